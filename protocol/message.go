@@ -1,0 +1,187 @@
+package protocol
+
+import (
+	"bytes"
+	"fmt"
+	"strconv"
+)
+
+// ID is a request id or progress token as JSON text, so that 1 and "1" differ.
+// The empty ID means none.
+type ID string
+
+// IDOf reads an id. Two spellings of one string or integer give the same ID; null gives none.
+func IDOf(value JSON) ID {
+	switch {
+	case !value.Exists():
+		return ""
+	case value.IsString() && bytes.IndexByte(value, '\\') >= 0:
+		return ID(String(value.Text()))
+	case value.Kind() == NumberKind && bytes.ContainsAny(value, ".eE"):
+		if n, whole := value.Int(); whole {
+			return ID(strconv.FormatInt(n, 10))
+		}
+	}
+	return ID(value)
+}
+
+// JSON returns the id as it is sent.
+func (id ID) JSON() JSON { return JSON(id) }
+
+// Type is what a message is.
+type Type uint8
+
+const (
+	// NotJSON is text that does not parse.
+	NotJSON Type = iota
+	// NotRPC is JSON that is not a JSON-RPC message.
+	NotRPC
+	// Request has a method and an id.
+	Request
+	// Notification has a method and no id.
+	Notification
+	// Response has a result or an error, or at least an id and no method.
+	Response
+	// Batch is an array that holds at least one message.
+	Batch
+)
+
+// Message is the envelope of a JSON-RPC message. Its fields point into the bytes
+// that were parsed, and are nil for absent members.
+type Message struct {
+	Type Type
+	Raw  JSON
+	// Noise is stray text that came before the message on the same line.
+	Noise []byte
+
+	Version, ID, Method, Params, Result, Error JSON
+}
+
+// Parse reads what it can from a frame's bytes. It is tolerant: judging the message is for the lint rules.
+func Parse(data []byte) Message {
+	if Valid(data) {
+		return ParseValid(bytes.TrimSpace(data))
+	}
+	// A banner with no line feed, or a byte order mark, may be glued to a good message.
+	const attempts = 8
+	at := 0
+	for range attempts {
+		next := bytes.Index(data[min(at+1, len(data)):], []byte(`{"`))
+		if next < 0 {
+			break
+		}
+		at += 1 + next
+		if !Valid(data[at:]) {
+			continue
+		}
+		if message := ParseValid(bytes.TrimSpace(data[at:])); message.Version != nil && message.Type != NotRPC {
+			message.Noise = data[:at]
+			return message
+		}
+		break
+	}
+	return Message{Type: NotJSON}
+}
+
+// ParseValid is Parse for a value that is known to be JSON.
+func ParseValid(value JSON) Message {
+	m := Message{Type: NotRPC, Raw: value}
+	for _, item := range value.Items() {
+		if item.IsObject() && ParseValid(item).Type != NotRPC {
+			m.Type = Batch
+			return m
+		}
+	}
+	for name, member := range value.RawMembers() {
+		switch string(name.TextBytes()) {
+		case "jsonrpc":
+			m.Version = member
+		case "id":
+			m.ID = member
+		case "method":
+			m.Method = member
+		case "params":
+			m.Params = member
+		case "result":
+			m.Result = member
+		case "error":
+			m.Error = member
+		}
+	}
+	// Structured loggers also write "method", "id" and "error", so a message
+	// with no "jsonrpc" must look the part in more than one way.
+	declared := m.Version != nil
+	switch {
+	case m.Method.IsString() && m.ID.Exists() && (declared || isProtocolMethod(m.Method.Text())):
+		m.Type = Request
+	case m.Method.IsString() && (declared || isProtocolMethod(m.Method.Text())):
+		m.Type = Notification
+	case m.Method != nil:
+	case declared && (m.ID != nil || m.Result != nil || m.Error != nil),
+		m.ID != nil && (m.Result != nil || m.Error.Get("code") != nil):
+		m.Type = Response
+	}
+	return m
+}
+
+// Failure returns a response's error, or nil if it has none.
+func (m *Message) Failure() *Error {
+	if !m.Error.Exists() {
+		return nil
+	}
+	code, _ := m.Error.Get("code").Int()
+	message := m.Error.Get("message").Display()
+	if !m.Error.IsObject() {
+		message = m.Error.Display()
+	}
+	return &Error{Code: code, Message: message, Data: m.Error.Get("data").Clone()}
+}
+
+// Error codes of JSON-RPC and MCP.
+const (
+	CodeRefused             = -1
+	CodeParse               = -32700
+	CodeInvalidRequest      = -32600
+	CodeMethodNotFound      = -32601
+	CodeInvalidParams       = -32602
+	CodeInternal            = -32603
+	CodeResourceNotFound    = -32002
+	CodeHeaderMismatch      = -32020
+	CodeMissingCapability   = -32021
+	CodeUnsupportedRevision = -32022
+	CodeURLElicitation      = -32042
+)
+
+// Error is a JSON-RPC error object.
+type Error struct {
+	Code    int64
+	Message string
+	Data    JSON
+}
+
+func (e *Error) Error() string { return fmt.Sprintf("%s (error %d)", e.Message, e.Code) }
+
+// JSON returns the error as it is sent.
+func (e *Error) JSON() JSON {
+	return Object(M("code", Int(e.Code)), M("message", String(e.Message)), M("data", e.Data))
+}
+
+func envelope(members ...Member) JSON {
+	return Object(append([]Member{M("jsonrpc", JSON(`"2.0"`))}, members...)...)
+}
+
+// NewRequest builds a request.
+func NewRequest(id ID, method string, params JSON) JSON {
+	return envelope(M("id", id.JSON()), M("method", String(method)), M("params", params))
+}
+
+// NewNotification builds a notification.
+func NewNotification(method string, params JSON) JSON { return NewRequest("", method, params) }
+
+// NewResult builds a successful response.
+func NewResult(id ID, result JSON) JSON { return envelope(M("id", id.JSON()), M("result", result)) }
+
+// NewError builds a failed response.
+func NewError(id ID, failure *Error) JSON {
+	return envelope(M("id", id.JSON()), M("error", failure.JSON()))
+}

@@ -1,0 +1,44 @@
+package themes
+
+// Glyphs are the symbols of the screen. Each is one cell wide.
+type Glyphs struct {
+	Pointer, Collapsed, Expanded       string
+	Check, Cross, Alert, Stopped, Wait string
+	Dot, Ring, Bullet, Ellipsis        string
+	// Out and In are the directions of traffic: to the server and from it.
+	Out, In, Up, Down       string
+	BarFull, BarEmpty       string
+	Block                   string
+	Horizontal, Vertical    string
+	TopLeft, TopRight       string
+	BottomLeft, BottomRight string
+	TeeLeft, TeeRight       string
+	// Thumb is the scroll position on a box's right edge.
+	Thumb string
+}
+
+func unicodeGlyphs() Glyphs {
+	return Glyphs{
+		Pointer: "▸", Collapsed: "▸", Expanded: "▾",
+		Check: "✓", Cross: "✗", Alert: "▲", Stopped: "■", Wait: "◌",
+		Dot: "●", Ring: "○", Bullet: "·", Ellipsis: "…",
+		Out: "→", In: "←", Up: "↑", Down: "↓",
+		BarFull: "▰", BarEmpty: "▱", Block: "█",
+		Horizontal: "─", Vertical: "│",
+		TopLeft: "╭", TopRight: "╮", BottomLeft: "╰", BottomRight: "╯",
+		TeeLeft: "├", TeeRight: "┤", Thumb: "┃",
+	}
+}
+
+func asciiGlyphs() Glyphs {
+	return Glyphs{
+		Pointer: ">", Collapsed: "+", Expanded: "-",
+		Check: "+", Cross: "x", Alert: "!", Stopped: "/", Wait: "~",
+		Dot: "*", Ring: "o", Bullet: "-", Ellipsis: "~",
+		Out: ">", In: "<", Up: "^", Down: "v",
+		BarFull: "#", BarEmpty: ".", Block: "#",
+		Horizontal: "-", Vertical: "|",
+		TopLeft: "+", TopRight: "+", BottomLeft: "+", BottomRight: "+",
+		TeeLeft: "+", TeeRight: "+", Thumb: "#",
+	}
+}

@@ -1,0 +1,65 @@
+package views
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// Action is something that the user can do. It is declared once, and from that
+// come its keys, the footer, the help screen and the command palette.
+type Action struct {
+	// Keys are as tea.KeyPressMsg.String spells them; the first is the one shown.
+	// An action with no keys is only in the palette.
+	Keys []string
+	// Label says what it does, as in "Repeat the call".
+	Label string
+	// Hint is a word or two for the footer, as in "repeat". Without one it stays out of the footer.
+	Hint string
+	// Motion marks plain cursor movement, which the palette leaves out.
+	Motion bool
+	// Unavailable says why it cannot be done now, if so.
+	Unavailable string
+	Run         func() tea.Cmd
+}
+
+// Keys lists an action's keys.
+func Keys(keys ...string) []string { return keys }
+
+// Do makes an action's Run from a function that starts no command.
+func Do(change func()) func() tea.Cmd {
+	return func() tea.Cmd {
+		change()
+		return nil
+	}
+}
+
+// Unless returns reason if the condition is false, for an action's Unavailable.
+func Unless(available bool, reason string) string {
+	if available {
+		return ""
+	}
+	return reason
+}
+
+// Perform runs the action, or says why it is unavailable.
+func (a Action) Perform() tea.Cmd {
+	if a.Unavailable != "" {
+		return Warn(a.Unavailable)
+	}
+	return a.Run()
+}
+
+// ActionFor returns the first action that has the key. While typing, keys that type text have none.
+func ActionFor(actions []Action, key tea.KeyPressMsg, typing bool) (Action, bool) {
+	if typing && key.Text != "" {
+		return Action{}, false
+	}
+	name := key.String()
+	for _, action := range actions {
+		if slices.Contains(action.Keys, name) {
+			return action, true
+		}
+	}
+	return Action{}, false
+}

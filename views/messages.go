@@ -1,0 +1,71 @@
+package views
+
+import (
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+// Apply is the second half of an Async job. The root model runs it on the UI loop.
+type Apply func() tea.Cmd
+
+// Async runs work off the UI loop, then hands its result to done on the loop.
+// work must not touch the widget; done must allow for the widget having moved on.
+func Async[T any](work func() T, done func(T) tea.Cmd) tea.Cmd {
+	return func() tea.Msg {
+		result := work()
+		return Apply(func() tea.Cmd { return done(result) })
+	}
+}
+
+// Attempt runs work off the UI loop and shows its error, if any.
+func Attempt(work func() error) tea.Cmd {
+	return func() tea.Msg {
+		if err := work(); err != nil {
+			return Toast{Text: err.Error(), Warning: true}
+		}
+		return nil
+	}
+}
+
+// After runs then on the UI loop after a delay.
+func After(delay time.Duration, then func() tea.Cmd) tea.Cmd {
+	return tea.Tick(delay, func(time.Time) tea.Msg { return Apply(then) })
+}
+
+// Send returns a command that delivers a message to the root model.
+func Send(msg tea.Msg) tea.Cmd { return func() tea.Msg { return msg } }
+
+// Toast is a short message for the footer. The root model makes its text safe.
+type Toast struct {
+	Text    string
+	Warning bool
+}
+
+// Say shows a confirmation in the footer.
+func Say(text string) tea.Cmd { return Send(Toast{Text: text}) }
+
+// Warn shows a problem in the footer.
+func Warn(text string) tea.Cmd { return Send(Toast{Text: text, Warning: true}) }
+
+// Copy puts text on the clipboard through the terminal (OSC 52, so it works over SSH) and says what was copied.
+func Copy(what, text string) tea.Cmd {
+	return tea.Batch(tea.SetClipboard(text), Say("Copied "+what+" ("+Size(int64(len(text)))+")"))
+}
+
+// Dialog is a widget that the root model draws over the panes, inside a Box, and gives all input to.
+type Dialog interface {
+	Widget
+	// Title is drawn on the box. It must be safe already.
+	Title() string
+	// Size returns the inner size that it would like, given the most that it can have.
+	Size(maxWidth, maxHeight int) (width, height int)
+	// Closed reports that it is finished, upon which the root model drops it.
+	Closed() bool
+}
+
+// OpenDialog asks the root model to put a dialog on top.
+type OpenDialog struct{ Dialog Dialog }
+
+// Open puts a dialog on top.
+func Open(dialog Dialog) tea.Cmd { return Send(OpenDialog{Dialog: dialog}) }
