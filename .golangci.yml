@@ -1,0 +1,68 @@
+version: "2"
+
+run:
+  build-tags: [interop]
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - gocritic
+    - misspell
+    - modernize
+    - nolintlint
+    - unconvert
+    - unparam
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports point one way: protocol <- recordings <- session <- views <- tui <- internal/cli.
+    depguard:
+      rules:
+        exact-bytes:
+          files: ["!$test"]
+          deny:
+            - pkg: encoding/json
+              desc: it is slow, folds the case of names and rounds numbers; use protocol.JSON
+        themes:
+          files: ["${base-path}/themes/**", "!$test"]
+          deny:
+            - { pkg: mcploupe/, desc: themes imports nothing of ours }
+        protocol:
+          files: ["${base-path}/protocol/**", "!$test"]
+          list-mode: lax
+          allow: [mcploupe/protocol]
+          deny: &upward
+            - { pkg: mcploupe/, desc: "imports point one way; see docs/architecture.md" }
+        recordings:
+          files: ["${base-path}/recordings/**", "!$test"]
+          list-mode: lax
+          allow: [mcploupe/protocol, mcploupe/recordings]
+          deny: *upward
+        session:
+          files: ["${base-path}/session/**", "!$test"]
+          list-mode: lax
+          allow: [mcploupe/protocol, mcploupe/recordings, mcploupe/session]
+          deny: *upward
+        views:
+          files: ["${base-path}/views/**", "!$test"]
+          list-mode: lax
+          allow: [mcploupe/protocol, mcploupe/recordings, mcploupe/session, mcploupe/themes, mcploupe/views]
+          deny: *upward
+        tui:
+          files: ["${base-path}/tui/**", "!$test"]
+          list-mode: lax
+          allow: [mcploupe/protocol, mcploupe/recordings, mcploupe/session, mcploupe/themes, mcploupe/views, mcploupe/tui]
+          deny: *upward
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
