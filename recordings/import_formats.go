@@ -1,0 +1,140 @@
+package recordings
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"mcploupe/protocol"
+)
+
+// snoopLine converts one envelope of an mcpsnoop session.
+func (c *conversion) snoopLine(record []byte) error {
+	envelope, err := protocol.Check(record)
+	if err != nil {
+		return errors.New("it is not JSON")
+	}
+	frame := protocol.Frame{From: protocol.Server, Data: envelope.Get("raw")}
+	if frame.Data == nil {
+		frame.Data = envelope.Get("text").TextBytes()
+	}
+	switch direction := envelope.Get("direction").Text(); strings.ToLower(direction) {
+	case "c2s":
+		frame.From = protocol.Client
+	case "s2c":
+	case "stderr":
+		frame.Channel = protocol.Stderr
+	case "meta":
+		about := protocol.JSON(frame.Data)
+		frame = protocol.EventFrame(protocol.Client, protocol.Start{
+			Transport: envelope.Get("transport").Text(),
+			Command:   about.Get("command").Texts(),
+			Dir:       about.Get("cwd").Text(),
+			URL:       about.Get("target").Text(),
+			Tapped:    true,
+		})
+	default:
+		return fmt.Errorf("its direction, %q, is not known", direction)
+	}
+	if frame.Time, err = parseTime(envelope.Get("ts")); err != nil {
+		return errors.New(`"ts" is missing, or is not an RFC 3339 time`)
+	}
+	session := envelope.Get("session_id").Text()
+	if c.sessions[session] == 0 {
+		c.sessions[session] = uint32(len(c.sessions) + 1)
+	}
+	frame.Conn = c.sessions[session]
+	if status, _ := envelope.Get("status").Int(); status != 0 && len(frame.Data) == 0 {
+		frame.Channel, frame.Data = protocol.Meta, protocol.EventFrame(frame.From, protocol.HTTPResponse{Status: int(status)}).Data
+	}
+	c.emit(frame)
+	return nil
+}
+
+// inspectorEntry converts one entry of the Inspector's message log. An entry holds
+// a request together with its response, so frames are sorted when all are known.
+func (c *conversion) inspectorEntry(record []byte) error {
+	entry, err := protocol.Check(record)
+	if err != nil || !entry.Get("message").Exists() {
+		return errors.New(`it has no "message"`)
+	}
+	frame := protocol.Frame{Conn: 1, Data: entry.Get("message")}
+	if frame.Time, err = parseTime(entry.Get("timestamp")); err != nil {
+		return errors.New(`"timestamp" is missing, or is not an RFC 3339 time`)
+	}
+	if frame.From, err = parseSide(entry.Get("origin")); err != nil {
+		frame.From = c.sender(protocol.ParseValid(frame.Data))
+	}
+	c.timeline = append(c.timeline, frame)
+	if response := entry.Get("response"); response.Exists() {
+		milliseconds, _ := entry.Get("duration").Float()
+		frame.Time = frame.Time.Add(max(0, time.Duration(milliseconds*float64(time.Millisecond))))
+		frame.From, frame.Data = frame.From.Other(), response
+		c.timeline = append(c.timeline, frame)
+	}
+	return nil
+}
+
+// finish emits what has been held back.
+func (c *conversion) finish() {
+	damage := c.damage
+	c.damage.lines = 0
+	slices.SortStableFunc(c.timeline, func(a, b protocol.Frame) int { return a.Time.Compare(b.Time) })
+	for _, frame := range c.timeline {
+		c.emit(frame)
+	}
+	c.timeline, c.damage = nil, damage
+	c.reportDamage()
+}
+
+// rpcLine converts a bare message. Any other line is taken for the server's stray output.
+func (c *conversion) rpcLine(record []byte) error {
+	c.emit(protocol.Frame{From: c.sender(protocol.Parse(record)), Conn: 1, Data: record})
+	return nil
+}
+
+// sender works out who sent a message, from its method or from the request that it answers.
+func (c *conversion) sender(message protocol.Message) protocol.Side {
+	id, side := protocol.IDOf(message.ID), protocol.Server
+	switch message.Type {
+	case protocol.Batch:
+		for _, item := range message.Raw.Items() {
+			side = c.sender(protocol.ParseValid(item))
+		}
+	case protocol.Request:
+		side = c.caller(message)
+		c.askers[id] = append(c.askers[id], side)
+	case protocol.Notification:
+		side = c.caller(message)
+	case protocol.Response:
+		// Where both sides use one id, the later request is the one that the other waits on.
+		if open := c.askers[id]; len(open) > 0 {
+			side = open[len(open)-1].Other()
+			if c.askers[id] = open[:len(open)-1]; len(open) == 1 {
+				delete(c.askers, id)
+			}
+		}
+	default:
+	}
+	return side
+}
+
+func (c *conversion) caller(message protocol.Message) protocol.Side {
+	switch method := message.Method.Text(); method {
+	case "sampling/createMessage", "elicitation/create", "roots/list":
+		return protocol.Server
+	case "notifications/initialized", "notifications/roots/list_changed":
+		return protocol.Client
+	case "notifications/cancelled":
+		if open := c.askers[protocol.IDOf(message.Params.Get("requestId"))]; len(open) > 0 {
+			return open[0]
+		}
+	default:
+		if message.Type == protocol.Notification {
+			return protocol.Server
+		}
+	}
+	return protocol.Client
+}

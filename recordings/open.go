@@ -1,0 +1,184 @@
+package recordings
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"mcploupe/protocol"
+)
+
+// source is the file behind an opened log.
+type source struct {
+	file    *os.File
+	regular bool
+	header  header
+	// importer and text are set for a file that cannot be indexed where it lies.
+	importer *importer
+	text     *bufio.Reader
+	bytes    *growingReader
+
+	done, total atomic.Int64
+	following   atomic.Bool
+	closeOnce   sync.Once
+
+	// mu is held while lines are being indexed, and guards the rest.
+	mu       sync.Mutex
+	each     func(protocol.Frame)
+	offset   int64 // of the first line that is not yet read
+	line     int   // the number of lines before it
+	lastTime time.Time
+	damage   damage
+}
+
+// Open opens a recording, an mcpsnoop session, an Inspector export or a file of
+// JSON-RPC lines. It reads only enough to tell which; Read does the rest.
+func Open(path string) (*Log, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	s := &source{file: file}
+	if err := s.identify(); err != nil {
+		_ = file.Close()
+		return nil, fmt.Errorf("%s %w", path, err)
+	}
+	l := &Log{source: s, status: Status{Path: path, Label: s.header.label}}
+	if s.importer != nil {
+		l.status.Imported = s.importer.name
+	} else {
+		l.store.settle(extent{file: file, size: math.MaxInt64})
+	}
+	return l, nil
+}
+
+func (s *source) close() (err error) {
+	s.closeOnce.Do(func() { err = s.file.Close() })
+	return err
+}
+
+// Live reports whether a process is recording to an opened file now.
+func (l *Log) Live() bool { return l.source != nil && l.source.regular && isLive(l.source.file) }
+
+// Progress returns how many bytes of an opened file have been read, and how many it has.
+func (l *Log) Progress() (read, total int64) {
+	if l.source == nil {
+		return 0, 0
+	}
+	read = l.source.done.Load()
+	return read, max(read, l.source.total.Load())
+}
+
+// Read indexes an opened file, calling each with every frame in order. Data is
+// valid only during the call. Damaged lines become Gap events. With follow it
+// waits for more until ctx ends, which is then no error. Call it once.
+func (l *Log) Read(ctx context.Context, follow bool, each func(protocol.Frame)) error {
+	s := l.source
+	if s == nil {
+		return errors.New("only an opened file can be read")
+	}
+	var watcher *watcher
+	if follow && s.regular {
+		var err error
+		if watcher, err = watch(s.file.Name()); err != nil {
+			return errors.Join(l.Read(ctx, false, each), fmt.Errorf("cannot follow %s: %w", s.file.Name(), err))
+		}
+		defer watcher.close()
+	}
+	s.mu.Lock()
+	s.each = each
+	s.mu.Unlock()
+
+	var err error
+	switch {
+	case s.importer != nil:
+		err = l.convert(ctx, watcher)
+	case follow:
+		err = l.follow(ctx, watcher)
+	default:
+		_, err = l.catchUp(ctx, !l.Live())
+	}
+	if follow && ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func (l *Log) follow(ctx context.Context, watcher *watcher) error {
+	// patience is how long half a line may stand, with no recorder, before it counts as torn.
+	const patience = time.Second
+	l.source.following.Store(true)
+	defer l.source.following.Store(false)
+	for final := false; ; {
+		partial, err := l.catchUp(ctx, final)
+		if err != nil {
+			return err
+		}
+		var timeout <-chan time.Time
+		if partial {
+			timeout = time.After(patience)
+		}
+		changed, err := watcher.wait(ctx, timeout)
+		if err != nil {
+			return err
+		}
+		final = !changed && !l.Live()
+	}
+}
+
+// Annotate appends a frame, such as a note, to an opened recording, even one that
+// is being recorded to. The frame then reaches the index and Read's callback like
+// any other, which sets its Seq: from within Annotate if Read has returned. So do
+// not hold a lock that the callback takes.
+func (l *Log) Annotate(frame protocol.Frame) error {
+	s := l.source
+	if s == nil {
+		return errors.New("only an opened file can be annotated")
+	}
+	if s.importer != nil {
+		return fmt.Errorf("%s (%s) cannot take notes: convert it with `mcploupe share -o FILE.jsonl`, and open that", s.file.Name(), s.importer.name)
+	}
+	s.mu.Lock()
+	frame.Time, frame.Valid = after(time.Now().Round(0), s.lastTime), protocol.Valid(frame.Data)
+	started := s.each != nil
+	s.mu.Unlock()
+	if err := s.appendLine(appendLine(nil, frame)); err != nil {
+		return err
+	}
+	if !started || s.following.Load() {
+		return nil
+	}
+	_, err := l.catchUp(context.Background(), false)
+	return err
+}
+
+func (s *source) appendLine(line []byte) (err error) {
+	file, err := os.OpenFile(s.file.Name(), os.O_RDWR|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	now, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if opened, err := s.file.Stat(); err != nil || !os.SameFile(opened, now) {
+		return errChanged
+	}
+	var last [1]byte
+	if _, err := file.ReadAt(last[:], now.Size()-1); err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if last[0] != '\n' {
+		line = append([]byte("\n"), line...)
+	}
+	_, err = appendToFile(file, [][]byte{line})
+	return err
+}

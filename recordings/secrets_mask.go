@@ -1,0 +1,231 @@
+package recordings
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"mcploupe/protocol"
+)
+
+// spelling is one way in which a peer may write a secret.
+type spelling struct {
+	tag string
+	// in holds the bytes as they appear in each syntax.
+	in [2][]byte
+}
+
+// escapeStyles are the ways in which common JSON encoders differ: which
+// characters they write as \uXXXX, and how.
+var escapeStyles = [...]struct {
+	tag, also              string
+	nonASCII, slash, upper bool
+}{
+	{tag: "json"},
+	{tag: "ascii", nonASCII: true},
+	{tag: "html", also: "<>&"},
+	{tag: "gson", also: "<>&='"},
+	{tag: "php", nonASCII: true, slash: true},
+	{tag: "dotnet", also: "<>&'\"+`", nonASCII: true, upper: true},
+}
+
+func escape(text string, styleIndex int) string {
+	style := escapeStyles[styleIndex]
+	format := `\u%04x`
+	if style.upper {
+		format = `\u%04X`
+	}
+	var out []byte
+	for _, char := range text {
+		switch {
+		case strings.ContainsRune(style.also, char), style.nonASCII && char >= utf8.RuneSelf:
+			for _, unit := range utf16.AppendRune(nil, char) {
+				out = fmt.Appendf(out, format, unit)
+			}
+		case style.slash && char == '/':
+			out = append(out, `\/`...)
+		default:
+			quoted := protocol.String(string(char))
+			out = append(out, quoted[1:len(quoted)-1]...)
+		}
+	}
+	return string(out)
+}
+
+// spell lists the distinct spellings of a value, the plain one first. A tag
+// means the same for every value, so a placeholder can be restored with another.
+func spell(value string) []spelling {
+	plain := spelling{in: [2][]byte{[]byte(value), []byte(value)}}
+	if !strings.ContainsFunc(value, func(r rune) bool { return r >= utf8.RuneSelf || !isNameByte(byte(r)) }) {
+		return []spelling{plain}
+	}
+	var spellings []spelling
+	seen := map[[2]string]bool{}
+	add := func(tag, text string) {
+		for style := range escapeStyles {
+			forms, fullTag := [2]string{text, escape(text, style)}, tag
+			if style > 0 {
+				fullTag = strings.TrimPrefix(tag+".in-"+escapeStyles[style].tag, ".")
+			}
+			if !seen[forms] {
+				seen[forms] = true
+				spellings = append(spellings, spelling{fullTag, [2][]byte{[]byte(forms[0]), []byte(forms[1])}})
+			}
+		}
+	}
+	add("", value)
+	query := url.QueryEscape(value)
+	component := strings.ReplaceAll(query, "+", "%20")
+	add("url", component)
+	add("form", query)
+	add("path", url.PathEscape(value))
+	add("urlpath", strings.ReplaceAll(component, "%2F", "/"))
+	add("userinfo", url.User(value).String())
+	add("component", strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(component))
+	for style := range escapeStyles {
+		once := escape(value, style)
+		add(escapeStyles[style].tag, once)
+		add(escapeStyles[style].tag+"2", escape(once, style))
+	}
+	return spellings
+}
+
+// spelled returns the bytes that a placeholder's tag stands for.
+func (s *secret) spelled(tag string, in syntax) []byte {
+	return s.spellings[max(0, slices.IndexFunc(s.spellings, func(sp spelling) bool { return sp.tag == tag }))].in[in]
+}
+
+// sighting is a place where a secret seems to be.
+type sighting struct {
+	start, end int
+	secret     *secret
+	tag        string
+	// keyed means that it follows one of the secret's keys.
+	keyed bool
+}
+
+func (s *Secrets) mask(data []byte, in syntax) (out []byte, changed bool) {
+	if s == nil {
+		return data, false
+	}
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	var sightings []sighting
+	for _, known := range s.all {
+		sightings = known.appendSightings(sightings, data, in)
+	}
+	if len(sightings) == 0 {
+		return data, false
+	}
+	for p := range placeholders(data) {
+		sightings = append(sightings, sighting{start: p.start, end: p.end})
+	}
+	slices.SortStableFunc(sightings, func(a, b sighting) int { return cmp.Or(a.start-b.start, b.end-a.end) })
+
+	copied, covered := 0, 0
+	position := jsonPosition{data: data}
+	for _, seen := range sightings {
+		if seen.start < covered {
+			continue
+		}
+		if seen.secret == nil {
+			covered = seen.end
+			continue
+		}
+		quote := ""
+		if in == jsonSyntax && !position.inStringAt(seen.start) {
+			if !seen.keyed || !seen.secret.number || position.quoted || !endsValue(data[seen.end:]) {
+				continue
+			}
+			quote, seen.tag = `"`, numberTag
+		}
+		if out == nil {
+			out = make([]byte, 0, len(data)+64)
+		}
+		out = append(append(out, data[copied:seen.start]...), quote...)
+		out = append(appendPlaceholder(out, seen.secret.name, seen.tag), quote...)
+		copied, covered = seen.end, seen.end
+	}
+	if out == nil {
+		return data, false
+	}
+	return append(out, data[copied:]...), true
+}
+
+func endsValue(rest []byte) bool {
+	return len(rest) > 0 && strings.IndexByte(",]}"+jsonSpace, rest[0]) >= 0
+}
+
+func (s *secret) appendSightings(sightings []sighting, data []byte, in syntax) []sighting {
+	if !s.anywhere || s.number {
+		for _, key := range s.keys {
+			for at := range occurrences(data, []byte(key)) {
+				sightings = s.appendKeyed(sightings, data, at+len(key), key[0] == '-', in)
+			}
+		}
+	}
+	if !s.anywhere {
+		return sightings
+	}
+	var previous []byte
+	for _, sp := range s.spellings {
+		if bytes.Equal(sp.in[in], previous) {
+			continue
+		}
+		previous = sp.in[in]
+		for at := range occurrences(data, sp.in[in]) {
+			sightings = append(sightings, sighting{start: at, end: at + len(sp.in[in]), secret: s, tag: sp.tag})
+		}
+	}
+	return sightings
+}
+
+// appendKeyed looks for the secret after a key, as in KEY=v, "key": "v",
+// "Key":["v"] or, for a flag, "--key","v".
+func (s *secret) appendKeyed(sightings []sighting, data []byte, at int, flag bool, in syntax) []sighting {
+	const maxSeparator = 16
+	assigned := false
+	for limit := min(at+maxSeparator, len(data)); at < limit; at++ {
+		for _, sp := range s.spellings {
+			end := at + len(sp.in[in])
+			if assigned && bytes.HasPrefix(data[at:], sp.in[in]) && (end == len(data) || !isAlphanumeric(data[end])) {
+				return append(sightings, sighting{start: at, end: end, secret: s, tag: sp.tag, keyed: true})
+			}
+		}
+		switch char := data[at]; {
+		case char == ':' || char == '=' || flag && (char == ',' || char == ' '):
+			assigned = true
+		case strings.IndexByte(`"'\[`+jsonSpace, char) < 0:
+			return sightings
+		}
+	}
+	return sightings
+}
+
+// jsonPosition walks forward through valid JSON.
+type jsonPosition struct {
+	data   []byte
+	at     int
+	quoted bool
+}
+
+// inStringAt reports whether a character of a string starts at an offset, as
+// opposed to the middle of an escape or anything outside strings.
+func (p *jsonPosition) inStringAt(offset int) bool {
+	for ; p.at < offset; p.at++ {
+		switch p.data[p.at] {
+		case '"':
+			p.quoted = !p.quoted
+		case '\\':
+			if p.at++; p.data[p.at] == 'u' {
+				p.at += len("0000")
+			}
+		}
+	}
+	return p.quoted && p.at == offset
+}
