@@ -1,0 +1,205 @@
+package config
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"mcploupe/protocol"
+)
+
+// Launch says how to reach a server: by Command or by URL.
+type Launch struct {
+	Command []string `json:"command,omitempty"`
+	Dir     string   `json:"cwd,omitempty"`
+	// Env holds KEY=VALUE pairs, of which a later one wins, and Unset the variables not to inherit.
+	Env   []string `json:"env,omitempty"`
+	Unset []string `json:"unset,omitempty"`
+
+	URL string `json:"url,omitempty"`
+	// Transport is "http" or "sse", or empty to find out.
+	Transport string `json:"transport,omitempty"`
+	// Headers holds "Name: value" lines.
+	Headers []string `json:"headers,omitempty"`
+	OAuth   OAuth    `json:"-"`
+
+	// Protocol is a pinned revision, or empty to find out.
+	Protocol protocol.Revision `json:"protocol,omitempty"`
+	// Timeout is 0 where the entry sets none.
+	Timeout time.Duration `json:"-"`
+	Roots   []string      `json:"roots,omitempty"`
+
+	// Secrets holds the values that the entry shows to be credentials, by name.
+	Secrets map[string]string `json:"-"`
+	// Warnings says what was skipped or left unexpanded.
+	Warnings []string `json:"-"`
+}
+
+// OAuth is what an entry says about signing in.
+type OAuth struct {
+	ClientID, ClientSecret string
+	Scopes                 []string
+	CallbackPort           int
+	RedirectURI            string
+}
+
+// extras is the parts of an entry that Resolve turns into variables and headers.
+type extras struct {
+	envFile string
+	// forwarded names variables to pass on, and bearer the one that holds a token.
+	forwarded []string
+	bearer    string
+	// headerVariables holds "Header=VARIABLE" pairs.
+	headerVariables []string
+}
+
+// readEntry reads a server in the spelling of any host. The hosts' keys do not clash, except for timeout.
+func readEntry(from source, entry node) Server {
+	server := Server{
+		Name: entry.name(), Host: from.host.id, HostTitle: from.host.title, Scope: from.scope,
+		File: from.path, Line: entry.doc.line(entry), source: from,
+	}
+	if !entry.IsObject() {
+		server.Err = entry.problem("server %q must be a table with a command or a url", server.Name)
+		return server
+	}
+	var f fields
+	launch := &server.Written
+	f.process(entry, launch, &server.extras)
+	f.remote(entry, launch, &server.extras)
+	f.choose(entry, launch)
+	f.session(entry, launch, from.host.id == ownHost)
+	enabled := entry.get("enabled")
+	server.Disabled = f.flag(entry.get("disabled")) || enabled.Exists() && !f.flag(enabled)
+	if len(f.problems) > 0 {
+		server.Err = f.problems[0]
+	}
+	return server
+}
+
+func (f *fields) process(entry node, launch *Launch, more *extras) {
+	holder, command := entry, entry.get("command")
+	if command.IsObject() { // Zed's older form
+		holder, command = command, command.get("path")
+	}
+	if command.IsArray() {
+		launch.Command = f.texts(command)
+	} else if program := f.text(command); program != "" {
+		launch.Command = []string{program}
+	}
+	if args := f.texts(holder.get("args")); len(launch.Command) > 0 {
+		launch.Command = append(launch.Command, args...)
+	}
+	launch.Dir = f.text(entry.get("cwd"))
+	launch.Env = f.pairs(holder.get("env"), "=")
+	for name, value := range holder.get("env").Members() {
+		if value.Kind() == protocol.NullKind {
+			launch.Unset = append(launch.Unset, name)
+		}
+	}
+	more.envFile = f.text(entry.get("envFile", "env_file"))
+	for _, variable := range entry.get("env_vars").List() {
+		if variable.IsObject() {
+			variable = variable.Get("name")
+		}
+		more.forwarded = append(more.forwarded, variable.Text())
+	}
+}
+
+func (f *fields) remote(entry node, launch *Launch, more *extras) {
+	launch.URL = strings.TrimSpace(f.text(entry.get("httpUrl", "serverUrl", "url")))
+	launch.Headers = f.pairs(entry.get("headers", "http_headers"), ": ")
+	more.bearer = f.text(entry.get("bearer_token_env_var"))
+	more.headerVariables = f.pairs(entry.get("env_http_headers"), "=")
+	if entry.get("headersHelper").Exists() {
+		launch.Warnings = append(launch.Warnings, "headersHelper is not run: pass the headers that it prints with -H")
+	}
+
+	oauth := entry.get("oauth", "auth")
+	scopes := oauth.get("scopes", "scope")
+	if !scopes.Exists() {
+		scopes = entry.get("scopes")
+	}
+	launch.OAuth = OAuth{
+		ClientID:     f.text(oauth.get("clientId", "client_id")),
+		ClientSecret: f.text(oauth.get("clientSecret", "client_secret")),
+		RedirectURI:  f.text(oauth.get("redirectUri", "redirect_uri")),
+		Scopes:       f.words(scopes),
+	}
+	if port := oauth.get("callbackPort", "callback_port"); port.Exists() {
+		number, err := strconv.ParseUint(port.Display(), 10, 16)
+		if err != nil {
+			f.fail(port, "%s must be a port number", port.name())
+		}
+		launch.OAuth.CallbackPort = int(number)
+	}
+}
+
+// choose settles between the command and the URL. A type of "http" leaves the
+// transport open, since hosts fall back from it to SSE.
+func (f *fields) choose(entry node, launch *Launch) {
+	kind := entry.get("type", "transport")
+	switch name := strings.ToLower(strings.TrimSpace(f.text(kind))); name {
+	case "":
+	case "stdio", "local":
+		launch.URL = ""
+	case "http", "streamable-http", "streamable_http", "streamablehttp", "remote":
+		launch.Command = nil
+	case "sse":
+		launch.Command, launch.Transport = nil, name
+	default:
+		f.fail(kind, "%s %q is not supported: mcploupe speaks stdio, http and sse", kind.name(), name)
+	}
+	switch hasCommand, hasURL := len(launch.Command) > 0, launch.URL != ""; {
+	case hasCommand && hasURL:
+		f.fail(entry, "server %q has both a command and a url: remove one, or set its type", entry.name())
+	case hasCommand || hasURL:
+	case kind.Exists():
+		f.fail(entry, "server %q lacks the command or url that its type %s needs", entry.name(), kind.JSON)
+	case entry.get("settings").Exists():
+		f.fail(entry, "server %q belongs to an extension, and this file does not hold its command", entry.name())
+	default:
+		f.fail(entry, "server %q has no command or url", entry.name())
+	}
+}
+
+func (f *fields) session(entry node, launch *Launch, own bool) {
+	if seconds := entry.get("tool_timeout_sec"); seconds.Exists() {
+		launch.Timeout = f.duration(seconds, time.Second)
+	} else if own {
+		launch.Timeout = f.duration(entry.get("timeout"), time.Second)
+	} else if timeout := f.duration(entry.get("requestTimeout", "timeout"), time.Millisecond); timeout >= time.Second {
+		// Some tools write seconds here, which as milliseconds would time every call out.
+		launch.Timeout = timeout
+	}
+	for _, root := range entry.get("roots").List() {
+		if root.IsObject() {
+			root = root.Get("uri")
+		}
+		launch.Roots = append(launch.Roots, root.Text())
+	}
+	switch era := entry.get("protocolEra"); {
+	case era.Is("legacy"):
+		launch.Protocol = protocol.LatestLegacy
+	case era.Is("modern"):
+		launch.Protocol = protocol.Latest
+	}
+	if pinned := entry.get("protocol"); own && pinned.Exists() {
+		var err error
+		if launch.Protocol, err = ParseRevision(f.text(pinned)); err != nil {
+			f.fail(pinned, "protocol: %w", err)
+		}
+	}
+}
+
+// ParseRevision reads a revision that mcploupe speaks, or "auto", which gives the empty one.
+func ParseRevision(text string) (protocol.Revision, error) {
+	if strings.EqualFold(text, "auto") {
+		return "", nil
+	}
+	if revision := protocol.Revision(text); revision.Known() {
+		return revision, nil
+	}
+	return "", fmt.Errorf("%q is not auto or one of %v", text, protocol.Revisions())
+}
