@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -78,11 +79,11 @@ func parseJSONC(path string, text []byte) (node, error) {
 }
 
 func jsonRoot(path string, text []byte, value protocol.JSON) node {
-	// Every value is a slice of text, so the capacity that it has left tells where it starts.
+	// Every value is a slice of text, so its address tells where it starts.
 	// Values are mostly asked for in order, so counting goes on from the last one.
 	offset, line := 0, 1
 	locate := func(n node) int {
-		at := cap(text) - cap(n.JSON)
+		at := int(reflect.ValueOf(n.JSON).Pointer() - reflect.ValueOf(text).Pointer())
 		if n.JSON == nil || at < 0 || at > len(text) {
 			return 0
 		}
