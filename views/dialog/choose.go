@@ -1,0 +1,132 @@
+package dialog
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/views"
+	"mcploupe/views/input"
+)
+
+// Item is an entry of a Choose.
+type Item struct {
+	// Label is what the query matches, and Detail is shown at the right, such as a key.
+	Label, Detail string
+	// Unavailable says why it cannot be picked now, if so.
+	Unavailable string
+}
+
+// ChooseOptions describe a Choose.
+type ChooseOptions struct {
+	Title, Placeholder string
+	Items              []Item
+	// Selected is the index of the item that the cursor starts on.
+	Selected int
+	// Pick is called with an index of Items, after the dialog has closed.
+	Pick func(index int) tea.Cmd
+}
+
+// Choose is a list that narrows as the user types.
+type Choose struct {
+	frame
+	options ChooseOptions
+	line    input.Line
+	cursor  views.Cursor
+	matches []Match
+}
+
+// listTop is the line on which the list starts, under the query and a rule.
+const listTop = 2
+
+// NewChoose returns a list of all the items.
+func NewChoose(theme *views.Theme, options ChooseOptions) *Choose {
+	c := &Choose{frame: frame{theme: theme, title: options.Title}, options: options}
+	c.line.Placeholder = cmp.Or(options.Placeholder, "type to find")
+	c.filter()
+	c.cursor.Index = max(min(options.Selected, len(c.matches)-1), 0)
+	return c
+}
+
+func (c *Choose) filter() {
+	items := c.options.Items
+	c.matches = Filter(c.line.Value(), len(items), func(i int) string { return items[i].Label })
+	c.cursor.Index = 0
+}
+
+// Size implements views.Dialog.
+func (c *Choose) Size(maxWidth, maxHeight int) (width, height int) {
+	const widest, mostRows = 76, 16
+	return min(widest, maxWidth), min(listTop+min(max(len(c.options.Items), 1), mostRows), maxHeight)
+}
+
+// Typing implements views.Widget.
+func (c *Choose) Typing() bool { return true }
+
+// Actions implements views.Widget.
+func (c *Choose) Actions() []views.Action {
+	pick := views.Action{Keys: views.Keys("enter"), Label: "Pick the selected entry", Hint: "choose", Unavailable: "Nothing matches", Run: func() tea.Cmd {
+		c.closed = true
+		return c.options.Pick(c.matches[c.cursor.Index].Index)
+	}}
+	if len(c.matches) > 0 {
+		pick.Unavailable = c.options.Items[c.matches[c.cursor.Index].Index].Unavailable
+	}
+	actions := []views.Action{pick, c.closeAction("back")}
+	// The other motion keys edit the query.
+	for _, motion := range c.cursor.Actions(len(c.matches)) {
+		if slices.Contains([]string{"up", "down", "pgup", "pgdown"}, motion.Keys[0]) {
+			motion.Keys = motion.Keys[:1]
+			actions = append(actions, motion)
+		}
+	}
+	return actions
+}
+
+// Update implements views.Widget.
+func (c *Choose) Update(msg tea.Msg) tea.Cmd {
+	switch mouse := msg.(type) {
+	case views.Wheel:
+		return c.cursor.Update(mouse)
+	case views.Click:
+		if mouse.Y -= listTop; mouse.Y >= 0 {
+			return c.cursor.Update(mouse)
+		}
+	default:
+		if c.line.Update(msg) {
+			c.filter()
+		}
+	}
+	return nil
+}
+
+// View implements views.Widget.
+func (c *Choose) View(width, height int) []string {
+	theme := c.theme
+	count := theme.Faint.Render(strconv.Itoa(len(c.matches)) + "/" + strconv.Itoa(len(c.options.Items)))
+	lines := []string{
+		" " + c.line.View(theme, max(width-views.Width(count)-3, 0), true) + " " + count,
+		views.Box{}.Divider(theme, width),
+	}
+	from, to := c.cursor.Window(len(c.matches), height-listTop)
+	for i := from; i < to; i++ {
+		item, style := c.options.Items[c.matches[i].Index], views.Style("")
+		if item.Unavailable != "" {
+			item.Detail, style = item.Unavailable, theme.Faint
+		}
+		label := " " + Mark(theme, style, item.Label, c.matches[i].Letters)
+		room := max(width/3, width-views.Width(label)-4)
+		detail := cmp.Or(style, theme.Muted).Render(views.Clip(theme, views.Preview(item.Detail, room), room))
+		lines = append(lines, views.Row(theme, views.Spread(theme, label, detail, width-2), width, i == c.cursor.Index, true))
+	}
+	if len(c.matches) == 0 {
+		note := "Nothing matches. Try fewer letters."
+		if len(c.options.Items) == 0 {
+			note = "There is nothing to choose from."
+		}
+		lines = append(lines, views.Empty(theme, note, width, height-listTop)...)
+	}
+	return views.Fill(theme, lines, width, height)
+}

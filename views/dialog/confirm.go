@@ -1,0 +1,153 @@
+// Package dialog holds the reusable kinds of views.Dialog. All text given to them is
+// untrusted and made safe here, except where a field says that it is styled.
+package dialog
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/views"
+)
+
+// comfortable is the width of a dialog that is mostly prose.
+const comfortable = 66
+
+// frame is what all dialogs share.
+type frame struct {
+	theme  *views.Theme
+	title  string
+	closed bool
+}
+
+// Title implements views.Dialog.
+func (f *frame) Title() string { return views.Safe(f.title) }
+
+// Closed implements views.Dialog.
+func (f *frame) Closed() bool { return f.closed }
+
+func (f *frame) closeAction(hint string) views.Action {
+	return views.Action{Keys: views.Keys("esc"), Label: "Close the dialog", Hint: hint, Run: views.Do(func() { f.closed = true })}
+}
+
+// paragraph wraps untrusted text between margins; there are no lines for no text.
+func paragraph(style views.Style, text string, width int) []string {
+	if text == "" {
+		return nil
+	}
+	lines := views.Wrap(style, views.SafeText(text), width-2)
+	for i, line := range lines {
+		lines[i] = " " + line
+	}
+	return lines
+}
+
+// Choice is a button of a Confirm.
+type Choice struct {
+	// Key picks it at once, as in "y".
+	Key, Label string
+	// Run is called when it is picked. Without one, the choice only closes the dialog.
+	Run func() tea.Cmd
+}
+
+// Confirm asks a question. esc closes it without any choice.
+type Confirm struct {
+	frame
+	body    string
+	choices []Choice
+	current int
+	scroll  views.Scroll
+	buttons []views.Rect
+}
+
+// NewConfirm returns a question with the first choice selected, so put the harmless one first.
+func NewConfirm(theme *views.Theme, question, body string, choices ...Choice) *Confirm {
+	return &Confirm{frame: frame{theme: theme, title: question}, body: body, choices: choices}
+}
+
+// Size implements views.Dialog.
+func (c *Confirm) Size(maxWidth, maxHeight int) (width, height int) {
+	width = min(max(comfortable, views.Width(c.Title())+4), maxWidth)
+	return width, min(len(paragraph("", c.body, width))+1+len(c.drawButtons(width)), maxHeight)
+}
+
+// Typing implements views.Widget.
+func (c *Confirm) Typing() bool { return false }
+
+// Actions implements views.Widget.
+func (c *Confirm) Actions() []views.Action {
+	var actions []views.Action
+	for i, choice := range c.choices {
+		action := views.Action{Label: views.Safe(choice.Label), Run: func() tea.Cmd { return c.pick(i) }}
+		if choice.Key != "" {
+			action.Keys = views.Keys(choice.Key)
+		}
+		actions = append(actions, action)
+	}
+	if count := len(c.choices); count > 0 {
+		shift := func(by int) func() tea.Cmd { return views.Do(func() { c.current = (c.current + by + count) % count }) }
+		actions = append(actions,
+			views.Action{Keys: views.Keys("enter"), Label: "Pick the selected choice", Hint: "choose", Run: func() tea.Cmd { return c.pick(c.current) }},
+			views.Action{Keys: views.Keys("tab", "right", "l"), Label: "Next choice", Hint: "next", Motion: true, Run: shift(1)},
+			views.Action{Keys: views.Keys("shift+tab", "left", "h"), Label: "Previous choice", Motion: true, Run: shift(-1)})
+	}
+	return append(append(actions, c.closeAction("back")), c.scroll.Actions()...)
+}
+
+func (c *Confirm) pick(index int) tea.Cmd {
+	c.closed = true
+	if run := c.choices[index].Run; run != nil {
+		return run()
+	}
+	return nil
+}
+
+// Update implements views.Widget.
+func (c *Confirm) Update(msg tea.Msg) tea.Cmd {
+	if click, ok := msg.(views.Click); ok {
+		for i, button := range c.buttons {
+			if _, hit := button.Hit(click); hit {
+				return c.pick(i)
+			}
+		}
+	}
+	return c.scroll.Update(msg)
+}
+
+// View implements views.Widget.
+func (c *Confirm) View(width, height int) []string {
+	buttons, body := c.drawButtons(width), paragraph("", c.body, width)
+	room := max(height-len(buttons)-1, 0)
+	lines := c.scroll.View(c.theme, body, width, room)
+	if height > len(buttons) {
+		var more string
+		if c.scroll.Top+room < len(body) {
+			more = " " + c.theme.Muted.Render(c.theme.Down+" more")
+		}
+		lines = append(lines, more)
+	}
+	for i := range c.buttons {
+		c.buttons[i].Y += len(lines)
+	}
+	return views.Fill(c.theme, append(lines, buttons...), width, height)
+}
+
+func (c *Confirm) drawButtons(width int) []string {
+	lines := []string{""}
+	c.buttons = c.buttons[:0]
+	for i, choice := range c.choices {
+		label, key := " "+views.Safe(choice.Label)+" ", ""
+		if choice.Key != "" {
+			key = " " + choice.Key
+		}
+		button := " " + c.theme.Key.Render(key) + label
+		if i == c.current {
+			button = c.theme.Active.Render(c.theme.Pointer + key + label)
+		}
+		if i > 0 && views.Width(lines[len(lines)-1]+button)+1 > width {
+			lines = append(lines, "")
+		}
+		last := len(lines) - 1
+		c.buttons = append(c.buttons, views.Rect{X: views.Width(lines[last]) + 1, Y: last, Width: views.Width(button), Height: 1})
+		lines[last] += " " + button
+	}
+	return lines
+}

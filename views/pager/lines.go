@@ -1,0 +1,108 @@
+package pager
+
+import (
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"mcploupe/views"
+)
+
+// Lines is a Part short enough to be drawn whole, which happens when it first comes near the screen.
+type Lines struct {
+	// Source is what a search reads.
+	Source []byte
+	// Whole, if set, is what the copy key takes.
+	Whole []byte
+	// Render returns safe, styled lines.
+	Render func(theme *views.Theme, width int) []string
+
+	drawn *drawing
+}
+
+type drawing struct {
+	theme views.Theme
+	width int
+	lines []string
+}
+
+// Text implements Part.
+func (p *Lines) Text() []byte { return p.Source }
+
+// First implements Part.
+func (p *Lines) First(l Layout) Row { return p.row(l, 0) }
+
+// Last implements Part.
+func (p *Lines) Last(l Layout) Row { return p.row(l, len(p.lines(l))-1) }
+
+// Seek implements Part. Drawing moves text, so it looks for the match with as many before it as in the source.
+func (p *Lines) Seek(l Layout, offset int) Row {
+	lines, before := p.lines(l), l.Needle.count(p.Source[:offset])
+	for i, line := range lines {
+		if before -= l.Needle.count([]byte(ansi.Strip(line))); before < 0 {
+			return linesRow{p, i, offset}
+		}
+	}
+	return linesRow{p, len(lines) * offset / (len(p.Source) + 1), offset}
+}
+
+func (p *Lines) lines(l Layout) []string {
+	if p.drawn == nil || p.drawn.width != l.Width || p.drawn.theme != *l.Theme {
+		p.drawn = &drawing{*l.Theme, l.Width, p.Render(l.Theme, l.Width)}
+		if len(p.drawn.lines) == 0 {
+			p.drawn.lines = []string{""}
+		}
+	}
+	return p.drawn.lines
+}
+
+func (p *Lines) row(l Layout, index int) Row {
+	count := len(p.lines(l))
+	if index < 0 || index >= count {
+		return nil
+	}
+	return linesRow{p, index, len(p.Source) * index / count}
+}
+
+type linesRow struct {
+	part          *Lines
+	index, offset int
+}
+
+// line allows for the part having shrunk since the row was made.
+func (r linesRow) line(l Layout) int { return min(r.index, len(r.part.lines(l))-1) }
+
+func (r linesRow) Offset() int          { return r.offset }
+func (r linesRow) Next(l Layout) Row    { return r.part.row(l, r.line(l)+1) }
+func (r linesRow) Prev(l Layout) Row    { return r.part.row(l, r.line(l)-1) }
+func (r linesRow) Draw(l Layout) string { return r.part.lines(l)[r.line(l)] }
+
+func (r linesRow) Actions(Layout, func(Row)) []views.Action {
+	if r.part.Whole == nil {
+		return nil
+	}
+	return []views.Action{CopyAction("the text", func() []byte { return r.part.Whole })}
+}
+
+// CopyAction is the copy key for something of any size.
+func CopyAction(what string, content func() []byte) views.Action {
+	return views.Action{Keys: views.Keys("y"), Label: "Copy " + what, Hint: "copy", Run: func() tea.Cmd {
+		text := content()
+		if len(text) > maxCopy {
+			return views.Warn(views.Size(int64(len(text))) + " is too much for a terminal's clipboard: copy a part of it, or save it to a file")
+		}
+		return views.Copy(what, string(text))
+	}}
+}
+
+// Head draws the first rows of parts, and reports whether there are more.
+func Head(l Layout, limit int, parts ...Part) (lines []string, more bool) {
+	for _, part := range parts {
+		for row := part.First(l); row != nil; row = row.Next(l) {
+			if len(lines) >= limit {
+				return lines, true
+			}
+			lines = append(lines, views.Clip(l.Theme, row.Draw(l), l.Width))
+		}
+	}
+	return lines, false
+}
