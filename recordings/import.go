@@ -3,10 +3,12 @@ package recordings
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -40,8 +42,12 @@ func (s *source) identify() error {
 	s.regular = info.Mode().IsRegular()
 	s.total.Store(info.Size())
 	s.header.time = info.ModTime()
-	s.bytes = &growingReader{file: s.file, onRead: func(int) error { return nil }}
-	s.text = bufio.NewReaderSize(transform.NewReader(s.bytes, unicode.BOMOverride(transform.Nop)), sniffSize)
+	s.text = bufio.NewReaderSize(countingReader{s.file, &s.fetched}, sniffSize)
+	if mark, _ := s.text.Peek(len(byteOrderMark)); bytes.Equal(mark, byteOrderMark) {
+		_, _ = s.text.Discard(len(mark))
+	} else if s.utf16 = hasPrefix(mark, "\xFF\xFE") || hasPrefix(mark, "\xFE\xFF"); s.utf16 {
+		s.text = bufio.NewReaderSize(transform.NewReader(s.text, unicode.BOMOverride(transform.Nop)), sniffSize)
+	}
 	start, err := s.text.Peek(sniffSize)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return fmt.Errorf("cannot be read: %w", err)
@@ -63,17 +69,21 @@ func (s *source) identify() error {
 	} else if n < 1 {
 		return fmt.Errorf(`has a damaged header: "%s" should be the format's version number`, versionMember)
 	}
-	if layout != nil || !s.inPlace() {
+	if layout != nil || s.utf16 || !s.regular {
 		s.importer = newImporter("reformatted recording", layout, (*conversion).recordingLine)
 	}
 	return nil
 }
 
-// inPlace reports whether lines can be read again at their offsets, as they are.
-func (s *source) inPlace() bool {
-	var mark [1]byte
-	_, err := s.file.ReadAt(mark[:], 0)
-	return s.regular && err == nil && mark[0] != 0xFE && mark[0] != 0xFF
+type countingReader struct {
+	io.Reader
+	count *atomic.Int64
+}
+
+func (r countingReader) Read(out []byte) (int, error) {
+	n, err := r.Reader.Read(out)
+	r.count.Add(int64(n))
+	return n, err
 }
 
 func newImporter(name string, layout func(*conversion) error, record func(*conversion, []byte) error) *importer {
@@ -133,6 +143,10 @@ func foreignImporter(start []byte, first protocol.JSON, layout func(*conversion)
 type conversion struct {
 	log  *Log
 	text *bufio.Reader
+	// stopped returns an error once the import is cancelled.
+	stopped func() error
+	// wait waits for the file to change, if it is followed.
+	wait func(partial bool) (bool, error)
 	// place is the line or entry that is being converted, from 1.
 	place   int
 	damage  damage
@@ -153,46 +167,51 @@ func (l *Log) convert(ctx context.Context, watcher *watcher) error {
 	l.fallBack(nil)
 	l.writer.mu.Unlock()
 	c := &conversion{log: l, text: s.text, sessions: map[string]uint32{}, askers: map[protocol.ID][]protocol.Side{}}
-	s.bytes.onRead = func(size int) error {
-		s.done.Add(int64(size))
-		return ctx.Err()
+	c.stopped = ctx.Err
+	if watcher != nil {
+		c.wait = func(partial bool) (bool, error) { return watcher.wait(ctx, partial) }
 	}
-	// Closing the file is what ends a read that is blocked on a pipe.
-	defer context.AfterFunc(ctx, func() { _ = s.close() })()
-
+	if !s.regular {
+		// Closing a pipe is what ends a read that waits on it.
+		defer context.AfterFunc(ctx, func() { _ = s.close() })()
+	}
 	err := s.importer.layout(c)
 	c.finish()
-	s.done.Store(max(s.done.Load(), s.total.Load()))
-	if err == nil && watcher != nil {
-		s.bytes.wait = func() error {
-			c.finish()
-			_, err := watcher.wait(ctx, nil)
-			return err
-		}
-		// The text reader has seen the end of the file, and would not read on.
-		c.text = bufio.NewReader(s.bytes)
-		err = c.lines()
-	}
-	if ctx.Err() != nil {
-		return ctx.Err()
-	}
-	return err
+	return cmp.Or(ctx.Err(), err)
 }
 
 // lines converts one record a line.
 func (c *conversion) lines() error {
-	for {
-		line, err := c.text.ReadBytes('\n')
+	var line []byte
+	for torn := false; c.stopped() == nil; {
+		part, err := c.text.ReadSlice('\n')
+		if line = append(line, part...); len(line) > maxLineSize {
+			return fmt.Errorf("line %d is longer than any message", c.place+1)
+		}
+		if errors.Is(err, bufio.ErrBufferFull) {
+			continue
+		}
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if len(line) > 0 {
+		if err == nil || len(line) > 0 && (c.wait == nil || torn || protocol.Valid(line)) {
 			c.take(bytes.TrimRight(line, "\r\n"))
+			line, torn = line[:0], false
 		}
-		if err != nil {
+		if err == nil {
+			continue
+		}
+		if c.wait == nil {
 			return nil
 		}
+		c.finish()
+		changed, err := c.wait(len(line) > 0)
+		if err != nil {
+			return err
+		}
+		torn = !changed
 	}
+	return nil
 }
 
 // values converts a series of indented values, and items the elements of one array.
@@ -205,7 +224,7 @@ func (c *conversion) stream(array bool) error {
 	if array {
 		_, err = decoder.ReadToken()
 	}
-	for err == nil && decoder.PeekKind() != ']' {
+	for err == nil && c.stopped() == nil && decoder.PeekKind() != ']' {
 		var value jsontext.Value
 		if value, err = decoder.ReadValue(); err == nil {
 			c.take(protocol.JSON(value).Compact())
@@ -224,6 +243,8 @@ func (c *conversion) stream(array bool) error {
 
 func (c *conversion) take(record []byte) {
 	c.place++
+	// Short of the whole, which finish reports once every frame is out.
+	c.log.source.done.Store(c.log.source.fetched.Load() - 1)
 	if len(bytes.TrimSpace(record)) == 0 {
 		return
 	}

@@ -32,7 +32,6 @@ func (c *conversion) snoopLine(record []byte) error {
 			Transport: envelope.Get("transport").Text(),
 			Command:   about.Get("command").Texts(),
 			Dir:       about.Get("cwd").Text(),
-			URL:       about.Get("target").Text(),
 			Tapped:    true,
 		})
 	default:
@@ -60,7 +59,7 @@ func (c *conversion) inspectorEntry(record []byte) error {
 	if err != nil || !entry.Get("message").Exists() {
 		return errors.New(`it has no "message"`)
 	}
-	frame := protocol.Frame{Conn: 1, Data: entry.Get("message")}
+	frame := protocol.Frame{Conn: 1, Data: entry.Get("message").Clone()}
 	if frame.Time, err = parseTime(entry.Get("timestamp")); err != nil {
 		return errors.New(`"timestamp" is missing, or is not an RFC 3339 time`)
 	}
@@ -71,7 +70,7 @@ func (c *conversion) inspectorEntry(record []byte) error {
 	if response := entry.Get("response"); response.Exists() {
 		milliseconds, _ := entry.Get("duration").Float()
 		frame.Time = frame.Time.Add(max(0, time.Duration(milliseconds*float64(time.Millisecond))))
-		frame.From, frame.Data = frame.From.Other(), response
+		frame.From, frame.Data = frame.From.Other(), response.Clone()
 		c.timeline = append(c.timeline, frame)
 	}
 	return nil
@@ -87,6 +86,7 @@ func (c *conversion) finish() {
 	}
 	c.timeline, c.damage = nil, damage
 	c.reportDamage()
+	c.log.source.done.Store(c.log.source.fetched.Load())
 }
 
 // rpcLine converts a bare message. Any other line is taken for the server's stray output.

@@ -23,11 +23,12 @@ type source struct {
 	// importer and text are set for a file that cannot be indexed where it lies.
 	importer *importer
 	text     *bufio.Reader
-	bytes    *growingReader
+	utf16    bool
 
-	done, total atomic.Int64
-	following   atomic.Bool
-	closeOnce   sync.Once
+	// Of total bytes, done have become frames. An import has fetched some more.
+	done, fetched, total atomic.Int64
+	following            atomic.Bool
+	closeOnce            sync.Once
 
 	// mu is held while lines are being indexed, and guards the rest.
 	mu       sync.Mutex
@@ -54,6 +55,7 @@ func Open(path string) (*Log, error) {
 	if s.importer != nil {
 		l.status.Imported = s.importer.name
 	} else {
+		s.text = nil
 		l.store.settle(extent{file: file, size: math.MaxInt64})
 	}
 	return l, nil
@@ -112,8 +114,6 @@ func (l *Log) Read(ctx context.Context, follow bool, each func(protocol.Frame)) 
 }
 
 func (l *Log) follow(ctx context.Context, watcher *watcher) error {
-	// patience is how long half a line may stand, with no recorder, before it counts as torn.
-	const patience = time.Second
 	l.source.following.Store(true)
 	defer l.source.following.Store(false)
 	for final := false; ; {
@@ -121,11 +121,7 @@ func (l *Log) follow(ctx context.Context, watcher *watcher) error {
 		if err != nil {
 			return err
 		}
-		var timeout <-chan time.Time
-		if partial {
-			timeout = time.After(patience)
-		}
-		changed, err := watcher.wait(ctx, timeout)
+		changed, err := watcher.wait(ctx, partial)
 		if err != nil {
 			return err
 		}

@@ -128,7 +128,8 @@ func (l *Log) catchUp(ctx context.Context, final bool) (partial bool, err error)
 			go b.decode()
 			continue
 		}
-		spare, queue = queue[0], slices.Delete(queue, 0, 1)
+		spare = queue[0]
+		queue = slices.Delete(queue, 0, 1)
 		<-spare.ready
 		for i := range spare.lines {
 			l.admit(&spare.lines[i], final)

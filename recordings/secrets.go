@@ -17,6 +17,8 @@ import (
 // appears. A shorter one is masked only right after its name.
 const MinSecretLength = 8
 
+const maxValuesPerName = 256
+
 // A placeholder is [secret:NAME], or [secret:NAME:SPELLING] where the value was encoded.
 const (
 	placeholderOpen  = "[secret:"
@@ -44,9 +46,12 @@ func syntaxOf(frame protocol.Frame) syntax {
 // concurrent use, and a nil *Secrets knows none.
 type Secrets struct {
 	mu      sync.RWMutex
-	all     []*secret
+	watched []*secret
 	byName  map[string]*secret
 	byValue map[string]*secret
+	// recent holds the watched values of each name, oldest first, and renewals counts all but its first.
+	recent   map[string][]*secret
+	renewals map[string]int
 }
 
 type secret struct {
@@ -55,13 +60,14 @@ type secret struct {
 	// anywhere means that the value is distinctive enough to be masked on sight.
 	anywhere bool
 	// keys are the names after which it is masked in any case.
-	keys   []string
-	number bool
+	keys    []string
+	number  bool
+	watched bool
 }
 
 // NewSecrets returns an empty set.
 func NewSecrets() *Secrets {
-	return &Secrets{byName: map[string]*secret{}, byValue: map[string]*secret{}}
+	return &Secrets{byName: map[string]*secret{}, byValue: map[string]*secret{}, recent: map[string][]*secret{}, renewals: map[string]int{}}
 }
 
 // Learn adds a secret, whatever its name. A second value under one name gets a numbered name.
@@ -91,12 +97,10 @@ func (s *Secrets) learn(name, value, key string, number bool) {
 	defer s.mu.Unlock()
 	known := s.byValue[value]
 	if known == nil {
-		base := placeholderName(name)
-		name = base
-		for n := 2; s.byName[name] != nil; n++ {
-			name = fmt.Sprintf("%s.%d", base, n)
-		}
-		known = s.add(name, value)
+		known = s.add(placeholderName(name), value)
+	}
+	if !known.watched {
+		s.watch(placeholderName(name), known)
 	}
 	// A placeholder that names this variable must restore, even if the value came under another name first.
 	if alias := placeholderName(name); s.byName[alias] == nil {
@@ -119,12 +123,28 @@ func (s *Secrets) Supply(name, value string) {
 	s.byName[name] = cmp.Or(s.byValue[value], &secret{spellings: spell(value)})
 }
 
-func (s *Secrets) add(name, value string) *secret {
+func (s *Secrets) add(base, value string) *secret {
+	name := base
+	for s.byName[name] != nil {
+		s.renewals[base]++
+		name = fmt.Sprintf("%s.%d", base, s.renewals[base]+1)
+	}
 	// The word "password" is a common stand-in for one, and masking it would spoil every schema.
-	anywhere := utf8.RuneCountInString(value) >= MinSecretLength && !isSecretWord(strings.ToLower(value))
+	anywhere := utf8.RuneCountInString(value) >= MinSecretLength && !slices.Contains([]string{"password", "passphrase"}, strings.ToLower(value))
 	added := &secret{name: name, value: value, spellings: spell(value), anywhere: anywhere}
-	s.all, s.byName[name], s.byValue[value] = append(s.all, added), added, added
+	s.byName[name], s.byValue[value] = added, added
 	return added
+}
+
+// watch has a secret looked for. Only a name's latest values are, or a cookie
+// that is renewed with each reply would slow a long session without end.
+func (s *Secrets) watch(name string, known *secret) {
+	known.watched = true
+	s.watched, s.recent[name] = append(s.watched, known), append(s.recent[name], known)
+	if recent := s.recent[name]; len(recent) > maxValuesPerName {
+		recent[0].watched, s.recent[name] = false, recent[1:]
+		s.watched = slices.DeleteFunc(s.watched, func(other *secret) bool { return !other.watched })
+	}
 }
 
 func placeholderName(name string) string {

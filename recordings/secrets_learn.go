@@ -129,19 +129,19 @@ func (s *Secrets) LearnURL(address string) {
 		return
 	}
 	if password, has := parsed.User.Password(); has {
-		s.learn("url-password", password, parsed.User.Username(), false)
+		s.learn("url-password", password, "//"+parsed.User.Username(), false)
 		s.learn("url-basic", base64.StdEncoding.EncodeToString([]byte(parsed.User.Username()+":"+password)), "", false)
 		// It may be escaped in a way of the user's own.
 		_, rest, _ := strings.Cut(address, "://")
 		if at := strings.LastIndex(rest, "@"+parsed.Host); at >= 0 {
 			_, typed, _ := strings.Cut(rest[:at], ":")
-			s.learn("url-password", typed, parsed.User.Username(), false)
+			s.learn("url-password", typed, "//"+parsed.User.Username(), false)
 		}
 	} else if user := parsed.User.Username(); looksRandom(user) || looksIssued(user) {
 		s.learn("url-user", user, "", false)
 	}
 	for segment := range strings.SplitSeq(parsed.Path, "/") {
-		if looksRandom(segment) || looksIssued(segment) {
+		if parsed.Host != "" && (looksRandom(segment) || looksIssued(segment)) {
 			s.learn("url-path", segment, "", false)
 		}
 	}
@@ -179,6 +179,8 @@ func (s *Secrets) LearnHeader(header http.Header) {
 			case "set-cookie":
 				s.learnCookies(strings.Split(value, ";")[:1])
 			default:
+				// The name is recorded both as it was typed and as net/http spells it.
+				s.consider(http.CanonicalHeaderKey(name), value)
 				s.consider(name, value)
 			}
 		}
@@ -204,8 +206,8 @@ func (s *Secrets) consider(name, value string) {
 	scheme, credential, _ := strings.Cut(value, " ")
 	credential = strings.TrimSpace(credential)
 	switch lower := strings.ToLower(scheme); {
-	case credential != "" && (lower == "bearer" || LooksSecret(name) && (lower == "basic" || lower == "token" || lower == "dpop")):
-		s.learn(name, credential, scheme, false)
+	case credential != "" && !strings.Contains(credential, `="`) && (lower == "bearer" || LooksSecret(name) && (lower == "basic" || lower == "token" || lower == "dpop")):
+		s.learn(name, credential, scheme+" ", false)
 		if pair, err := base64.StdEncoding.DecodeString(credential); err == nil && lower == "basic" {
 			_, password, _ := strings.Cut(string(pair), ":")
 			s.learn(name+"-password", password, "", false)

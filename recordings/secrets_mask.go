@@ -116,7 +116,7 @@ func (s *Secrets) mask(data []byte, in syntax) (out []byte, changed bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	var sightings []sighting
-	for _, known := range s.all {
+	for _, known := range s.watched {
 		sightings = known.appendSightings(sightings, data, in)
 	}
 	if len(sightings) == 0 {
@@ -165,7 +165,7 @@ func (s *secret) appendSightings(sightings []sighting, data []byte, in syntax) [
 	if !s.anywhere || s.number {
 		for _, key := range s.keys {
 			for at := range occurrences(data, []byte(key)) {
-				sightings = s.appendKeyed(sightings, data, at+len(key), key[0] == '-', in)
+				sightings = s.appendKeyed(sightings, data, at+len(key), key, in)
 			}
 		}
 	}
@@ -186,10 +186,10 @@ func (s *secret) appendSightings(sightings []sighting, data []byte, in syntax) [
 }
 
 // appendKeyed looks for the secret after a key, as in KEY=v, "key": "v",
-// "Key":["v"] or, for a flag, "--key","v".
-func (s *secret) appendKeyed(sightings []sighting, data []byte, at int, flag bool, in syntax) []sighting {
+// "Key":["v"], Bearer v or, for a flag, "--key","v".
+func (s *secret) appendKeyed(sightings []sighting, data []byte, at int, key string, in syntax) []sighting {
 	const maxSeparator = 16
-	assigned := false
+	flag, assigned := strings.HasPrefix(key, "-"), strings.HasSuffix(key, " ")
 	for limit := min(at+maxSeparator, len(data)); at < limit; at++ {
 		for _, sp := range s.spellings {
 			end := at + len(sp.in[in])

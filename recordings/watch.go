@@ -3,12 +3,13 @@ package recordings
 import (
 	"context"
 	"errors"
-	"io"
-	"os"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
 )
+
+// patience is how long half a line may stand, with no recorder, before it counts as torn.
+const patience = time.Second
 
 // watcher waits for a file to change, without polling.
 type watcher struct{ *fsnotify.Watcher }
@@ -26,8 +27,12 @@ func watch(path string) (*watcher, error) {
 
 func (w *watcher) close() { _ = w.Close() }
 
-// wait reports whether the file changed before the timeout.
-func (w *watcher) wait(ctx context.Context, timeout <-chan time.Time) (bool, error) {
+// wait reports whether the file changed. It gives up only on the rest of a partial line.
+func (w *watcher) wait(ctx context.Context, partial bool) (bool, error) {
+	var timeout <-chan time.Time
+	if partial {
+		timeout = time.After(patience)
+	}
 	select {
 	case <-ctx.Done():
 		return false, ctx.Err()
@@ -38,28 +43,4 @@ func (w *watcher) wait(ctx context.Context, timeout <-chan time.Time) (bool, err
 		// Events were lost, which also says that the file changed.
 	}
 	return true, nil
-}
-
-// growingReader reads a file from start to end and, given a watcher, waits there for more.
-type growingReader struct {
-	file *os.File
-	// onRead is told of each read, and its error ends the reading.
-	onRead func(size int) error
-	// wait, if set, returns when there may be more to read.
-	wait func() error
-}
-
-func (r *growingReader) Read(out []byte) (int, error) {
-	for {
-		n, err := r.file.Read(out)
-		if err == nil {
-			return n, r.onRead(n)
-		}
-		if r.wait == nil || !errors.Is(err, io.EOF) {
-			return n, err
-		}
-		if err := r.wait(); err != nil {
-			return 0, err
-		}
-	}
 }

@@ -50,7 +50,8 @@ type writer struct {
 	file      *os.File
 	recording bool
 	// written counts the bytes of the frames that were appended to file.
-	written int64
+	written  int64
+	lastTime time.Time
 	// retired are earlier files that still hold frames.
 	retired []*os.File
 	scratch []byte
@@ -124,6 +125,7 @@ func (l *Log) Append(frame protocol.Frame) {
 	if w.closed {
 		return
 	}
+	w.lastTime = frame.Time
 	stored, secrecy := l.conceal(&frame)
 	head, body, form := encodeLine(w.scratch[:0], stored)
 	if cap(head) <= bufferSize {
@@ -209,20 +211,26 @@ func appendToFile(file *os.File, parts [][]byte) (extent, error) {
 func (l *Log) roll() {
 	w := &l.writer
 	old, older := w.file, w.retired
-	var lines []byte
+	var carried []protocol.Frame
 	if w.options.Carry != nil {
-		for _, frame := range w.options.Carry() {
-			stored, _ := l.conceal(&frame)
-			lines = appendLine(lines, stored)
-		}
+		carried = w.options.Carry()
 	}
-	if l.startRecording(appendNotice(lines, "this recording continues "+filepath.Base(old.Name()))) != nil {
+	start := w.lastTime
+	if len(carried) > 0 {
+		start = carried[0].Time.Add(-time.Nanosecond)
+	}
+	lines := noticeLine(start, "this recording continues "+filepath.Base(old.Name()))
+	for _, frame := range carried {
+		stored, _ := l.conceal(&frame)
+		lines = appendLine(lines, stored)
+	}
+	if l.startRecording(lines) != nil {
 		// The old file still serves. Try again when it has grown as much again.
 		w.written = 0
 		return
 	}
 	// The notice is a courtesy to readers, so failing to write it costs nothing.
-	_, _ = old.Write(appendNotice(nil, "this recording goes on in "+filepath.Base(w.file.Name())))
+	_, _ = old.Write(noticeLine(w.lastTime.Add(time.Nanosecond), "this recording goes on in "+filepath.Base(w.file.Name())))
 	unlock(old)
 	for _, file := range older {
 		l.store.forget(file)
@@ -231,10 +239,10 @@ func (l *Log) roll() {
 	w.retired = []*os.File{old}
 }
 
-func appendNotice(lines []byte, text string) []byte {
+func noticeLine(at time.Time, text string) []byte {
 	frame := protocol.EventFrame(protocol.Client, protocol.Notice{Text: text})
-	frame.Time, frame.Valid = time.Now(), true
-	return appendLine(lines, frame)
+	frame.Time, frame.Valid = at, true
+	return appendLine(nil, frame)
 }
 
 func (l *Log) closeWriter() error {
