@@ -106,3 +106,6 @@ func Head(l Layout, limit int, parts ...Part) (lines []string, more bool) {
 	}
 	return lines, false
 }
+
+// Redraw forgets what Render returned, for when it would now return something else.
+func (p *Lines) Redraw() { p.drawn = nil }

@@ -1,0 +1,292 @@
+package result
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
+	"mcploupe/session/diff"
+	"mcploupe/views"
+	"mcploupe/views/jsonview"
+	"mcploupe/views/pager"
+)
+
+// document is an outcome as parts for a pager. It is built off the UI loop, so it takes a theme only when drawn.
+type document struct {
+	parts []pager.Part
+	// payloads has, for each part, what it can save or open, or nil.
+	payloads []*payload
+	later    []job
+	// previews counts the images to decode, and nesting the tool results being read.
+	previews, nesting int
+	// passive is true where no keys reach the blocks.
+	passive bool
+	// shown is JSON that has its own section, so that a text block which repeats it need not.
+	shown protocol.JSON
+	// tight is true when the next heading needs no blank line above it.
+	tight bool
+}
+
+// job is slow work for off the UI loop. It returns what to do with the result on the loop.
+type job func() (apply func())
+
+// tone is how good a piece of news is.
+type tone int
+
+const (
+	neutral tone = iota
+	good
+	doubtful
+	bad
+)
+
+// notice wraps a sentence, which may be untrusted, after the glyph of its tone.
+func notice(theme *views.Theme, t tone, text string, width int) []string {
+	const longest = 2000
+	style := [...]views.Style{theme.Muted, theme.Success, theme.Warning, theme.Failure}[t]
+	glyph := [...]string{"", theme.Check + " ", theme.Alert + " ", theme.Cross + " "}[t]
+	lines := views.Wrap(style, views.Preview(text, longest), width-views.Width(glyph))
+	for i := range lines {
+		lines[i], glyph = style.Render(glyph)+lines[i], views.Spaces(views.Width(glyph))
+	}
+	return lines
+}
+
+func noticePart(t tone, text string) *pager.Lines {
+	return &pager.Lines{Source: []byte(text), Render: func(theme *views.Theme, width int) []string { return notice(theme, t, text, width) }}
+}
+
+func (d *document) add(file *payload, parts ...pager.Part) {
+	for _, part := range parts {
+		d.parts, d.payloads = append(d.parts, part), append(d.payloads, file)
+	}
+	d.tight = false
+}
+
+// heading starts a section with its kind and some notes, all untrusted.
+func (d *document) heading(file *payload, kind string, notes ...string) {
+	spaced := len(d.parts) > 0 && !d.tight
+	part := &pager.Lines{Source: []byte(strings.Join(notes, " ")), Render: func(theme *views.Theme, width int) []string {
+		lines := []string{theme.Accent.Render(views.Preview(kind, width))}
+		for _, note := range notes {
+			if note == "" {
+				continue
+			}
+			note = views.Preview(note, width)
+			if last := len(lines) - 1; views.Width(lines[last])+views.Width(note)+3 <= width {
+				lines[last] = views.Join(theme, lines[last], theme.Muted.Render(note))
+			} else {
+				lines = append(lines, views.Wrap(theme.Muted, note, width)...)
+			}
+		}
+		if spaced {
+			return append([]string{""}, lines...)
+		}
+		return lines
+	}}
+	if file != nil && !file.base64 {
+		part.Whole = file.data
+	}
+	d.add(file, part)
+}
+
+// value adds a tree, or the bytes if they are not JSON.
+func (d *document) value(value protocol.JSON, path string) {
+	file := &payload{name: "result", mimeType: "application/json", data: value}
+	if tree, err := jsonview.NewTree(value); err == nil {
+		tree.Root = path
+		d.add(file, tree)
+	} else {
+		d.add(file, &pager.Text{Bytes: value, Exact: true})
+	}
+}
+
+func read(outcome Outcome) *document {
+	d := &document{}
+	if value := outcome.value(); !utf8.Valid(value) {
+		d.add(nil, noticePart(doubtful, "Not valid UTF-8, first at byte "+strconv.Itoa(firstInvalid(value))+`. Such bytes show as \xNN.`))
+	}
+	if outcome.Error.Exists() {
+		d.failure(outcome.Error)
+		return d
+	}
+	var content, structured, isError, contents, messages, description protocol.JSON
+	pick(outcome.Result, map[string]*protocol.JSON{
+		"content": &content, "structuredContent": &structured, "isError": &isError,
+		"contents": &contents, "messages": &messages, "description": &description,
+	})
+	switch method := outcome.Method; {
+	case (method == "tools/call" || method == "tasks/result") && (content != nil || structured != nil || isError.Bool()):
+		d.toolResult(content, structured, isError.Bool(), outcome.OutputSchema)
+	case method == "resources/read" && contents.Exists():
+		for _, item := range contents.List() {
+			d.resource(item, "resource", nil)
+		}
+		d.sayIfEmpty("The resource has no contents.")
+	case method == "prompts/get" && messages.Exists():
+		d.prompt(description, messages)
+	default:
+		d.value(outcome.value(), "")
+	}
+	return d
+}
+
+// pick reads several members in one pass, as each pass may cross megabytes.
+func pick(object protocol.JSON, into map[string]*protocol.JSON) {
+	for name, value := range object.RawMembers() {
+		if target := into[string(name.TextBytes())]; target != nil && *target == nil {
+			*target = value
+		}
+	}
+}
+
+func firstInvalid(data []byte) int {
+	at := 0
+	for at < len(data) {
+		r, size := utf8.DecodeRune(data[at:])
+		if r == utf8.RuneError && size == 1 {
+			break
+		}
+		at += size
+	}
+	return at
+}
+
+func (d *document) sayIfEmpty(text string) {
+	if len(d.parts) == 0 {
+		d.add(nil, noticePart(neutral, text))
+	}
+}
+
+func (d *document) failure(failure protocol.JSON) {
+	code, message := failure.Get("code"), failure.Get("message")
+	title := strings.TrimSpace("Error " + string(code))
+	if meaning := errorMeaning(string(code)); meaning != "" {
+		title += ": " + meaning
+	}
+	d.add(nil, noticePart(bad, title))
+	if !message.IsString() {
+		d.value(failure, "")
+		return
+	}
+	d.text(&payload{name: "error", mimeType: "text/plain", data: jsonview.Unquote(message)})
+	if data := failure.Get("data"); data != nil {
+		d.heading(nil, "data")
+		d.value(data, ".data")
+	}
+}
+
+func errorMeaning(code string) string {
+	return map[string]string{
+		"-32700": "the server could not parse the request", "-32600": "invalid request",
+		"-32601": "the server has no such method", "-32602": "invalid parameters", "-32603": "internal error in the server",
+	}[code]
+}
+
+func (d *document) toolResult(content, structured protocol.JSON, failed bool, outputSchema protocol.JSON) {
+	switch {
+	case failed:
+		d.add(nil, noticePart(bad, "The tool reported an error (isError)"))
+	case outputSchema.Exists() && structured == nil:
+		d.add(nil, noticePart(doubtful, "The tool declares an outputSchema, but sent no structuredContent"))
+	case outputSchema.Exists():
+		d.check(structured, outputSchema)
+	}
+	d.tight, d.shown = true, structured
+	repeated := d.blocks(content)
+	if structured != nil {
+		var note string
+		if repeated {
+			note = "also sent as text"
+		}
+		d.heading(&payload{name: "result", mimeType: "application/json", data: structured}, "structuredContent", note)
+		d.value(structured, ".structuredContent")
+	}
+	d.sayIfEmpty("The tool succeeded, and returned no content.")
+}
+
+// repeats reports whether a text is only the JSON that is shown anyway.
+func (d *document) repeats(text []byte) bool {
+	return d.shown != nil && (bytes.Equal(text, d.shown) || protocol.Valid(text) && diff.Equal(text, d.shown))
+}
+
+// check adds the verdict of the output schema, which arrives later.
+func (d *document) check(structured, outputSchema protocol.JSON) {
+	type line struct {
+		tone tone
+		text string
+	}
+	verdict := []line{{neutral, "Checking structuredContent against the outputSchema"}}
+	part := &pager.Lines{Render: func(theme *views.Theme, width int) []string {
+		lines := notice(theme, verdict[0].tone, verdict[0].text, width)
+		for _, problem := range verdict[1:] {
+			for _, text := range notice(theme, problem.tone, problem.text, width-2) {
+				lines = append(lines, "  "+text)
+			}
+		}
+		return lines
+	}}
+	judge := func() []line {
+		const listed, skipped = 50, "structuredContent was not checked against the outputSchema: "
+		validator, err := schema.Compile(outputSchema)
+		if err != nil {
+			return []line{{doubtful, skipped + err.Error()}}
+		}
+		problems := validator.Validate(structured)
+		if len(problems) == 0 {
+			return []line{{good, "structuredContent conforms to the outputSchema"}}
+		} else if problems[0].Unchecked {
+			return []line{{doubtful, skipped + problems[0].String()}}
+		}
+		lines := []line{{bad, "structuredContent breaks the outputSchema: " + views.Count(len(problems), "problem")}}
+		for _, problem := range problems[:min(len(problems), listed)] {
+			lines = append(lines, line{bad, problem.String()})
+		}
+		if len(problems) > listed {
+			lines = append(lines, line{neutral, "and " + strconv.Itoa(len(problems)-listed) + " more"})
+		}
+		return lines
+	}
+	d.add(nil, part)
+	d.later = append(d.later, func() func() {
+		judged := judge()
+		return func() {
+			verdict = judged
+			part.Redraw()
+		}
+	})
+}
+
+func (d *document) prompt(description, messages protocol.JSON) {
+	if text := description.Text(); text != "" {
+		d.add(nil, noticePart(neutral, text))
+	}
+	list := messages.List()
+	for _, message := range list {
+		role, content := message.Get("role").Text(), message.Get("content")
+		if role == "" || !content.Exists() {
+			d.malformed(message, "A message needs a role and content")
+			continue
+		}
+		spaced := len(d.parts) > 0
+		d.add(nil, &pager.Lines{Source: []byte(role), Whole: message, Render: func(theme *views.Theme, width int) []string {
+			style := theme.Client
+			if role != "user" {
+				style = theme.Server
+			}
+			line := (style + theme.Strong).Render(theme.Dot + " " + views.Preview(role, width))
+			if spaced {
+				return []string{"", line}
+			}
+			return []string{line}
+		}})
+		d.tight = true
+		d.blocks(content)
+	}
+	if len(list) == 0 {
+		d.add(nil, noticePart(neutral, "The prompt has no messages."))
+	}
+}

@@ -1,0 +1,120 @@
+package result
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/views"
+	"mcploupe/views/dialog"
+)
+
+// payload is what a block carries: data to save, or with link a resource to open.
+type payload struct {
+	// name is a URI from the server, or a word of ours.
+	name, mimeType string
+	data           []byte
+	base64, link   bool
+}
+
+// reader yields the data, decoded. Padding is optional.
+func (p *payload) reader() io.Reader {
+	if p.base64 {
+		return base64.NewDecoder(base64.RawStdEncoding, bytes.NewReader(bytes.TrimRight(p.data, "=\r\n")))
+	}
+	return bytes.NewReader(p.data)
+}
+
+func (p *payload) size() int64 {
+	if !p.base64 {
+		return int64(len(p.data))
+	}
+	digits := bytes.TrimRight(p.data, "=\r\n")
+	return int64(base64.RawStdEncoding.DecodedLen(len(digits) - bytes.Count(digits, []byte("\n")) - bytes.Count(digits, []byte("\r"))))
+}
+
+// fileName suggests a plain name in the working directory: never a path, a hidden file or an option.
+func (p *payload) fileName() string {
+	const longest = 80
+	name := p.name[:strings.IndexAny(p.name+"?", "?#")]
+	name = strings.Map(func(r rune) rune {
+		if unicode.IsLetter(r) || unicode.IsDigit(r) || r == '.' || r == '-' {
+			return r
+		}
+		return '_'
+	}, name[strings.LastIndexAny(name, `/\:`)+1:])
+	name = cmp.Or(strings.Trim(strings.ToValidUTF8(name[max(len(name)-longest, 0):], ""), ".-_"), "resource")
+	if filepath.Ext(name) != "" {
+		return name
+	}
+	return name + "." + cmp.Or(map[string]string{
+		"text/plain": "txt", "text/markdown": "md", "text/html": "html", "text/csv": "csv",
+		"application/json": "json", "application/pdf": "pdf", "application/zip": "zip", "application/gzip": "gz",
+		"image/png": "png", "image/jpeg": "jpg", "image/gif": "gif", "image/webp": "webp", "image/svg+xml": "svg",
+		"audio/wav": "wav", "audio/x-wav": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3", "audio/ogg": "ogg", "audio/flac": "flac",
+	}[mediaType(p.mimeType)], "bin")
+}
+
+func (v *Viewer) askWhereToSave(file *payload) tea.Cmd {
+	suggested, typed := file.fileName(), v.unsaved
+	v.unsaved = ""
+	return views.Open(dialog.NewPrompt(v.theme, dialog.PromptOptions{
+		Title: "Save " + views.Size(file.size()) + " to a file",
+		Body:  "A relative path starts at the working directory. An existing file is never replaced.",
+		Value: cmp.Or(typed, suggested),
+		Leave: func(path string) {
+			if path != suggested {
+				v.unsaved = path
+			}
+		},
+		Work: func(path string) (tea.Cmd, error) {
+			saved, err := file.save(path)
+			if err != nil {
+				return nil, err
+			}
+			return views.Say("Saved " + saved), nil
+		},
+	}))
+}
+
+// save writes a new file that only the user can read, and returns its absolute path.
+func (p *payload) save(path string) (string, error) {
+	if path = strings.TrimSpace(path); path == "" {
+		return "", errors.New("type the name of a file")
+	}
+	if len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1]) {
+		home, err := os.UserHomeDir()
+		if err != nil {
+			return "", err
+		}
+		path = home + path[1:]
+	}
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("%s already exists: choose another name", path)
+	} else if err != nil {
+		return "", err
+	}
+	_, err = io.Copy(file, p.reader())
+	if _, corrupt := errors.AsType[base64.CorruptInputError](err); corrupt || errors.Is(err, io.ErrUnexpectedEOF) {
+		err = errors.New("the server's data is not valid base64: the json view has it as it was sent")
+	}
+	if err = errors.Join(err, file.Close()); err != nil {
+		return "", errors.Join(err, os.Remove(path))
+	}
+	return path, nil
+}
