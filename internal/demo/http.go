@@ -1,0 +1,288 @@
+package demo
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"mime"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+
+	"mcploupe/protocol"
+)
+
+const (
+	sessionHeader = "Mcp-Session-Id"
+	versionHeader = "Mcp-Protocol-Version"
+	eventStream   = "text/event-stream"
+)
+
+// Handler serves Streamable HTTP at any path: with sessions up to 2025-11-25,
+// and without in 2026-07-28. It refuses web pages that are not on loopback.
+func Handler(options Options) http.Handler {
+	return &handler{server: newServer(context.Background(), io.Discard, options), sessions: map[string]*httpSession{}}
+}
+
+type handler struct {
+	server *server
+
+	mu       sync.Mutex
+	sessions map[string]*httpSession
+}
+
+type httpSession struct {
+	*peer
+	end context.CancelFunc
+
+	streamMu sync.Mutex
+	stream   *reply // the newest GET
+}
+
+func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	legacy := h.server.newestLegacy() != ""
+	switch {
+	case !localOrigin(r.Header.Get("Origin")):
+		refuse(w, http.StatusForbidden, "Pages from this Origin may not use the server")
+	case r.Method == http.MethodPost:
+		h.post(w, r)
+	case r.Method == http.MethodGet && legacy:
+		h.get(w, r)
+	case r.Method == http.MethodDelete && legacy:
+		if session := h.session(w, r); session != nil {
+			h.forget(r.Header.Get(sessionHeader))
+			w.WriteHeader(http.StatusNoContent)
+		}
+	default:
+		w.Header().Set("Allow", http.MethodPost)
+		if legacy {
+			w.Header().Set("Allow", "GET, POST, DELETE")
+		}
+		refuse(w, http.StatusMethodNotAllowed, "Method not allowed")
+	}
+}
+
+func localOrigin(origin string) bool {
+	page, err := url.Parse(origin)
+	return origin == "" || err == nil && (page.Hostname() == "localhost" || net.ParseIP(page.Hostname()).IsLoopback())
+}
+
+func accepts(r *http.Request, mediaType string) bool {
+	accept := strings.Join(r.Header.Values("Accept"), ",")
+	return strings.Contains(accept, mediaType) || strings.Contains(accept, "*/*")
+}
+
+func (h *handler) post(w http.ResponseWriter, r *http.Request) {
+	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != "application/json" {
+		refuse(w, http.StatusUnsupportedMediaType, "Content-Type must be application/json")
+		return
+	}
+	if !accepts(r, "application/json") || !accepts(r, eventStream) {
+		refuse(w, http.StatusNotAcceptable, "Accept must list application/json and text/event-stream")
+		return
+	}
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxMessage))
+	if err != nil {
+		refuse(w, http.StatusRequestEntityTooLarge, err.Error())
+		return
+	}
+	message := protocol.Parse(body)
+	modernHeader := h.server.speaks(protocol.Latest) && r.Header.Get(versionHeader) == string(protocol.Latest)
+	switch {
+	case h.server.isModern(message.Params) || modernHeader && !message.Method.Is(protocol.Initialize):
+		h.postAlone(w, r, message)
+	case message.Type == protocol.Request && message.Method.Is(protocol.Initialize) && r.Header.Get(sessionHeader) == "":
+		h.openSession(w, r, message)
+	default:
+		if session := h.session(w, r); session != nil {
+			exchange(r, session.peer, message, &reply{w: w, overflow: session.push})
+		}
+	}
+}
+
+// postAlone serves a message of 2026-07-28, which hanging up cancels.
+func (h *handler) postAlone(w http.ResponseWriter, r *http.Request, message protocol.Message) {
+	if message.Type == protocol.Request && !message.Method.Is(protocol.Initialize) {
+		if failure := checkHeaders(r.Header, message); failure != nil {
+			writeJSON(w, http.StatusBadRequest, protocol.NewError(protocol.IDOf(message.ID), failure))
+			return
+		}
+	}
+	drop := func(protocol.JSON) {}
+	exchange(r, newPeer(r.Context(), h.server, drop), message, &reply{w: w, overflow: drop, modern: true})
+}
+
+func (h *handler) openSession(w http.ResponseWriter, r *http.Request, message protocol.Message) {
+	ctx, end := context.WithCancel(h.server.ctx)
+	id, session := rand.Text(), &httpSession{end: end}
+	session.peer = newPeer(ctx, h.server, func(message protocol.JSON) {
+		session.streamMu.Lock()
+		stream := session.stream
+		session.streamMu.Unlock()
+		if stream != nil {
+			stream.send(message)
+		}
+	})
+	session.receive(message, session.push, func(response protocol.JSON) {
+		if response.Get("result") == nil {
+			end()
+		} else {
+			h.mu.Lock()
+			h.sessions[id] = session
+			h.mu.Unlock()
+			w.Header().Set(sessionHeader, id)
+		}
+		writeJSON(w, http.StatusOK, response)
+	})
+}
+
+// session returns the session that the request names, or refuses the request and returns nil.
+func (h *handler) session(w http.ResponseWriter, r *http.Request) *httpSession {
+	id, version := r.Header.Get(sessionHeader), protocol.Revision(r.Header.Get(versionHeader))
+	h.mu.Lock()
+	session := h.sessions[id]
+	h.mu.Unlock()
+	switch {
+	case id == "":
+		refuse(w, http.StatusBadRequest, sessionHeader+" is missing: send initialize first")
+	case session == nil:
+		refuse(w, http.StatusNotFound, "The session has ended")
+	case version != "" && !h.server.speaks(version):
+		refuse(w, http.StatusBadRequest, "Unsupported protocol version "+string(version))
+	default:
+		return session
+	}
+	return nil
+}
+
+func (h *handler) forget(id string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if session := h.sessions[id]; session != nil {
+		session.end()
+		delete(h.sessions, id)
+	}
+}
+
+// get holds open the stream for messages that belong to no request.
+func (h *handler) get(w http.ResponseWriter, r *http.Request) {
+	if !accepts(r, eventStream) {
+		refuse(w, http.StatusNotAcceptable, "Accept must list text/event-stream")
+		return
+	}
+	session := h.session(w, r)
+	if session == nil {
+		return
+	}
+	stream := &reply{w: w, overflow: func(protocol.JSON) {}}
+	defer stream.close()
+	session.streamMu.Lock()
+	session.stream = stream
+	stream.openStream()
+	session.streamMu.Unlock()
+	select {
+	case <-r.Context().Done():
+	case <-session.ctx.Done():
+	}
+}
+
+// exchange serves one POST, until it is answered or the client hangs up.
+func exchange(r *http.Request, client *peer, message protocol.Message, out *reply) {
+	defer out.close()
+	answered := make(chan struct{})
+	client.receive(message, out.send, func(response protocol.JSON) {
+		out.finish(response, message.Type == protocol.Request)
+		close(answered)
+	})
+	select {
+	case <-answered:
+	case <-r.Context().Done():
+	}
+}
+
+// reply is an HTTP response: one JSON body, or an event stream as soon as there is more to say.
+type reply struct {
+	w        http.ResponseWriter
+	overflow sender // takes the messages that come after the response is over
+	modern   bool
+
+	mu                sync.Mutex
+	streaming, closed bool
+}
+
+func (out *reply) openStream() {
+	if !out.streaming {
+		out.streaming = true
+		out.w.Header().Set("Content-Type", eventStream)
+		out.w.Header().Set("Cache-Control", "no-cache")
+		_ = http.NewResponseController(out.w).Flush() // a client that has gone is noticed through its context
+	}
+}
+
+func (out *reply) event(message protocol.JSON) {
+	out.openStream()
+	fmt.Fprintf(out.w, "event: message\ndata: %s\n\n", message)
+	_ = http.NewResponseController(out.w).Flush()
+}
+
+func (out *reply) send(message protocol.JSON) {
+	out.mu.Lock()
+	closed := out.closed
+	if !closed {
+		out.event(message)
+	}
+	out.mu.Unlock()
+	if closed {
+		out.overflow(message)
+	}
+}
+
+func (out *reply) finish(response protocol.JSON, toRequest bool) {
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	switch {
+	case out.closed:
+	case response == nil && toRequest:
+		out.openStream()
+	case response == nil && !out.streaming:
+		out.w.WriteHeader(http.StatusAccepted)
+	case response == nil:
+	case out.streaming:
+		out.event(response)
+	default:
+		writeJSON(out.w, out.status(response), response)
+	}
+	out.closed = true
+}
+
+func (out *reply) status(response protocol.JSON) int {
+	switch code := integer(response.Get("error", "code"), 0); {
+	case code != 0 && response.Get("id") == nil:
+		return http.StatusBadRequest
+	case !out.modern:
+	case code == protocol.CodeMethodNotFound:
+		return http.StatusNotFound
+	case code == protocol.CodeMissingCapability, code == protocol.CodeUnsupportedRevision:
+		return http.StatusBadRequest
+	}
+	return http.StatusOK
+}
+
+func (out *reply) close() {
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	out.closed = true
+}
+
+func refuse(w http.ResponseWriter, status int, reason string) {
+	writeJSON(w, status, refusal(protocol.CodeInvalidRequest, reason))
+}
+
+func writeJSON(w http.ResponseWriter, status int, body protocol.JSON) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = w.Write(body) // nothing can be done for a client that has gone
+}
