@@ -49,6 +49,7 @@ var eventDecoders = map[string]func([]byte) (Event, error){
 	"step":          decodeEvent[Step],
 	"http-request":  decodeEvent[HTTPRequest],
 	"http-response": decodeEvent[HTTPResponse],
+	"sse":           decodeEvent[StreamEvent],
 }
 
 func decodeEvent[E Event](data []byte) (Event, error) {

@@ -3,11 +3,21 @@ package protocol
 import (
 	"fmt"
 	"net/http"
+	"strings"
+)
+
+// Masked stands in for a credential in an HTTPRequest or HTTPResponse.
+const Masked = "[masked]"
+
+// The phases of a Step.
+const (
+	PhaseConnect = "connect"
+	PhaseAuth    = "auth"
 )
 
 // Step is one stage of connecting or signing in, with how it went.
 type Step struct {
-	// Phase is "connect" or "auth".
+	// Phase is PhaseConnect or PhaseAuth.
 	Phase  string `json:"phase"`
 	Name   string `json:"name"`
 	Failed bool   `json:"failed,omitzero"`
@@ -25,6 +35,8 @@ func (e Step) Summary() string {
 }
 
 // HTTPRequest opens an HTTP exchange. A message in its body is a frame of its own.
+// Each redirect, retry after sign-in and resumed stream is one more HTTPRequest
+// and HTTPResponse under the same exchange number.
 type HTTPRequest struct {
 	Method string      `json:"method"`
 	URL    string      `json:"url"`
@@ -51,4 +63,37 @@ func (e HTTPResponse) Summary() string {
 		return e.Error
 	}
 	return fmt.Sprintf("%d %s", e.Status, http.StatusText(e.Status))
+}
+
+// StreamEvent is what a server-sent event held besides a message: an id, a
+// retry time, or a type of its own. A message follows as a frame of its own,
+// and an event that is nothing but a message has no StreamEvent.
+type StreamEvent struct {
+	// Name is the event's type, unless that is "message".
+	Name string `json:"event,omitempty"`
+	ID   string `json:"id,omitempty"`
+	// Retry is how many milliseconds to wait before coming back to the stream.
+	Retry *int64 `json:"retry,omitzero"`
+	// Data is the start of the data of an event that has a Name.
+	Data string `json:"data,omitempty"`
+	// Message says that the event carried a message.
+	Message bool `json:"message,omitzero"`
+}
+
+func (StreamEvent) EventType() string { return "sse" }
+func (e StreamEvent) Summary() string {
+	parts := []string{"event"}
+	switch {
+	case e.Name != "":
+		parts = append(parts, e.Name, e.Data)
+	case e.ID != "" && !e.Message:
+		parts = []string{"priming event"}
+	}
+	if e.ID != "" {
+		parts = append(parts, "id "+e.ID)
+	}
+	if e.Retry != nil {
+		parts = append(parts, fmt.Sprintf("retry %d ms", *e.Retry))
+	}
+	return strings.Join(parts, " ")
 }

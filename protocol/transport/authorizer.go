@@ -6,7 +6,8 @@ import (
 )
 
 // Authorizer signs requests to an HTTP server. It is called only for the
-// server's own origin, and from several goroutines at once.
+// server's own origin, and from several goroutines at once. The context of each
+// call gives JournalFrom the means to make logged requests and to log Steps.
 type Authorizer interface {
 	// Authorize adds credentials to a request, if it has any.
 	Authorize(ctx context.Context, request *http.Request) error

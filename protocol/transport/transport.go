@@ -49,4 +49,7 @@ type Outgoing struct {
 	Revision protocol.Revision
 	// Header holds HTTP headers for this message alone.
 	Header http.Header
+	// SigningIn, if set, is told when the message begins and ceases to wait for an
+	// Authorizer's challenge, so that a timeout need not count a person's time.
+	SigningIn func(active bool)
 }

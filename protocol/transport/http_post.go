@@ -1,0 +1,290 @@
+package transport
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"strings"
+	"time"
+
+	"mcploupe/protocol"
+)
+
+const (
+	// openingGrace is how long other messages wait for notifications/initialized to arrive first.
+	openingGrace = 2 * time.Second
+	// linger is how long a stream may stay open after its reply. Reading it to
+	// its end lets the TCP connection be used again.
+	linger = 2 * time.Second
+)
+
+// post is one message on its way to the server, and what comes back for it.
+type post struct {
+	Outgoing
+	conn    *HTTPConn
+	message protocol.Message
+	result  chan error
+	// after is waited for before sending, and delivered is closed with the result. Either may be nil.
+	after, delivered chan struct{}
+
+	modern, answered, finished bool
+
+	cancel context.CancelFunc
+	// detach stops the sender's context from closing the stream.
+	detach    func() bool
+	lingering *time.Timer
+}
+
+func (p *post) finish(err error) {
+	if p.finished {
+		return
+	}
+	p.finished = true
+	p.result <- err
+	if p.delivered != nil {
+		close(p.delivered)
+	}
+	if p.message.Type != protocol.Request {
+		p.conn.telling.Done()
+	}
+}
+
+func (p *post) run(sender context.Context) {
+	ctx, cancel := context.WithCancel(p.conn.ctx)
+	defer cancel()
+	p.cancel, p.detach = cancel, context.AfterFunc(sender, cancel)
+	defer p.detach()
+	if p.after != nil {
+		select {
+		case <-p.after:
+		default:
+			closedWithin(p.after, openingGrace)
+		}
+	}
+	err := p.send(ctx)
+	if p.lingering != nil {
+		p.lingering.Stop()
+	}
+	status, refused := errors.AsType[*StatusError](err)
+	switch {
+	case refused && status.Expired:
+		p.conn.end(err)
+	case err != nil && sender.Err() != nil:
+		err = sender.Err()
+	case err != nil && !refused && p.conn.ctx.Err() != nil:
+		err = ErrClosed
+	}
+	p.finish(err)
+}
+
+func (p *post) send(ctx context.Context) error {
+	c := p.conn
+	if events := p.eventSession(c.kind == SSE); events != nil {
+		err := p.sendToEndpoint(ctx, events)
+		if errors.Is(err, errNotEvents) {
+			return c.failStep(stepStatus, err)
+		}
+		return err
+	}
+	err := p.sendStreamable(ctx)
+	status, refused := errors.AsType[*StatusError](err)
+	if !refused || c.reached.Load() {
+		return err
+	}
+	if status.Refusal() && p.message.Method.Is(protocol.Discover) {
+		return err // the handshake that follows decides
+	}
+	if status.Refusal() && !status.Answered && c.kind == Auto && p.message.Method.Is(protocol.Initialize) {
+		c.notice(p.Exchange, false, fmt.Sprintf("initialize got HTTP %d; trying the older HTTP+SSE transport", status.Status))
+		events := p.eventSession(true)
+		if err := p.sendToEndpoint(ctx, events); c.reached.Load() || !errors.Is(err, errNotEvents) {
+			return err
+		}
+	}
+	return c.failStep(stepStatus, err)
+}
+
+func (p *post) exchange() exchange {
+	header := http.Header{"Content-Type": {jsonType}, "Accept": {jsonType + ", " + eventStreamType}}
+	p.modern = protocol.SetMessageHeaders(header, p.message, p.Revision).Modern()
+	maps.Copy(header, p.Header)
+	x := exchange{number: p.Exchange, method: http.MethodPost, address: p.conn.address, header: header, body: p.Data, signingIn: p.SigningIn}
+	if !p.modern && !p.message.Method.Is(protocol.Initialize) {
+		x.session = p.conn.currentSession()
+	}
+	return x
+}
+
+func (p *post) sendStreamable(ctx context.Context) error {
+	c, x := p.conn, p.exchange()
+	response, err := c.do(ctx, x)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = response.Body.Close() }()
+	if response.StatusCode >= 300 {
+		return p.refused(response)
+	}
+	if id := response.Header.Get(protocol.HeaderSession); p.message.Method.Is(protocol.Initialize) {
+		c.mu.Lock()
+		c.session = session{id: id, origin: originOf(response.Request.URL)}
+		c.mu.Unlock()
+	}
+	if p.message.Type != protocol.Request {
+		return p.readAcknowledgement(response)
+	}
+	switch p.bodyType(response) {
+	case eventStreamType:
+		return p.readStream(ctx, response)
+	case jsonType:
+		return p.readJSON(response)
+	}
+	body := c.discard(p.Exchange, response)
+	if len(body) == 0 && !p.modern && p.Revision != "" {
+		c.tolerate(p.Exchange, "the server accepted a request without replying to the POST; waiting for the reply on the GET stream")
+		return nil
+	}
+	return newStatusError(response, body)
+}
+
+// bodyType tells how to read a response: by its Content-Type or, where that is
+// wrong, by how it begins. It is empty for a body that holds no message.
+func (p *post) bodyType(response *http.Response) string {
+	declared := mediaType(response.Header)
+	if response.ContentLength == 0 && declared != eventStreamType {
+		return ""
+	}
+	if declared == jsonType || declared == eventStreamType {
+		return declared
+	}
+	reader := bufio.NewReader(response.Body)
+	response.Body = struct {
+		io.Reader
+		io.Closer
+	}{reader, response.Body}
+	head, _ := reader.Peek(len("event:"))
+	field, _, isField := strings.Cut(string(head), ":")
+	var actual string
+	switch {
+	case bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")):
+		actual = jsonType
+	case isField && (field == "" || field == "data" || field == "event" || field == "id" || field == "retry"):
+		actual = eventStreamType
+	default:
+		return ""
+	}
+	p.conn.tolerate(p.Exchange, fmt.Sprintf("a reply has Content-Type %q but reads as %s", declared, actual))
+	return actual
+}
+
+// refused handles a status other than 2xx.
+func (p *post) refused(response *http.Response) error {
+	body := readRefusal(response)
+	status, reply := newStatusError(response, body), protocol.Parse(body)
+	status.Expired = status.Status == http.StatusNotFound && status.inSession &&
+		(status.Failure == nil || status.Failure.Code != protocol.CodeMethodNotFound || !p.isReply(reply.ID))
+	if reply.Type != protocol.Response || !p.isReply(reply.ID) || status.Expired || refusesCredentials(status.Status) {
+		p.conn.journal.LogResponse(p.Exchange, response, body)
+		return status
+	}
+	p.conn.journal.LogResponse(p.Exchange, response, nil)
+	p.deliver(Payload{Data: body})
+	status.Answered = true
+	return status
+}
+
+// readAcknowledgement takes the response to anything but a request, which should be an empty 202.
+func (p *post) readAcknowledgement(response *http.Response) error {
+	if response.StatusCode != http.StatusAccepted && p.message.Type != protocol.Batch && p.message.Type != protocol.NotRPC {
+		defer p.conn.tolerate(p.Exchange, fmt.Sprintf("the server acknowledges notifications and responses with %d, where 202 is required", response.StatusCode))
+	}
+	if mediaType(response.Header) == eventStreamType {
+		p.conn.journal.LogResponse(p.Exchange, response, nil)
+		p.release()
+		_ = (&stream{conn: p.conn, exchange: p.Exchange, deliver: p.deliver}).read(response.Body)
+		return nil
+	}
+	body := readRefusal(response)
+	if kind := protocol.Parse(body).Type; kind == protocol.NotJSON || kind == protocol.NotRPC {
+		p.conn.journal.LogResponse(p.Exchange, response, body)
+		return nil
+	}
+	p.conn.journal.LogResponse(p.Exchange, response, nil)
+	p.deliver(Payload{Data: body})
+	return nil
+}
+
+func (p *post) readJSON(response *http.Response) error {
+	p.conn.journal.LogResponse(p.Exchange, response, nil)
+	var body Gatherer
+	err := pump(&body, response.Body)
+	payload := body.Take()
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrStreamEnded, err)
+	}
+	if len(payload.Data) > 0 || payload.Oversize != nil {
+		if payload.Oversize != nil {
+			payload.Oversize.Replies = p.message.ID.Clone()
+		}
+		payload.Data = bytes.TrimSuffix(payload.Data, []byte{'\n'})
+		p.deliverFrom(response, payload)
+	}
+	if p.answered {
+		return nil
+	}
+	status := newStatusError(response, payload.Data)
+	status.detail = strings.TrimSuffix("not a reply to the request: "+status.detail, ": ")
+	return status
+}
+
+func (p *post) isReply(id protocol.JSON) bool {
+	return p.message.Type == protocol.Request && protocol.IDOf(id) == protocol.IDOf(p.message.ID)
+}
+
+// deliverFrom is deliver for the body of a successful response.
+func (p *post) deliverFrom(response *http.Response, payload Payload) {
+	if !p.conn.reached.Load() && (payload.Oversize != nil || protocol.Parse(payload.Data).Type >= protocol.Request) {
+		p.conn.accepted(response, "Streamable HTTP")
+	}
+	p.deliver(payload)
+}
+
+// deliver logs what came where a message belongs, and notes whether it is the reply.
+func (p *post) deliver(payload Payload) {
+	frame := payload.Frame(protocol.Server, protocol.Wire)
+	if payload.Oversize != nil {
+		p.answered = p.answered || p.isReply(payload.Oversize.Replies)
+	} else {
+		frame.Valid = protocol.Valid(frame.Data)
+		p.answered = p.answered || p.answers(frame.Message())
+	}
+	if p.answered {
+		p.detach()
+	}
+	p.conn.journal.log(p.Exchange, frame)
+}
+
+func (p *post) answers(message protocol.Message) bool {
+	if message.Type == protocol.Batch {
+		for _, item := range message.Raw.Items() {
+			if item.IsObject() && p.answers(protocol.ParseValid(item)) {
+				return true
+			}
+		}
+	}
+	return message.Type == protocol.Response && p.isReply(message.ID)
+}
+
+// release yields success to the sender, and leaves the stream a moment to end.
+func (p *post) release() {
+	if !p.finished {
+		p.detach()
+		p.finish(nil)
+		p.lingering = time.AfterFunc(linger, p.cancel)
+	}
+}

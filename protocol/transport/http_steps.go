@@ -1,0 +1,162 @@
+package transport
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync"
+	"time"
+
+	"mcploupe/protocol"
+)
+
+// The names of the Steps on the way to a server.
+const (
+	stepLookup  = "name lookup"
+	stepConnect = "connect"
+	stepTLS     = "TLS"
+	stepStatus  = "HTTP status"
+)
+
+// connectTrace follows a request through the stages of making a connection.
+type connectTrace struct {
+	mu     sync.Mutex
+	stage  string
+	began  time.Time
+	passed []protocol.Step
+}
+
+func (t *connectTrace) begin(stage string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.stage != stage {
+		t.stage, t.began = stage, time.Now()
+	}
+}
+
+func (t *connectTrace) pass(stage, detail string, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if err == nil {
+		detail += fmt.Sprintf(" in %.1f ms", time.Since(t.began).Seconds()*1000)
+		t.passed = append(t.passed, protocol.Step{Phase: protocol.PhaseConnect, Name: stage, Detail: detail})
+	}
+}
+
+func (t *connectTrace) attach(ctx context.Context) context.Context {
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		DNSStart: func(httptrace.DNSStartInfo) { t.begin(stepLookup) },
+		DNSDone: func(info httptrace.DNSDoneInfo) {
+			var found []string
+			for _, address := range info.Addrs[:min(len(info.Addrs), 4)] {
+				found = append(found, address.String())
+			}
+			t.pass(stepLookup, strings.Join(found, ", "), info.Err)
+		},
+		ConnectStart:      func(_, _ string) { t.begin(stepConnect) },
+		ConnectDone:       func(_, address string, err error) { t.pass(stepConnect, address, err) },
+		TLSHandshakeStart: func() { t.begin(stepTLS) },
+		TLSHandshakeDone: func(state tls.ConnectionState, err error) {
+			detail := tls.VersionName(state.Version)
+			if len(state.PeerCertificates) > 0 {
+				detail += ", certificate valid until " + state.PeerCertificates[0].NotAfter.Format(time.DateOnly) + ","
+			}
+			t.pass(stepTLS, detail, err)
+		},
+		GotConn: func(httptrace.GotConnInfo) { t.begin(stepStatus) },
+	})
+}
+
+// explain logs the Steps of a request that was traced, and adds advice to its error.
+func (c *HTTPConn) explain(request *http.Request, trace *connectTrace, err error) error {
+	if trace == nil && err == nil {
+		return nil
+	}
+	stage, via := stepConnect, ""
+	if proxy, _ := c.journal.base.Proxy(request); proxy != nil {
+		via = " (through the proxy " + proxy.Host + ")"
+	}
+	if trace != nil {
+		trace.mu.Lock()
+		passed := trace.passed
+		if trace.stage != "" {
+			stage = trace.stage
+		}
+		trace.mu.Unlock()
+		for _, step := range passed {
+			if step.Name == stepConnect {
+				step.Detail += via
+			}
+			c.passStep(step.Name, step.Detail)
+		}
+	}
+	if err == nil || request.Context().Err() != nil {
+		return err
+	}
+	failure := &Failure{Reason: err.Error() + via, Hint: networkHint(err, stage)}
+	if via != "" {
+		failure.Hint += " Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY too."
+	}
+	if strings.Contains(failure.Reason, "tls: ") {
+		// Under TLS 1.3, a server refuses a client's certificate after the handshake has ended.
+		stage = stepTLS
+	}
+	return c.failStep(stage, failure)
+}
+
+func (c *HTTPConn) passStep(name, detail string) {
+	if _, seen := c.remarked.LoadOrStore(name, true); !seen {
+		c.journal.Event(protocol.Step{Phase: protocol.PhaseConnect, Name: name, Detail: detail})
+	}
+}
+
+// failStep logs err as a failed Step if the server has yet to be reached, and returns it.
+func (c *HTTPConn) failStep(name string, err error) error {
+	if !c.reached.Load() {
+		c.journal.Event(protocol.Step{Phase: protocol.PhaseConnect, Name: name, Failed: true, Detail: err.Error(), Hint: Hint(err)})
+	}
+	return err
+}
+
+// accepted notes a response that an MCP server has given.
+func (c *HTTPConn) accepted(response *http.Response, transport string) {
+	if c.reached.CompareAndSwap(false, true) {
+		c.passStep(stepStatus, fmt.Sprintf("%s, %s over %s", response.Status, transport, response.Proto))
+	}
+}
+
+func networkHint(err error, stage string) string {
+	if _, ok := errors.AsType[*net.DNSError](err); ok {
+		return "Check the host's spelling, and your network or VPN."
+	}
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return "If the server uses a private authority or signs its own certificate, give that certificate with --ca FILE."
+	}
+	if _, ok := errors.AsType[x509.HostnameError](err); ok {
+		return "Use a host name that the certificate lists."
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "The server needs a valid certificate. Check this machine's clock too."
+	}
+	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
+		return "The port does not speak TLS. Try http:// in place of https://."
+	}
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return "Nothing answered. Check the host and port, and any firewall or VPN."
+	}
+	switch text := err.Error(); {
+	case strings.Contains(text, "remote error: tls"):
+		return "The server ended the TLS handshake. It may want a client certificate: give one with --cert FILE and --key FILE."
+	case strings.Contains(text, "refused"):
+		return "Nothing is listening there. Check that the server is running, and its port."
+	case stage == stepStatus:
+		return "The server hung up without an HTTP response. Check the port, and whether it expects https://."
+	}
+	return "Check that the server is running and can be reached."
+}

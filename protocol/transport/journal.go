@@ -1,0 +1,181 @@
+package transport
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"sync/atomic"
+
+	"mcploupe/protocol"
+)
+
+// maxLoggedBody is how much is logged of a body that is not an MCP message.
+const maxLoggedBody = 64 << 10
+
+// Journal numbers HTTP exchanges and writes them to a sink, with credentials masked.
+type Journal struct {
+	sink      Sink
+	masker    masker
+	base      *http.Transport
+	exchanges atomic.Uint32
+	closed    atomic.Bool
+}
+
+// NewJournal returns a journal with the target's TLS and proxy settings and its
+// idea of what is secret. A connection makes its own: see JournalFrom.
+func (h HTTP) NewJournal(sink Sink) (*Journal, error) {
+	base, err := h.newTransport()
+	if err != nil {
+		return nil, err
+	}
+	return &Journal{sink: sink, masker: masker{configured: canonical(h.Header), learn: h.LearnSecret}, base: base}, nil
+}
+
+type journalKey struct{}
+
+// Context returns a context that carries the journal.
+func (j *Journal) Context(parent context.Context) context.Context {
+	return context.WithValue(parent, journalKey{}, j)
+}
+
+// JournalFrom returns the journal that ctx carries, or nil. The context of
+// each call to an Authorizer carries that of the connection.
+func JournalFrom(ctx context.Context) *Journal {
+	journal, _ := ctx.Value(journalKey{}).(*Journal)
+	return journal
+}
+
+// Close drops idle connections, and anything that is logged from now on.
+func (j *Journal) Close() {
+	j.closed.Store(true)
+	j.base.CloseIdleConnections()
+}
+
+// NextExchange returns a new exchange number.
+func (j *Journal) NextExchange() uint32 { return j.exchanges.Add(1) }
+
+// Event logs something that we did, such as a protocol.Step.
+func (j *Journal) Event(event protocol.Event) { j.log(0, protocol.EventFrame(protocol.Client, event)) }
+
+// LearnSecret has a credential masked wherever it turns up from now on.
+func (j *Journal) LearnSecret(name, value string) { j.masker.note(name, value) }
+
+func (j *Journal) log(exchange uint32, frame protocol.Frame) {
+	if !j.closed.Load() {
+		frame.Exchange = exchange
+		j.sink(frame)
+	}
+}
+
+// LogRequest logs a request's head, with its body if that is not an MCP message.
+func (j *Journal) LogRequest(exchange uint32, request *http.Request, body []byte) {
+	header := j.masker.header(request.Header)
+	if request.Host != "" && request.Host != request.URL.Host {
+		header = header.Clone()
+		header["Host"] = []string{request.Host}
+	}
+	j.log(exchange, protocol.EventFrame(protocol.Client, protocol.HTTPRequest{
+		Method: request.Method,
+		URL:    j.masker.address(request.URL),
+		Header: header,
+		Body:   excerpt(j.masker.body(request.Header, body), maxLoggedBody),
+	}))
+}
+
+// LogResponse logs a response's head, with its body if that is not an MCP message.
+func (j *Journal) LogResponse(exchange uint32, response *http.Response, body []byte) {
+	j.log(exchange, protocol.EventFrame(protocol.Server, protocol.HTTPResponse{
+		Status: response.StatusCode,
+		Header: j.masker.header(response.Header),
+		Body:   excerpt(j.masker.body(response.Header, body), maxLoggedBody),
+	}))
+}
+
+// LogFailure logs the error that came in place of a response.
+func (j *Journal) LogFailure(exchange uint32, err error) {
+	text := err.Error()
+	if errors.Is(err, context.Canceled) {
+		text = "closed by the client before a response came"
+	}
+	j.log(exchange, protocol.EventFrame(protocol.Server, protocol.HTTPResponse{Error: text}))
+}
+
+// Transport returns the transport that has the TLS and proxy settings. It logs
+// nothing. Clone it before changing it.
+func (j *Journal) Transport() *http.Transport { return j.base }
+
+// Client returns a client for requests other than MCP messages, such as those of
+// signing in. It sends none of the configured headers, and logs as Logged does.
+func (j *Journal) Client() *http.Client { return &http.Client{Transport: j.Logged(j.base)} }
+
+// Logged wraps a transport so that each exchange is logged with its bodies. The
+// tokens, codes and secrets of OAuth in them are learned and masked first.
+func (j *Journal) Logged(next http.RoundTripper) http.RoundTripper { return loggedTransport{j, next} }
+
+type loggedTransport struct {
+	journal *Journal
+	next    http.RoundTripper
+}
+
+func (t loggedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	var body []byte
+	if request.Body != nil && request.Body != http.NoBody {
+		request = request.Clone(request.Context())
+		body = peekBody(&request.Body)
+	}
+	exchange := t.journal.NextExchange()
+	t.journal.LogRequest(exchange, request, body)
+	response, err := t.next.RoundTrip(request)
+	if err != nil {
+		t.journal.LogFailure(exchange, err)
+		return nil, err
+	}
+	body = nil
+	if mediaType(response.Header) != eventStreamType {
+		body = peekBody(&response.Body)
+	}
+	t.journal.LogResponse(exchange, response, body)
+	return response, nil
+}
+
+// peekBody returns the first megabyte of a body, and leaves it all to be read again.
+func peekBody(body *io.ReadCloser) []byte {
+	head, _ := io.ReadAll(io.LimitReader(*body, 1<<20))
+	*body = struct {
+		io.Reader
+		io.Closer
+	}{io.MultiReader(bytes.NewReader(head), *body), *body}
+	return head
+}
+
+// excerpt returns data as text, cut to about limit bytes.
+func excerpt(data []byte, limit int) string {
+	if len(data) <= limit {
+		return string(data)
+	}
+	return fmt.Sprintf("%s... (cut at %d bytes)", strings.ToValidUTF8(string(data[:limit]), ""), limit)
+}
+
+const (
+	jsonType        = "application/json"
+	eventStreamType = "text/event-stream"
+)
+
+func mediaType(header http.Header) string {
+	name, _, _ := strings.Cut(header.Get("Content-Type"), ";")
+	return strings.ToLower(strings.TrimSpace(name))
+}
+
+func canonical(header http.Header) http.Header {
+	out := make(http.Header, len(header))
+	for name, values := range header {
+		for _, value := range values {
+			out.Add(name, value)
+		}
+	}
+	return out
+}
