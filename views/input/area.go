@@ -12,7 +12,7 @@ import (
 const (
 	// wrapSpan bounds the work of wrapping: a longer line also breaks at each multiple of it.
 	wrapSpan = 4096
-	// unmeasured is the size assumed until the first View.
+	// These are the size assumed until the first View.
 	unmeasuredWidth, unmeasuredHeight = 80, 10
 )
 
@@ -34,9 +34,7 @@ type row struct{ start, end int }
 
 // Update takes a key, a paste, a Click or a Wheel, and reports whether the text changed.
 func (a *Area) Update(msg tea.Msg) (changed bool) {
-	if a.width == 0 {
-		a.width, a.height = unmeasuredWidth, unmeasuredHeight
-	}
+	a.assumeSize()
 	switch msg := msg.(type) {
 	case views.Wheel:
 		a.Move(msg.Rows)
@@ -60,8 +58,15 @@ func (a *Area) Update(msg tea.Msg) (changed bool) {
 	return a.edit(msg, true)
 }
 
+func (a *Area) assumeSize() {
+	if a.width == 0 {
+		a.width, a.height = unmeasuredWidth, unmeasuredHeight
+	}
+}
+
 // Move moves the cursor down by rows of the screen, or up if negative, and reports whether it could.
 func (a *Area) Move(rows int) bool {
+	a.assumeSize()
 	from := a.rowsFrom(a.cursor, 1)[0]
 	if a.goalFor != a.cursor+1 {
 		a.goal = 0

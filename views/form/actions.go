@@ -1,0 +1,160 @@
+package form
+
+import (
+	"cmp"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol/schema"
+	"mcploupe/views"
+)
+
+const anywayKey = "ctrl+s"
+
+func action(label, hint string, run func() tea.Cmd, keys ...string) views.Action {
+	return views.Action{Keys: keys, Label: label, Hint: hint, Run: run}
+}
+
+func motion(label string, move func(), keys ...string) views.Action {
+	return views.Action{Keys: keys, Label: label, Motion: true, Run: views.Do(move)}
+}
+
+// Actions implements views.Widget. It leaves tab on the last field, shift+tab
+// on the first, and esc unless something is open, to the owner.
+func (f *Form) Actions() []views.Action {
+	var actions []views.Action
+	if f.popup != nil {
+		actions = f.popupActions()
+	}
+	if f.onName && f.preview == nil {
+		actions = append(actions, action("Go on to the value", "value", views.Do(func() { f.moveTo(f.cursor) }), "enter", "tab"))
+	}
+	if f.popup == nil || f.popup.cursor < 0 {
+		actions = append(actions, f.submitActions()...)
+	}
+	switch {
+	case f.preview != nil:
+		return append(actions, action("Close the preview", "back", views.Do(func() { f.preview = nil }), "esc", "ctrl+v", "f3"))
+	case f.mode == raw:
+		actions = append(actions,
+			action("Go back to the fields", "fields", f.toggleRaw, "ctrl+r"),
+			action("Break the line", "new line", f.breakLine, "ctrl+j", "shift+enter", "alt+enter"))
+	default:
+		actions = append(actions, f.rowActions()...)
+		actions = append(actions, action("Edit the arguments as JSON", "json", f.toggleRaw, "ctrl+r"))
+	}
+	undo := action("Undo a removal, reset or outside edit", "", f.undo, "ctrl+z")
+	undo.Unavailable = views.Unless(len(f.history) > 0, "Nothing to undo")
+	return append(actions,
+		action("Preview exactly what will be sent", "preview", f.showPreview, "ctrl+v", "f3"),
+		action("Edit in $EDITOR", "editor", f.openEditor, "ctrl+o"),
+		action("Reset the form to its defaults", "", f.reset, "ctrl+g"),
+		undo)
+}
+
+func (f *Form) submitActions() []views.Action {
+	if f.options.Submit == nil {
+		return nil
+	}
+	verb := cmp.Or(f.options.SubmitLabel, "submit")
+	label, hint := strings.ToUpper(verb[:1])+verb[1:], strings.ToLower(verb)
+	anyway := action(label+" although the arguments break the schema", "", func() tea.Cmd { return f.submit(true) }, anywayKey)
+	if f.refused == f.version && f.attempted && f.verdict.err == nil {
+		anyway.Hint = hint + " anyway"
+	}
+	return []views.Action{action(label, hint, f.Submit, "enter"), anyway}
+}
+
+func (f *Form) rowActions() []views.Action {
+	var actions []views.Action
+	n := f.current()
+	if n != nil && f.popup == nil && !f.onName {
+		actions = f.kindActions(n)
+	}
+	if grower, after := f.grower(); grower != nil {
+		label, hint := "Add an item", "add"
+		if grower.is(schema.Object) {
+			label = "Add a member"
+			if !grower.field.IsMap() {
+				label, hint = "Add a member that the schema lacks", ""
+			}
+		}
+		actions = append(actions, action(label, hint, func() tea.Cmd { return f.add(grower, after) }, "ctrl+n"))
+	}
+	if n == nil {
+		return actions
+	}
+	if n.role == item || n.role == entry {
+		actions = append(actions, action("Remove this from its list", "remove", f.remove, "ctrl+x"))
+	} else {
+		clear := action("Unset the field, so that it is not sent", "", func() tea.Cmd { return f.replace(nil) }, "ctrl+x")
+		if n.presence != unset && !n.required() {
+			clear.Hint = "unset"
+		}
+		actions = append(actions, clear)
+	}
+	cycle := action("Make the field empty, then null, then unset", "", f.cycleBlank, "ctrl+l")
+	if n.field.Nullable {
+		cycle.Hint = "null"
+	}
+	return append(append(actions, cycle), f.motions(n)...)
+}
+
+// kindActions are the keys that the current kind of field has for itself.
+func (f *Form) kindActions(n *node) []views.Action {
+	switch {
+	case n.picked():
+		press := action("Choose from a list", "choose", f.press, "space")
+		if f.togglesInPlace(n) {
+			press.Label, press.Hint = "Toggle", "toggle"
+		}
+		return []views.Action{
+			press,
+			{Keys: views.Keys("left"), Label: "Previous option", Motion: true, Run: func() tea.Cmd { return f.step(-1) }},
+			{Keys: views.Keys("right"), Label: "Next option", Motion: true, Run: func() tea.Cmd { return f.step(1) }},
+		}
+	case n.nests():
+		return []views.Action{
+			action("Fold or unfold", "fold", f.press, "space"),
+			motion("Fold", func() { f.fold(false) }, "left"),
+			motion("Unfold", func() { f.fold(true) }, "right"),
+		}
+	case n.is(schema.Text, schema.Any):
+		actions := []views.Action{action("Break the line", "", f.breakLine, "ctrl+j", "shift+enter", "alt+enter")}
+		if f.completes(n) {
+			actions = append(actions, action("Ask the server for suggestions", "suggest", func() tea.Cmd { return f.suggest(0) }, "ctrl+space", "ctrl+@"))
+		} else if n.is(schema.Text) {
+			actions[0].Hint = "new line"
+		}
+		return actions
+	}
+	return nil
+}
+
+func (f *Form) motions(n *node) []views.Action {
+	vertical := func(rows int) func() {
+		return func() {
+			if n.typed() && f.box() == textBox(&f.area) && f.area.Move(rows) {
+				return
+			}
+			if to := max(min(f.cursor+rows, len(f.rows)-1), 0); to != f.cursor {
+				f.moveTo(to)
+			}
+		}
+	}
+	page := max(f.drawn.body-1, 1)
+	actions := []views.Action{
+		motion("Up", vertical(-1), "up"), motion("Down", vertical(1), "down"),
+		motion("Page up", vertical(-page), "pgup"), motion("Page down", vertical(page), "pgdown"),
+	}
+	if f.cursor < len(f.rows)-1 {
+		actions = append(actions, motion("Next field", func() { f.moveTo(f.cursor + 1) }, "tab"))
+	}
+	if n.role == entry && !f.onName {
+		actions = append(actions, action("Edit the member's name", "name", views.Do(f.editName), "shift+tab"))
+	} else if f.cursor > 0 {
+		actions = append(actions, motion("Previous field", func() { f.moveTo(f.cursor - 1) }, "shift+tab"))
+	}
+	return actions
+}

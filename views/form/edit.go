@@ -1,0 +1,316 @@
+package form
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
+	"mcploupe/views"
+	"mcploupe/views/input"
+)
+
+// Update implements views.Widget.
+func (f *Form) Update(msg tea.Msg) tea.Cmd {
+	if f.preview != nil {
+		if shown := *f.preview; shown.Update(msg) {
+			return nil // the preview moves but does not change
+		}
+		f.preview.Update(msg)
+		return nil
+	}
+	if f.mode == raw {
+		return f.edit(msg)
+	}
+	switch msg := msg.(type) {
+	case views.Wheel:
+		if f.popup != nil {
+			f.popup.move(msg.Rows)
+		} else {
+			f.moveTo(f.cursor + msg.Rows)
+		}
+		return nil
+	case views.Click:
+		return f.click(msg)
+	}
+	switch n := f.current(); {
+	case n == nil:
+		return nil
+	case f.popup != nil && n.picked():
+		return f.filter(msg)
+	case f.onName || n.typed():
+		return f.edit(msg)
+	}
+	return f.typeOn(f.current(), msg)
+}
+
+// typed returns the text that a message enters.
+func typed(msg tea.Msg) string {
+	switch msg := msg.(type) {
+	case tea.KeyPressMsg:
+		return msg.Text
+	case tea.PasteMsg:
+		return msg.Content
+	}
+	return ""
+}
+
+// typeOn takes text on a row that has no box, and finds it the place that it was meant for.
+func (f *Form) typeOn(n *node, msg tea.Msg) tea.Cmd {
+	text := typed(msg)
+	key, isKey := msg.(tea.KeyPressMsg)
+	switch pasted, _ := protocol.Check([]byte(text)); {
+	case isKey && n.picked() && slices.Contains([]string{"backspace", "delete"}, key.String()):
+		return f.replace(nil)
+	case text == "" || n.is(schema.Never):
+		return nil
+	case text == " ":
+		return f.press()
+	case (pasted.IsObject() || pasted.IsArray()) && n.field.Holds(pasted):
+		return f.replace(pasted.Compact())
+	case n.is(schema.Boolean):
+		// No later letter of "true", "false", "yes" or "no" means the opposite, so whole words work too.
+		if value, err := n.field.Parse(text); err == nil && value.Exists() {
+			n.pick(n.field.OptionIndex(value))
+			return f.changed()
+		}
+		return nil
+	case n.is(schema.Union):
+		if n.build(); n.presence != null && n.children[0].typed() {
+			f.reveal(n.children[0])
+			return f.edit(msg)
+		}
+	case n.is(schema.Array) && n.field.TupleLength() == 0, n.field.IsMap():
+		added := f.add(n, nil)
+		if f.onName || f.current().typed() {
+			return tea.Batch(added, f.edit(msg))
+		}
+		return added
+	}
+	if !n.picked() {
+		return nil
+	}
+	f.openOptions()
+	return f.filter(msg)
+}
+
+// edit gives a message to the box that has the cursor.
+func (f *Form) edit(msg tea.Msg) tea.Cmd {
+	if key, ok := msg.(tea.KeyPressMsg); ok && key.Code == tea.KeyEnter && f.mode == fields || !f.box().Update(msg) {
+		return nil
+	}
+	return f.edited()
+}
+
+// edited carries the box's text to its node.
+func (f *Form) edited() tea.Cmd {
+	if f.mode == raw {
+		return f.changed()
+	}
+	n := f.current()
+	if f.onName {
+		f.rename(n, f.line.Value())
+		return f.changed()
+	}
+	n.write(f.box().Value())
+	return tea.Batch(f.changed(), f.suggest(completionPause))
+}
+
+// rename gives an entry the field that its new name calls for.
+func (f *Form) rename(n *node, name string) {
+	n.name = name
+	if field := n.parent.field.Extra(name); field.Kind != n.field.Kind {
+		value := new(reading).read(n)
+		n.field = field
+		if n.load(value); !n.edited {
+			n.blank()
+			n.seed()
+		}
+		n.unfold()
+	}
+	n.parent.touch(true)
+	n.parent.presence = set
+}
+
+func (f *Form) breakLine() tea.Cmd {
+	f.box().Insert("\n")
+	return f.edited()
+}
+
+// inlineOptions is the most options that a row shows side by side.
+const inlineOptions = 5
+
+func (f *Form) togglesInPlace(n *node) bool {
+	return n.is(schema.Boolean) || n.is(schema.Checklist) && len(n.field.Options) <= inlineOptions
+}
+
+// press is the space bar on a row that has no box.
+func (f *Form) press() tea.Cmd {
+	switch n := f.current(); {
+	case n.is(schema.Boolean):
+		return f.step(1)
+	case f.togglesInPlace(n):
+		n.pick(f.option)
+		return f.changed()
+	case n.picked():
+		f.openOptions()
+	default:
+		f.fold(!n.open)
+	}
+	return nil
+}
+
+// step goes to a neighbouring option, choosing it unless several can be chosen.
+func (f *Form) step(by int) tea.Cmd {
+	n := f.current()
+	count := optionCount(n)
+	if n.is(schema.Checklist) {
+		if !f.togglesInPlace(n) {
+			f.openOptions()
+		}
+		f.option = (f.option + by + count) % count
+		return nil
+	}
+	next := 0
+	if len(n.picks) > 0 && (n.presence == set || n.open) {
+		next = n.picks[0] + by
+	} else if by < 0 {
+		next = by
+	}
+	n.pick((next + count) % count)
+	return f.changed()
+}
+
+func (f *Form) fold(open bool) {
+	if n := f.current(); open {
+		n.unfold()
+	} else {
+		n.open = false
+	}
+	// Unfolding can seed defaults.
+	f.version++
+	f.arrange()
+}
+
+// grower returns the nearest array or map that the cursor is in, and its child
+// that holds the cursor; or else the nearest object.
+func (f *Form) grower() (grower, after *node) {
+	var object, child *node
+	n := f.current()
+	if n == nil {
+		n = f.root
+	} else if n.is(schema.Union) && n.built && n.presence != null {
+		n = n.children[0]
+	}
+	for ; n != nil; n, child = n.parent, n {
+		if n.is(schema.Array) || n.is(schema.Object) && n.field.IsMap() {
+			return n, child
+		}
+		if object == nil && n.is(schema.Object) {
+			object = n
+		}
+	}
+	return object, nil
+}
+
+func (f *Form) add(grower, after *node) tea.Cmd {
+	child := grower.grow(after)
+	f.reveal(child)
+	if child.role == entry {
+		f.editName()
+	} else {
+		f.moveTo(f.firstStop(f.cursor))
+	}
+	return f.changed()
+}
+
+func (f *Form) remove() tea.Cmd {
+	f.remember()
+	n := f.current()
+	siblings := n.parent.children
+	last := siblings[len(siblings)-1] == n
+	if n.remove(); last {
+		f.moveTo(f.cursor - 1)
+	}
+	return f.changed()
+}
+
+// replace gives the current field a whole new value, or unsets it.
+func (f *Form) replace(value protocol.JSON) tea.Cmd {
+	n := f.current()
+	if n.text != "" || len(n.picks) > 0 || n.nests() {
+		f.remember()
+	}
+	n.load(value)
+	n.touch(value != nil)
+	if n.kept = value; value.Exists() {
+		n.unfold()
+	}
+	f.moveTo(f.cursor)
+	return f.changed()
+}
+
+// cycleBlank steps through the ways of saying nothing. A nullable field takes null first.
+func (f *Form) cycleBlank() tea.Cmd {
+	n := f.current()
+	blanks := []protocol.JSON{n.empty(), protocol.Null()}
+	if n.field.Nullable {
+		slices.Reverse(blanks)
+	}
+	blanks = slices.DeleteFunc(blanks, func(value protocol.JSON) bool { return value == nil })
+	value := string(new(reading).read(n))
+	at := slices.IndexFunc(blanks, func(blank protocol.JSON) bool { return string(blank) == value })
+	return f.replace(append(blanks, nil)[at+1])
+}
+
+func (f *Form) click(at views.Click) tea.Cmd {
+	line := at.Y - (f.cursor - f.top)
+	switch n := f.current(); {
+	case n == nil || at.Y >= f.drawn.body:
+		return nil
+	case line < 0:
+		f.moveTo(f.cursor + line)
+	case line > f.drawn.extra:
+		f.moveTo(f.cursor + line - f.drawn.extra)
+	case f.popup != nil && line > f.drawn.extra-f.drawn.popup:
+		return f.clickPopup(line - 1 - (f.drawn.extra - f.drawn.popup))
+	case f.onName:
+	case n.typed():
+		f.box().Update(views.Click{X: at.X - f.drawn.valueColumn, Y: line})
+	case !n.is(schema.Never):
+		return f.press()
+	}
+	return nil
+}
+
+func (f *Form) openEditor() tea.Cmd {
+	if n := f.current(); f.mode == fields && n != nil && n.is(schema.Text, schema.Any) && !f.onName {
+		extension := ".txt"
+		if n.is(schema.Any) {
+			extension = ".json"
+		}
+		return input.Edit(n.text, extension, func(text string) tea.Cmd { return f.takeText(n, text) })
+	}
+	text, err := f.rawText()
+	if err != nil {
+		return f.refuse()
+	}
+	return input.Edit(text, ".json", func(text string) tea.Cmd {
+		f.remember()
+		f.SetValue(protocol.JSON(strings.TrimSpace(text)))
+		return f.judgeSoon()
+	})
+}
+
+// takeText puts what the editor saved in a field.
+func (f *Form) takeText(n *node, text string) tea.Cmd {
+	if text == n.text {
+		return nil
+	}
+	f.remember()
+	n.write(text)
+	f.moveTo(f.cursor)
+	return f.changed()
+}

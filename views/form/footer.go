@@ -1,0 +1,118 @@
+package form
+
+import (
+	"fmt"
+	"strings"
+
+	"mcploupe/protocol/schema"
+	"mcploupe/views"
+)
+
+// footer returns the lines under the fields: what the current one takes, and what stands in the way.
+// They never take more than half of the height, and the warning is the last to go.
+func (f *Form) footer(width, height int) []string {
+	room, most := width-gutter, height/2
+	alert := f.alert(room)
+	alert = alert[:min(len(alert), most)]
+	var lines []string
+	switch {
+	case f.preview != nil:
+		lines = []string{f.theme.Muted.Render("Preview: this is what will be sent")}
+	case f.mode == raw && f.focused:
+		line, column := f.area.Position()
+		lines = []string{views.Join(f.theme, f.theme.Muted.Render("raw JSON"), f.theme.Faint.Render(fmt.Sprintf("line %d, column %d", line, column)))}
+	case f.focused && !f.Empty():
+		lines = f.details(f.current(), room, height)
+	}
+	lines = append(lines[:min(len(lines), most-len(alert))], alert...)
+	for i := range lines {
+		lines[i] = views.Spaces(gutter) + lines[i]
+	}
+	return lines
+}
+
+// details has the same height on every row, so that moving does not shift the screen.
+func (f *Form) details(n *node, width, height int) []string {
+	const roomy = 14
+	theme, field := f.theme, n.field
+	var facts []string
+	fact := func(style views.Style, text string) { facts = append(facts, style.Render(views.Preview(text, width))) }
+	if problem := f.problemOf(n); problem != "" && len(problem)+min(len(n.text), width)+noteColumn/2 > width-f.labelWidth {
+		fact(theme.Failure, problem) // it may not have fitted on the row
+	}
+	fact(theme.Warning, f.completion.note)
+	fact(theme.Info, field.TypeName())
+	if n.foreign {
+		fact(theme.Warning, "edited as JSON")
+	}
+	if n.role == property && n.parent != nil && field.Required {
+		fact(theme.Muted, "required")
+	}
+	for _, constraint := range field.Constraints() {
+		fact(theme.Muted, constraint)
+	}
+	if field.Default != nil && !f.masked(n) {
+		fact(theme.Muted, "default "+string(field.Default.Compact()))
+	}
+	if examples := field.Keyword("examples").List(); len(examples) > 0 {
+		fact(theme.Muted, "e.g. "+examples[0].Compact().Display())
+	}
+	if f.options.Titles && field.Title != "" {
+		fact(theme.Faint, field.Name)
+	} else if !strings.EqualFold(strings.ReplaceAll(field.Title, " ", "_"), field.Name) {
+		fact(theme.Faint, field.Title)
+	}
+	if n.parent == nil && n.is(schema.Union) {
+		fact(theme.Warning, "some hosts refuse a union at the root")
+	}
+
+	rows := min((f.longestDescription+width-1)/max(width, 1), 2+height/roomy)
+	if height < roomy/2+1 {
+		rows = min(rows, 1)
+	}
+	described := views.Wrap("", summary(field.Description, (rows+1)*width), width)
+	lines := []string{views.Join(theme, facts...)}
+	for i := range max(rows, 0) {
+		line := ""
+		if i == rows-1 && i < len(described) {
+			line = views.Clip(theme, strings.Join(described[i:], " "), width)
+		} else if i < len(described) {
+			line = described[i]
+		}
+		lines = append(lines, theme.Muted.Render(line))
+	}
+	return lines
+}
+
+// alert says why the arguments were not sent, or were not validated.
+func (f *Form) alert(width int) []string {
+	theme, v := f.theme, f.verdict
+	wrap := func(style views.Style, text string) []string {
+		lines := views.Wrap(style, views.Preview(text, 2*width), width)
+		return lines[:min(len(lines), 2)]
+	}
+	refused := f.attempted && f.refused == f.version
+	switch {
+	case v.err != nil && refused:
+		return wrap(theme.Failure, theme.Cross+" Not sent: "+v.err.Error())
+	case v.err != nil && f.mode == raw:
+		return wrap(theme.Failure, theme.Cross+" "+v.err.Error())
+	case len(v.problems) > 0 && (refused || f.mode == raw || f.preview != nil):
+		text := v.problems[0].String()
+		if n := f.current(); n != nil && f.mode == fields {
+			if path, _ := n.pointer(); v.at[path].Message != "" {
+				text = v.at[path].String()
+			}
+		}
+		if len(v.problems) > 1 {
+			text += fmt.Sprintf(" (and %d more)", len(v.problems)-1)
+		}
+		if refused {
+			return wrap(theme.Failure, theme.Cross+" Not sent: "+text+"; "+anywayKey+" sends it anyway")
+		}
+		return wrap(theme.Warning, theme.Alert+" "+text)
+	case v.skipped != "" && f.focused:
+		return wrap(theme.Warning, theme.Alert+" Not validated: "+v.skipped)
+	}
+	return nil
+}

@@ -1,0 +1,236 @@
+// Package form is the widget in which a JSON value is filled in by its schema:
+// the arguments of a tool, prompt or template, or the answer to an elicitation.
+package form
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
+	"mcploupe/views"
+	"mcploupe/views/input"
+)
+
+// Validation runs on the UI loop only while it is this cheap.
+const (
+	quickBytes = 16 << 10
+	quickTime  = 50 * time.Millisecond
+)
+
+// Options say what a form starts with and what it does.
+type Options struct {
+	// Initial is loaded exactly. Without it the form starts from the schema's defaults.
+	Initial protocol.JSON
+	// Submit gets the arguments. Without it the form offers no enter action, which leaves that key to its owner.
+	Submit func(arguments protocol.JSON) tea.Cmd
+	// SubmitLabel is the verb for Submit, as in "call".
+	SubmitLabel string
+	// Complete suggests values for a top-level field, given the other arguments. It
+	// runs off the UI loop after a pause in typing; its context ends when the text moves on.
+	Complete func(ctx context.Context, field, text string, others protocol.JSON) ([]string, error)
+	// Secret picks the fields that are drawn masked.
+	Secret func(field *schema.Field) bool
+	// Preview wraps the arguments in what will be sent, such as the whole request.
+	Preview func(arguments protocol.JSON) protocol.JSON
+	// AssertFormats makes "format" a rule. Titles labels fields by title, not name. Elicitation wants both.
+	AssertFormats, Titles bool
+}
+
+// mode is what the form shows.
+type mode int
+
+const (
+	fields mode = iota
+	raw
+)
+
+// Form is a views.Widget. It starts without focus.
+type Form struct {
+	theme      *views.Theme
+	options    Options
+	schemaSize int
+	compile    func() (*schema.Validator, error)
+	root       *node
+	focused    bool
+	mode       mode
+
+	layout
+	cursor, top int
+	// onName is true while an entry's name is being edited, not its value.
+	onName bool
+	// option is the highlighted one in the current row.
+	option int
+	// area edits the current row or the raw JSON; line edits a name or a secret.
+	area input.Area
+	line input.Line
+	// preview shows what would be sent, over either mode.
+	preview *input.Area
+	popup   *popup
+	drawn   drawn
+
+	completion completion
+	history    []snapshot
+
+	// version counts changes. The others hold the version that was last drawn, judged and refused.
+	version, looked, judged, refused int
+	verdict                          verdict
+	judging, slow                    bool
+	// attempted is true once a submit was refused, from when untouched fields show their problems too.
+	attempted bool
+}
+
+// New makes a form. Any schema will do: what cannot be understood is edited as JSON.
+func New(theme *views.Theme, definition protocol.JSON, options Options) *Form {
+	if !definition.Exists() {
+		definition = protocol.Object()
+	}
+	field := schema.Root(definition)
+	if field.Kind == schema.Any || field.Kind == schema.Never {
+		field = schema.Root(protocol.JSON(`{"type":"object"}`))
+	}
+	f := &Form{theme: theme, options: options, schemaSize: len(definition), root: &node{field: field}}
+	f.compile = sync.OnceValues(func() (*schema.Validator, error) {
+		if options.AssertFormats {
+			return schema.Compile(definition, schema.AssertFormats)
+		}
+		return schema.Compile(definition)
+	})
+	f.SetValue(options.Initial)
+	return f
+}
+
+// SetFocused says whether the form has the keyboard.
+func (f *Form) SetFocused(focused bool) {
+	if f.focused = focused; !focused {
+		f.closePopup()
+	}
+}
+
+// SetValue replaces the content exactly, or with the schema's defaults if value is nil.
+// Text that is not JSON is opened in the raw box.
+func (f *Form) SetValue(value protocol.JSON) {
+	f.version++
+	f.attempted, f.preview = false, nil
+	checked, err := protocol.Check(value)
+	if len(value) == 0 || err != nil {
+		f.root.blank()
+		f.root.seed()
+	} else {
+		f.root.load(checked.Compact())
+	}
+	f.root.unfold()
+	f.arrange()
+	wasRaw := f.mode == raw
+	f.mode = fields
+	f.moveTo(f.firstStop(0))
+	if len(value) > 0 && err != nil {
+		f.showRaw(string(value))
+	} else if wasRaw {
+		f.showRaw(string(f.read().value.Indent()))
+	}
+}
+
+// Value returns the arguments as they stand, valid or not. Its error places a JSON syntax error.
+func (f *Form) Value() (protocol.JSON, error) {
+	r := f.read()
+	return protocol.When(r.err == nil, r.value), r.err
+}
+
+// Problems returns how the arguments break the schema.
+func (f *Form) Problems() []schema.Problem {
+	f.judgeNow(f.read())
+	return f.verdict.problems
+}
+
+// Empty reports whether there is nothing to fill in.
+func (f *Form) Empty() bool { return len(f.rows) == 0 && f.mode == fields }
+
+// Typing implements views.Widget. Every kind of row takes typed text, so no letter is ever a command.
+func (f *Form) Typing() bool { return f.focused && !f.Empty() }
+
+func (f *Form) read() reading {
+	var r reading
+	if f.mode == fields {
+		r.value = r.read(f.root)
+		if r.value == nil {
+			r.value = protocol.Object()
+		}
+		return r
+	}
+	text := []byte(f.area.Value())
+	if len(bytes.TrimSpace(text)) == 0 {
+		return reading{value: protocol.Object()}
+	}
+	value, err := protocol.Check(text)
+	if err != nil {
+		return reading{err: fmt.Errorf("not valid JSON: %w", err)}
+	}
+	return reading{value: value.Compact()}
+}
+
+// changed follows every edit.
+func (f *Form) changed() tea.Cmd {
+	f.version++
+	if f.mode == fields {
+		f.arrange()
+	}
+	return f.judgeSoon()
+}
+
+// judgeSoon validates now if that is cheap, and otherwise off the loop, one run at a time.
+func (f *Form) judgeSoon() tea.Cmd {
+	if f.judging || f.judged == f.version {
+		return nil
+	}
+	r := f.read()
+	if f.quick(r) {
+		f.judgeNow(r)
+		return nil
+	}
+	version, compile := f.version, f.compile
+	f.judging = true
+	return views.Async(func() verdict { return judge(r, compile) }, func(v verdict) tea.Cmd {
+		if f.judging = false; version > f.judged {
+			f.verdict, f.judged = v, version
+		}
+		return f.judgeSoon()
+	})
+}
+
+func (f *Form) quick(r reading) bool { return !f.slow && f.schemaSize+len(r.value) < quickBytes }
+
+func (f *Form) judgeNow(r reading) {
+	if f.judged == f.version {
+		return
+	}
+	start := time.Now()
+	f.verdict, f.judged = judge(r, f.compile), f.version
+	f.slow = f.verdict.skipped != "" && time.Since(start) > quickTime
+}
+
+// Submit does what enter does: it sends valid arguments, and otherwise goes to what is wrong.
+func (f *Form) Submit() tea.Cmd { return f.submit(false) }
+
+// submit sends arguments that break the schema only if told to after they were refused as they stand.
+func (f *Form) submit(anyway bool) tea.Cmd {
+	f.closePopup()
+	r := f.read()
+	f.judgeNow(r)
+	if r.err == nil && (len(f.verdict.problems) == 0 || anyway && f.refused == f.version) {
+		f.attempted, f.preview = false, nil
+		return f.options.Submit(r.value)
+	}
+	f.attempted, f.refused, f.preview = true, f.version, nil
+	if r.err != nil {
+		f.goToError(r)
+	} else if f.mode == fields {
+		f.goToProblem()
+	}
+	return nil
+}

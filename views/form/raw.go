@@ -1,0 +1,96 @@
+package form
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol"
+	"mcploupe/views"
+	"mcploupe/views/input"
+)
+
+const longestHistory = 50
+
+// snapshot is what undo goes back to.
+type snapshot struct {
+	text   protocol.JSON
+	cursor int
+}
+
+func (f *Form) rawText() (string, error) {
+	if f.mode == raw {
+		return f.area.Value(), nil
+	}
+	r := f.read()
+	return string(r.value.Indent()), r.err
+}
+
+func (f *Form) showRaw(text string) {
+	f.closePopup()
+	f.mode, f.onName = raw, false
+	f.area.SetValue(text)
+	f.area.Placeholder = "{}"
+}
+
+func (f *Form) toggleRaw() tea.Cmd {
+	r := f.read()
+	if r.err != nil {
+		return f.refuse()
+	}
+	if f.mode == fields {
+		f.showRaw(string(r.value.Indent()))
+		return f.changed()
+	}
+	f.mode = fields
+	if string(new(reading).read(f.root)) != string(r.value) {
+		f.SetValue(r.value)
+	} else {
+		f.moveTo(f.cursor) // untouched, so drafts and folds stay as they were
+	}
+	return f.changed()
+}
+
+// refuse shows the syntax error that is in the way.
+func (f *Form) refuse() tea.Cmd {
+	r := f.read()
+	f.judgeNow(r)
+	f.goToError(r)
+	return views.Warn("Mend the JSON first: " + r.err.Error())
+}
+
+func (f *Form) showPreview() tea.Cmd {
+	value, err := f.Value()
+	if err != nil {
+		return f.refuse()
+	}
+	if f.options.Preview != nil {
+		value = f.options.Preview(value)
+	}
+	f.closePopup()
+	f.preview = &input.Area{}
+	f.preview.SetValue(string(value.Indent()))
+	f.preview.SetCursor(0)
+	return nil
+}
+
+func (f *Form) remember() {
+	text := f.read().value
+	if f.mode == raw {
+		text = protocol.JSON(f.area.Value())
+	}
+	f.history = append(f.history[max(len(f.history)-longestHistory+1, 0):], snapshot{text, f.cursor})
+}
+
+func (f *Form) undo() tea.Cmd {
+	last := f.history[len(f.history)-1]
+	f.history = f.history[:len(f.history)-1]
+	if f.SetValue(last.text); f.mode == fields {
+		f.moveTo(last.cursor)
+	}
+	return f.judgeSoon()
+}
+
+func (f *Form) reset() tea.Cmd {
+	f.remember()
+	f.SetValue(nil)
+	return tea.Batch(f.judgeSoon(), views.Say("Reset to the defaults; ctrl+z undoes it"))
+}

@@ -1,0 +1,151 @@
+package form
+
+import (
+	"cmp"
+	"errors"
+	"math"
+	"slices"
+	"strings"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
+)
+
+// reading is the form's content at one moment.
+type reading struct {
+	value protocol.JSON
+	// problems are those that show without a validator.
+	problems []schema.Problem
+	// err says why there is no value: JSON that does not parse, in the node broken or in the raw box.
+	err    error
+	broken *node
+}
+
+func (r *reading) report(n *node, message string) schema.Problem {
+	path, _ := n.pointer()
+	r.problems = append(r.problems, schema.Problem{Path: path, Message: message})
+	return r.problems[len(r.problems)-1]
+}
+
+func (r *reading) read(n *node) protocol.JSON {
+	switch {
+	case !n.sent():
+		return nil
+	case n.kept != nil:
+		return n.kept
+	case n.presence == null:
+		return protocol.Null()
+	case n.typed():
+		return r.readText(n)
+	case n.is(schema.Union):
+		return r.read(n.children[0])
+	case n.is(schema.Object):
+		return r.readMembers(n)
+	case n.is(schema.Array):
+		return r.readItems(n)
+	}
+	var values []protocol.JSON
+	for _, index := range n.picks {
+		values = append(values, n.field.Options[index].Value)
+	}
+	if n.is(schema.Checklist) {
+		return protocol.Array(values...)
+	}
+	return values[0]
+}
+
+// readText gives text that does not fit its field as it stands, so that it can be sent on purpose.
+func (r *reading) readText(n *node) protocol.JSON {
+	anything := &schema.Field{Kind: schema.Any}
+	field := n.field
+	if n.foreign {
+		field = anything
+	}
+	value, err := field.Parse(n.text)
+	if err == nil {
+		return value
+	}
+	problem := r.report(n, err.Error())
+	if _, syntax := errors.AsType[*protocol.SyntaxError](err); syntax && r.err == nil {
+		r.err, r.broken = errors.New(problem.String()), n
+	}
+	if value, err = anything.Parse(n.text); err != nil {
+		return protocol.String(n.text)
+	}
+	return value
+}
+
+// readMembers keeps loaded members in their order, and puts the others after them.
+func (r *reading) readMembers(n *node) protocol.JSON {
+	children := slices.SortedStableFunc(slices.Values(n.children), func(a, b *node) int {
+		return cmp.Compare(cmp.Or(a.rank, math.MaxInt), cmp.Or(b.rank, math.MaxInt))
+	})
+	var members []protocol.Member
+	taken := map[string]bool{}
+	for _, child := range children {
+		value := r.read(child)
+		if value == nil {
+			continue
+		}
+		if taken[child.name] {
+			r.report(child, "is given twice")
+		}
+		members, taken[child.name] = append(members, protocol.M(child.name, value)), true
+	}
+	return protocol.Object(members...)
+}
+
+// readItems leaves out blank items, but holds a tuple's later items in place with null.
+func (r *reading) readItems(n *node) protocol.JSON {
+	values := make([]protocol.JSON, len(n.children))
+	later := false
+	for i, child := range slices.Backward(n.children) {
+		if values[i] = r.read(child); values[i] == nil && later && child.role == slot {
+			values[i] = protocol.Null()
+		}
+		later = later || values[i] != nil
+	}
+	return protocol.Array(values...)
+}
+
+// verdict is a reading with the validator's opinion of it.
+type verdict struct {
+	reading
+	// at holds the first problem at each path, and below the first one under it.
+	at, below map[string]schema.Problem
+	// skipped says why the value was not validated, if so.
+	skipped string
+}
+
+// judge is safe off the UI loop.
+func judge(r reading, compile func() (*schema.Validator, error)) verdict {
+	v := verdict{reading: r, at: map[string]schema.Problem{}, below: map[string]schema.Problem{}}
+	v.problems = nil
+	add := func(problem schema.Problem) {
+		if problem.Unchecked {
+			v.skipped = problem.String()
+			return
+		}
+		if _, known := v.at[problem.Path]; known {
+			return
+		}
+		v.problems, v.at[problem.Path] = append(v.problems, problem), problem
+		for path := problem.Path; path != ""; {
+			path = path[:strings.LastIndexByte(path, '/')]
+			if _, known := v.below[path]; !known {
+				v.below[path] = problem
+			}
+		}
+	}
+	for _, problem := range r.problems {
+		add(problem)
+	}
+	if validator, err := compile(); err != nil {
+		v.skipped = err.Error()
+	} else if r.err == nil {
+		for _, problem := range validator.Validate(r.value) {
+			add(problem)
+		}
+	}
+	return v
+}

@@ -1,0 +1,361 @@
+package form
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mcploupe/protocol/schema"
+	"mcploupe/views"
+	"mcploupe/views/input"
+)
+
+const (
+	// gutter holds the pointer and the fold mark.
+	gutter = 2
+	// noteColumn is where, after the start of the values, problems and descriptions line up.
+	noteColumn = 22
+	// tallestBox and tallestRaw are the most rows that a field's text and the raw JSON ask for.
+	tallestBox, tallestRaw = 6, 30
+)
+
+// drawn is where the last View put things, for the mouse and for paging.
+type drawn struct {
+	body, footer, valueColumn int
+	// extra counts the current row's lines after its first; the last popup of them are the list.
+	extra, popup int
+}
+
+// Height returns the rows that the form would like at a width.
+func (f *Form) Height(width int) int {
+	f.judgeIfQuick()
+	footer := len(f.footer(width, tallestRaw))
+	switch {
+	case f.preview != nil:
+		return f.preview.Height(width-1, tallestRaw) + footer
+	case f.mode == raw:
+		return f.area.Height(width-1, tallestRaw) + footer
+	case f.Empty():
+		return 1 + footer
+	}
+	box, popup := f.currentHeight(width)
+	return len(f.rows) - 1 + box + popup + footer
+}
+
+// judgeIfQuick covers changes that could start no command, such as SetValue.
+func (f *Form) judgeIfQuick() {
+	if f.judged == f.version || f.judging || f.schemaSize >= quickBytes || f.looked == f.version {
+		return
+	}
+	f.looked = f.version
+	if r := f.read(); f.quick(r) {
+		f.judgeNow(r)
+	}
+}
+
+// View implements views.Widget.
+func (f *Form) View(width, height int) []string {
+	if width <= 0 || height <= 0 {
+		return views.Fill(f.theme, nil, width, height)
+	}
+	f.judgeIfQuick()
+	footer := f.footer(width, height)
+	f.drawn = drawn{body: height - len(footer), footer: len(footer), valueColumn: f.valueColumn(width)}
+	var body []string
+	switch {
+	case f.preview != nil:
+		body = f.drawJSON(f.preview, width)
+	case f.mode == raw:
+		body = f.drawJSON(&f.area, width)
+	case f.Empty():
+		body = []string{views.Spaces(gutter) + f.theme.Muted.Render("Nothing to fill in.")}
+	default:
+		body = f.drawRows(width)
+	}
+	return views.Fill(f.theme, append(views.Fill(f.theme, body, width, f.drawn.body), footer...), width, height)
+}
+
+func (f *Form) drawJSON(area *input.Area, width int) []string {
+	lines := area.View(f.theme, width-1, f.drawn.body, f.focused)
+	for i := range lines {
+		lines[i] = " " + lines[i]
+	}
+	return lines
+}
+
+func (f *Form) valueColumn(width int) int {
+	const narrowestLabel, gap = 8, 2
+	return gutter + min(max(f.labelWidth, narrowestLabel), width*2/5) + gap
+}
+
+// currentHeight returns the lines that the current row's box and list would like.
+func (f *Form) currentHeight(width int) (box, popup int) {
+	if box = 1; f.focused && f.current().typed() && f.box() == textBox(&f.area) {
+		box = f.area.Height(width-f.valueColumn(width), tallestBox)
+	}
+	if f.popup != nil {
+		popup = f.popup.height()
+	}
+	return box, popup
+}
+
+func (f *Form) drawRows(width int) []string {
+	height := f.drawn.body
+	box, popup := f.currentHeight(width)
+	popup = min(popup, height-1)
+	box = min(box, height-popup)
+	extra := box - 1 + popup
+	f.drawn.extra, f.drawn.popup = extra, popup
+	f.top = max(min(f.top, f.cursor, len(f.rows)+extra-height), f.cursor+extra+1-height, 0)
+
+	var lines []string
+	for i := f.top; i < len(f.rows) && len(lines) < height; i++ {
+		if i == f.cursor && f.focused {
+			lines = append(lines, f.drawCurrent(width, box, popup)...)
+			continue
+		}
+		r, room := f.rows[i], width-f.drawn.valueColumn
+		lines = append(lines, f.drawLabel(r, false)+f.withNote(r, f.drawValue(r, room, false), room, true))
+	}
+	return lines
+}
+
+func (f *Form) drawCurrent(width, boxHeight, popupHeight int) []string {
+	r, theme, room := f.rows[f.cursor], f.theme, width-f.drawn.valueColumn
+	var values []string
+	switch {
+	case f.onName || !r.typed() && f.popup == nil:
+		values = []string{f.drawValue(r, room, !f.onName)}
+	case !r.typed():
+		values = []string{f.popup.filter.View(theme, room, true)}
+	case f.masked(r.node):
+		f.line.Masked, f.line.Placeholder = true, f.placeholder(r.node)
+		values = []string{f.line.View(theme, room, true)}
+	default:
+		f.area.Placeholder = f.placeholder(r.node)
+		values = f.area.View(theme, room, boxHeight, true)
+	}
+	var lines []string
+	for i, value := range values {
+		line := views.Spaces(f.drawn.valueColumn) + value
+		if i == 0 {
+			line = f.drawLabel(r, true) + f.withNote(r, strings.TrimRight(value, " "), room, false)
+		}
+		if line = views.Fit(theme, line, width); theme.Colour {
+			line = theme.Selected.Under(line) // without colour it is reverse video, which would hide the cursor
+		}
+		lines = append(lines, line)
+	}
+	if popupHeight > 0 {
+		const widestPopup = 60
+		for _, line := range f.drawPopup(min(room+gutter, widestPopup), popupHeight) {
+			lines = append(lines, views.Spaces(f.drawn.valueColumn-gutter)+line)
+		}
+	}
+	return lines
+}
+
+// drawLabel draws everything to the left of the value.
+func (f *Form) drawLabel(r row, current bool) string {
+	theme, width := f.theme, f.drawn.valueColumn-1
+	indent := min(f.indent(r), width/2)
+	mark := " "
+	if r.is(schema.Object, schema.Array) && r.presence != null {
+		if mark = theme.Collapsed; r.open {
+			mark = theme.Expanded
+		}
+	}
+	lead := " "
+	if current {
+		lead = theme.Accent.Render(theme.Thumb)
+	}
+	lead += views.Spaces(indent) + theme.Faint.Render(mark)
+	room := width - gutter - indent
+	if current && f.onName {
+		f.line.Masked, f.line.Placeholder = false, "name"
+		return views.Fit(theme, lead+f.line.View(theme, room, true), width) + " "
+	}
+	var style views.Style
+	switch {
+	case current:
+		style = theme.Title
+	case r.is(schema.Never), !r.live(), r.role == item, r.role == slot, r.role == branch:
+		style = theme.Muted
+	case r.role == entry:
+		style = theme.JSONName
+	}
+	star := ""
+	if r.role == property && r.parent != nil && r.field.Required {
+		star, room = theme.Warning.Render("*"), room-1
+	}
+	label := views.Clip(theme, views.Preview(f.label(r), room), room)
+	return views.Fit(theme, lead+style.Render(label)+star, width) + " "
+}
+
+// withNote follows a value with its problem or, if asked and there is room, its description.
+func (f *Form) withNote(r row, value string, room int, describe bool) string {
+	const leastDescription = 16
+	theme, used := f.theme, views.Width(value)
+	column := max(used+2, noteColumn)
+	if problem := f.problemOf(r.node); problem != "" {
+		note := theme.Failure.Render(theme.Cross + " " + views.Preview(problem, room))
+		column = max(min(column, room-views.Width(note)), used+2)
+		if column >= room-1 && describe {
+			return views.Spread(theme, value, theme.Failure.Render(theme.Cross), room)
+		} else if column >= room-1 {
+			return value
+		}
+		return value + views.Spaces(column-used) + note
+	}
+	if description := summary(r.field.Description, room); describe && r.role != item && r.role != branch && room-column >= leastDescription {
+		return value + views.Spaces(column-used) + theme.Faint.Render(description)
+	}
+	return value
+}
+
+// summary returns the start of a description on one line.
+func summary(description string, width int) string {
+	description = description[:min(len(description), 4*max(width, 0)+4)]
+	return views.Preview(strings.Join(strings.Fields(strings.ToValidUTF8(description, "")), " "), width)
+}
+
+// problemOf returns the problem to show on a node's row. A field that is still as it was seeded is not scolded.
+func (f *Form) problemOf(n *node) string {
+	if len(f.verdict.problems) == 0 || !n.live() || !f.attempted && !n.edited && n.kept == nil {
+		return ""
+	}
+	path, ok := n.pointer()
+	if !ok || n.is(schema.Union) && n.open && len(n.children) > 0 && !n.children[0].hidden() {
+		return ""
+	}
+	if problem, found := f.verdict.at[path]; found {
+		return problem.Message
+	}
+	if problem, found := f.verdict.below[path]; found && (!n.open || !n.nests()) {
+		problem.Path = strings.TrimPrefix(problem.Path, path)
+		return problem.String()
+	}
+	return ""
+}
+
+// placeholder says what an empty field sends.
+func (f *Form) placeholder(n *node) string {
+	switch {
+	case n.presence == null:
+		return "null"
+	case n.presence == set:
+		return `""`
+	case n.required():
+		return n.field.TypeName()
+	}
+	return "unset"
+}
+
+func (f *Form) drawValue(r row, room int, current bool) string {
+	theme := f.theme
+	switch {
+	case r.presence == null:
+		return theme.JSONLiteral.Render("null")
+	case r.is(schema.Never):
+		return theme.Faint.Render("not allowed")
+	case r.picked():
+		return f.drawOptions(r.node, room, current)
+	case r.presence == unset && !r.nests() || r.typed() && r.text == "":
+		return theme.Faint.Render(f.placeholder(r.node))
+	case r.nests():
+		return f.drawCount(r.node, current)
+	case f.masked(r.node):
+		const dots = 8
+		return strings.Repeat(theme.Dot, dots)
+	}
+	var style views.Style
+	switch {
+	case !r.live():
+		style = theme.Faint
+	case r.is(schema.Integer, schema.Number):
+		style = theme.JSONNumber
+	case r.is(schema.Any):
+		style = theme.Code
+	}
+	return style.Render(views.Clip(theme, views.Preview(r.text, room), room))
+}
+
+func (f *Form) drawCount(n *node, current bool) string {
+	theme := f.theme
+	if n.kept != nil {
+		n.build()
+	}
+	count, thing := 0, "item"
+	for _, child := range n.children {
+		if child.role == item || child.sent() {
+			count++
+		}
+	}
+	if n.is(schema.Object) {
+		thing = "member"
+	}
+	text := theme.Muted.Render(views.Count(count, thing))
+	switch {
+	case n.presence == unset:
+		text = theme.Faint.Render("unset")
+	case count == 0:
+		text = theme.Faint.Render(string(n.empty()))
+	case n.open && n.is(schema.Object) && !n.field.IsMap():
+		text = ""
+	}
+	if current && (n.field.IsMap() || n.is(schema.Array) && n.field.TupleLength() == 0) {
+		text += "  " + theme.Key.Render("ctrl+n") + theme.Muted.Render(" adds")
+	}
+	return text
+}
+
+// mark draws an option's box or button, and the space after it.
+func (f *Form) mark(n *node, index int) string {
+	theme, chosen := f.theme, n.presence == set && slices.Contains(n.picks, index)
+	switch {
+	case n.is(schema.Checklist) && chosen:
+		return theme.Accent.Render("[x]") + " "
+	case n.is(schema.Checklist):
+		return theme.Faint.Render("[ ]") + " "
+	case chosen:
+		return theme.Accent.Render(theme.Dot) + " "
+	}
+	return theme.Faint.Render(theme.Ring) + " "
+}
+
+// drawOptions shows a few options side by side, and otherwise those that are chosen.
+func (f *Form) drawOptions(n *node, room int, current bool) string {
+	theme := f.theme
+	if n.is(schema.Union) && n.presence == set {
+		n.build()
+	}
+	count := optionCount(n)
+	if count <= inlineOptions {
+		parts := make([]string, count)
+		for i := range parts {
+			style := theme.Muted
+			if current && n.is(schema.Checklist) && i == f.option {
+				style = theme.Cursor
+			} else if n.presence == set && slices.Contains(n.picks, i) && n.live() {
+				style = ""
+			}
+			parts[i] = f.mark(n, i) + style.Render(views.Preview(optionLabel(n, i), room))
+		}
+		if all := strings.Join(parts, "  "); views.Width(all) <= room {
+			return all
+		} else if current && n.is(schema.Checklist) {
+			return parts[f.option] + theme.Faint.Render(fmt.Sprintf("  %d/%d", f.option+1, count))
+		}
+	}
+	text := theme.Faint.Render("unset")
+	if n.presence == set {
+		var labels []string
+		for _, index := range n.picks[:min(len(n.picks), max(room, 0))] {
+			labels = append(labels, optionLabel(n, index))
+		}
+		if text = views.Preview(strings.Join(labels, ", "), room); len(n.picks) == 0 {
+			text = theme.Faint.Render("[]")
+		}
+	}
+	return views.Clip(theme, text, room-2) + " " + theme.Faint.Render(theme.Expanded)
+}
