@@ -1,0 +1,197 @@
+package session
+
+import (
+	"bytes"
+	"fmt"
+	"hash/maphash"
+	"slices"
+
+	"mcploupe/protocol"
+)
+
+// MaxPages is the most pages that are fetched of one list.
+const MaxPages = 10_000
+
+// Change is how an item differs from the list before.
+type Change uint8
+
+// The changes.
+const (
+	Unchanged Change = iota
+	Added
+	Changed
+	// Removed is kept in the list that lacks it, so that it can be shown as gone.
+	Removed
+)
+
+// Item is an entry of a list.
+type Item struct {
+	protocol.Definition
+	Change Change
+	// Before is the earlier definition of a changed item.
+	Before protocol.JSON
+	// Seq is the frame that listed it, and Index its place in that page.
+	Seq   protocol.Seq
+	Index int
+	// Findings are those about this entry.
+	Findings []*Finding
+}
+
+// List is one state of a list of tools, resources, templates or prompts.
+// A new state is a new List, so views can cache by the pointer.
+type List struct {
+	Kind  protocol.ListKind
+	Items []*Item
+	// Seq is the frame that gave this state.
+	Seq protocol.Seq
+	// Partial means that more pages are on their way.
+	Partial bool
+	// Problem says why the list may be incomplete or out of date.
+	Problem string
+	// Stale means that the server has since said that the list changed.
+	Stale bool
+	// Previous is the state before this one.
+	Previous *List
+
+	byKey map[string]*Item
+}
+
+// Find returns the item of that name, URI or template, or nil. It skips removed items, and a nil List has none.
+func (l *List) Find(key string) *Item {
+	if l == nil {
+		return nil
+	}
+	return l.byKey[key]
+}
+
+// Len counts the items that are not removed.
+func (l *List) Len() int {
+	if l == nil {
+		return 0
+	}
+	count := len(l.Items)
+	for count > 0 && l.Items[count-1].Change == Removed {
+		count--
+	}
+	return count
+}
+
+// listing is a list whose pages are still being fetched.
+type listing struct {
+	kind    protocol.ListKind
+	items   []*Item
+	byKey   map[string]*Item
+	next    string
+	cursors map[string]bool
+	pages   map[uint64]bool
+}
+
+var pageSeed = maphash.MakeSeed()
+
+// listingFor returns the listing that a request starts or continues, if any.
+func (u *Update) listingFor() *listing {
+	kind, isList := protocol.ListKindOf(u.Method)
+	if !isList || u.Frame.From != protocol.Client {
+		return nil
+	}
+	cursor := u.Params.Get("cursor")
+	if !cursor.Exists() {
+		return &listing{kind: kind, byKey: map[string]*Item{}, cursors: map[string]bool{}, pages: map[uint64]bool{}}
+	}
+	awaiting := u.Conn.listings[kind]
+	if awaiting == nil || awaiting.next != cursor.Display() {
+		return nil
+	}
+	u.Conn.listings[kind] = nil
+	return awaiting
+}
+
+func (u *Update) foldPage(l *listing) {
+	page, next := u.Message.Result.Get(l.kind.Member()), u.Message.Result.Get("nextCursor")
+	if !page.IsArray() {
+		u.failListing(l, fmt.Sprintf("the result has no %q array", l.kind.Member()))
+		return
+	}
+	// A server that ignores the cursor sends one page over and over.
+	if digest := maphash.Bytes(pageSeed, page); !l.pages[digest] {
+		l.pages[digest] = true
+		first := len(l.items)
+		for index, raw := range page.Clone().Items() {
+			item := &Item{Definition: protocol.NewDefinition(l.kind, raw), Seq: u.Frame.Seq, Index: index}
+			l.items = append(l.items, item)
+			if l.byKey[item.Key] == nil {
+				l.byKey[item.Key] = item
+			}
+		}
+		u.Items = l.items[first:]
+	}
+	l.next = next.Display()
+	switch {
+	case !next.Exists():
+		u.publish(l, "")
+	case l.cursors[l.next]:
+		u.publish(l, fmt.Sprintf("stopped paging: the cursor %s came twice", next))
+	case len(l.cursors) == MaxPages-1:
+		u.publish(l, fmt.Sprintf("stopped paging at the limit of %d pages", MaxPages))
+	default:
+		l.cursors[l.next] = true
+		u.Conn.listings[l.kind], u.NextCursor = l, next
+		// Show the first list as it grows; a later one replaces its forerunner only when whole.
+		if shown := u.State.Catalog[l.kind]; shown == nil || shown.Partial {
+			u.State.Catalog[l.kind] = &List{Kind: l.kind, Items: l.items, Seq: u.Frame.Seq, Partial: true, byKey: l.byKey}
+		}
+	}
+}
+
+func (u *Update) failListing(l *listing, problem string) {
+	shown := u.State.Catalog[l.kind]
+	if shown == nil || shown.Partial {
+		u.publish(l, problem)
+		return
+	}
+	kept := *shown
+	kept.Seq, kept.Problem, kept.Previous = u.Frame.Seq, problem, shown
+	u.State.Catalog[l.kind], u.List = &kept, &kept
+}
+
+func (u *Update) publish(l *listing, problem string) {
+	list := &List{Kind: l.kind, Items: slices.Clip(l.items), Seq: u.Frame.Seq, Problem: problem, byKey: l.byKey}
+	if before := u.State.Catalog[l.kind]; before != nil && !before.Partial {
+		list.Previous = before
+		list.markChanges(before)
+	}
+	u.State.Catalog[l.kind], u.List = list, list
+}
+
+func (l *List) markChanges(before *List) {
+	same := func(a, b *Item) bool { return bytes.Equal(a.Raw, b.Raw) }
+	if slices.EqualFunc(l.Items, before.Items[:before.Len()], same) {
+		// Hosts list again and again. Share the items, whose marks then last until the next real change.
+		l.Items, l.byKey = before.Items, before.byKey
+		return
+	}
+	if before.Problem != "" && before.Len() == 0 {
+		return
+	}
+	for _, item := range l.Items {
+		switch old := before.Find(item.Key); {
+		case old == nil:
+			item.Change = Added
+		case !same(old, item):
+			item.Change, item.Before = Changed, old.Raw
+		}
+	}
+	for _, old := range before.Items[:before.Len()] {
+		if l.Find(old.Key) == nil {
+			l.Items = append(l.Items, &Item{Definition: old.Definition, Change: Removed, Seq: old.Seq, Index: old.Index})
+		}
+	}
+}
+
+func (u *Update) markStale() {
+	for kind, list := range u.State.Catalog {
+		if list != nil && protocol.ListKind(kind).ChangeNotification() == u.Method {
+			list.Stale = true
+		}
+	}
+}

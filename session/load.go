@@ -1,0 +1,73 @@
+package session
+
+import (
+	"mcploupe/protocol"
+)
+
+// Outcome is what came of a call or task: a result, an error, or neither if none has come.
+type Outcome struct {
+	Result, Error protocol.JSON
+}
+
+// Failure returns the error, or nil if there is none.
+func (o Outcome) Failure() *protocol.Error { return (&protocol.Message{Error: o.Error}).Failure() }
+
+// The loaders read bodies from the log. They take the state's lock, so never call one on the UI loop.
+
+// LoadRequest returns the message that opened a call.
+func (s *Session) LoadRequest(call *Call) (protocol.Message, error) {
+	return s.loadMessage(call.Request, call.ID)
+}
+
+// Load returns a call's final outcome, whichever round or task brought it.
+func (s *Session) Load(call *Call) (Outcome, error) {
+	var (
+		seq  protocol.Seq
+		id   = call.ID
+		task *Task
+	)
+	s.Read(func(*State) {
+		seq = call.Outcome
+		if by := call.details().answeredBy; by != nil {
+			id = by.ID
+		}
+		if own := call.Task(); own != nil && own.Call == call {
+			task = own
+		}
+	})
+	if task != nil {
+		return s.LoadTask(task)
+	}
+	message, err := s.loadMessage(seq, id)
+	return Outcome{Result: message.Result, Error: message.Error}, err
+}
+
+// LoadTask returns a task's outcome.
+func (s *Session) LoadTask(task *Task) (Outcome, error) {
+	var known Task
+	s.Read(func(*State) { known = *task })
+	message, err := s.loadMessage(known.Outcome, known.outcomeID)
+	if known.Extension {
+		fields := readTask(taskIn(message))
+		return Outcome{Result: fields.result, Error: fields.failure}, err
+	}
+	return Outcome{Result: message.Result, Error: message.Error}, err
+}
+
+// loadMessage returns a frame's message or, of a batch, the member with that id.
+func (s *Session) loadMessage(seq protocol.Seq, id protocol.ID) (protocol.Message, error) {
+	if seq == 0 {
+		return protocol.Message{}, nil
+	}
+	frame, err := s.Log.Frame(seq)
+	if err != nil {
+		return protocol.Message{}, err
+	}
+	message := frame.Message()
+	for _, item := range message.Raw.Items() {
+		if member := protocol.ParseValid(item); protocol.IDOf(member.ID) == id {
+			return member, nil
+		}
+	}
+	return message, nil
+}

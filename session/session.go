@@ -1,0 +1,185 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"mcploupe/protocol"
+	"mcploupe/recordings"
+)
+
+// Session is a log and the state that is folded from it. A live session is fed
+// by Append; an opened one by Fold.
+type Session struct {
+	Log *recordings.Log
+
+	linter    Linter
+	observers atomic.Pointer[[]*Observer]
+	changed   chan struct{}
+	// queue is nil in an opened session.
+	queue   *queue
+	drained chan struct{}
+
+	// Only the fold writes, so it reads without the lock.
+	mu     sync.RWMutex
+	state  *State
+	update Update
+}
+
+// Observer is told of each update in order, on the fold's goroutine, where it may
+// read the state. It must be quick, and must not call Append, Sync or Close.
+type Observer func(*Update)
+
+// New starts a live session that is recorded in log. linter may be nil.
+func New(log *recordings.Log, linter Linter) *Session {
+	s := Open(log, linter)
+	s.queue, s.drained = newQueue(), make(chan struct{})
+	go s.drain()
+	return s
+}
+
+// Open makes a session of an opened recording, whose state is empty until Fold is called.
+func Open(log *recordings.Log, linter Linter) *Session {
+	s := &Session{Log: log, linter: linter, changed: make(chan struct{}, 1), state: newState()}
+	s.update.State = s.state
+	s.observers.Store(new([]*Observer))
+	return s
+}
+
+// Fold reads an opened recording to its end or, with follow, until ctx ends. The state can be read meanwhile.
+func (s *Session) Fold(ctx context.Context, follow bool) error {
+	defer s.announce()
+	return s.Log.Read(ctx, follow, func(frame protocol.Frame) { s.fold(frame, parse(frame), nil) })
+}
+
+// Live reports whether frames are appended here, as opposed to read from a file.
+func (s *Session) Live() bool { return s.queue != nil }
+
+// Read calls read with the state locked against change. Calls must not nest.
+func (s *Session) Read(read func(*State)) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	read(s.state)
+}
+
+// State returns the state for a reader that holds on to it, and touches it only within Read.
+func (s *Session) State() *State { return s.state }
+
+// Changed yields once after any number of changes. It serves one receiver.
+func (s *Session) Changed() <-chan struct{} { return s.changed }
+
+// Observe adds an observer until stop is called.
+func (s *Session) Observe(observer Observer) (stop func()) {
+	s.changeObservers(func(all []*Observer) []*Observer { return append(all, &observer) })
+	return func() {
+		s.changeObservers(func(all []*Observer) []*Observer {
+			return slices.DeleteFunc(all, func(other *Observer) bool { return other == &observer })
+		})
+	}
+}
+
+func (s *Session) changeObservers(change func([]*Observer) []*Observer) {
+	for {
+		before := s.observers.Load()
+		after := change(slices.Clone(*before))
+		if s.observers.CompareAndSwap(before, &after) {
+			return
+		}
+	}
+}
+
+// Append gives a frame its place and time in a live session's log, and owns its
+// Data from then on. It waits while the queue is full. Once the session is closed it does nothing.
+func (s *Session) Append(frame protocol.Frame) { s.queue.push(queued{frame: frame}) }
+
+// AppendThen is Append with an observer for this one frame, which is told before the others.
+// It reports false if the session is closed.
+func (s *Session) AppendThen(frame protocol.Frame, then Observer) bool {
+	return s.queue.push(queued{frame: frame, then: then})
+}
+
+// Sync waits until all that was appended before it has been folded and written.
+func (s *Session) Sync() {
+	if s.Live() {
+		s.queue.wait()
+	}
+}
+
+// Close folds what is queued and closes the log. Bodies cannot be loaded afterwards.
+func (s *Session) Close() error {
+	if s.Live() {
+		s.queue.close()
+		<-s.drained
+	}
+	return s.Log.Close()
+}
+
+func (s *Session) drain() {
+	defer close(s.drained)
+	var batch []queued
+	for {
+		if batch = s.queue.swap(batch); batch == nil {
+			return
+		}
+		for _, next := range batch {
+			message := parse(next.frame)
+			next.frame.Valid = message.Raw != nil && message.Noise == nil
+			s.Log.Append(next.frame)
+			s.fold(next.frame, message, next.then)
+		}
+		s.Log.Flush()
+	}
+}
+
+func parse(frame protocol.Frame) protocol.Message {
+	if frame.Channel != protocol.Wire {
+		return protocol.Message{}
+	}
+	return frame.Message()
+}
+
+func (s *Session) fold(frame protocol.Frame, message protocol.Message, then Observer) {
+	s.mu.Lock()
+	s.update.begin(frame, message)
+	s.mu.Unlock()
+	s.publish(then)
+	if message.Type == protocol.Batch {
+		for _, member := range message.Raw.Items() {
+			s.mu.Lock()
+			s.update.foldBatchMember(member)
+			s.mu.Unlock()
+			s.publish(then)
+		}
+	}
+	s.announce()
+}
+
+// publish has the update judged, and tells the observers.
+func (s *Session) publish(then Observer) {
+	update := &s.update
+	if s.linter != nil {
+		s.linter.Check(update)
+	}
+	if len(update.findings) > 0 {
+		s.mu.Lock()
+		for _, finding := range update.findings {
+			s.state.attach(finding)
+		}
+		s.mu.Unlock()
+	}
+	if then != nil {
+		then(update)
+	}
+	for _, observer := range *s.observers.Load() {
+		(*observer)(update)
+	}
+}
+
+func (s *Session) announce() {
+	select {
+	case s.changed <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,115 @@
+package session
+
+import (
+	"time"
+
+	"mcploupe/protocol"
+)
+
+// TaskStatus is a task's status as its host spells it, which may be none of the known ones.
+type TaskStatus string
+
+// The statuses. TaskLost is ours: the host is gone, or no longer knows the task.
+const (
+	TaskWorking       TaskStatus = "working"
+	TaskInputRequired TaskStatus = "input_required"
+	TaskCompleted     TaskStatus = "completed"
+	TaskFailed        TaskStatus = "failed"
+	TaskCancelled     TaskStatus = "cancelled"
+	TaskLost          TaskStatus = "lost"
+)
+
+// Final reports whether the status may never change again.
+func (s TaskStatus) Final() bool { return s == TaskCompleted || s == TaskFailed || s == TaskCancelled }
+
+// Ended reports whether there is nothing more to wait for.
+func (s TaskStatus) Ended() bool { return s.Final() || s == TaskLost }
+
+// Source is how we learnt of a task's state.
+type Source string
+
+// The sources.
+const (
+	Created      Source = "created"
+	Polled       Source = "poll"
+	Notified     Source = "notification"
+	Listed       Source = "list"
+	CancelReply  Source = "cancel"
+	ResultReply  Source = "result"
+	Disconnected Source = "disconnect"
+)
+
+// Transition is a change of a task's status.
+type Transition struct {
+	Status  TaskStatus
+	Message string
+	Source  Source
+	Seq     protocol.Seq
+	At      Instant
+	// Illegal marks a move out of a final status. It is shown but not followed.
+	Illegal bool
+}
+
+// Task is a task of either design, hosted by either side. ID and Host never change.
+type Task struct {
+	ID   string
+	Host protocol.Side
+	// Conn is the connection that last spoke of it.
+	Conn *Connection
+	// Extension means the design of 2026-07-28, not that of 2025-11-25.
+	Extension bool
+	// Call is the call that became the task; nil for one that was listed or attached.
+	Call *Call
+	// Arguments is the start of that call's arguments, for display: it may be cut short.
+	Arguments string
+
+	Status      TaskStatus
+	Message     string
+	Transitions []Transition
+	// CreatedAt and UpdatedAt are by the host's clock, and zero if it gave none that can be read.
+	CreatedAt, UpdatedAt time.Time
+	// TTL is the lifetime from creation, and Interval the suggested time between polls. Each is negative if not given.
+	TTL, Interval time.Duration
+
+	// Polls counts tasks/get requests, and QuietPolls those that learnt nothing new.
+	Polls, QuietPolls int
+	// PollFailures counts the polls that have failed in a row, and PollProblem says why the last did.
+	PollFailures int
+	PollProblem  string
+
+	Questions []*Question
+	// Outcome is the frame that holds its result or error. Session.LoadTask reads it.
+	Outcome protocol.Seq
+
+	outcomeID protocol.ID
+	token     requestKey
+}
+
+// Expires returns when the host may forget the task, if it has said.
+func (t *Task) Expires() (time.Time, bool) {
+	created := t.CreatedAt
+	if created.IsZero() && len(t.Transitions) > 0 {
+		created = t.Transitions[0].At.Time()
+	}
+	return created.Add(t.TTL), t.TTL >= 0
+}
+
+// TaskReport is what one message said of one task.
+type TaskReport struct {
+	Task *Task
+	// Raw is the task object in the message, if there was one.
+	Raw    protocol.JSON
+	Source Source
+	// Before is the status until now; empty for a new task.
+	Before TaskStatus
+	// Stale means that something newer was known already, and Illegal that it left a final status.
+	Stale, Illegal bool
+}
+
+type taskKey struct {
+	host protocol.Side
+	id   string
+}
+
+// Task returns the task that a side hosts under that id, or nil.
+func (s *State) Task(host protocol.Side, id string) *Task { return s.tasks[taskKey{host, id}] }
