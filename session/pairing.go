@@ -291,6 +291,9 @@ func (u *Update) giveUp(call *Call, status Status, problem string) {
 	if problem != "" {
 		call.extend().problem = problem[:min(len(problem), maxWordLength)]
 	}
+	if task := call.Task(); task != nil && call.Method == protocol.GetTask && status.Failure() {
+		task.PollFailures, task.PollProblem = task.PollFailures+1, call.Problem()
+	}
 	u.end(call, status)
 	if call.Role == Round {
 		u.giveUp(call.Parent, status, problem)

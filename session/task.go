@@ -82,7 +82,14 @@ type Task struct {
 	Outcome protocol.Seq
 
 	outcomeID protocol.ID
+	// noOutcome means that the task has ended and its outcome cannot be had.
+	noOutcome bool
 	token     requestKey
+}
+
+// Settled reports whether the task has ended and all that will be known of its outcome is known.
+func (t *Task) Settled() bool {
+	return t.Status == TaskLost || t.Status == TaskCancelled || t.Status.Final() && (t.Outcome != 0 || t.noOutcome)
 }
 
 // Expires returns when the host may forget the task, if it has said.

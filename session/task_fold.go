@@ -105,9 +105,6 @@ func (u *Update) foldTaskError(failure *protocol.Error) {
 	switch {
 	case u.Method == protocol.GetTask && (unknown || failure.Code == protocol.CodeMethodNotFound):
 		u.lose(task, Polled, failure.Message)
-	case u.Method == protocol.GetTask:
-		task.PollFailures++
-		task.PollProblem = failure.Error()
 	// Until a poll tells them apart, -32602 may mean an unknown task as well as a failed one.
 	case u.Method == protocol.TaskResult && (!unknown || task.Status.Final()):
 		u.takeTaskOutcome(task, TaskFailed, nil, failure)
@@ -247,10 +244,14 @@ func (u *Update) takeTaskPayload(task *Task, fields taskFields) {
 	if task.Status == TaskWorking {
 		u.withdrawTaskQuestions(task)
 	}
-	if !task.Status.Final() || task.Outcome != 0 || !fields.result.Exists() && !fields.failure.Exists() {
-		return
+	switch {
+	case !task.Status.Final() || task.Outcome != 0:
+	case fields.result.Exists() || fields.failure.Exists():
+		task.Outcome, task.outcomeID = u.Frame.Seq, protocol.IDOf(u.Message.ID)
+	case u.Method == protocol.GetTask:
+		// Only a poll must carry the outcome: a creation result has no room for it.
+		task.noOutcome = true
 	}
-	task.Outcome, task.outcomeID = u.Frame.Seq, protocol.IDOf(u.Message.ID)
 }
 
 func (u *Update) withdrawTaskQuestions(task *Task) {
@@ -287,7 +288,7 @@ func (u *Update) move(task *Task, status TaskStatus, source Source) {
 // endTaskCall ends a task's call if all that will be known of its outcome is known.
 // In 2025-11-25, a completed or failed task still owes the reply to tasks/result.
 func (u *Update) endTaskCall(task *Task) {
-	if !task.Status.Ended() || task.Call == nil || !task.Call.Status.Open() {
+	if !task.Settled() || task.Call == nil || !task.Call.Status.Open() {
 		return
 	}
 	var fields taskFields
@@ -299,9 +300,9 @@ func (u *Update) endTaskCall(task *Task) {
 		u.giveUp(task.Call, Lost, task.Message)
 	case task.Status == TaskCancelled:
 		u.giveUp(task.Call, Cancelled, task.Message)
+	case task.noOutcome:
+		u.giveUp(task.Call, Failed, cmp.Or(task.Message, "the task ended with no result"))
 	case !task.Extension:
-	case task.Outcome == 0 && u.Method != protocol.GetTask:
-		// A creation result has no room for the outcome: the first poll brings it.
 	case task.Status == TaskFailed:
 		problem := task.Message
 		if failure := (&protocol.Message{Error: fields.failure}).Failure(); failure != nil {
@@ -323,13 +324,15 @@ func (u *Update) concludeTaskCall(task *Task, status Status, problem string) {
 }
 
 func (u *Update) lose(task *Task, source Source, why string) {
-	if task.Status.Final() {
-		if task.Call != nil {
-			u.giveUp(task.Call, Lost, "the task ended, but its result could not be fetched: "+why)
-		}
+	if task.Settled() {
 		return
 	}
 	u.Reports = append(u.Reports, TaskReport{Task: task, Source: source, Before: task.Status})
+	if task.Status.Final() {
+		task.noOutcome = true
+		u.giveUp(task.Call, Lost, "the task ended, but its result could not be fetched: "+why)
+		return
+	}
 	task.Message = why
 	u.move(task, TaskLost, source)
 	u.endTaskCall(task)
@@ -338,7 +341,7 @@ func (u *Update) lose(task *Task, source Source, why string) {
 // loseTasks marks the tasks whose host ended with the connection. A remote server's go on.
 func (u *Update) loseTasks() {
 	for _, task := range u.State.Tasks {
-		if task.Conn == u.Conn && task.Status != TaskLost && (task.Host == protocol.Client || u.Conn.Start.URL == "") {
+		if task.Conn == u.Conn && (task.Host == protocol.Client || u.Conn.Start.URL == "") {
 			u.lose(task, Disconnected, u.Conn.Exit.Summary())
 		}
 	}

@@ -1,0 +1,246 @@
+// Package client drives a server. All that it sends and receives goes through a
+// session's log, and it acts on what the fold makes of that.
+//
+// Methods that take a context, and Close, wait on the session: never call them
+// on the UI loop or from an observer.
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
+	"mcploupe/session"
+)
+
+// Defaults for the Options that are left zero.
+const (
+	DefaultTimeout   = time.Minute
+	DefaultMaxTime   = time.Hour
+	DefaultMaxRounds = 8
+)
+
+// Options configure a Client.
+type Options struct {
+	Dialer transport.Dialer
+	// Revision pins the protocol revision. Empty finds it.
+	Revision protocol.Revision
+	// Version is mcploupe's own, for clientInfo.
+	Version string
+	// Timeout is how long a request may go without a reply or progress, and MaxTime how long in all.
+	Timeout, MaxTime time.Duration
+	// MaxRounds is how many times a call is retried with answers before the Asker is consulted.
+	MaxRounds int
+	// Meta is an object whose members are added to each request's _meta.
+	Meta protocol.JSON
+	// Browse keeps the catalog fetched and up to date, as the inspector needs.
+	Browse bool
+	// Asker answers questions. Without one, forms are cancelled and sampling is refused.
+	Asker Asker
+	Preferences
+}
+
+// Preferences are the options that can change during a session.
+type Preferences struct {
+	// Without lists the Capabilities that are not declared.
+	Without []string
+	Roots   []Root
+	// LogLevel is the floor for the server's log messages. Zero asks for nothing.
+	LogLevel protocol.Level
+}
+
+// NoAnswer is the error for a server that could not be reached, ended or stayed silent.
+type NoAnswer struct {
+	Cause string
+	// Hint says what to try.
+	Hint string
+	// Err is the transport's error, if there was one.
+	Err error
+}
+
+func (e *NoAnswer) Error() string { return e.Cause }
+func (e *NoAnswer) Unwrap() error { return e.Err }
+
+// ErrNotConnected is returned when there is no connection to send on.
+var ErrNotConnected = errors.New("not connected to the server")
+
+// Client is a connection to one server, which outlives restarts.
+type Client struct {
+	session *session.Session
+	options Options
+	clock   clock
+	tasks   *scheduler
+
+	// waiters belongs to the fold's goroutine.
+	waiters map[*session.Call]*waiter
+	// Each of these is closed when the fold changes its key.
+	questionChanges signals[*session.Question]
+	taskChanges     signals[*session.Task]
+
+	// connecting lets one Connect or Close run at a time.
+	connecting sync.Mutex
+
+	// mu is never held while waiting on the session.
+	mu          sync.Mutex
+	asker       Asker
+	preferences Preferences
+	link        *link
+	links       uint32
+	interrupt   context.CancelFunc
+	closed      bool
+	operations  map[*session.Call]*Operation
+	taskWaits   map[*session.Task]context.CancelCauseFunc
+	subscribed  []string
+}
+
+// New makes a client for a live session. It starts nothing until Connect.
+func New(live *session.Session, options Options) *Client {
+	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
+	options.MaxTime = cmp.Or(options.MaxTime, max(DefaultMaxTime, options.Timeout))
+	options.MaxRounds = cmp.Or(options.MaxRounds, DefaultMaxRounds)
+	c := &Client{
+		session: live, options: options, asker: options.Asker, preferences: options.Preferences,
+		waiters: map[*session.Call]*waiter{}, operations: map[*session.Call]*Operation{},
+		taskWaits: map[*session.Task]context.CancelCauseFunc{}, interrupt: func() {},
+	}
+	c.tasks = newScheduler(c)
+	live.Observe(c.observe)
+	return c
+}
+
+// Session returns the session that the client feeds.
+func (c *Client) Session() *session.Session { return c.session }
+
+// Preferences returns the options that are in force. It may be called anywhere.
+func (c *Client) Preferences() Preferences {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.preferences
+}
+
+// Connect starts the server and settles the revision. Called again, it ends the
+// earlier connection or attempt first, and the log goes on.
+func (c *Client) Connect(ctx context.Context) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	c.takeOver(cancel)
+	defer c.connecting.Unlock()
+	c.hangUp()
+
+	l, err := c.negotiate(ctx)
+	if err != nil {
+		c.hangUp()
+		c.session.Sync()
+		return err
+	}
+	c.prepare(ctx, l)
+	return nil
+}
+
+// Close ends the server for good, also in the middle of connecting. It leaves the session open.
+func (c *Client) Close() {
+	c.mu.Lock()
+	c.closed = true
+	c.mu.Unlock()
+	c.Disconnect()
+}
+
+// Disconnect ends the server, until the next Connect.
+func (c *Client) Disconnect() {
+	c.takeOver(func() {})
+	defer c.connecting.Unlock()
+	c.hangUp()
+}
+
+// takeOver interrupts any Connect, and takes the connecting lock once it has returned.
+func (c *Client) takeOver(interrupt context.CancelFunc) {
+	c.mu.Lock()
+	c.interrupt()
+	c.interrupt = interrupt
+	c.mu.Unlock()
+	c.connecting.Lock()
+}
+
+func (c *Client) hangUp() {
+	if l := c.latestLink(); l != nil {
+		l.close()
+	}
+}
+
+func (c *Client) latestLink() *link {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.link
+}
+
+// readyLink returns the connection on which operations can be sent.
+func (c *Client) readyLink() (*link, error) {
+	if l := c.latestLink(); l != nil && l.ready.Load() && l.ctx.Err() == nil {
+		return l, nil
+	}
+	return nil, ErrNotConnected
+}
+
+// prepare brings a new connection to the state that the user had asked for.
+func (c *Client) prepare(ctx context.Context, l *link) {
+	l.ready.Store(true)
+	// A server that will not take the level is still worth using; its refusal is in the log.
+	if !c.options.Browse {
+		_ = l.applyLogLevel(ctx)
+		return
+	}
+	go func() { _ = l.applyLogLevel(l.ctx) }()
+	l.listenForListChanges()
+	for kind := range protocol.ListKinds {
+		if l.server().Has(kind.Capability()) {
+			l.refresh(kind)
+		}
+	}
+	c.mu.Lock()
+	subscribed := slices.Clone(c.subscribed)
+	c.mu.Unlock()
+	for _, uri := range subscribed {
+		// A failure shows in the log, and as a resource that is not subscribed.
+		go func() { _ = l.subscribe(l.ctx, uri) }()
+	}
+	c.tasks.resume()
+}
+
+// observe acts on what the fold made of a frame.
+func (c *Client) observe(update *session.Update) {
+	c.wakeWaiters(update)
+	for _, question := range update.Settled {
+		c.questionChanges.raise(question)
+	}
+	if update.Completed != nil {
+		c.questionChanges.raise(update.Completed)
+	}
+	for _, report := range update.Reports {
+		c.taskChanges.raise(report.Task)
+	}
+
+	l := c.latestLink()
+	if l == nil || l.number != update.Frame.Conn {
+		return
+	}
+	if exit, ended := update.Event.(protocol.Exit); ended {
+		l.end(&NoAnswer{Cause: exit.Summary(), Hint: exit.Hint})
+	}
+	c.tasks.observe(update)
+	if update.Frame.From != protocol.Server {
+		return
+	}
+	l.takeQuestions(update)
+	switch update.Message.Type {
+	case protocol.Request:
+		l.serve(update)
+	case protocol.Notification:
+		l.noticeListChange(update.Method)
+	default:
+	}
+}

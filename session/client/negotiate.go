@@ -1,0 +1,229 @@
+package client
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+)
+
+// probePatience is how long the era probe may go unanswered before initialize is
+// sent as well. A slow launch loses nothing by it: a late answer still counts.
+const probePatience = 1500 * time.Millisecond
+
+// startOver is an attempt's finding that the revision must be tried on a new connection.
+type startOver struct {
+	revision protocol.Revision
+	why      string
+}
+
+func (e *startOver) Error() string { return e.why }
+
+// negotiate connects and settles the revision.
+func (c *Client) negotiate(ctx context.Context) (*link, error) {
+	l, err := c.attempt(ctx, c.options.Revision)
+	if again, ok := errors.AsType[*startOver](err); ok {
+		l.note(protocol.Notice{Text: fmt.Sprintf("%s; starting again with %s", again.why, again.revision)})
+		l.close()
+		l, err = c.attempt(ctx, again.revision)
+	}
+	if err == nil || l == nil || ctx.Err() != nil {
+		return l, cmp.Or(err, ctx.Err())
+	}
+	failure, ok := errors.AsType[*NoAnswer](err)
+	if !ok {
+		failure = &NoAnswer{Cause: err.Error(), Err: err}
+	}
+	if l.ctx.Err() == nil {
+		l.note(protocol.Step{Phase: "connect", Name: "handshake", Failed: true, Detail: failure.Cause, Hint: failure.Hint})
+	}
+	return l, failure
+}
+
+// attempt opens one connection with a revision, or finds one if that is empty.
+func (c *Client) attempt(ctx context.Context, revision protocol.Revision) (*link, error) {
+	l, err := c.dial(ctx)
+	switch {
+	case err != nil:
+		return nil, err
+	case revision == "":
+		err = l.findEra(ctx)
+	case revision.Modern():
+		err = l.openModern(ctx, revision)
+	default:
+		err = l.initialize(ctx, revision)
+	}
+	return l, err
+}
+
+// verdict is what the era probe showed.
+type verdict struct {
+	// revision is the newest that both sides speak, or empty if the server said nothing of revisions.
+	revision protocol.Revision
+	// refusal is the server's error reply, and err any reason why there was no reply or no agreement.
+	refusal *protocol.Error
+	err     error
+}
+
+func (l *link) probe(ctx context.Context, revision protocol.Revision) verdict {
+	// -32022 may list the very revision that it refused, which earns one more try.
+	for attempt := 1; ; attempt++ {
+		id := protocol.IDOf(protocol.String(fmt.Sprintf("probe-%d", attempt)))
+		data := protocol.NewRequest(id, protocol.Discover, l.decorate(nil, revision, ""))
+		answer, err := l.roundTrip(ctx, &request{outgoing: outgoing{data: data, revision: revision}, id: id, method: protocol.Discover})
+		found := verdict{refusal: answer.Failure(), err: err}
+		offered := answer.Result.Get("supportedVersions").Texts()
+		if found.refusal != nil && found.refusal.Code == protocol.CodeUnsupportedRevision {
+			offered = found.refusal.Data.Get("supported").Texts()
+		}
+		found.revision = protocol.Newest(offered)
+		switch {
+		case found.revision == "" && len(offered) > 0:
+			found.err = &NoAnswer{
+				Cause: "the server speaks only revisions that mcploupe does not know: " + strings.Join(offered, ", "),
+				Hint:  "See whether a newer mcploupe is out.", Err: errNoCommonRevision,
+			}
+		case found.refusal != nil && found.revision.Modern() && attempt == 1:
+			revision = found.revision
+			continue
+		case found.refusal != nil && found.revision.Modern():
+			found.err = &NoAnswer{Cause: "the server refuses the revision that it says it supports: " + found.refusal.Error(), Err: errNoCommonRevision}
+		}
+		return found
+	}
+}
+
+var errNoCommonRevision = errors.New("no revision in common")
+
+func (l *link) openModern(ctx context.Context, revision protocol.Revision) error {
+	const hint = "Leave out --protocol to find the revision automatically."
+	switch found := l.probe(ctx, revision); {
+	case found.err != nil:
+		return found.err
+	case found.revision.Modern():
+		l.adopt()
+		return nil
+	case found.refusal != nil:
+		return &NoAnswer{Cause: fmt.Sprintf("the server does not speak %s: %s", revision, found.refusal), Hint: hint}
+	default:
+		return &NoAnswer{Cause: fmt.Sprintf("the server does not list %s among its revisions", revision), Hint: hint}
+	}
+}
+
+func (l *link) findEra(ctx context.Context) error {
+	probed := make(chan verdict, 1)
+	go func() { probed <- l.probe(ctx, protocol.Latest) }()
+	timer := time.NewTimer(min(probePatience, l.client.options.Timeout/2))
+	defer timer.Stop()
+	select {
+	case found := <-probed:
+		return l.follow(ctx, found)
+	case <-timer.C:
+	}
+	// Over HTTP silence says nothing of the era: the request itself will end one way or another.
+	if l.overHTTP() {
+		return l.follow(ctx, <-probed)
+	}
+
+	l.note(protocol.Notice{Text: "no answer to server/discover yet; trying initialize as well"})
+	greeting, cancel := context.WithCancel(ctx)
+	defer cancel()
+	greeted := make(chan reply, 1)
+	go func() { greeted <- l.greet(greeting, protocol.LatestLegacy) }()
+	found := <-probed
+	if found.err != nil || !found.revision.Modern() {
+		return l.afterProbe(l.finishHandshake(ctx, protocol.LatestLegacy, <-greeted), protocol.LatestLegacy)
+	}
+	// It was only slow to start. It will do as it is, unless initialize has changed its era.
+	timer.Reset(probePatience)
+	select {
+	case answer := <-greeted:
+		if answer.Error != nil {
+			l.adopt()
+			return nil
+		}
+	case <-timer.C:
+	}
+	return &startOver{revision: found.revision, why: "the server answered server/discover after initialize had been sent"}
+}
+
+// follow acts on a probe that ended before anything else was sent.
+func (l *link) follow(ctx context.Context, found verdict) error {
+	switch {
+	case found.err != nil && (errors.Is(found.err, errNoCommonRevision) || ctx.Err() != nil):
+		return found.err
+	case found.err != nil:
+		return l.afterProbe(found.err, protocol.LatestLegacy)
+	case found.revision.Modern():
+		l.adopt()
+		return nil
+	}
+	revision := cmp.Or(found.revision, protocol.LatestLegacy)
+	return l.afterProbe(l.initialize(ctx, revision), revision)
+}
+
+// afterProbe blames the probe for a failure that it may have caused: some servers
+// exit on an unknown first method, and some then refuse initialize.
+func (l *link) afterProbe(err error, revision protocol.Revision) error {
+	switch {
+	case err == nil:
+		return nil
+	case l.ctx.Err() != nil && !l.overHTTP():
+		return &startOver{revision: revision, why: "the server exited after server/discover"}
+	case errors.As(err, new(*protocol.Error)) && !l.overHTTP():
+		return &startOver{revision: revision, why: "the server refused initialize after server/discover"}
+	}
+	return err
+}
+
+func (l *link) initialize(ctx context.Context, revision protocol.Revision) error {
+	return l.finishHandshake(ctx, revision, l.greet(ctx, revision))
+}
+
+func (l *link) greet(ctx context.Context, revision protocol.Revision) reply {
+	answer, err := l.roundTrip(ctx, l.newRequest(protocol.Initialize, protocol.Object(
+		protocol.M("protocolVersion", protocol.String(string(revision))),
+		protocol.M("capabilities", l.client.Preferences().capabilities(revision)),
+		protocol.M("clientInfo", l.client.info()),
+	)))
+	answer.err = err
+	return answer
+}
+
+func (l *link) finishHandshake(ctx context.Context, asked protocol.Revision, answer reply) error {
+	if errors.Is(answer.err, context.DeadlineExceeded) {
+		return &NoAnswer{
+			Cause: answer.err.Error(), Err: context.DeadlineExceeded,
+			Hint: "Check that it is an MCP server and that it ends each message with a line feed and flushes. " +
+				"Allow more time with --timeout, or skip the era probe with --protocol " + string(protocol.LatestLegacy) + ".",
+		}
+	}
+	if answer.err != nil {
+		return answer.err
+	}
+	if failure := answer.Failure(); failure != nil {
+		return &NoAnswer{Cause: "the server refused initialize: " + failure.Error(), Hint: "Try another revision with --protocol.", Err: failure}
+	}
+	l.adopt()
+	offered := answer.Result.Get("protocolVersion")
+	if !offered.Is(string(l.revision())) || l.client.options.Revision != "" && l.revision() != asked {
+		l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf(
+			"asked for %s, but the server answered with %s; going on with %s", asked, cmp.Or(offered.Display(), "no revision"), l.revision())})
+	}
+	// A server that mishandles this notification may still serve requests; the log shows how it went.
+	_ = l.post(ctx, protocol.NewNotification(protocol.Initialized, nil))
+	return nil
+}
+
+// adopt takes the revision and capabilities that the fold has settled on.
+func (l *link) adopt() {
+	l.client.session.Read(func(state *session.State) {
+		conn := state.Connection(l.number)
+		l.settled.Store(&agreement{revision: conn.Revision, server: conn.Server})
+	})
+}

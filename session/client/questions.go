@@ -1,0 +1,290 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+)
+
+// MaxOpenQuestions is how many questions may await an answer. Further ones are refused at once.
+const MaxOpenQuestions = 256
+
+// ErrRefused ends a call whose question was refused where a refusal cannot be sent.
+var ErrRefused = errors.New("a question was refused")
+
+// RoundsError ends a call whose server kept asking.
+type RoundsError struct{ Rounds int }
+
+func (e *RoundsError) Error() string {
+	return fmt.Sprintf("the server still needs input after %d rounds; allow more with --max-rounds", e.Rounds)
+}
+
+// Asker stands for the user. Its methods are called from goroutines of their
+// own, several at once, and must return when ctx ends.
+type Asker interface {
+	// Ask returns the bare result that answers a form, URL or sampling question,
+	// or nil to refuse sampling. ctx ends if the question is withdrawn. An error fails the call that caused it.
+	Ask(ctx context.Context, question *session.Question) (protocol.JSON, error)
+	// Refused tells of a question that the client refuses by itself, because it is Undeclared or Malformed.
+	Refused(question *session.Question)
+	// MoreRounds says whether to go on with a call that has had so many rounds.
+	MoreRounds(ctx context.Context, call *session.Call, rounds int) bool
+	// Retry says whether to retry a call that failed for want of the URL elicitations,
+	// all now accepted. completed is closed if the server reports them all finished.
+	Retry(ctx context.Context, questions []*session.Question, completed <-chan struct{}) bool
+	// Person reports whether someone at a terminal answers, for whom timeouts pause.
+	Person() bool
+}
+
+// SetAsker replaces the Asker. It may be called anywhere.
+func (c *Client) SetAsker(asker Asker) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.asker = asker
+}
+
+func (c *Client) currentAsker() Asker {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.asker == nil {
+		return nobody{}
+	}
+	return c.asker
+}
+
+// nobody is the Asker for when there is no one to ask.
+type nobody struct{}
+
+func (nobody) Ask(_ context.Context, question *session.Question) (protocol.JSON, error) {
+	return turnDown(question, "cancel"), nil
+}
+func (nobody) Refused(*session.Question)                                        {}
+func (nobody) MoreRounds(context.Context, *session.Call, int) bool              { return false }
+func (nobody) Retry(context.Context, []*session.Question, <-chan struct{}) bool { return false }
+func (nobody) Person() bool                                                     { return false }
+
+// turnDown returns the answer that says no: an action for an elicitation, and none for anything else.
+func turnDown(question *session.Question, action string) protocol.JSON {
+	return protocol.When(question.Method == protocol.Elicit, protocol.Object(protocol.M("action", protocol.String(action))))
+}
+
+// objection returns the error with which a question must be refused unasked, if any.
+func objection(question *session.Question) *protocol.Error {
+	switch capability := question.Undeclared; {
+	case strings.Contains(capability, "."):
+		return &protocol.Error{Code: protocol.CodeInvalidParams, Message: "the client did not declare " + capability}
+	case capability != "":
+		return &protocol.Error{Code: protocol.CodeMethodNotFound, Message: "the client did not declare " + capability}
+	case question.Malformed != "":
+		return &protocol.Error{Code: protocol.CodeInvalidParams, Message: "the request is malformed: " + question.Malformed}
+	}
+	return nil
+}
+
+// withPatience returns a context for waiting on the Asker: timeouts pause for a person, and apply to a pipe.
+func (l *link) withPatience(ctx context.Context) (context.Context, func()) {
+	c := l.client
+	if c.currentAsker().Person() {
+		return ctx, c.clock.pause()
+	}
+	return context.WithTimeoutCause(ctx, c.options.Timeout, timedOut(fmt.Sprintf("no answer to the server's question came within %s", c.options.Timeout)))
+}
+
+var errWithdrawn = errors.New("the server withdrew its question")
+
+// answerTo finds a question's answer, where nil is a refusal.
+func (l *link) answerTo(ctx context.Context, question *session.Question) (protocol.JSON, error) {
+	c := l.client
+	asker := c.currentAsker()
+	if objection(question) != nil {
+		asker.Refused(question)
+		return turnDown(question, "decline"), nil
+	}
+	if question.Kind == session.RootsQuestion {
+		return c.Preferences().rootsResult(), nil
+	}
+	defer l.asking.Add(-1)
+	if l.asking.Add(1) > MaxOpenQuestions {
+		l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("refused a question: %d are open already", MaxOpenQuestions)})
+		return turnDown(question, "cancel"), nil
+	}
+
+	ctx, withdraw := context.WithCancelCause(ctx)
+	defer withdraw(nil)
+	go func() {
+		if c.questionChanges.await(ctx, c.session, question, func() bool { return question.Verdict != session.Unanswered }) == nil {
+			withdraw(errWithdrawn)
+		}
+	}()
+	patient, done := l.withPatience(ctx)
+	defer done()
+	answer, err := asker.Ask(patient, question)
+	if patient.Err() != nil {
+		return nil, context.Cause(patient)
+	}
+	return answer.Compact(), err
+}
+
+// noteAnswer logs that a question is settled, for an answer that does not go out at once.
+func (l *link) noteAnswer(question *session.Question, answer protocol.JSON) {
+	l.note(protocol.Answered{Asked: question.AskedAt.Time().UTC(), Key: question.Key, Outcome: string(question.VerdictOf(answer))})
+}
+
+// answerRound answers the questions of a reply that asks for a retry, and returns the inputResponses.
+func (l *link) answerRound(ctx context.Context, asked reply, round int) (protocol.JSON, error) {
+	c := l.client
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(l.ctx, func() { cancel(context.Cause(l.ctx)) })()
+
+	if limit := c.options.MaxRounds; round > limit && (round-1)%limit == 0 && !c.currentAsker().MoreRounds(ctx, asked.call.Root(), round-1) {
+		return nil, &RoundsError{Rounds: round - 1}
+	}
+	var responses []protocol.Member
+	for _, question := range asked.questions {
+		answer, err := l.answerTo(ctx, question)
+		if err != nil {
+			return nil, err
+		}
+		l.noteAnswer(question, answer)
+		if failure := objection(question); answer == nil && failure != nil {
+			return nil, fmt.Errorf("%w: %s", ErrRefused, failure.Message)
+		}
+		if answer == nil || question.Via == session.InError && question.VerdictOf(answer) != session.Accepted {
+			return nil, ErrRefused
+		}
+		responses = append(responses, protocol.M(question.Key, answer))
+	}
+	if asked.Error != nil && !l.awaitElicitations(ctx, asked.questions) {
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		return nil, ErrRefused
+	}
+	return protocol.When(len(responses) > 0, protocol.Object(responses...)), nil
+}
+
+// awaitElicitations reports whether to retry a call whose URL elicitations have been accepted.
+func (l *link) awaitElicitations(ctx context.Context, questions []*session.Question) bool {
+	c := l.client
+	ctx, done := l.withPatience(ctx)
+	defer done()
+	completed := make(chan struct{})
+	go func() {
+		for _, question := range questions {
+			if c.questionChanges.await(ctx, c.session, question, func() bool { return question.Completed != 0 }) != nil {
+				return
+			}
+		}
+		close(completed)
+	}()
+	return c.currentAsker().Retry(ctx, questions, completed)
+}
+
+// takeQuestions starts answering the questions that no round is waiting on.
+func (l *link) takeQuestions(update *session.Update) {
+	for _, question := range update.Raised {
+		switch question.Via {
+		case session.Pushed:
+			go l.answerPushed(question, update.Conn.Client)
+		case session.InTask:
+			if l.client.tasks.follows(question.Task) {
+				go l.answerInTask(question)
+			}
+		case session.InResult, session.InError:
+		}
+	}
+}
+
+func (l *link) answerPushed(question *session.Question, declared session.Peer) {
+	id := question.Request.ID
+	if failure := objection(question); failure != nil {
+		l.client.currentAsker().Refused(question)
+		l.tell(protocol.NewError(id, failure))
+		return
+	}
+	if question.Params.Get("task").IsObject() && question.Kind != session.RootsQuestion && declared.Has("tasks") {
+		l.hostTask(question)
+		return
+	}
+	answer, err := l.answerTo(l.ctx, question)
+	if errors.Is(err, errWithdrawn) {
+		return
+	}
+	if err != nil {
+		answer = turnDown(question, "cancel")
+		l.client.failCause(question, err)
+	}
+	if answer == nil {
+		l.tell(protocol.NewError(id, errSamplingRefused()))
+		return
+	}
+	if question.Task != nil {
+		answer = relatedTo(question.Task.ID, answer)
+	}
+	l.tell(protocol.NewResult(id, answer))
+}
+
+func errSamplingRefused() *protocol.Error {
+	return &protocol.Error{Code: protocol.CodeRefused, Message: "The user refused the sampling request"}
+}
+
+// relatedTo marks a result as belonging to a task of 2025-11-25.
+func relatedTo(taskID string, result protocol.JSON) protocol.JSON {
+	return result.With("_meta", result.Get("_meta").With(protocol.MetaRelatedTask, taskParams(taskID)))
+}
+
+// failCause ends the operation that a question belongs to. A command has only
+// its own, so there it need not be known which that is.
+func (c *Client) failCause(question *session.Question, why error) {
+	if c.stop(question.Call, why) || c.options.Browse {
+		return
+	}
+	c.stopWaiting(question.Task, why)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for _, operation := range c.operations {
+		operation.cancel(why)
+	}
+}
+
+func (l *link) answerInTask(question *session.Question) {
+	c := l.client
+	answer, err := l.answerTo(l.ctx, question)
+	if errors.Is(err, errWithdrawn) || l.ctx.Err() != nil {
+		return
+	}
+	if err == nil && answer != nil {
+		responses := protocol.Object(protocol.M(question.Key, answer))
+		// A failure is in the log, and the polls go on showing how the task stands.
+		_, _ = l.ask(l.ctx, protocol.UpdateTask, taskParams(question.Task.ID).With("inputResponses", responses))
+		return
+	}
+	// A refusal has no place in tasks/update. In the inspector the task stays, for the user to cancel.
+	l.noteAnswer(question, nil)
+	if err == nil {
+		err = ErrRefused
+	}
+	if !c.options.Browse {
+		c.failCause(question, err)
+	}
+}
+
+// serve answers the server's requests that are not questions.
+func (l *link) serve(update *session.Update) {
+	id, method, params := update.Call.ID, update.Method, update.Params
+	hosting := update.Conn.Client.Has("tasks")
+	switch {
+	case update.Call.Role == session.Asks:
+	case method == protocol.Ping:
+		go l.tell(protocol.NewResult(id, protocol.Object()))
+	case hosting && (method == protocol.GetTask || method == protocol.TaskResult || method == protocol.ListTasks || method == protocol.CancelTask):
+		go l.serveHosted(id, method, params)
+	default:
+		go l.tell(protocol.NewError(id, &protocol.Error{Code: protocol.CodeMethodNotFound, Message: "Method not found"}))
+	}
+}

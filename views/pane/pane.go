@@ -1,0 +1,81 @@
+// Package pane is what the inspector's panes share: the session that they show,
+// and the messages by which they hand the user on to one another.
+package pane
+
+import (
+	"context"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol"
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/client"
+	"mcploupe/views"
+)
+
+// Pane is a tab of the inspector. It draws its own boxes.
+type Pane interface {
+	views.Widget
+	// Refresh is called on the pane in view, at most once per drawn frame, after
+	// the state has changed, and whenever it comes into view. It must not cost in proportion to the session.
+	Refresh() tea.Cmd
+	// Ticking reports whether it shows a running time, and so needs redrawing though nothing has changed.
+	Ticking() bool
+}
+
+// Workspace is the session on screen.
+type Workspace struct {
+	// Context ends when the workspace is left.
+	Context context.Context
+	Theme   *views.Theme
+	Session *session.Session
+	// State is the session's state, which widgets read on the UI loop.
+	State *session.State
+	// Client is nil for a recording or a tap.
+	Client *client.Client
+	// Secrets masks credentials in what is shown of the server's command and environment.
+	Secrets *recordings.Secrets
+	// Memory keeps values for this server between runs.
+	Memory Memory
+	// Target is the flags and target that name this server on a command line, a word each.
+	Target []string
+}
+
+// Memory is a small store that lasts between runs. Get does no I/O; Put does.
+type Memory interface {
+	Get(key string) []byte
+	Put(key string, value []byte) error
+}
+
+// CannotSend says why nothing can be sent now, for an action's Unavailable. It is empty if something can.
+func (w *Workspace) CannotSend() string {
+	switch {
+	case w.Client == nil:
+		return "Nothing can be sent from a recording"
+	case !w.State.Current().Live():
+		return "The server is not connected: R restarts it"
+	}
+	return ""
+}
+
+// Messages for the root model, which brings the right pane into view and passes them to its Update.
+type (
+	// ShowFrame selects a frame in Traffic, and a JSON Pointer within it.
+	ShowFrame struct {
+		Seq  protocol.Seq
+		Path string
+	}
+	// ShowCall selects a call in Traffic.
+	ShowCall struct{ Call *session.Call }
+	// ShowItem selects a tool, resource, template or prompt, and fills its form if Arguments is set.
+	ShowItem struct {
+		Kind      protocol.ListKind
+		Key       string
+		Arguments protocol.JSON
+	}
+	// OpenResource reads a URI in Resources, listed or not.
+	OpenResource struct{ URI string }
+	// ShowTask selects a task on the board.
+	ShowTask struct{ Task *session.Task }
+)
