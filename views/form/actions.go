@@ -88,11 +88,11 @@ func (f *Form) rowActions() []views.Action {
 	if n.role == item || n.role == entry {
 		actions = append(actions, action("Remove this from its list", "remove", f.remove, "ctrl+x"))
 	} else {
-		clear := action("Unset the field, so that it is not sent", "", func() tea.Cmd { return f.replace(nil) }, "ctrl+x")
+		drop := action("Unset the field, so that it is not sent", "", func() tea.Cmd { return f.replace(nil) }, "ctrl+x")
 		if n.presence != unset && !n.required() {
-			clear.Hint = "unset"
+			drop.Hint = "unset"
 		}
-		actions = append(actions, clear)
+		actions = append(actions, drop)
 	}
 	cycle := action("Make the field empty, then null, then unset", "", f.cycleBlank, "ctrl+l")
 	if n.field.Nullable {
@@ -148,13 +148,13 @@ func (f *Form) motions(n *node) []views.Action {
 		motion("Up", vertical(-1), "up"), motion("Down", vertical(1), "down"),
 		motion("Page up", vertical(-page), "pgup"), motion("Page down", vertical(page), "pgdown"),
 	}
-	if f.cursor < len(f.rows)-1 {
-		actions = append(actions, motion("Next field", func() { f.moveTo(f.cursor + 1) }, "tab"))
+	if next := f.stop(f.cursor+1, 1); next >= 0 {
+		actions = append(actions, motion("Next field", func() { f.moveTo(next) }, "tab"))
 	}
 	if n.role == entry && !f.onName {
 		actions = append(actions, action("Edit the member's name", "name", views.Do(f.editName), "shift+tab"))
-	} else if f.cursor > 0 {
-		actions = append(actions, motion("Previous field", func() { f.moveTo(f.cursor - 1) }, "shift+tab"))
+	} else if previous := f.stop(f.cursor-1, -1); previous >= 0 {
+		actions = append(actions, motion("Previous field", func() { f.moveTo(previous) }, "shift+tab"))
 	}
 	return actions
 }

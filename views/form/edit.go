@@ -121,10 +121,12 @@ func (f *Form) edited() tea.Cmd {
 // rename gives an entry the field that its new name calls for.
 func (f *Form) rename(n *node, name string) {
 	n.name = name
-	if field := n.parent.field.Extra(name); field.Kind != n.field.Kind {
+	if field := n.parent.field.Extra(name); field.Kind == n.field.Kind && !n.picked() {
+		n.field = field
+	} else {
 		value := new(reading).read(n)
 		n.field = field
-		if n.load(value); !n.edited {
+		if n.load(value); !n.edited && n.rank == 0 {
 			n.blank()
 			n.seed()
 		}

@@ -8,6 +8,13 @@ import (
 	"mcploupe/views"
 )
 
+const (
+	// Below roomy lines the footer gives way to the fields.
+	roomy = 12
+	// descriptionRows is the most that a description gets, and fewRows the most fields that need no counter.
+	descriptionRows, fewRows = 2, 4
+)
+
 // footer returns the lines under the fields: what the current one takes, and what stands in the way.
 // They never take more than half of the height, and the warning is the last to go.
 func (f *Form) footer(width, height int) []string {
@@ -17,27 +24,53 @@ func (f *Form) footer(width, height int) []string {
 	var lines []string
 	switch {
 	case f.preview != nil:
-		lines = []string{f.theme.Muted.Render("Preview: this is what will be sent")}
+		lines = []string{f.theme.Muted.Render("preview of what will be sent")}
 	case f.mode == raw && f.focused:
 		line, column := f.area.Position()
 		lines = []string{views.Join(f.theme, f.theme.Muted.Render("raw JSON"), f.theme.Faint.Render(fmt.Sprintf("line %d, column %d", line, column)))}
 	case f.focused && !f.Empty():
-		lines = f.details(f.current(), room, height)
+		rows := min((f.longestDescription+room-1)/max(room, 1), descriptionRows)
+		lines = append([]string{f.facts(f.current(), room)}, f.description(f.current(), room, rows)...)
 	}
-	lines = append(lines[:min(len(lines), most-len(alert))], alert...)
+	if cramped := height < roomy && height < len(f.rows)+len(lines)+len(alert); len(lines) > 1 && cramped {
+		if len(alert) > 0 || f.popup != nil {
+			lines = lines[:1]
+		} else {
+			lines = append(lines[:1], f.description(f.current(), room, 1)...)
+		}
+	}
+	lines = lines[:min(len(lines), most-len(alert))]
 	for i := range lines {
-		lines[i] = views.Spaces(gutter) + lines[i]
+		if i == 0 {
+			lines[i] = f.rule(lines[i], width)
+		} else {
+			lines[i] = views.Spaces(gutter) + lines[i]
+		}
+	}
+	for _, line := range alert {
+		lines = append(lines, views.Spaces(gutter)+line)
 	}
 	return lines
 }
 
-// details has the same height on every row, so that moving does not shift the screen.
-func (f *Form) details(n *node, width, height int) []string {
-	const roomy = 14
+// rule sets text in a line across the form, which ends with the cursor's place if not all rows may be in view.
+func (f *Form) rule(text string, width int) string {
+	theme, place := f.theme, ""
+	if f.mode == fields && f.preview == nil && len(f.rows) > fewRows {
+		place = theme.Faint.Render(fmt.Sprintf(" %d/%d ", f.cursor+1, len(f.rows)))
+	}
+	room := width - gutter - views.Width(place)
+	text = views.Clip(theme, text, room-1) + " "
+	return theme.Border.Render(theme.Horizontal) + " " + text +
+		theme.Border.Render(strings.Repeat(theme.Horizontal, max(room-views.Width(text), 0))) + place
+}
+
+// facts says what a field takes.
+func (f *Form) facts(n *node, width int) string {
 	theme, field := f.theme, n.field
 	var facts []string
 	fact := func(style views.Style, text string) { facts = append(facts, style.Render(views.Preview(text, width))) }
-	if problem := f.problemOf(n); problem != "" && len(problem)+min(len(n.text), width)+noteColumn/2 > width-f.labelWidth {
+	if problem := f.problemOf(n); problem != "" && f.refused != f.version && len(problem)+min(len(n.text), width)+noteColumn/2 > width-f.labelWidth {
 		fact(theme.Failure, problem) // it may not have fitted on the row
 	}
 	fact(theme.Warning, f.completion.note)
@@ -65,13 +98,14 @@ func (f *Form) details(n *node, width, height int) []string {
 	if n.parent == nil && n.is(schema.Union) {
 		fact(theme.Warning, "some hosts refuse a union at the root")
 	}
+	return views.Join(theme, facts...)
+}
 
-	rows := min((f.longestDescription+width-1)/max(width, 1), 2+height/roomy)
-	if height < roomy/2+1 {
-		rows = min(rows, 1)
-	}
-	described := views.Wrap("", summary(field.Description, (rows+1)*width), width)
-	lines := []string{views.Join(theme, facts...)}
+// description takes the same rows for every field, so that moving does not shift the screen.
+func (f *Form) description(n *node, width, rows int) []string {
+	theme := f.theme
+	described := views.Wrap("", summary(n.field.Description, (rows+1)*width), width)
+	var lines []string
 	for i := range max(rows, 0) {
 		line := ""
 		if i == rows-1 && i < len(described) {
@@ -108,7 +142,7 @@ func (f *Form) alert(width int) []string {
 			text += fmt.Sprintf(" (and %d more)", len(v.problems)-1)
 		}
 		if refused {
-			return wrap(theme.Failure, theme.Cross+" Not sent: "+text+"; "+anywayKey+" sends it anyway")
+			return wrap(theme.Failure, theme.Cross+" Not sent ("+anywayKey+" sends it anyway): "+text)
 		}
 		return wrap(theme.Warning, theme.Alert+" "+text)
 	case v.skipped != "" && f.focused:

@@ -134,27 +134,27 @@ func TestKeysSendExactlyWhatWasEntered(t *testing.T) {
 		{"nullables keep their types", nullables, "'123 tab right right tab '7", `{"city":"123","size":"m","n":7}`},
 		{"nullables can be null", nullables, "ctrl+l tab ctrl+l tab ctrl+l", `{"city":null,"size":null,"n":null}`},
 		{"typing replaces null", nullables, "ctrl+l 'x", `{"city":"x"}`},
-		{"references are followed", references, "tab '9 tab tab 'Q", `{"to":"9","who":{"name":"Q"}}`},
-		{"only the chosen branch goes", rootUnion, "tab tab '5 up up right down down 'z", `{"by":2,"slug":"z"}`},
-		{"a branch keeps its typing", rootUnion, "tab tab '5 up up right left", `{"by":1,"id":5}`},
+		{"references are followed", references, "tab '9 tab 'Q", `{"to":"9","who":{"name":"Q"}}`},
+		{"only the chosen branch goes", rootUnion, "tab '5 shift+tab right tab 'z", `{"by":2,"slug":"z"}`},
+		{"a branch keeps its typing", rootUnion, "tab '5 up up right left", `{"by":1,"id":5}`},
 		{"every enum spelling sends values", enums, "'y enter tab right tab 'ex enter tab right space tab space", `{"a":"y","b":"x","c":"x","d":["y"],"e":["x"]}`},
 		{"unticking unsets", enums, "tab tab tab space space", `{}`},
 		{"a default is sent", defaults, "", `{"rate":5}`},
 		{"a cleared default stays cleared", defaults, "backspace tab 'n", `{"note":"n"}`},
 		{"a number is typed key by key", defaults, "backspace '-0.50", `{"rate":-0.50}`},
-		{"cleared optionals are left out", optionals, "tab '4 backspace tab tab tab 'x backspace", `{"q":""}`},
+		{"cleared optionals are left out", optionals, "tab '4 backspace tab tab 'x backspace", `{"q":""}`},
 		{"blanks are sent on purpose", optionals, "tab tab ctrl+l", `{"q":"","tags":[]}`},
 		{"an optional string can be empty", defaults, "ctrl+x tab ctrl+l", `{"note":""}`},
 		{"typing on a list adds to it", optionals, "tab tab 'a ctrl+n 'c up ctrl+n 'b", `{"q":"","tags":["a","b","c"]}`},
 		{"removing the last item unsets", optionals, "tab tab 'a ctrl+x", `{"q":""}`},
 		{"a removal can be undone", optionals, "tab tab 'a ctrl+x ctrl+z", `{"q":"","tags":["a"]}`},
 		{"big integers keep their digits", integer, "'9223372036854775807", `{"k":9223372036854775807}`},
-		{"true takes any JSON and false nothing", booleans, `'{"a":[1]} tab 'x`, `{"v":{"a":[1]}}`},
+		{"true takes any JSON and false nothing", booleans, `'{"a":[1]} down 'x`, `{"v":{"a":[1]}}`},
 		{"a tuple has places", tuple, "'1 tab '2.5", `{"xy":[1,2.5]}`},
 		{"arrays of objects grow", order, "'A ctrl+n 'B tab '0", `{"items":[{"sku":"A","qty":1},{"sku":"B","qty":10}]}`},
 		{"maps take names", labels, "ctrl+n 'a tab '1 ctrl+n 'b enter '2 ctrl+n enter", `{"labels":{"a":1,"b":2}}`},
 		{"a map's name can be changed", labels, "'a tab '1 shift+tab 'b tab", `{"labels":{"ab":1}}`},
-		{"a union of types is chosen", either, "right '7 tab 'false", `{"id":7,"on":false}`},
+		{"a union of types is chosen", either, "right right '7 tab 'false", `{"id":7,"on":false}`},
 		{"a union starts as its first type", either, "'7 tab space", `{"id":"7","on":true}`},
 		{"reset brings defaults back", defaults, "'1 ctrl+g", `{"rate":5}`},
 		{"a schema that cannot be used never blocks", `{"$schema":"urn:other","properties":{"k":{"type":"integer","minimum":5}}}`, "'1", `{"k":1}`},
@@ -167,7 +167,7 @@ func TestInvalidArgumentsGoOnlyOnPurpose(t *testing.T) {
 	d := drive(integer, Options{}).keys("'0")
 	d.wantShown(t, "must be at least 1")
 	d.keys("ctrl+s").wantSent(t)
-	d.wantShown(t, "Not sent: k must be at least 1; ctrl+s sends it anyway")
+	d.wantShown(t, "Not sent (ctrl+s sends it anyway): k must be at least 1")
 	d.keys("enter enter").wantSent(t)
 	d.keys("ctrl+s 'x enter ctrl+s").wantSent(t, `{"k":0}`, `{"k":"0x"}`)
 }
@@ -200,6 +200,15 @@ func TestRawJSONAndBackLosesNothing(t *testing.T) {
 	d.area.SetValue("")
 	d.run(views.Dispatch(d, tea.PasteMsg{Content: odd}))
 	d.keys("ctrl+r 'b ctrl+r ctrl+r enter ctrl+s").wantSent(t, strings.Replace(odd, `"a"`, `"ab"`, 1))
+}
+
+func TestTextInAnotherEncodingIsNotSentSilently(t *testing.T) {
+	pasted := drive(oneString, Options{})
+	pasted.run(views.Dispatch(pasted, tea.PasteMsg{Content: "caf\xe9"}))
+	for _, d := range []*driver{pasted, drive(oneString, Options{Initial: protocol.JSON("{\"q\":\"caf\xe9\"}")})} {
+		d.keys("enter").wantSent(t)
+		d.wantShown(t, "is not valid UTF-8")
+	}
 }
 
 func TestPreviewShowsTheRequestAndIsReadOnly(t *testing.T) {

@@ -221,7 +221,7 @@ func (n *node) unfold() {
 		}
 		at.open = true
 		for _, child := range at.children {
-			small := at.parent == nil && (child.is(schema.Array) || len(child.field.Properties()) <= fewFields)
+			small := at.parent == nil && !child.is(schema.Union) && len(child.field.Properties()) <= fewFields
 			wanted := child.presence == set || small
 			if child.nests() && (child.role == branch || wanted && at.depth < deepest && budget > 0) {
 				budget--
@@ -321,7 +321,7 @@ func (n *node) sent() bool {
 	switch {
 	case n.kept != nil:
 		return true
-	case n.role == entry && n.name == "" && !n.edited:
+	case n.role == entry && n.name == "" && n.rank == 0 && !n.edited:
 		return false
 	case n.is(schema.Union) && n.presence == set:
 		n.build()

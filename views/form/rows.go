@@ -100,16 +100,19 @@ func (f *Form) current() *node {
 	return f.rows[f.cursor].node
 }
 
-// firstStop returns the first row, from one on, in which there is something to enter.
-func (f *Form) firstStop(from int) int {
-	for i := from; i < len(f.rows); i++ {
+// firstStop returns the first row, from one on, in which there is something to enter, or else that row.
+func (f *Form) firstStop(from int) int { return max(f.stop(from, 1), from) }
+
+// stop looks up or down from a row for one in which there is something to enter. It returns -1 if there is none.
+func (f *Form) stop(from, step int) int {
+	for i := from; i >= 0 && i < len(f.rows); i += step {
 		r := f.rows[i]
 		heading := r.is(schema.Object, schema.Array) && r.open && len(r.children) > 0
 		if !heading && !r.is(schema.Never) && (!r.field.IsConst() || r.presence != set) {
 			return i
 		}
 	}
-	return from
+	return -1
 }
 
 // moveTo puts the cursor on a row and readies its box.
@@ -162,8 +165,10 @@ func (f *Form) masked(n *node) bool {
 	if f.options.Secret == nil || n == nil || !n.typed() {
 		return false
 	}
-	for n.role != property && n.parent != nil {
-		n = n.parent
+	for ; n.role != property; n = n.parent {
+		if n.role == entry && f.options.Secret(n.field) {
+			return true
+		}
 	}
 	return f.options.Secret(n.field)
 }

@@ -6,10 +6,13 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
 )
+
+const notUTF8 = "is not valid UTF-8"
 
 // reading is the form's content at one moment.
 type reading struct {
@@ -60,6 +63,9 @@ func (r *reading) readText(n *node) protocol.JSON {
 	field := n.field
 	if n.foreign {
 		field = anything
+	}
+	if !utf8.ValidString(n.text) {
+		r.report(n, notUTF8)
 	}
 	value, err := field.Parse(n.text)
 	if err == nil {
@@ -139,6 +145,9 @@ func judge(r reading, compile func() (*schema.Validator, error)) verdict {
 	}
 	for _, problem := range r.problems {
 		add(problem)
+	}
+	if len(r.problems) == 0 && !utf8.Valid(r.value) {
+		add(schema.Problem{Message: notUTF8})
 	}
 	if validator, err := compile(); err != nil {
 		v.skipped = err.Error()

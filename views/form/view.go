@@ -243,6 +243,7 @@ func (f *Form) placeholder(n *node) string {
 	switch {
 	case n.presence == null:
 		return "null"
+	case !n.live():
 	case n.presence == set:
 		return `""`
 	case n.required():

@@ -47,7 +47,7 @@ func (l *Line) View(theme *views.Theme, width int, focused bool) string {
 	var out strings.Builder
 	for used := 0; used <= width && (at < len(l.text) || focused && at == l.cursor); {
 		cell := l.cellAt(at, theme.Dot)
-		if used += cell.width; used > width && focused {
+		if used += cell.width; used > width && focused && at > l.cursor {
 			break
 		}
 		out.WriteString(cell.draw(theme, focused && at <= l.cursor && l.cursor < cell.end))
