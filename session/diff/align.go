@@ -4,8 +4,6 @@ import (
 	"hash/maphash"
 	"strconv"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
-
 	"mcploupe/protocol"
 )
 
@@ -29,7 +27,7 @@ func compareArrays(before, after []protocol.JSON, at *place, found report) bool 
 		}
 		return true
 	}
-	for _, edit := range lcs.DiffLines(old, fresh) {
+	for _, edit := range edits(old, fresh) {
 		paired := edit.Start - i
 		if !named {
 			paired += min(edit.End-edit.Start, edit.ReplEnd-edit.ReplStart)

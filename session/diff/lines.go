@@ -3,8 +3,6 @@ package diff
 import (
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff/lcs"
-
 	"mcploupe/protocol"
 )
 
@@ -40,11 +38,11 @@ func changedLines(before, after protocol.JSON) []Line {
 			}
 		}
 	}
-	edits := lcs.DiffLines(old, fresh)
-	for i, edit := range edits {
+	hunks := edits(old, fresh)
+	for i, edit := range hunks {
 		next := len(fresh)
-		if i+1 < len(edits) {
-			next = edits[i+1].ReplStart
+		if i+1 < len(hunks) {
+			next = hunks[i+1].ReplStart
 		}
 		add("", fresh, max(edit.ReplStart-contextLines, shown), edit.ReplStart)
 		add(Removed, old, edit.Start, edit.End)

@@ -3,7 +3,7 @@ package jsonview
 import (
 	"bytes"
 	"context"
-	"encoding/json"
+	"encoding/json" //nolint:depguard // gojq takes exact numbers only as json.Number.
 	"errors"
 	"fmt"
 	"maps"

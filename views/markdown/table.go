@@ -1,9 +1,11 @@
 package markdown
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
+	"github.com/yuin/goldmark/ast"
 	extast "github.com/yuin/goldmark/extension/ast"
 
 	"mcploupe/views"
@@ -24,6 +26,9 @@ func (r renderer) table(table *extast.Table, width int) []string {
 		cells := make([][]span, len(widths))
 		for i, cell := 0, row.FirstChild(); cell != nil && i < len(cells); i, cell = i+1, cell.NextSibling() {
 			cells[i] = r.inlines(cell, style, nil)
+			if i == len(cells)-1 {
+				cells[i] = append(cells[i], span{r.surplus(cell), style})
+			}
 			natural := 0
 			for j, s := range cells[i] {
 				cells[i][j].text = strings.ReplaceAll(s.text, `\|`, "|")
@@ -48,6 +53,15 @@ func (r renderer) table(table *extast.Table, width int) []string {
 		}
 	}
 	return lines
+}
+
+// surplus returns the cells after a row's last, which the parser drops. They come from an unescaped |, as in string|null.
+func (r renderer) surplus(last ast.Node) string {
+	if last.Lines().Len() == 0 {
+		return ""
+	}
+	rest, _, _ := bytes.Cut(r.source[last.Lines().At(0).Stop:], []byte("\n"))
+	return string(bytes.TrimRight(rest, " |"))
 }
 
 // shrink narrows the widest columns until all fit in room, and reports whether they stay readable.
