@@ -56,6 +56,9 @@ func (s *source) identify() error {
 	if len(start) == 0 {
 		return errors.New("is empty")
 	}
+	if bytes.IndexByte(start, '\n') < 0 && bytes.Contains(start, []byte("}\r{")) {
+		return errors.New("ends its lines with a carriage return alone: save it with LF or CRLF")
+	}
 
 	first, layout := firstRecord(start)
 	version := first.Get(versionMember)
@@ -152,7 +155,8 @@ type conversion struct {
 	damage  damage
 	decoder lineDecoder
 
-	sessions map[string]uint32
+	sessions map[string]*snoopSession
+	conns    uint32
 	// timeline holds frames that are to be put in order of time at the end.
 	timeline []protocol.Frame
 	// askers says who sent the open requests of each id, oldest first.
@@ -166,7 +170,7 @@ func (l *Log) convert(ctx context.Context, watcher *watcher) error {
 	l.writer.mu.Lock()
 	l.fallBack(nil)
 	l.writer.mu.Unlock()
-	c := &conversion{log: l, text: s.text, sessions: map[string]uint32{}, askers: map[protocol.ID][]protocol.Side{}}
+	c := &conversion{log: l, text: s.text, sessions: map[string]*snoopSession{}, askers: map[protocol.ID][]protocol.Side{}}
 	c.stopped = ctx.Err
 	if watcher != nil {
 		c.wait = func(partial bool) (bool, error) { return watcher.wait(ctx, partial) }
@@ -255,7 +259,7 @@ func (c *conversion) take(record []byte) {
 
 // emit appends a frame. One without a time comes right after the one before.
 func (c *conversion) emit(frame protocol.Frame) {
-	c.reportDamage()
+	c.reportDamage(frame.Time)
 	s := c.log.source
 	if frame.Time.IsZero() && s.lastTime.IsZero() {
 		frame.Time = s.header.time
@@ -267,14 +271,14 @@ func (c *conversion) emit(frame protocol.Frame) {
 	s.each(frame)
 }
 
-func (c *conversion) reportDamage() {
+// reportDamage emits a Gap for the records just passed, ahead of the next frame's time, if that is known.
+func (c *conversion) reportDamage(next time.Time) {
 	if c.damage.lines == 0 {
 		return
 	}
 	gap := c.damage.take()
-	if c.log.source.lastTime.IsZero() {
-		// The file's own time would push every later frame past it.
-		gap.Time = time.Unix(0, 0)
+	if !next.IsZero() {
+		gap.Time = next.Add(-time.Nanosecond)
 	}
 	c.emit(gap)
 }

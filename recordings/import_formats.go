@@ -1,8 +1,10 @@
 package recordings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -40,16 +42,56 @@ func (c *conversion) snoopLine(record []byte) error {
 	if frame.Time, err = parseTime(envelope.Get("ts")); err != nil {
 		return errors.New(`"ts" is missing, or is not an RFC 3339 time`)
 	}
-	session := envelope.Get("session_id").Text()
-	if c.sessions[session] == 0 {
-		c.sessions[session] = uint32(len(c.sessions) + 1)
-	}
-	frame.Conn = c.sessions[session]
-	if status, _ := envelope.Get("status").Int(); status != 0 && len(frame.Data) == 0 {
-		frame.Channel, frame.Data = protocol.Meta, protocol.EventFrame(frame.From, protocol.HTTPResponse{Status: int(status)}).Data
+	frame.Conn = c.snoopConn(envelope, frame)
+	if event := snoopEvent(envelope); event != nil {
+		frame.Channel, frame.Data = protocol.Meta, protocol.EventFrame(frame.From, event).Data
 	}
 	c.emit(frame)
 	return nil
+}
+
+// snoopEvent returns the event that takes the place of an envelope without a whole message, or nil.
+func snoopEvent(envelope protocol.JSON) protocol.Event {
+	status, _ := envelope.Get("status").Int()
+	switch {
+	case envelope.Get("truncated").Bool():
+		return protocol.Gap{Frames: 1, Reason: "mcpsnoop kept only the start of a large message"}
+	case status == 0 || envelope.Get("raw") != nil:
+		return nil
+	}
+	response := protocol.HTTPResponse{Status: int(status), Body: envelope.Get("text").Text()}
+	if challenge := envelope.Get("auth_challenge").Text(); challenge != "" {
+		response.Header = http.Header{"Www-Authenticate": {challenge}}
+	}
+	return response
+}
+
+// snoopSession is one run of mcpsnoop, which over HTTP may carry several clients.
+type snoopSession struct {
+	latest      uint32
+	initialized bool
+	bySocket    map[string]uint32
+}
+
+// snoopConn numbers a frame's connection. mcpsnoop names sockets, and one client
+// uses several, so only a further handshake is taken for a further client.
+func (c *conversion) snoopConn(envelope protocol.JSON, frame protocol.Frame) uint32 {
+	id, socket := envelope.Get("session_id").Text(), envelope.Get("conn_id").Text()
+	session := c.sessions[id]
+	if session == nil {
+		c.conns++
+		session = &snoopSession{latest: c.conns, bySocket: map[string]uint32{}}
+		c.sessions[id] = session
+	}
+	if socket != "" && frame.From == protocol.Client && protocol.JSON(frame.Data).Get("method").Is("initialize") {
+		if session.initialized {
+			c.conns++
+			session.latest = c.conns
+		}
+		session.initialized, session.bySocket[socket] = true, session.latest
+	}
+	session.bySocket[socket] = cmp.Or(session.bySocket[socket], session.latest)
+	return session.bySocket[socket]
 }
 
 // inspectorEntry converts one entry of the Inspector's message log. An entry holds
@@ -85,7 +127,7 @@ func (c *conversion) finish() {
 		c.emit(frame)
 	}
 	c.timeline, c.damage = nil, damage
-	c.reportDamage()
+	c.reportDamage(time.Time{})
 	c.log.source.done.Store(c.log.source.fetched.Load())
 }
 

@@ -149,9 +149,9 @@ func (d *lineDecoder) time(text []byte) (time.Time, bool) {
 	return time.Unix(d.minuteUnix+seconds, nanos), ok
 }
 
-// leadingNumber reads up to nine digits.
+// leadingNumber reads up to ten digits.
 func leadingNumber(text []byte) (number int64, digits int) {
-	for ; digits < min(len(text), 9) && text[digits]-'0' <= 9; digits++ {
+	for ; digits < min(len(text), 10) && text[digits]-'0' <= 9; digits++ {
 		number = number*10 + int64(text[digits]-'0')
 	}
 	return number, digits
@@ -162,7 +162,7 @@ func cutCount(text []byte, name string) (uint32, []byte) {
 		return 0, text
 	}
 	count, digits := leadingNumber(text[len(name):])
-	if digits == 0 || digits == 9 {
+	if digits == 0 || count > math.MaxUint32 {
 		return 0, text
 	}
 	return uint32(count), text[len(name)+digits:]
@@ -207,7 +207,11 @@ func (d *lineDecoder) members(line protocol.JSON) (protocol.Frame, flags, error)
 }
 
 func parseTime(value protocol.JSON) (time.Time, error) {
-	t, err := time.Parse(time.RFC3339Nano, strings.ToUpper(value.Text()))
+	text := strings.Replace(strings.ToUpper(value.Text()), " ", "T", 1)
+	t, err := time.Parse(time.RFC3339Nano, text)
+	if err != nil {
+		t, err = time.Parse("2006-01-02T15:04:05Z0700", text)
+	}
 	return t.Local(), err
 }
 

@@ -104,7 +104,6 @@ func (l *Log) catchUp(ctx context.Context, final bool) (partial bool, err error)
 		return false, errChanged
 	}
 	s.total.Store(end)
-	defer l.reportDamage()
 
 	// More blocks ahead than this only take memory.
 	const maxAhead = 8
@@ -134,8 +133,10 @@ func (l *Log) catchUp(ctx context.Context, final bool) (partial bool, err error)
 		for i := range spare.lines {
 			l.admit(&spare.lines[i], final)
 		}
-		s.done.Store(spare.offset + spare.size)
+		s.done.Store(min(spare.offset+spare.size, end-1))
 	}
+	l.reportDamage()
+	s.done.Store(end)
 	return s.offset < end, nil
 }
 

@@ -57,6 +57,8 @@ type Secrets struct {
 type secret struct {
 	name, value string
 	spellings   []spelling
+	// core is a part that every spelling shares, so that one search rules them all out.
+	core []byte
 	// anywhere means that the value is distinctive enough to be masked on sight.
 	anywhere bool
 	// keys are the names after which it is masked in any case.
@@ -90,7 +92,7 @@ func (s *Secrets) LearnMember(member string, value protocol.JSON) {
 }
 
 func (s *Secrets) learn(name, value, key string, number bool) {
-	if s == nil || strings.TrimSpace(value) == "" || strings.Contains(value, placeholderOpen) {
+	if s == nil || strings.Trim(value, keyFiller+":=") == "" || strings.Contains(value, placeholderOpen) {
 		return
 	}
 	s.mu.Lock()
@@ -117,10 +119,17 @@ func (s *Secrets) Supply(name, value string) {
 	if s == nil {
 		return
 	}
-	s.Learn(name, value)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.byName[name] = cmp.Or(s.byValue[value], &secret{spellings: spell(value)})
+	if known := s.byValue[value]; known != nil {
+		s.byName[name] = known
+		return
+	}
+	delete(s.byName, name)
+	if known := s.add(name, value); value != "" {
+		known.keys = []string{name}
+		s.watch(name, known)
+	}
 }
 
 func (s *Secrets) add(base, value string) *secret {
@@ -132,6 +141,11 @@ func (s *Secrets) add(base, value string) *secret {
 	// The word "password" is a common stand-in for one, and masking it would spoil every schema.
 	anywhere := utf8.RuneCountInString(value) >= MinSecretLength && !slices.Contains([]string{"password", "passphrase"}, strings.ToLower(value))
 	added := &secret{name: name, value: value, spellings: spell(value), anywhere: anywhere}
+	for _, part := range strings.FieldsFunc(value, func(r rune) bool { return !isNameRune(r) }) {
+		if len(part) > len(added.core) {
+			added.core = []byte(part)
+		}
+	}
 	s.byName[name], s.byValue[value] = added, added
 	return added
 }
@@ -149,7 +163,7 @@ func (s *Secrets) watch(name string, known *secret) {
 
 func placeholderName(name string) string {
 	name = strings.Map(func(r rune) rune {
-		if r < utf8.RuneSelf && isNameByte(byte(r)) {
+		if isNameRune(r) {
 			return r
 		}
 		return '_'
@@ -158,6 +172,7 @@ func placeholderName(name string) string {
 }
 
 func isAlphanumeric(char byte) bool { return toLower(char)-'a' < 26 || char-'0' < 10 }
+func isNameRune(r rune) bool        { return r < utf8.RuneSelf && isNameByte(byte(r)) }
 func isNameByte(char byte) bool {
 	return isAlphanumeric(char) || char == '_' || char == '-' || char == '.'
 }

@@ -61,7 +61,7 @@ func escape(text string, styleIndex int) string {
 // means the same for every value, so a placeholder can be restored with another.
 func spell(value string) []spelling {
 	plain := spelling{in: [2][]byte{[]byte(value), []byte(value)}}
-	if !strings.ContainsFunc(value, func(r rune) bool { return r >= utf8.RuneSelf || !isNameByte(byte(r)) }) {
+	if isName(value) {
 		return []spelling{plain}
 	}
 	var spellings []spelling
@@ -157,11 +157,18 @@ func (s *Secrets) mask(data []byte, in syntax) (out []byte, changed bool) {
 	return append(out, data[copied:]...), true
 }
 
+func endsWord(rest []byte) bool {
+	return len(rest) == 0 || !isAlphanumeric(rest[0]) && !hasPrefix(rest, placeholderOpen)
+}
+
 func endsValue(rest []byte) bool {
 	return len(rest) > 0 && strings.IndexByte(",]}"+jsonSpace, rest[0]) >= 0
 }
 
 func (s *secret) appendSightings(sightings []sighting, data []byte, in syntax) []sighting {
+	if !bytes.Contains(data, s.core) {
+		return sightings
+	}
 	if !s.anywhere || s.number {
 		for _, key := range s.keys {
 			for at := range occurrences(data, []byte(key)) {
@@ -185,6 +192,9 @@ func (s *secret) appendSightings(sightings []sighting, data []byte, in syntax) [
 	return sightings
 }
 
+// keyFiller may stand between a key and its value, beside the sign that assigns.
+const keyFiller = `"'\[` + jsonSpace
+
 // appendKeyed looks for the secret after a key, as in KEY=v, "key": "v",
 // "Key":["v"], Bearer v or, for a flag, "--key","v".
 func (s *secret) appendKeyed(sightings []sighting, data []byte, at int, key string, in syntax) []sighting {
@@ -193,14 +203,14 @@ func (s *secret) appendKeyed(sightings []sighting, data []byte, at int, key stri
 	for limit := min(at+maxSeparator, len(data)); at < limit; at++ {
 		for _, sp := range s.spellings {
 			end := at + len(sp.in[in])
-			if assigned && bytes.HasPrefix(data[at:], sp.in[in]) && (end == len(data) || !isAlphanumeric(data[end])) {
+			if assigned && bytes.HasPrefix(data[at:], sp.in[in]) && endsWord(data[end:]) {
 				return append(sightings, sighting{start: at, end: end, secret: s, tag: sp.tag, keyed: true})
 			}
 		}
 		switch char := data[at]; {
 		case char == ':' || char == '=' || flag && (char == ',' || char == ' '):
 			assigned = true
-		case strings.IndexByte(`"'\[`+jsonSpace, char) < 0:
+		case strings.IndexByte(keyFiller, char) < 0:
 			return sightings
 		}
 	}
