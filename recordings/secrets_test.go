@@ -66,12 +66,12 @@ func TestOrdinaryValuesAreLeftAlone(t *testing.T) {
 }
 
 func TestLooksSecret(t *testing.T) {
-	for _, name := range strings.Fields("SHOP_KEY apiToken X-API-Key PGPASSWORD client_secret Authorization --token SECRET_KEY_BASE GITHUB_PAT APIKey password2") {
+	for name := range strings.FieldsSeq("SHOP_KEY apiToken X-API-Key PGPASSWORD client_secret Authorization --token SECRET_KEY_BASE GITHUB_PAT APIKey password2") {
 		if !LooksSecret(name) {
 			t.Errorf("%s should look secret", name)
 		}
 	}
-	for _, name := range strings.Fields("AUTH_ENABLED progressToken maxTokens token_type KEYBOARD author PATH PASSWORD_FILE publicKey monkey") {
+	for name := range strings.FieldsSeq("AUTH_ENABLED progressToken maxTokens token_type KEYBOARD author PATH PASSWORD_FILE publicKey monkey") {
 		if LooksSecret(name) {
 			t.Errorf("%s should not look secret", name)
 		}

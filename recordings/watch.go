@@ -39,8 +39,7 @@ func (w *watcher) wait(ctx context.Context, partial bool) (bool, error) {
 	case <-timeout:
 		return false, nil
 	case <-w.Events:
-	case <-w.Errors:
-		// Events were lost, which also says that the file changed.
+	case <-w.Errors: //nolint:errcheck // Lost events also say that the file changed.
 	}
 	return true, nil
 }
