@@ -38,7 +38,7 @@ type Options struct {
 	RollAt int64
 	// Carry returns the frames that a new file needs in order to make sense, such as
 	// the start of each connection and its handshake, in order. It is called from
-	// within Append or Flush, and may read the log.
+	// within Flush, and may read the log.
 	Carry func() []protocol.Frame
 }
 
@@ -139,7 +139,7 @@ func (l *Log) Append(frame protocol.Frame) {
 	}
 	l.index.add(&frame, start, l.store.end(), form|secrecy)
 	if full {
-		l.flush()
+		l.writePending()
 	}
 }
 
@@ -161,20 +161,21 @@ func (l *Log) conceal(frame *protocol.Frame) (protocol.Frame, flags) {
 
 // Flush hands what is buffered to the operating system, after which it survives the process.
 func (l *Log) Flush() {
-	l.writer.mu.Lock()
-	defer l.writer.mu.Unlock()
-	if !l.writer.closed {
-		l.flush()
+	w := &l.writer
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.closed {
+		return
+	}
+	l.writePending()
+	if w.recording && w.options.Path == "" && w.options.RollAt > 0 && w.written >= w.options.RollAt {
+		l.roll()
 	}
 }
 
-func (l *Log) flush() {
+func (l *Log) writePending() {
 	if len(l.store.pending) > 0 {
 		l.write()
-	}
-	w := &l.writer
-	if w.recording && w.options.Path == "" && w.options.RollAt > 0 && w.written >= w.options.RollAt {
-		l.roll()
 	}
 }
 
@@ -252,9 +253,7 @@ func (l *Log) closeWriter() error {
 	if w.closed {
 		return nil
 	}
-	if len(l.store.pending) > 0 {
-		l.write()
-	}
+	l.writePending()
 	w.closed = true
 	w.pruning.Wait()
 	w.use(nil, false)
