@@ -155,7 +155,8 @@ func (f *Field) misfits(value protocol.JSON) int {
 		}
 	case Array:
 		for i, item := range value.Items() {
-			if !f.Item(i).Holds(item) {
+			// Looking into a union here would double the work at each level of a recursive one.
+			if field := f.Item(i); field.Kind != Union && !field.Holds(item) {
 				return 1
 			}
 		}

@@ -294,8 +294,12 @@ func TestLargeFormsWork(t *testing.T) {
 	d := drive(oneString, Options{})
 	d.run(views.Dispatch(d, tea.PasteMsg{Content: strings.Repeat("a line\r", 150_000)}))
 	d.keys("enter").wantSent(t, `{"q":"`+strings.Repeat(`a line\n`, 150_000)+`"}`)
-	if rows := drive(endless, Options{}).Height(80); rows > 2000 {
-		t.Errorf("an endless schema opened to %d rows", rows)
+}
+
+func TestRecursiveSchemaOpensALevelAtATime(t *testing.T) {
+	d := drive(endless, Options{})
+	if closed, opened := len(d.rows), len(d.keys("tab right").rows); closed != 3 || opened != 6 {
+		t.Errorf("%d rows, then %d", closed, opened)
 	}
 }
 

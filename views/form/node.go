@@ -1,6 +1,7 @@
 package form
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 
@@ -222,13 +223,24 @@ func (n *node) unfold() {
 		at.open = true
 		for _, child := range at.children {
 			small := at.parent == nil && !child.is(schema.Union) && len(child.field.Properties()) <= fewFields
-			wanted := child.presence == set || small
+			wanted := child.kept.Exists() || (child.presence == set || small) && !child.recurs()
 			if child.nests() && (child.role == branch || wanted && at.depth < deepest && budget > 0) {
 				budget--
 				queue = append(queue, visit{child, at.depth + 1})
 			}
 		}
 	}
+}
+
+// recurs reports whether an object has the same members as one that it is inside.
+func (n *node) recurs() bool {
+	own := n.field.Keyword("properties")
+	for above := n.parent; above != nil && own != nil; above = above.parent {
+		if bytes.Equal(own, above.field.Keyword("properties")) {
+			return true
+		}
+	}
+	return false
 }
 
 // touch records that the user has changed the node, which wakes or lays to rest what is above it.
