@@ -89,6 +89,7 @@ func closeAll(files ...*os.File) {
 // until the server has exited and what it left running has been ended. All that
 // the server wrote has been copied when it returns.
 func (p *Process) Run(stdout, stderr io.WriteCloser) protocol.Exit {
+	release := p.tree.guard()
 	var copying sync.WaitGroup
 	copying.Go(func() { copyPipe(stdout, p.stdout) })
 	copying.Go(func() { copyPipe(stderr, p.stderr) })
@@ -98,7 +99,6 @@ func (p *Process) Run(stdout, stderr io.WriteCloser) protocol.Exit {
 		close(copied)
 	}()
 
-	release := p.tree.guard()
 	err := p.cmd.Wait()
 	close(p.exited)
 	_ = p.Stdin.Close()
