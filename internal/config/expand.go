@@ -136,3 +136,13 @@ func (e *expander) expandAll(texts []string) []string {
 	}
 	return expanded
 }
+
+// WithoutVariables returns text from an entry less its references to variables.
+func WithoutVariables(text string) string {
+	return reference().ReplaceAllStringFunc(text, func(written string) string {
+		if written[0] == '%' { // more likely part of an escaped URL
+			return written
+		}
+		return ""
+	})
+}

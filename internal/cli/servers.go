@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/internal/config"
+	"mcploupe/protocol"
+)
+
+func (a *app) serversCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "servers",
+		Short: "List the servers that your MCP hosts and your settings configure",
+		Long: `List the servers in the files of Claude Code, Claude Desktop, VS Code, Copilot, Cursor,
+Windsurf, Zed, Gemini CLI, Codex, the MCP Inspector and mcploupe's own config.toml.
+Each name works as a TARGET. The files are only read, and nothing is started.`,
+		Example: `  mcploupe servers
+  mcploupe servers --config team/mcp.json --json`,
+		Args:              atMost(0),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE:              func(*cobra.Command, []string) error { return a.listServers() },
+	}
+	a.addConfigFlag(cmd)
+	cmd.Flags().BoolVar(&a.flags.json, "json", false, "print one JSON object")
+	return cmd
+}
+
+func (a *app) listServers() error {
+	servers, err := a.servers(a.flags.config)
+	if err != nil {
+		return err
+	}
+	var rows [][]string
+	var objects []protocol.JSON
+	for _, entry := range servers.List {
+		a.learnWritten(entry.Written)
+		state, problem := "", ""
+		if entry.Disabled {
+			state = "(disabled) "
+		}
+		if entry.Err != nil {
+			state, problem = "(broken) ", entry.Err.Error()
+			servers.Problems = append(servers.Problems, entry.Err)
+		}
+		rows = append(rows, []string{entry.ID, fmt.Sprintf("%s:%d", shortPath(entry.File), entry.Line), state + a.describe(entry.Written)})
+		objects = append(objects, a.serverObject(entry, problem))
+	}
+	switch {
+	case a.flags.json:
+		err = a.printLine(protocol.Object(protocol.M("servers", protocol.Array(objects...))))
+	case len(rows) == 0:
+		a.note("No servers are configured. Add a [servers.NAME] table to %s, or name a file with --config.", shortPath(a.folders.SettingsFile()))
+	default:
+		err = a.table(rows)
+	}
+	for _, problem := range servers.Problems {
+		a.warn("%v", problem)
+	}
+	return err
+}
+
+func (a *app) serverObject(entry config.Server, problem string) protocol.JSON {
+	command := entry.Written.Command
+	return protocol.Object(
+		protocol.M("name", protocol.String(entry.ID)),
+		protocol.M("host", protocol.String(entry.Host)),
+		protocol.M("scope", protocol.String(entry.Scope)),
+		protocol.M("file", protocol.String(entry.File)),
+		protocol.M("line", protocol.Int(int64(entry.Line))),
+		protocol.M("command", protocol.When(len(command) > 0, a.secrets.Mask(protocol.Strings(command...)))),
+		protocol.M("url", protocol.OptionalString(a.secrets.MaskText(entry.Written.URL))),
+		protocol.M("disabled", protocol.When(entry.Disabled, protocol.Bool(true))),
+		protocol.M("error", protocol.OptionalString(problem)))
+}
+
+// learnWritten learns the secrets that an entry spells out. A reference to a variable is not one.
+func (a *app) learnWritten(launch config.Launch) {
+	var words []string
+	for _, word := range launch.Command {
+		words = append(words, config.WithoutVariables(word))
+	}
+	a.secrets.LearnArgs(words)
+	a.secrets.LearnURL(config.WithoutVariables(launch.URL))
+}
+
+// describe returns a server's command or URL, with the secrets that are known masked.
+func (a *app) describe(launch config.Launch) string {
+	if launch.URL != "" {
+		return a.secrets.MaskText(launch.URL)
+	}
+	return shellLine(protocol.JSON(a.secrets.Mask(protocol.Strings(launch.Command...))).Texts())
+}
+
+// shellLine joins words so that a shell would split them the same way.
+func shellLine(words []string) string {
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		if word == "" || strings.ContainsAny(word, " \t\n\"'\\$`|&;<>()*?#") {
+			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+		quoted[i] = word
+	}
+	return strings.Join(quoted, " ")
+}
+
+// shortPath writes a path from the home folder as ~, and one below the working directory as relative.
+func shortPath(path string) string {
+	home, _ := os.UserHomeDir()
+	dir, _ := os.Getwd()
+	if rest, ok := strings.CutPrefix(path, dir+string(os.PathSeparator)); ok && dir != home && dir != "" {
+		return rest
+	}
+	if rest, ok := strings.CutPrefix(path, home+string(os.PathSeparator)); ok && home != "" {
+		return "~" + string(os.PathSeparator) + rest
+	}
+	return path
+}
+
+// atMost refuses more operands than a command takes.
+func atMost(count int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > count {
+			return usageError(cmd, "unexpected %q", args[count])
+		}
+		return nil
+	}
+}
