@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcploupe/protocol"
+	"mcploupe/session/client"
 )
 
 // sharedFlags holds the flags that several commands take. A command adds the groups that apply to it.
@@ -28,6 +29,9 @@ type sharedFlags struct {
 	noRecord bool
 
 	json, quiet, verbose bool
+
+	theme string
+	ascii bool
 }
 
 // addSessionFlags adds all that a command needs to talk to a server as its client.
@@ -65,13 +69,13 @@ func (a *app) addClientFlags(cmd *cobra.Command) {
 	f, flags := &a.flags, cmd.Flags()
 	flags.StringVar(&f.protocol, "protocol", "", "speak this `REV` of MCP, or auto to find out (default auto)")
 	flags.StringVar(&f.timeout, "timeout", "", "give up after this `TIME` without a reply or progress; 0 is never (default 60s)")
-	flags.StringArrayVar(&f.roots, "root", nil, "offer a `DIR` or URI as a root")
+	flags.StringArrayVar(&f.roots, "root", nil, "offer a `DIR` or file:// URI as a root")
 	flags.StringSliceVar(&f.without, "without", nil, "do not declare a `CAPABILITY`, such as sampling or elicitation.url")
 	flags.StringArrayVar(&f.meta, "meta", nil, "add `KEY=VALUE` to the _meta of requests")
 	flags.StringVar(&f.logLevel, "log-level", "", "ask for the server's log from this `LEVEL` up, such as debug")
 	_ = cmd.MarkFlagDirname("root")
 	completeFlag(cmd, "protocol", revisionNames()...)
-	completeFlag(cmd, "without", capabilityNames()...)
+	completeFlag(cmd, "without", client.Capabilities()...)
 	completeFlag(cmd, "log-level", levelNames()...)
 	completeFlag(cmd, "timeout", "10s", "60s", "5m", "0")
 }

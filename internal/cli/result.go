@@ -159,6 +159,9 @@ func (a *app) save(path string, data []byte, sibling bool) error {
 
 // checkOutput refuses a file that could not be saved, before an operation has had its effect.
 func checkOutput(path string) error {
+	if path == "" {
+		return nil
+	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return fmt.Errorf("-o %s is a folder: name a file", path)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
 )
 
 func (a *app) serversCommand() *cobra.Command {
@@ -99,10 +100,7 @@ func (a *app) describe(launch config.Launch) string {
 func shellLine(words []string) string {
 	quoted := make([]string, len(words))
 	for i, word := range words {
-		if word == "" || strings.ContainsAny(word, " \t\n\"'\\$`|&;<>()*?#") {
-			word = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
-		}
-		quoted[i] = word
+		quoted[i] = transport.ShellQuote(word)
 	}
 	return strings.Join(quoted, " ")
 }

@@ -1,0 +1,133 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"mcploupe/internal/config"
+	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/client"
+)
+
+// newClient makes a client for a server, with a recorded session of its own. It
+// starts nothing and prints nothing. browse keeps the server's lists up to date.
+func (a *app) newClient(s server, browse bool) (*client.Client, error) {
+	options, err := a.clientOptions(s)
+	if err != nil {
+		return nil, err
+	}
+	options.Browse = browse
+	log, err := a.recordOptions(s.label)
+	if err != nil {
+		return nil, err
+	}
+	return client.New(session.New(recordings.Create(log), newLinter()), options), nil
+}
+
+func newLinter() session.Linter { return nil }
+
+func (a *app) recordOptions(label string) (recordings.Options, error) {
+	settings, err := a.settings()
+	return recordings.Options{
+		Path: a.flags.record, Dir: a.folders.Recordings(), Off: a.flags.noRecord, Limit: settings.RecordingLimit,
+		Name: a.secrets.MaskText(label), Version: version(), Secrets: a.secrets,
+	}, err
+}
+
+func (a *app) dialer(s server) (transport.Dialer, error) {
+	if s.URL == "" {
+		return a.stdio(s), nil
+	}
+	return a.http(s)
+}
+
+func (a *app) stdio(s server) transport.Stdio {
+	return transport.Stdio{Command: s.Command, Env: s.Env, Unset: s.Unset, CleanEnv: a.flags.cleanEnv, Dir: s.Dir}
+}
+
+func (a *app) http(s server) (transport.HTTP, error) {
+	header, err := parseHeaders(s.Headers)
+	return transport.HTTP{
+		URL: s.URL, Header: header, Kind: transport.Kind(s.Transport),
+		CAFile: a.flags.ca, CertFile: a.flags.cert, KeyFile: a.flags.key,
+		UserAgent: "mcploupe/" + version(), LearnSecret: a.secrets.Learn,
+	}, err
+}
+
+func (a *app) clientOptions(s server) (options client.Options, err error) {
+	options = client.Options{Revision: s.Protocol, Version: version()}
+	if options.Timeout, err = a.timeout(s); err != nil {
+		return options, err
+	}
+	if options.Meta, err = parseMeta(a.flags.meta); err != nil {
+		return options, err
+	}
+	if options.Preferences, err = a.preferences(s); err != nil {
+		return options, err
+	}
+	options.Dialer, err = a.dialer(s)
+	return options, err
+}
+
+// timeout takes the flag, else the server's entry, else the settings.
+func (a *app) timeout(s server) (time.Duration, error) {
+	const never = 100 * 365 * 24 * time.Hour
+	settings, err := a.settings()
+	if err != nil {
+		return 0, err
+	}
+	timeout := cmp.Or(s.Timeout, settings.Timeout)
+	if a.flags.timeout != "" {
+		if timeout, err = config.ParseTimeout(a.flags.timeout); err != nil {
+			return 0, fmt.Errorf("--timeout: %w", err)
+		}
+	}
+	return cmp.Or(timeout, never), nil
+}
+
+func (a *app) preferences(s server) (client.Preferences, error) {
+	preferences := client.Preferences{Without: slices.Clone(a.flags.without), LogLevel: protocol.ParseLevel(a.flags.logLevel)}
+	for _, name := range preferences.Without {
+		if err := oneOf("--without", name, client.Capabilities()); err != nil {
+			return preferences, err
+		}
+	}
+	if a.flags.logLevel != "" && preferences.LogLevel == 0 {
+		return preferences, oneOf("--log-level", a.flags.logLevel, levelNames())
+	}
+	for _, given := range s.Roots {
+		if strings.Contains(given, "://") && !strings.HasPrefix(given, "file://") {
+			return preferences, fmt.Errorf("the root %q must be a folder or a file:// URI", given)
+		}
+		root, err := client.NewRoot(given)
+		if err != nil {
+			return preferences, err
+		}
+		preferences.Roots = append(preferences.Roots, root)
+	}
+	return preferences, nil
+}
+
+// parseMeta reads KEY=VALUE pairs, in which a value is JSON if it can be and else text.
+func parseMeta(pairs []string) (protocol.JSON, error) {
+	var meta protocol.JSON
+	for _, pair := range pairs {
+		key, text, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return nil, errors.New("--meta takes KEY=VALUE")
+		}
+		value, err := protocol.Check([]byte(text))
+		if err != nil {
+			value = protocol.String(text)
+		}
+		meta = meta.With(key, value.Compact())
+	}
+	return meta, refusePlaceholders("--meta", meta)
+}

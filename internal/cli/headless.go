@@ -1,0 +1,129 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/internal/config"
+	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
+	"mcploupe/session"
+	"mcploupe/session/client"
+	"mcploupe/views"
+)
+
+// headless connects to a server, does the work, and ends the server whatever happens.
+// It narrates on stderr, and turns the work's error into the right exit code.
+func (a *app) headless(cmd *cobra.Command, s server, work func(context.Context, *client.Client) error) error {
+	for _, warning := range s.Warnings {
+		a.warn("%s", warning)
+	}
+	ctx := untilSignal(cmd.Context())
+	c, err := a.newClient(s, false)
+	if err != nil {
+		return err
+	}
+	live := c.Session()
+	if !a.flags.quiet {
+		live.Observe((&narrator{console: a.console, verbose: a.flags.verbose, reported: map[*session.Rule]bool{}}).observe)
+	}
+	if err = c.Connect(ctx); err != nil {
+		err = &client.NoAnswer{Cause: err.Error(), Hint: hintOf(err), Err: err}
+	} else {
+		err = work(ctx, c)
+	}
+	c.Close()
+	live.Sync()
+	a.status("")
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	err = a.classify(err, live)
+	a.closeSession(live)
+	return err
+}
+
+// closeSession closes a live session, and says what the user should know of its recording.
+func (a *app) closeSession(live *session.Session) {
+	closeErr := live.Close()
+	switch status := live.Log.Status(); {
+	case status.Err != nil || closeErr != nil:
+		a.warn("the session was not fully recorded: %v", cmp.Or(status.Err, closeErr))
+	case status.Path != "" && (a.flags.verbose || a.flags.record != "" && filepath.Base(status.Path) != filepath.Base(a.flags.record)):
+		a.note("recorded to %s", shortPath(status.Path))
+	}
+}
+
+func hintOf(err error) string {
+	if silent, ok := errors.AsType[*client.NoAnswer](err); ok && silent.Hint != "" {
+		return silent.Hint
+	}
+	return transport.Hint(err)
+}
+
+// classify gives the client's errors their exit codes. Others keep theirs.
+func (a *app) classify(err error, live *session.Session) error {
+	_, silent := errors.AsType[*client.NoAnswer](err)
+	_, endless := errors.AsType[*client.RoundsError](err)
+	refusal, refused := errors.AsType[*protocol.Error](err)
+	switch {
+	case silent || errors.Is(err, client.ErrNotConnected):
+		var report string
+		live.Read(func(state *session.State) { report = a.diagnosis(err, state.Current()) })
+		return failWith(exitNoAnswer, "%s", report)
+	case refused:
+		report := fmt.Sprintf("the server answered with error %d: %s", refusal.Code, views.Safe(refusal.Message))
+		if refusal.Data.Exists() {
+			report += "\n" + string(refusal.Data.Indent())
+		}
+		return failWith(exitRefused, "%s", report)
+	case endless || errors.Is(err, client.ErrRefused) || errors.Is(err, context.Canceled):
+		return failWith(exitRefused, "%v", err)
+	default:
+		return err
+	}
+}
+
+// diagnosis explains a server that gave no answer: why, what was tried, and its last words.
+func (a *app) diagnosis(err error, conn *session.Connection) string {
+	const mostStderrLines, widestLine = 12, 500
+	cause, hint := err.Error(), hintOf(err)
+	if conn == nil {
+		return views.Safe(cause)
+	}
+	if broke, advice := conn.Failure(); broke != "" {
+		hint = cmp.Or(hint, advice)
+		if errors.Is(err, client.ErrNotConnected) {
+			cause = broke
+		}
+	}
+	lines := []string{views.Safe(cause)}
+	add := func(label, text string) {
+		if text != "" {
+			lines = append(lines, fmt.Sprintf("  %-10s %s", label, views.Preview(a.secrets.MaskText(text), widestLine)))
+		}
+	}
+	add("command:", a.describe(config.Launch{Command: conn.Start.Command}))
+	add("directory:", conn.Start.Dir)
+	add("url:", conn.Start.URL)
+	if conn.Ready == 0 && conn.Start.URL != "" {
+		label := "steps:"
+		for _, step := range conn.Steps {
+			add(label, step.Summary())
+			label = ""
+		}
+	}
+	label := "stderr:"
+	for _, line := range conn.StderrTail[max(len(conn.StderrTail)-mostStderrLines, 0):] {
+		add(label, "| "+line)
+		label = ""
+	}
+	add("try:", hint)
+	return strings.Join(lines, "\n")
+}

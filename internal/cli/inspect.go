@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/themes"
+)
+
+func (a *app) inspectorCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "mcploupe [flags] [TARGET]",
+		Short: "Inspect and debug MCP sessions in the terminal",
+		Long: `mcploupe inspects and debugs MCP sessions in the terminal.
+
+A TARGET is -- COMMAND [ARG...], a URL, or the name of a server that one of your
+MCP hosts configures. With none, mcploupe lets you pick one. Every session is
+recorded, with its credentials masked.
+
+Exit codes: 0 fine, 1 the server said no, 2 bad usage, 3 no answer, 130 interrupted.`,
+		Example: `  mcploupe -- npx -y @modelcontextprotocol/server-everything
+  mcploupe https://example.com/mcp -H "Authorization: Bearer $TOKEN"
+  mcploupe demo
+  mcploupe call get_order --arg id=1041 -- mcploupe demo serve`,
+		Args: cobra.ArbitraryArgs,
+		ValidArgsFunction: func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			if afterDash() || len(args) > 0 {
+				return nil, cobra.ShellCompDirectiveDefault
+			}
+			names, _ := a.completeServers(cmd, args, typed)
+			return names, cobra.ShellCompDirectiveDefault
+		},
+		RunE: a.inspectTarget,
+	}
+	a.addSessionFlags(cmd)
+	a.addScreenFlags(cmd)
+	// Known here so that it may come before a subcommand's name.
+	cmd.Flags().BoolVar(&a.flags.json, "json", false, "")
+	_ = cmd.Flags().MarkHidden("json")
+	return cmd
+}
+
+func (a *app) inspectTarget(cmd *cobra.Command, args []string) error {
+	_, chosen, err := a.splitTarget(cmd, args)
+	switch {
+	case err != nil:
+		return err
+	case a.flags.json:
+		return errors.New("--json goes with a command that prints, as in: mcploupe list tools --json TARGET")
+	case chosen.empty():
+		return a.inspect(cmd, nil)
+	case a.flags.server == "" && isFile(chosen.name):
+		return a.inspectRecording(cmd, chosen.name)
+	}
+	s, err := a.resolve(cmd, chosen)
+	if err != nil {
+		return err
+	}
+	return a.inspect(cmd, &s)
+}
+
+func isFile(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && !info.IsDir()
+}
+
+func (a *app) addScreenFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.flags.theme, "theme", "", "colours by `NAME`: auto, dark, light or high-contrast")
+	cmd.Flags().BoolVar(&a.flags.ascii, "ascii", false, "draw with ASCII only")
+	completeFlag(cmd, "theme", themeNames()...)
+}
+
+func themeNames() []string {
+	var names []string
+	for _, name := range themes.Names() {
+		names = append(names, string(name))
+	}
+	return names
+}
+
+func needTerminal() error {
+	if isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+		return nil
+	}
+	return errors.New("the inspector needs a terminal. In a script, use list, call, read, prompt, send or log, as in:\n" +
+		"  mcploupe list tools -- COMMAND")
+}
+
+func (a *app) inspect(*cobra.Command, *server) error {
+	return cmp.Or(needTerminal(), errors.New("the screen is not wired yet"))
+}
+
+func (a *app) inspectRecording(cmd *cobra.Command, _ string) error { return a.inspect(cmd, nil) }

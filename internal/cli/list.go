@@ -1,0 +1,82 @@
+package cli
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/session/client"
+)
+
+// listNames returns the lists' names, in the order of protocol.ListKind.
+func listNames() []string { return []string{"tools", "resources", "templates", "prompts"} }
+
+func (a *app) listCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list tools|resources|templates|prompts [flags] TARGET",
+		Short: "Print every page of one of a server's lists",
+		Example: `  mcploupe list tools -- node server.js
+  mcploupe list prompts https://example.com/mcp
+  mcploupe list tools orders --json | jq '.tools[].name'`,
+		ValidArgsFunction: a.completeTarget(listNames()...),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
+				if err := oneOf("the list", args[0], listNames()); err != nil {
+					return usageError(cmd, "%v", err)
+				}
+			}
+			own, s, err := a.needTarget(cmd, args, "the list's name")
+			if err != nil {
+				return err
+			}
+			return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error {
+				list, err := c.List(ctx, protocol.ListKind(slices.Index(listNames(), own[0])))
+				if err != nil {
+					return err
+				}
+				return a.printList(list)
+			})
+		},
+	}
+	a.addHeadlessFlags(cmd)
+	return cmd
+}
+
+func (a *app) printList(list *session.List) error {
+	if list.Problem != "" {
+		a.warn("%s", list.Problem)
+	}
+	var entries []protocol.JSON
+	var rows [][]string
+	for _, item := range list.Items {
+		switch {
+		case item.Change == session.Removed:
+		case a.flags.json:
+			entries = append(entries, item.Raw)
+		default:
+			rows = append(rows, listRow(item))
+		}
+	}
+	if a.flags.json {
+		return a.printLine(protocol.Object(protocol.M(list.Kind.Member(), protocol.Array(entries...))))
+	}
+	if len(rows) == 0 && !a.flags.quiet {
+		a.note("the server lists no %s", listNames()[list.Kind])
+	}
+	return a.table(rows)
+}
+
+func listRow(item *session.Item) []string {
+	if item.Key == "" {
+		return []string{"(malformed)", string(item.Raw.Compact())}
+	}
+	summary, _, _ := strings.Cut(strings.TrimSpace(item.Description()), "\n")
+	if summary == "" && item.Title() != item.Key {
+		summary = item.Title()
+	}
+	return []string{item.Key, strings.TrimSpace(summary)}
+}

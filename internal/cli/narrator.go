@@ -1,0 +1,69 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+)
+
+// narrator tells stderr, briefly, what happens while a headless command waits.
+type narrator struct {
+	*console
+	verbose bool
+	// reported holds the rules that have been shown: each is shown once.
+	reported     map[*session.Rule]bool
+	lastProgress time.Time
+}
+
+func (n *narrator) observe(update *session.Update) {
+	switch params := update.Params; {
+	case update.Frame.Channel == protocol.Stderr && n.verbose:
+		n.brief("stderr: " + string(update.Frame.Data))
+	case update.Frame.From != protocol.Server:
+	case update.Method == protocol.LogMessage:
+		n.brief(strings.TrimSpace(params.Get("level").Display()+" "+params.Get("logger").Display()) + ": " + params.Get("data").Display())
+	case update.Method == protocol.Progress && update.Call != nil:
+		n.progress(update.Call.Root().Progress(), update.Frame.Time)
+	}
+	if notice, ok := update.Event.(protocol.Notice); ok && notice.Warning {
+		n.brief("warning: " + notice.Text)
+	}
+	for _, finding := range update.Findings() {
+		if !n.reported[finding.Rule] && (finding.Severity > session.Hint || n.verbose) {
+			n.reported[finding.Rule] = true
+			n.brief(fmt.Sprintf("finding %s (%s): %s", finding.Rule.ID, finding.Severity, cmp.Or(finding.Detail, finding.Rule.Summary)))
+		}
+	}
+}
+
+// brief notes a line, cut short if it is long. It masks first, so that no part of a secret is left.
+func (n *narrator) brief(text string) {
+	const longest = 1000
+	if text = n.secrets.MaskText(text); len(text) > longest {
+		text = strings.ToValidUTF8(text[:longest], "") + "..."
+	}
+	n.note("%s", text)
+}
+
+// progress rewrites one line of a terminal, and elsewhere adds a line a second at most.
+func (n *narrator) progress(report *session.Progress, now time.Time) {
+	const redraw = 30 * time.Millisecond
+	since := now.Sub(n.lastProgress)
+	if report == nil || since < redraw {
+		return
+	}
+	text := fmt.Sprintf("progress: %g %s", report.Done, report.Message)
+	if fraction, known := report.Fraction(); known {
+		text = fmt.Sprintf("progress: %.0f%% %s", 100*fraction, report.Message)
+	}
+	if n.status(text) {
+		n.lastProgress = now
+	} else if since >= time.Second {
+		n.lastProgress = now
+		n.brief(strings.TrimSpace(text))
+	}
+}

@@ -1,0 +1,51 @@
+package cli
+
+import (
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/recordings"
+	"mcploupe/session"
+)
+
+func (a *app) openCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "open [flags] [FILE]",
+		Short: "Open a recording in the inspector; the newest by default",
+		Example: `  mcploupe open
+  mcploupe open bug-report.jsonl`,
+		Args:              atMost(1),
+		ValidArgsFunction: a.completeRecordings,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			path, err := a.recordingPath(args)
+			if err != nil {
+				return err
+			}
+			return a.inspectRecording(cmd, path)
+		},
+	}
+	a.addScreenFlags(cmd)
+	return cmd
+}
+
+// recordingPath returns the file that the first argument names, here or among the
+// automatic recordings. With no argument it is the newest of those.
+func (a *app) recordingPath(args []string) (string, error) {
+	if len(args) == 0 {
+		return recordings.Newest(a.folders.Recordings())
+	}
+	if automatic := filepath.Join(a.folders.Recordings(), args[0]); !isFile(args[0]) && isFile(automatic) {
+		return automatic, nil
+	}
+	return args[0], nil
+}
+
+// openSession opens a recording, whose state is empty until it is folded.
+func openSession(path string) (*session.Session, error) {
+	log, err := recordings.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return session.Open(log, newLinter()), nil
+}

@@ -1,0 +1,187 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
+	"mcploupe/session"
+	"mcploupe/session/client"
+)
+
+// operation is a command that sends one request and prints its result.
+type operation struct {
+	// operand names the command's first word, for errors.
+	operand string
+	// prepare reads the command's input, before any server is started.
+	prepare func(cmd *cobra.Command, operand string) error
+	// request builds the request, once connected.
+	request func(ctx context.Context, c *client.Client, operand string) (client.Request, error)
+}
+
+func (a *app) operationCommand(cmd *cobra.Command, op operation, completions ...string) *cobra.Command {
+	var output string
+	cmd.Flags().StringVarP(&output, "output", "o", "", "save the result's binary content, or else its text, to this `FILE`")
+	a.addHeadlessFlags(cmd)
+	cmd.ValidArgsFunction = a.completeTarget(completions...)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		own, s, err := a.needTarget(cmd, args, op.operand)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(op.prepare(cmd, own[0]), checkOutput(output)); err != nil {
+			return err
+		}
+		return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error {
+			request, err := op.request(ctx, c, own[0])
+			if err != nil {
+				return err
+			}
+			outcome, err := c.Do(ctx, request)
+			if err != nil {
+				return err
+			}
+			return a.printOutcome(request.Method, outcome, output)
+		})
+	}
+	return cmd
+}
+
+// printOutcome prints a result, and returns an error if the server said no. A failure is never saved over a file.
+func (a *app) printOutcome(method string, outcome session.Outcome, output string) error {
+	if failure := outcome.Failure(); failure != nil {
+		return failure
+	}
+	switch {
+	case outcome.Result == nil:
+		return failWith(exitRefused, "the server's reply has neither a result nor an error")
+	case outcome.Result.Get("isError").Bool():
+		return cmp.Or(a.printResult(method, outcome.Result, ""), failWith(exitRefused, "the tool reported an error"))
+	default:
+		return a.printResult(method, outcome.Result, output)
+	}
+}
+
+func (a *app) callCommand() *cobra.Command {
+	var given arguments
+	cmd := &cobra.Command{
+		Use:   "call TOOL [flags] TARGET",
+		Short: "Call a tool",
+		Example: `  mcploupe call get_order --arg id=1041 -- mcploupe demo serve
+  mcploupe call create_order --args @order.json orders
+  mcploupe call search --arg query=lamp --arg tags=new --arg tags=sale --json https://example.com/mcp`,
+	}
+	given.addFlags(cmd)
+	return a.operationCommand(cmd, operation{
+		operand: "the tool's name",
+		prepare: func(cmd *cobra.Command, _ string) error { return given.read(a, cmd) },
+		request: func(ctx context.Context, c *client.Client, name string) (client.Request, error) {
+			values, err := given.build(a, a.definition(ctx, c, protocol.Tools, name).Get("inputSchema"))
+			return client.CallTool(name, values), err
+		},
+	})
+}
+
+func (a *app) promptCommand() *cobra.Command {
+	var given arguments
+	cmd := &cobra.Command{
+		Use:     "prompt NAME [flags] TARGET",
+		Short:   "Get a prompt",
+		Example: "  mcploupe prompt review --arg language=go -- node server.js",
+	}
+	given.addFlags(cmd)
+	return a.operationCommand(cmd, operation{
+		operand: "the prompt's name",
+		prepare: func(cmd *cobra.Command, _ string) error { return given.read(a, cmd) },
+		request: func(ctx context.Context, c *client.Client, name string) (client.Request, error) {
+			// Every argument of a prompt is text, whether or not it is listed.
+			fields := schema.FromPrompt(a.definition(ctx, c, protocol.Prompts, name).Get("arguments"))
+			values, err := given.build(a, fields.With("additionalProperties", protocol.JSON(`{"type":"string"}`)))
+			return client.GetPrompt(name, values), err
+		},
+	})
+}
+
+func (a *app) readCommand() *cobra.Command {
+	var given arguments
+	var uri string
+	cmd := &cobra.Command{
+		Use:   "read URI [flags] TARGET",
+		Short: "Read a resource, or fill in a template and read that",
+		Example: `  mcploupe read file:///notes/today.md -- node server.js
+  mcploupe read 'orders://{id}' --arg id=1041 orders
+  mcploupe read assets://logo -o logo.png orders`,
+	}
+	given.addFlags(cmd)
+	return a.operationCommand(cmd, operation{
+		operand: "the resource's URI",
+		prepare: func(cmd *cobra.Command, typed string) error {
+			uri = typed
+			if err := given.read(a, cmd); err != nil || given.base == nil && given.pairs == nil {
+				return err
+			}
+			if !strings.Contains(typed, "{") {
+				return usageError(cmd, "--arg and --args fill in a template, and this URI has no {variable}")
+			}
+			values, err := given.build(a, schema.FromTemplate(typed))
+			if err == nil {
+				uri, err = schema.ExpandTemplate(typed, values)
+			}
+			return err
+		},
+		request: func(context.Context, *client.Client, string) (client.Request, error) {
+			return client.ReadResource(uri), nil
+		},
+	})
+}
+
+func (a *app) sendCommand() *cobra.Command {
+	var given string
+	var params protocol.JSON
+	cmd := &cobra.Command{
+		Use:   "send METHOD [flags] TARGET",
+		Short: "Send any request",
+		Example: `  mcploupe send tools/list -- node server.js
+  mcploupe send resources/list --params '{"cursor":"page2"}' orders`,
+	}
+	cmd.Flags().StringVar(&given, "params", "", "the request's params as `JSON`, @FILE, or - for stdin")
+	return a.operationCommand(cmd, operation{
+		operand: "the method",
+		prepare: func(cmd *cobra.Command, _ string) (err error) {
+			if cmd.Flags().Changed("params") {
+				params, err = a.readJSON("--params", given)
+			}
+			return err
+		},
+		request: func(_ context.Context, _ *client.Client, method string) (client.Request, error) {
+			return client.Request{Method: method, Params: params}, nil
+		},
+	}, protocol.Discover, protocol.Ping, protocol.ListTools, protocol.CallTool, protocol.ListPrompts, protocol.GetPrompt,
+		protocol.ListResources, protocol.ListTemplates, protocol.ReadResource, protocol.Complete)
+}
+
+// definition returns what a server lists under a name. Where there is nothing it
+// warns, and the request still goes out: only the server knows what it accepts.
+func (a *app) definition(ctx context.Context, c *client.Client, kind protocol.ListKind, name string) protocol.JSON {
+	list, err := c.List(ctx, kind)
+	if item := list.Find(name); item != nil {
+		return item.Raw
+	}
+	if err != nil {
+		if ctx.Err() == nil {
+			a.warn("%s failed, so the arguments are not typed by a schema: %v", kind.Method(), err)
+		}
+		return nil
+	}
+	var names []string
+	for _, item := range list.Items {
+		names = append(names, item.Key)
+	}
+	a.warn("%q is not among the server's %s%s", name, listNames()[kind],
+		cmp.Or(suggestion(name, names), "; 'mcploupe list "+listNames()[kind]+"' shows them"))
+	return nil
+}

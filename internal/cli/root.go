@@ -1,0 +1,44 @@
+// Package cli is mcploupe's command line. Each command has a file of its own;
+// target.go and connect.go turn flags and a target into a recorded session.
+package cli
+
+import "github.com/spf13/cobra"
+
+// Run runs a command line and returns its exit code.
+func Run(args []string) int {
+	a := newApp()
+	root := a.rootCommand()
+	root.SetArgs(args)
+	return a.exitCode(root.Execute())
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := a.inspectorCommand()
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, command := range commands {
+			command.GroupID = title
+			root.AddCommand(command)
+		}
+	}
+	group("Explore",
+		a.demoCommand(),
+		a.serversCommand(),
+	)
+	group("From a script",
+		a.listCommand(),
+		a.callCommand(),
+		a.promptCommand(),
+		a.readCommand(),
+		a.sendCommand(),
+	)
+	group("Recordings",
+		a.openCommand(),
+	)
+	root.Version = version()
+	root.SetVersionTemplate("mcploupe {{.Version}}\n")
+	root.SetFlagErrorFunc(flagError)
+	root.SilenceErrors, root.SilenceUsage = true, true
+	return root
+}
