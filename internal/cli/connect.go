@@ -14,7 +14,11 @@ import (
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/client"
+	"mcploupe/session/lint"
 )
+
+// never is the time limit that a user writes as 0.
+const never = 100 * 365 * 24 * time.Hour
 
 // newClient makes a client for a server, with a recorded session of its own. It
 // starts nothing and prints nothing. browse keeps the server's lists up to date.
@@ -28,10 +32,8 @@ func (a *app) newClient(s server, browse bool) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return client.New(session.New(recordings.Create(log), newLinter()), options), nil
+	return client.New(session.New(recordings.Create(log), lint.New()), options), nil
 }
-
-func newLinter() session.Linter { return nil }
 
 func (a *app) recordOptions(label string) (recordings.Options, error) {
 	settings, err := a.settings()
@@ -53,18 +55,26 @@ func (a *app) stdio(s server) transport.Stdio {
 }
 
 func (a *app) http(s server) (transport.HTTP, error) {
+	kinds := map[string]transport.Kind{"": transport.Auto, "http": transport.Streamable, "sse": transport.SSE}
 	header, err := parseHeaders(s.Headers)
 	return transport.HTTP{
-		URL: s.URL, Header: header, Kind: transport.Kind(s.Transport),
+		URL: s.URL, Header: header, Kind: kinds[s.Transport],
 		CAFile: a.flags.ca, CertFile: a.flags.cert, KeyFile: a.flags.key,
 		UserAgent: "mcploupe/" + version(), LearnSecret: a.secrets.Learn,
 	}, err
 }
 
 func (a *app) clientOptions(s server) (options client.Options, err error) {
-	options = client.Options{Revision: s.Protocol, Version: version()}
+	options = client.Options{Revision: s.Protocol, Version: version(), MaxRounds: int(a.flags.maxRounds)}
 	if options.Timeout, err = a.timeout(s); err != nil {
 		return options, err
+	}
+	if a.flags.maxTime != "" {
+		if options.MaxTime, err = config.ParseTimeout(a.flags.maxTime); err != nil {
+			return options, fmt.Errorf("--max-time: %w", err)
+		}
+		options.MaxTime = cmp.Or(options.MaxTime, never)
+		options.Timeout = min(options.Timeout, options.MaxTime)
 	}
 	if options.Meta, err = parseMeta(a.flags.meta); err != nil {
 		return options, err
@@ -78,7 +88,6 @@ func (a *app) clientOptions(s server) (options client.Options, err error) {
 
 // timeout takes the flag, else the server's entry, else the settings.
 func (a *app) timeout(s server) (time.Duration, error) {
-	const never = 100 * 365 * 24 * time.Hour
 	settings, err := a.settings()
 	if err != nil {
 		return 0, err

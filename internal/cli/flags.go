@@ -22,8 +22,9 @@ type sharedFlags struct {
 	ca, cert, key                  string
 
 	// What our client says and does.
-	protocol, timeout, logLevel string
-	roots, without, meta        []string
+	protocol, timeout, maxTime, logLevel string
+	maxRounds                            uint16
+	roots, without, meta                 []string
 
 	record   string
 	noRecord bool
@@ -69,6 +70,8 @@ func (a *app) addClientFlags(cmd *cobra.Command) {
 	f, flags := &a.flags, cmd.Flags()
 	flags.StringVar(&f.protocol, "protocol", "", "speak this `REV` of MCP, or auto to find out (default auto)")
 	flags.StringVar(&f.timeout, "timeout", "", "give up after this `TIME` without a reply or progress; 0 is never (default 60s)")
+	flags.StringVar(&f.maxTime, "max-time", "", "give up after this `TIME` in all, even with progress; 0 is never (default 1h)")
+	flags.Uint16Var(&f.maxRounds, "max-rounds", client.DefaultMaxRounds, "retry a call with answers this many times (`N`) at most")
 	flags.StringArrayVar(&f.roots, "root", nil, "offer a `DIR` or file:// URI as a root")
 	flags.StringSliceVar(&f.without, "without", nil, "do not declare a `CAPABILITY`, such as sampling or elicitation.url")
 	flags.StringArrayVar(&f.meta, "meta", nil, "add `KEY=VALUE` to the _meta of requests")

@@ -7,6 +7,7 @@ import (
 
 	"mcploupe/recordings"
 	"mcploupe/session"
+	"mcploupe/session/lint"
 )
 
 func (a *app) openCommand() *cobra.Command {
@@ -47,5 +48,5 @@ func openSession(path string) (*session.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return session.Open(log, newLinter()), nil
+	return session.Open(log, lint.New()), nil
 }

@@ -26,8 +26,12 @@ func hostVariables() []string {
 
 // environment returns the server's variables; of two with one name, the later counts.
 func (s Stdio) environment(dir string) []string {
+	unset := func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return slices.Contains(s.Unset, name)
+	}
 	if !s.CleanEnv {
-		return slices.Concat(os.Environ(), []string{"PWD=" + dir}, s.Env)
+		return slices.Concat(slices.DeleteFunc(os.Environ(), unset), []string{"PWD=" + dir}, s.Env)
 	}
 	env := []string{}
 	for _, name := range hostVariables() {
@@ -35,7 +39,7 @@ func (s Stdio) environment(dir string) []string {
 			env = append(env, name+"="+value)
 		}
 	}
-	return append(env, s.Env...)
+	return append(slices.DeleteFunc(env, unset), s.Env...)
 }
 
 func searchPath(env []string) string {

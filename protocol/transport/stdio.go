@@ -24,6 +24,8 @@ type Stdio struct {
 	Command []string
 	// Env holds KEY=VALUE pairs that are set over the base environment.
 	Env []string
+	// Unset names variables that are left out of the base environment.
+	Unset []string
 	// CleanEnv makes that base the few variables that hosts pass on, not all of ours.
 	CleanEnv bool
 	// Dir is the working directory; ours if empty.
