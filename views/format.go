@@ -23,6 +23,9 @@ func Size(bytes int64) string {
 
 // Duration formats a length of time, as in "0.4 ms", "6.2 s" or "3m 05s".
 func Duration(d time.Duration) string {
+	if d >= time.Minute-50*time.Millisecond {
+		d = max(d, time.Minute) // It would round to 60.0 s.
+	}
 	switch d = max(d, 0); {
 	case d < 10*time.Millisecond:
 		return fmt.Sprintf("%.1f ms", d.Seconds()*1000)

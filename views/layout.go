@@ -17,7 +17,12 @@ func Clip(theme *Theme, text string, width int) string {
 	if width <= 0 {
 		return ""
 	}
-	return ansi.Truncate(text, width, theme.Ellipsis)
+	clipped := ansi.Truncate(text, width, theme.Ellipsis)
+	// Truncate counts a keycap emoji as one cell, where it takes two.
+	for room := width - 1; room >= 0 && Width(clipped) > width; room-- {
+		clipped = ansi.Truncate(text, room, theme.Ellipsis)
+	}
+	return clipped
 }
 
 // Fit clips or pads styled text to exactly width cells.
@@ -68,9 +73,52 @@ func Beside(columns ...[]string) []string {
 
 // Wrap breaks safe, unstyled text into lines of at most width cells, and gives each the style.
 func Wrap(style Style, text string, width int) []string {
-	lines := strings.Split(ansi.Wrap(text, max(width, 1), ""), "\n")
-	for i, line := range lines {
-		lines[i] = style.Render(line)
+	// ansi.Wrap overruns the width after an indent or a hyphen.
+	width = max(width, 1)
+	var lines []string
+	add := func(line string) { lines = append(lines, style.Render(strings.TrimRight(line, " "))) }
+	for paragraph := range strings.SplitSeq(text, "\n") {
+		line, used := "", 0
+		for word := range strings.SplitAfterSeq(paragraph, " ") {
+			bare := strings.TrimSuffix(word, " ")
+			cells := Width(bare)
+			if bare != "" && used+cells > width && (cells <= width || used >= width) {
+				add(line)
+				line, used = "", 0
+			}
+			if line, used = line+bare, used+cells; bare != "" && used > width {
+				pieces := Break(line, width)
+				for _, piece := range pieces[:len(pieces)-1] {
+					add(piece)
+				}
+				line = pieces[len(pieces)-1]
+				used = Width(line)
+			}
+			if len(word) > len(bare) {
+				line, used = line+" ", used+1
+			}
+		}
+		add(line)
+	}
+	return lines
+}
+
+// Break cuts safe text into lines of at most width cells, at the edge and keeping every space.
+func Break(text string, width int) []string {
+	var lines []string
+	for line := range strings.SplitSeq(text, "\n") {
+		start, used := 0, 0
+		for at := 0; at < len(line); {
+			cluster, cells := ansi.FirstGraphemeCluster(line[at:], ansi.GraphemeWidth)
+			if line[at] == ansi.ESC { // a style, which ends in m
+				cluster, cells = line[at:at+max(strings.IndexByte(line[at:], 'm'), 0)+1], 0
+			}
+			if used+cells > width && used > 0 {
+				lines, start, used = append(lines, line[start:at]), at, 0
+			}
+			at, used = at+len(cluster), used+cells
+		}
+		lines = append(lines, line[start:])
 	}
 	return lines
 }

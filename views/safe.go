@@ -19,7 +19,7 @@ func SafeText(text string) string { return escape(text, true) }
 // Preview is Safe for text of any length, of which only about width cells will be shown.
 func Preview(text string, width int) string {
 	if limit := max(width, 0)*utf8.UTFMax + 1; len(text) > limit {
-		for limit > 0 && !utf8.RuneStart(text[limit]) {
+		for least := max(limit-utf8.UTFMax+1, 0); limit > least && !utf8.RuneStart(text[limit]); {
 			limit--
 		}
 		text = text[:limit]

@@ -20,17 +20,20 @@ import (
 	"mcploupe/views"
 )
 
-// The limits of a query.
-const (
-	queryTime   = 10 * time.Second
-	queryMemory = 512 << 20
-	queryOutput = 64 << 20
-	queryDepth  = 10_000
-)
+// limits bound a query: its time, and the bytes of its memory and output.
+type limits struct {
+	time           time.Duration
+	memory, output int64
+}
+
+var queryLimits = limits{time: 10 * time.Second, memory: 512 << 20, output: 64 << 20}
+
+// queryDepth is the deepest output that can be shown.
+const queryDepth = 10_000
 
 // runQuery returns a query's one result, or an array of them if there are more or fewer.
 // Without loaders, gojq has no access to the environment, files or further input.
-func runQuery(ctx context.Context, source string, data []byte) (output []byte, results int, err error) {
+func runQuery(ctx context.Context, source string, data []byte, within limits) (output []byte, results int, err error) {
 	parsed, err := gojq.Parse(source)
 	if err != nil {
 		return nil, 0, err
@@ -41,12 +44,12 @@ func runQuery(ctx context.Context, source string, data []byte) (output []byte, r
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	values := jqValues{data: data, written: map[unsafe.Pointer][]byte{}}
+	values := jqValues{data: data, maxOut: within.output, written: map[unsafe.Pointer][]byte{}}
 	input, err := values.read(ctx, jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
 	if err != nil {
 		return nil, 0, err
 	}
-	go police(ctx, stop)
+	go police(ctx, stop, within)
 	values.out = []byte{'['}
 	for iterator := code.RunWithContext(ctx, input); ; results++ {
 		value, more := iterator.Next()
@@ -74,20 +77,20 @@ func runQuery(ctx context.Context, source string, data []byte) (output []byte, r
 }
 
 // police stops a query that takes too much time or memory.
-func police(ctx context.Context, stop context.CancelCauseFunc) {
+func police(ctx context.Context, stop context.CancelCauseFunc, within limits) {
 	heap := func() int64 {
 		sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 		metrics.Read(sample)
 		return int64(sample[0].Value.Uint64())
 	}
 	// The collector lets garbage grow as large as what is live.
-	limit, deadline := 2*heap()+queryMemory, time.After(queryTime)
+	limit, deadline := 2*heap()+within.memory, time.After(within.time)
 	for tick := time.Tick(5 * time.Millisecond); ; {
 		select {
 		case <-ctx.Done():
 			return
 		case <-deadline:
-			stop(fmt.Errorf("stopped after %v", queryTime))
+			stop(fmt.Errorf("stopped after %v", within.time))
 		case <-tick:
 			if heap() > limit {
 				stop(errors.New("stopped: it needs too much memory"))
@@ -102,6 +105,7 @@ type jqValues struct {
 	data    []byte
 	written map[unsafe.Pointer][]byte
 	out     []byte
+	maxOut  int64
 }
 
 func (v *jqValues) read(ctx context.Context, decoder *jsontext.Decoder) (any, error) {
@@ -153,8 +157,8 @@ func (v *jqValues) readObject(ctx context.Context, decoder *jsontext.Decoder) (a
 }
 
 func (v *jqValues) write(value any, depth int) error {
-	if len(v.out) > queryOutput || depth > queryDepth {
-		return fmt.Errorf("stopped: the output is over %s, or nested over %d deep", views.Size(queryOutput), queryDepth)
+	if int64(len(v.out)) > v.maxOut || depth > queryDepth {
+		return fmt.Errorf("stopped: the output is over %s, or nested over %d deep", views.Size(v.maxOut), queryDepth)
 	}
 	var err error
 	switch value := value.(type) {

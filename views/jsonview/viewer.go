@@ -194,7 +194,7 @@ func (v *Viewer) runQuery() tea.Cmd {
 	}
 	return views.Async(func() (a answer) {
 		var output []byte
-		if output, a.results, a.err = runQuery(ctx, source, data); a.err == nil {
+		if output, a.results, a.err = runQuery(ctx, source, data, queryLimits); a.err == nil {
 			a.tree, a.err = NewTree(output)
 		}
 		return a

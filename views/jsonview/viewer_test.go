@@ -82,6 +82,13 @@ func TestSearchUnfoldsWhatHidesAMatch(t *testing.T) {
 	expect(t, v.Status(), "match 2 of 2 · .c | fromjson | .deep[0]")
 }
 
+func TestSearchTakesTextAsItIsShown(t *testing.T) {
+	for _, query := range []string{`"id": 7`, `say "hi"`} {
+		_, d := open(t, `{"id":7,"text":"say \"hi\""}`)
+		d.Type("/" + query).Shows("match 1 of 1")
+	}
+}
+
 func TestNonJSONIsTextWithThePosition(t *testing.T) {
 	_, d := open(t, "{\"a\": 1,\n oops}")
 	if d.Shows("Not JSON at line 2, column 2", "oops}").Press("|"); !d.Toast.Warning {

@@ -22,8 +22,8 @@ import (
 
 // Text past these limits is shown plain, as parsing it takes quadratic time.
 const (
-	maxSource         = 256 << 10
-	maxParagraphMarks = 2000
+	maxSource         = 64 << 10
+	maxParagraphMarks = 1000
 	maxLinePrefix     = 120
 )
 
@@ -110,7 +110,7 @@ func tame(source string) bool {
 		} else if prefix := line[:len(line)-len(content)]; len(prefix) > maxLinePrefix && strings.ContainsAny(prefix, " >") {
 			return false
 		}
-		if len(content) < len(line) && strings.HasPrefix(line, "- ") || line[0] == '|' {
+		if strings.HasPrefix(line, "- ") || line[0] == '|' {
 			marks = 0
 		}
 		for _, mark := range []string{"[", "*", "_", "`", "~"} {

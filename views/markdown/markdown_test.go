@@ -77,14 +77,14 @@ func BenchmarkRender(b *testing.B) {
 	theme := viewtest.Theme(themes.Options{})
 	for name, source := range map[string]string{
 		"description": strings.Repeat("Places an **order** and returns its `id`.\n\n- one\n- two\n\n", 10),
-		"brackets":    strings.Repeat("[a](", 60_000),
-		"short runs":  strings.Repeat(strings.Repeat("[a](", 1900)+"\n\n", 30),
-		"quotes":      strings.Repeat(">", 200_000),
-		"emphasis":    strings.Repeat(strings.Repeat("*a _b ", 900)+strings.Repeat("c", 10)+"\n\n", 40),
-		"nested":      strings.Repeat(strings.Repeat("**a ", 450)+strings.Repeat("b** ", 450)+"\n\n", 60),
-		"pipes":       strings.Repeat("|[a]([a]([a]([a](\n", 13_000),
-		"code lines":  strings.Repeat("`a`\n", 60_000),
-		"lines":       strings.Repeat("a\n", 120_000),
+		"brackets":    strings.Repeat("[a](", 15_000),
+		"short runs":  strings.Repeat(strings.Repeat("[a](", 990)+"\n\n", 15),
+		"quotes":      strings.Repeat(">", 60_000),
+		"emphasis":    strings.Repeat(strings.Repeat("*a _b ", 490)+"\n\n", 20),
+		"nested":      strings.Repeat(strings.Repeat("**a ", 240)+strings.Repeat("b** ", 240)+"\n\n", 30),
+		"pipes":       strings.Repeat("|[a]([a]([a]([a](\n", 3500),
+		"code lines":  strings.Repeat("`a`\n", 15_000),
+		"lines":       strings.Repeat("a\n", 30_000),
 	} {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {

@@ -101,7 +101,7 @@ func (f *filler) endLine() {
 
 // verbatim breaks safe text at the edge, keeping every space.
 func verbatim(style views.Style, text string, width int) []string {
-	lines := strings.Split(ansi.Hardwrap(text, width, true), "\n")
+	lines := views.Break(text, width)
 	for i, line := range lines {
 		lines[i] = style.Render(line)
 	}

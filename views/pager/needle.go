@@ -16,7 +16,7 @@ import (
 	"mcploupe/views"
 )
 
-// Needle is text to find, in any letter case, as it is or with the \u escapes that some JSON writers use.
+// Needle is text to find, in any letter case, as it is shown or as JSON may spell it.
 type Needle struct{ spellings [][]byte }
 
 // NewNeedle returns the needle for a query. That of an empty query matches nothing.
@@ -25,7 +25,10 @@ func NewNeedle(query string) Needle {
 		return Needle{}
 	}
 	var n Needle
-	for _, spelling := range []string{query, escaped(query), escaped(strings.ToLower(query)), escaped(strings.ToUpper(query))} {
+	for _, spelling := range []string{
+		query, escaped(query), escaped(strings.ToLower(query)), escaped(strings.ToUpper(query)),
+		strings.NewReplacer(`"`, `\"`, `\`, `\\`).Replace(query), strings.ReplaceAll(query, `": `, `":`),
+	} {
 		folded := fold(nil, []byte(spelling))
 		if !slices.ContainsFunc(n.spellings, func(known []byte) bool { return bytes.Equal(known, folded) }) {
 			n.spellings = append(n.spellings, folded)

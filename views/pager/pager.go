@@ -214,7 +214,7 @@ func (p *Pager) Update(msg tea.Msg) tea.Cmd {
 	case views.Wheel:
 		p.move(msg.Rows)
 	case views.Click:
-		if msg.Y < p.rows() {
+		if msg.Y >= 0 && msg.Y < p.rows() {
 			p.y += p.move(msg.Y - p.y)
 		}
 	default:

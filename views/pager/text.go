@@ -91,7 +91,7 @@ func (t *Text) fit(line []byte, width int) int {
 	used, afterSpace := 0, 0
 	for at := 0; at < len(line); {
 		size, cells := 1, 1
-		if b := line[at]; b < ' ' || b >= 0x7f {
+		if b := line[at]; b < ' ' || b >= 0x7f || at+1 < len(line) && line[at+1] >= utf8.RuneSelf {
 			size, cells = t.measure(line[at:])
 		}
 		if used += cells; used > width && at > 0 && cells > 0 {
@@ -110,12 +110,12 @@ func (t *Text) fit(line []byte, width int) int {
 	return len(line)
 }
 
-// measure returns the bytes and cells of a character that is not plain ASCII.
+// measure returns the bytes and cells of a character, with any marks that join it.
 func (t *Text) measure(text []byte) (size, cells int) {
 	if text[0] == '\n' || !t.Exact && bytes.HasPrefix(text, []byte("\r\n")) {
 		return 1, 0
 	}
-	if _, size = utf8.DecodeRune(text); size > 1 {
+	if _, size = utf8.DecodeRune(text); size > 1 || text[0] >= ' ' && text[0] < 0x7f {
 		cluster, _ := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
 		size = len(cluster)
 	}

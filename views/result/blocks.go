@@ -22,16 +22,35 @@ type block struct {
 }
 
 func readBlock(value protocol.JSON) (b block) {
-	pick(value, map[string]*protocol.JSON{
-		"type": &b.kind, "text": &b.text, "data": &b.data, "blob": &b.blob, "mimeType": &b.mimeType,
-		"uri": &b.uri, "resource": &b.resource, "annotations": &b.annotations,
-	})
+	for name, member := range value.RawMembers() {
+		switch string(name.TextBytes()) {
+		case "type":
+			b.kind = member
+		case "text":
+			b.text = member
+		case "data":
+			b.data = member
+		case "blob":
+			b.blob = member
+		case "mimeType":
+			b.mimeType = member
+		case "uri":
+			b.uri = member
+		case "resource":
+			b.resource = member
+		case "annotations":
+			b.annotations = member
+		}
+	}
 	return b
 }
 
 // blocks adds a block or an array of them, and reports whether it left one out for repeating d.shown.
 func (d *document) blocks(content protocol.JSON) (repeated bool) {
 	list := content.List()
+	d.parts, d.payloads = slices.Grow(d.parts, 2*len(list)), slices.Grow(d.payloads, 2*len(list))
+	// A result may have very many text blocks, so they share their headings.
+	headings := map[bool]pager.Part{false: headingPart(false, "text"), true: headingPart(true, "text")}
 	for _, value := range list {
 		switch b := readBlock(value); {
 		case b.kind.Is("text") && b.text.IsString():
@@ -40,8 +59,10 @@ func (d *document) blocks(content protocol.JSON) (repeated bool) {
 				repeated = true
 				continue
 			}
-			if len(list) > 1 || b.annotations != nil {
+			if b.annotations != nil {
 				d.heading(file, "text", annotations(b.annotations)...)
+			} else if len(list) > 1 {
+				d.add(file, headings[d.spaced()])
 			}
 			d.text(file)
 		case (b.kind.Is("image") || b.kind.Is("audio")) && b.data.IsString():
@@ -83,7 +104,7 @@ func fault(kind protocol.JSON) string {
 }
 
 func (d *document) malformed(value protocol.JSON, reason string) {
-	if len(d.parts) > 0 && !d.tight {
+	if d.spaced() {
 		d.add(nil, &pager.Text{})
 	}
 	d.add(nil, noticePart(doubtful, reason))

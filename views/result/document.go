@@ -68,8 +68,13 @@ func (d *document) add(file *payload, parts ...pager.Part) {
 
 // heading starts a section with its kind and some notes, all untrusted.
 func (d *document) heading(file *payload, kind string, notes ...string) {
-	spaced := len(d.parts) > 0 && !d.tight
-	part := &pager.Lines{Source: []byte(strings.Join(notes, " ")), Render: func(theme *views.Theme, width int) []string {
+	d.add(file, headingPart(d.spaced(), kind, notes...))
+}
+
+func (d *document) spaced() bool { return len(d.parts) > 0 && !d.tight }
+
+func headingPart(spaced bool, kind string, notes ...string) pager.Part {
+	return &pager.Lines{Source: []byte(strings.Join(notes, " ")), Render: func(theme *views.Theme, width int) []string {
 		lines := []string{theme.Accent.Render(views.Preview(kind, width))}
 		for _, note := range notes {
 			if note == "" {
@@ -87,10 +92,6 @@ func (d *document) heading(file *payload, kind string, notes ...string) {
 		}
 		return lines
 	}}
-	if file != nil && !file.base64 {
-		part.Whole = file.data
-	}
-	d.add(file, part)
 }
 
 // value adds a tree, or the bytes if they are not JSON.
@@ -114,10 +115,16 @@ func read(outcome Outcome) *document {
 		return d
 	}
 	var content, structured, isError, contents, messages, description protocol.JSON
-	pick(outcome.Result, map[string]*protocol.JSON{
+	wanted := map[string]*protocol.JSON{
 		"content": &content, "structuredContent": &structured, "isError": &isError,
 		"contents": &contents, "messages": &messages, "description": &description,
-	})
+	}
+	// One pass reads them all, as each pass may cross megabytes.
+	for name, value := range outcome.Result.Members() {
+		if target := wanted[name]; target != nil && *target == nil {
+			*target = value
+		}
+	}
 	switch method := outcome.Method; {
 	case (method == "tools/call" || method == "tasks/result") && (content != nil || structured != nil || isError.Bool()):
 		d.toolResult(content, structured, isError.Bool(), outcome.OutputSchema)
@@ -132,15 +139,6 @@ func read(outcome Outcome) *document {
 		d.value(outcome.value(), "")
 	}
 	return d
-}
-
-// pick reads several members in one pass, as each pass may cross megabytes.
-func pick(object protocol.JSON, into map[string]*protocol.JSON) {
-	for name, value := range object.RawMembers() {
-		if target := into[string(name.TextBytes())]; target != nil && *target == nil {
-			*target = value
-		}
-	}
 }
 
 func firstInvalid(data []byte) int {
@@ -195,7 +193,7 @@ func (d *document) toolResult(content, structured protocol.JSON, failed bool, ou
 	case outputSchema.Exists():
 		d.check(structured, outputSchema)
 	}
-	d.tight, d.shown = true, structured
+	d.tight, d.shown = failed || d.nesting > 0, structured
 	repeated := d.blocks(content)
 	if structured != nil {
 		var note string

@@ -198,7 +198,7 @@ func (v *Viewer) Actions() []views.Action {
 	}}
 	actions = append(append(actions, cycle), v.widget().Actions()...)
 	if _, copies := views.ActionFor(actions, tea.KeyPressMsg{Code: 'y', Text: "y"}, false); !copies {
-		actions = append(actions, pager.CopyAction("the whole result", func() []byte { return v.outcome.value() }))
+		actions = append(actions, pager.CopyAction("what is shown", func() []byte { return file.data }))
 	}
 	return append(actions, save)
 }

@@ -14,7 +14,7 @@ import (
 func Texts(extra ...string) *rapid.Generator[string] {
 	pieces := append([]string{
 		"a", "word ", " ", "\n", "\r\n", "\t", "\x00", "\xe9", "\x9b", "\u009b", "\u202e", Conceal, "\x1b]0;title\a",
-		"日本語", "e\u0301", "👩‍👩‍👧", `"`, `\`, `{"a":[1]}`, strings.Repeat("long", 300),
+		"日本語", "1️⃣", "e\u0301", "👩‍👩‍👧", `"`, `\`, `{"a":[1]}`, strings.Repeat("long", 300),
 	}, extra...)
 	return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 24), func(chosen []string) string { return strings.Join(chosen, "") })
 }

@@ -1,0 +1,80 @@
+package themes
+
+import (
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/charmbracelet/x/ansi"
+)
+
+func TestGlyphsTakeOneCell(t *testing.T) {
+	for _, ascii := range []bool{false, true} {
+		for field, value := range reflect.ValueOf(New(Options{ASCII: ascii}).Glyphs).Fields() {
+			if glyph := value.String(); ansi.StringWidth(glyph) != 1 || ascii && len(glyph) != 1 {
+				t.Errorf("%s is %q", field.Name, glyph)
+			}
+		}
+	}
+}
+
+func TestColoursAppearOnlyWhenAllowed(t *testing.T) {
+	plain, coloured := reflect.ValueOf(New(Options{NoColour: true})), reflect.ValueOf(New(Options{}))
+	for field, value := range plain.Fields() {
+		if field.Type != reflect.TypeFor[Style]() {
+			continue
+		}
+		if strings.Contains(value.String(), "8;2;") {
+			t.Errorf("%s has a colour", field.Name)
+		}
+		if coloured.FieldByName(field.Name).String() == "" {
+			t.Errorf("%s has no style", field.Name)
+		}
+	}
+}
+
+func TestUnderOutlastsInnerStyles(t *testing.T) {
+	if got, want := Style("<u>").Under("a"+Style("<b>").Render("b")+"c"), "<u>a<b>b"+reset+"<u>c"+reset; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+// contrast is the ratio that WCAG 2 defines.
+func contrast(a, b uint32) float64 {
+	luminance := func(colour uint32) (sum float64) {
+		for i, weight := range []float64{0.0722, 0.7152, 0.2126} {
+			channel := float64(colour>>(8*i)&0xff) / 255
+			if channel <= 0.04045 {
+				sum += weight * channel / 12.92
+			} else {
+				sum += weight * math.Pow((channel+0.055)/1.055, 2.4)
+			}
+		}
+		return sum + 0.05
+	}
+	return max(luminance(a), luminance(b)) / min(luminance(a), luminance(b))
+}
+
+func TestTextIsReadableOnEveryBackground(t *testing.T) {
+	for _, c := range []struct {
+		options         Options
+		paper           uint32
+		plain, selected float64
+	}{
+		{Options{Name: Auto}, 0x1e1e1e, 4.5, 4},
+		{Options{Name: Auto, LightBackground: true}, 0xffffff, 4.5, 4},
+		{Options{Name: HighContrast}, 0x000000, 7, 4.5},
+		{Options{Name: HighContrast, LightBackground: true}, 0xffffff, 7, 4.5},
+	} {
+		p := c.options.palette()
+		for _, ink := range []uint32{p.muted, p.accent, p.green, p.yellow, p.red, p.blue, p.cyan, p.orange} {
+			if contrast(ink, c.paper) < c.plain || min(contrast(ink, p.selected), contrast(ink, p.resting)) < c.selected {
+				t.Errorf("%+v: %06x is hard to read", c.options, ink)
+			}
+		}
+		if contrast(p.faint, c.paper) < 3 || contrast(p.onAccent, p.accent) < c.plain {
+			t.Errorf("%+v: faint or active text is hard to read", c.options)
+		}
+	}
+}
