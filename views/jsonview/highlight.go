@@ -68,11 +68,7 @@ func preview(data []byte, width int) string {
 // holdsJSON reports whether a value is a string with an object or array in it. A long one is judged by its ends.
 func holdsJSON(value protocol.JSON) bool {
 	const checked, space = 4 << 10, ` \nrt`
-	if !value.IsString() {
-		return false
-	}
-	text := bytes.Trim(value[1:len(value)-1], space)
-	if len(text) < 2 || text[0] != '{' && text[0] != '[' || text[len(text)-1] != '}' && text[len(text)-1] != ']' {
+	if !value.IsString() || !bracketed(bytes.Trim(value[1:len(value)-1], space)) {
 		return false
 	}
 	return len(value) > checked || protocol.Valid(value.TextBytes())

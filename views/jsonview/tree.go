@@ -38,12 +38,16 @@ func NewTree(data []byte) (*Tree, error) {
 
 // Held returns a tree for text that is a JSON object or array, or else nil.
 func Held(text []byte) *Tree {
-	text = bytes.TrimSpace(text)
-	if len(text) < 2 || !(text[0] == '{' && text[len(text)-1] == '}' || text[0] == '[' && text[len(text)-1] == ']') {
+	if !bracketed(bytes.TrimSpace(text)) {
 		return nil
 	}
 	tree, _ := NewTree(text) // An error only means that it is text after all.
 	return tree
+}
+
+// bracketed reports whether text starts and ends as an object or array does.
+func bracketed(text []byte) bool {
+	return len(text) >= 2 && (text[0] == '{' && text[len(text)-1] == '}' || text[0] == '[' && text[len(text)-1] == ']')
 }
 
 // Unquote returns a string's content with any invalid bytes kept as they are.

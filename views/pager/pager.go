@@ -117,11 +117,12 @@ func (p *Pager) walk(direction, limit int) []place {
 	if _, row := p.Current(); row == nil {
 		return nil
 	}
-	for at, ok := p.cursor, true; len(places) < limit; {
-		if at, ok = p.step(at, direction); !ok {
+	for at := p.cursor; len(places) < limit; {
+		next, ok := p.step(at, direction)
+		if !ok {
 			break
 		}
-		places = append(places, at)
+		at, places = next, append(places, next)
 	}
 	return places
 }

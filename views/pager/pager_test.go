@@ -46,7 +46,7 @@ func TestTextRowsHoldEveryByteInBothDirections(t *testing.T) {
 		if slices.Reverse(up); !slices.Equal(down, up) {
 			t.Fatalf("%d rows down and %d up differ", len(down), len(up))
 		}
-		if strings.Join(down, "") != strings.ReplaceAll(views.Safe(text), `\n`, "") && !strings.Contains(text, `\n`) {
+		if strings.Join(down, "") != strings.ReplaceAll(views.Safe(text), `\n`, "") {
 			t.Fatalf("the rows are not the text")
 		}
 	})

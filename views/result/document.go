@@ -208,7 +208,11 @@ func (d *document) toolResult(content, structured protocol.JSON, failed bool, ou
 
 // repeats reports whether a text is only the JSON that is shown anyway.
 func (d *document) repeats(text []byte) bool {
-	return d.shown != nil && (bytes.Equal(text, d.shown) || protocol.Valid(text) && diff.Equal(text, d.shown))
+	if d.shown == nil {
+		return false
+	}
+	// The same text with other indents is by far the commonest, and the quickest to tell.
+	return bytes.Equal(protocol.JSON(text).Compact(), d.shown) || protocol.Valid(text) && diff.Equal(text, d.shown)
 }
 
 // check adds the verdict of the output schema, which arrives later.
