@@ -33,6 +33,8 @@ type Item struct {
 	// Seq is the frame that listed it, and Index its place in that page.
 	Seq   protocol.Seq
 	Index int
+	// Rejected says why a client must leave this tool out and never call it, if it must.
+	Rejected string
 	// Findings are those about this entry.
 	Findings []*Finding
 }
@@ -118,6 +120,7 @@ func (u *Update) foldPage(l *listing) {
 		first := len(l.items)
 		for index, raw := range page.Clone().Items() {
 			item := &Item{Definition: protocol.NewDefinition(l.kind, raw), Seq: u.Frame.Seq, Index: index}
+			item.Rejected = u.rejection(item.Definition)
 			l.items = append(l.items, item)
 			if l.byKey[item.Key] == nil {
 				l.byKey[item.Key] = item

@@ -59,6 +59,8 @@ type Connection struct {
 	// operations are the open requests that could cause a question.
 	operations map[*Call]struct{}
 	retries    []*retry
+	// mismatched are the latest tool calls that were refused for their headers.
+	mismatched []*Call
 	listings   [protocol.ListKinds]*listing
 	listens    map[*Call][]string
 	// urlQuestions are those that await their completion notice, by elicitation id.

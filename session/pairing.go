@@ -47,6 +47,7 @@ func (u *Update) foldRequest() {
 	case protocol.CallTool, protocol.GetPrompt, protocol.ReadResource:
 		conn.operations[call] = struct{}{}
 		u.continueRound()
+		u.continueMismatched()
 	case protocol.Elicit, protocol.CreateMessage, protocol.ListRoots:
 		if from == protocol.Server {
 			u.raisePushed(meta)
@@ -201,6 +202,8 @@ func (u *Update) foldError(request *pending, failure *protocol.Error) {
 		return
 	case failure.Code == protocol.CodeURLElicitation && u.raiseFromError(failure.Data):
 		return
+	case failure.Code == protocol.CodeHeaderMismatch && call.Method == protocol.CallTool:
+		u.Conn.noteMismatch(call)
 	case call.Role == Asks:
 		u.settlePushed(call, nil)
 	case call.Task() != nil:

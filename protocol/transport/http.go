@@ -147,6 +147,9 @@ func (c *HTTPConn) NextExchange() uint32 { return c.journal.NextExchange() }
 // Done implements Conn.
 func (c *HTTPConn) Done() <-chan struct{} { return c.done }
 
+// Kind returns the transport that was asked for.
+func (c *HTTPConn) Kind() Kind { return c.kind }
+
 // Lost returns why the server no longer has the session, or nil. A new
 // connection is then likely to succeed.
 func (c *HTTPConn) Lost() error {

@@ -21,7 +21,7 @@ type StatusError struct {
 	Status int
 	// Failure is the JSON-RPC error in the body, whatever its id.
 	Failure *protocol.Error
-	// Answered says that the body had the request's id, and has gone to the sink as its reply.
+	// Answered says that the body has gone to the sink as the request's reply.
 	Answered bool
 	// Expired says that the server no longer knows the session, so that it did not
 	// act on the message. The connection ends.

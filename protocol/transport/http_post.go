@@ -188,7 +188,7 @@ func (p *post) refused(response *http.Response) error {
 	status, reply := newStatusError(response, body), protocol.Parse(body)
 	status.Expired = status.Status == http.StatusNotFound && status.inSession &&
 		(status.Failure == nil || status.Failure.Code != protocol.CodeMethodNotFound || !p.isReply(reply.ID))
-	if reply.Type != protocol.Response || !p.isReply(reply.ID) || status.Expired || refusesCredentials(status.Status) {
+	if !p.isRefusedBy(reply, status) {
 		p.conn.journal.LogResponse(p.Exchange, response, body)
 		return status
 	}
@@ -196,6 +196,20 @@ func (p *post) refused(response *http.Response) error {
 	p.deliver(Payload{Data: body})
 	status.Answered = true
 	return status
+}
+
+// isRefusedBy reports whether the body of a failed response is the request's own
+// reply, as opposed to a complaint about the session, the credentials or the transport.
+func (p *post) isRefusedBy(reply protocol.Message, status *StatusError) bool {
+	if status.Failure == nil || status.Expired || refusesCredentials(status.Status) || p.message.Type != protocol.Request {
+		return false
+	}
+	switch status.Failure.Code {
+	case protocol.CodeHeaderMismatch, protocol.CodeMissingCapability, protocol.CodeUnsupportedRevision, protocol.CodeMethodNotFound:
+		return p.answers(reply)
+	}
+	// An era probe that meets an overloaded server has learnt nothing.
+	return p.isReply(reply.ID) && (status.Refusal() || !p.message.Method.Is(protocol.Discover))
 }
 
 // readAcknowledgement takes the response to anything but a request, which should be an empty 202.
@@ -277,7 +291,9 @@ func (p *post) answers(message protocol.Message) bool {
 			}
 		}
 	}
-	return message.Type == protocol.Response && p.isReply(message.ID)
+	// An error with no id is about the request of its exchange.
+	return message.Type == protocol.Response &&
+		(p.isReply(message.ID) || p.message.Type == protocol.Request && !message.ID.Exists() && message.Error.Exists())
 }
 
 // release yields success to the sender, and leaves the stream a moment to end.

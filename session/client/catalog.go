@@ -11,11 +11,13 @@ import (
 // List fetches every page of a list, whether or not the server declared it. The
 // error is a *protocol.Error if the server refused a page. A list that had to be cut short has a Problem.
 func (c *Client) List(ctx context.Context, kind protocol.ListKind) (*session.List, error) {
-	l, err := c.readyLink()
-	if err != nil {
-		return nil, err
-	}
-	return l.list(ctx, kind)
+	return againIfLost(c, func() (*session.List, error) {
+		l, err := c.liveLink(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return l.list(ctx, kind)
+	})
 }
 
 func (l *link) list(ctx context.Context, kind protocol.ListKind) (*session.List, error) {
@@ -44,6 +46,15 @@ const (
 	refreshing
 	refreshAgain
 )
+
+// refreshAll refreshes each list that the server declares.
+func (l *link) refreshAll() {
+	for kind := range protocol.ListKinds {
+		if l.server().Has(kind.Capability()) {
+			l.refresh(kind)
+		}
+	}
+}
 
 // refresh fetches a list in the background. Requests that come meanwhile fold into one more fetch.
 func (l *link) refresh(kind protocol.ListKind) {

@@ -11,6 +11,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcploupe/protocol"
@@ -84,6 +85,8 @@ type Client struct {
 
 	// connecting lets one Connect or Close run at a time.
 	connecting sync.Mutex
+	// lost is the connection whose session the server has dropped, until another replaces it.
+	lost atomic.Pointer[link]
 
 	// mu is never held while waiting on the session.
 	mu          sync.Mutex
@@ -96,6 +99,9 @@ type Client struct {
 	operations  map[*session.Call]*Operation
 	taskWaits   map[*session.Task]context.CancelCauseFunc
 	subscribed  []string
+	// turn lasts until the user next connects or disconnects.
+	turn    context.Context
+	endTurn context.CancelFunc
 }
 
 // New makes a client for a live session. It starts nothing until Connect.
@@ -108,6 +114,7 @@ func New(live *session.Session, options Options) *Client {
 		waiters: map[*session.Call]*waiter{}, operations: map[*session.Call]*Operation{},
 		taskWaits: map[*session.Task]context.CancelCauseFunc{}, interrupt: func() {},
 	}
+	c.turn, c.endTurn = context.WithCancel(context.Background())
 	c.tasks = newScheduler(c)
 	live.Observe(c.observe)
 	return c
@@ -132,7 +139,7 @@ func (c *Client) Connect(ctx context.Context) error {
 	defer c.connecting.Unlock()
 	c.hangUp()
 
-	l, err := c.negotiate(ctx)
+	l, err := c.negotiate(ctx, c.options.Revision)
 	if err != nil {
 		c.hangUp()
 		c.session.Sync()
@@ -162,6 +169,8 @@ func (c *Client) takeOver(interrupt context.CancelFunc) {
 	c.mu.Lock()
 	c.interrupt()
 	c.interrupt = interrupt
+	c.endTurn()
+	c.turn, c.endTurn = context.WithCancel(context.Background())
 	c.mu.Unlock()
 	c.connecting.Lock()
 }
@@ -196,11 +205,7 @@ func (c *Client) prepare(ctx context.Context, l *link) {
 	}
 	go func() { _ = l.applyLogLevel(l.ctx) }()
 	l.listenForListChanges()
-	for kind := range protocol.ListKinds {
-		if l.server().Has(kind.Capability()) {
-			l.refresh(kind)
-		}
-	}
+	l.refreshAll()
 	c.mu.Lock()
 	subscribed := slices.Clone(c.subscribed)
 	c.mu.Unlock()
@@ -213,6 +218,7 @@ func (c *Client) prepare(ctx context.Context, l *link) {
 
 // observe acts on what the fold made of a frame.
 func (c *Client) observe(update *session.Update) {
+	c.noticeLoss(update)
 	c.wakeWaiters(update)
 	for _, question := range update.Settled {
 		c.questionChanges.raise(question)

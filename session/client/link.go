@@ -30,6 +30,7 @@ type link struct {
 	// sending keeps the order of the wire and of the log the same, and holds back replies until conn is set.
 	sending sync.Mutex
 	conn    transport.Conn
+	httpLink
 
 	listing [protocol.ListKinds]sync.Mutex
 
@@ -61,7 +62,7 @@ func (c *Client) dial(ctx context.Context) (*link, error) {
 		return nil, context.Canceled
 	}
 	c.links++
-	l.number, c.link = c.links, l
+	l.number, l.turn, c.link = c.links, c.turn, l
 	c.mu.Unlock()
 
 	conn, err := c.options.Dialer.Dial(ctx, l.log)
@@ -73,6 +74,7 @@ func (c *Client) dial(ctx context.Context) (*link, error) {
 		return nil, &NoAnswer{Cause: err.Error(), Err: err}
 	}
 	l.conn = conn
+	l.adoptHTTP()
 	return l, nil
 }
 
@@ -119,7 +121,9 @@ func (l *link) send(ctx context.Context, message outgoing) <-chan error {
 	if !l.client.session.AppendThen(frame, message.folded) {
 		l.end(ErrNotConnected)
 	}
-	return l.conn.Send(ctx, transport.Outgoing{Data: message.data, Exchange: exchange, Revision: message.revision, Header: message.header})
+	return l.conn.Send(ctx, transport.Outgoing{
+		Data: message.data, Exchange: exchange, Revision: message.revision, Header: message.header, SigningIn: l.signingIn,
+	})
 }
 
 // post sends a message that expects no reply, and waits until the transport has carried it.

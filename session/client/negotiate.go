@@ -24,9 +24,9 @@ type startOver struct {
 
 func (e *startOver) Error() string { return e.why }
 
-// negotiate connects and settles the revision.
-func (c *Client) negotiate(ctx context.Context) (*link, error) {
-	l, err := c.attempt(ctx, c.options.Revision)
+// negotiate connects with a revision, or finds one if that is empty.
+func (c *Client) negotiate(ctx context.Context, revision protocol.Revision) (*link, error) {
+	l, err := c.attempt(ctx, revision)
 	if again, ok := errors.AsType[*startOver](err); ok {
 		l.note(protocol.Notice{Text: fmt.Sprintf("%s; starting again with %s", again.why, again.revision)})
 		l.close()
@@ -39,9 +39,7 @@ func (c *Client) negotiate(ctx context.Context) (*link, error) {
 	if !ok {
 		failure = &NoAnswer{Cause: err.Error(), Err: err}
 	}
-	if l.ctx.Err() == nil {
-		l.note(protocol.Step{Phase: "connect", Name: "handshake", Failed: true, Detail: failure.Cause, Hint: failure.Hint})
-	}
+	l.noteFailedStep(stepHandshake, failure)
 	return l, failure
 }
 
@@ -51,6 +49,8 @@ func (c *Client) attempt(ctx context.Context, revision protocol.Revision) (*link
 	switch {
 	case err != nil:
 		return nil, err
+	case revision == "" && l.overHTTP():
+		err = l.findEraOverHTTP(ctx)
 	case revision == "":
 		err = l.findEra(ctx)
 	case revision.Modern():
@@ -103,10 +103,13 @@ var errNoCommonRevision = errors.New("no revision in common")
 func (l *link) openModern(ctx context.Context, revision protocol.Revision) error {
 	const hint = "Leave out --protocol to find the revision automatically."
 	switch found := l.probe(ctx, revision); {
+	case refusedOverHTTP(found.err):
+		return &NoAnswer{Cause: fmt.Sprintf("the server does not speak %s: %s", revision, found.err), Hint: hint}
 	case found.err != nil:
 		return found.err
 	case found.revision.Modern():
 		l.adopt()
+		l.noteStep(stepProbe, "the server speaks "+string(l.revision()))
 		return nil
 	case found.refusal != nil:
 		return &NoAnswer{Cause: fmt.Sprintf("the server does not speak %s: %s", revision, found.refusal), Hint: hint}
@@ -124,10 +127,6 @@ func (l *link) findEra(ctx context.Context) error {
 	case found := <-probed:
 		return l.follow(ctx, found)
 	case <-timer.C:
-	}
-	// Over HTTP silence says nothing of the era: the request itself will end one way or another.
-	if l.overHTTP() {
-		return l.follow(ctx, <-probed)
 	}
 
 	l.note(protocol.Notice{Text: "no answer to server/discover yet; trying initialize as well"})
@@ -173,9 +172,9 @@ func (l *link) afterProbe(err error, revision protocol.Revision) error {
 	switch {
 	case err == nil:
 		return nil
-	case l.ctx.Err() != nil && !l.overHTTP():
+	case l.ctx.Err() != nil:
 		return &startOver{revision: revision, why: "the server exited after server/discover"}
-	case errors.As(err, new(*protocol.Error)) && !l.overHTTP():
+	case errors.As(err, new(*protocol.Error)):
 		return &startOver{revision: revision, why: "the server refused initialize after server/discover"}
 	}
 	return err
@@ -196,7 +195,7 @@ func (l *link) greet(ctx context.Context, revision protocol.Revision) reply {
 }
 
 func (l *link) finishHandshake(ctx context.Context, asked protocol.Revision, answer reply) error {
-	if errors.Is(answer.err, context.DeadlineExceeded) {
+	if errors.Is(answer.err, context.DeadlineExceeded) && !l.overHTTP() {
 		return &NoAnswer{
 			Cause: answer.err.Error(), Err: context.DeadlineExceeded,
 			Hint: "Check that it is an MCP server and that it ends each message with a line feed and flushes. " +
@@ -215,6 +214,7 @@ func (l *link) finishHandshake(ctx context.Context, asked protocol.Revision, ans
 		l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf(
 			"asked for %s, but the server answered with %s; going on with %s", asked, cmp.Or(offered.Display(), "no revision"), l.revision())})
 	}
+	l.noteStep(stepHandshake, "agreed on "+string(l.revision()))
 	// A server that mishandles this notification may still serve requests; the log shows how it went.
 	_ = l.post(ctx, protocol.NewNotification(protocol.Initialized, nil))
 	return nil

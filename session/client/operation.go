@@ -88,17 +88,26 @@ func (o *Operation) Wait() (session.Outcome, error) {
 
 // Do is Start and Wait.
 func (c *Client) Do(ctx context.Context, r Request) (session.Outcome, error) {
-	operation, err := c.Start(ctx, r)
-	if err != nil {
-		return session.Outcome{}, err
+	do := func() (session.Outcome, error) {
+		operation, err := c.Start(ctx, r)
+		if err != nil {
+			return session.Outcome{}, err
+		}
+		return operation.Wait()
 	}
-	return operation.Wait()
+	if onlyReads(r.Method) {
+		return againIfLost(c, do)
+	}
+	return do()
 }
 
 // Start sends a request, and returns once it is in the session's state. Ending ctx cancels it.
 func (c *Client) Start(ctx context.Context, r Request) (*Operation, error) {
-	l, err := c.linkFor(r.Params)
+	l, err := c.linkFor(ctx, r.Params)
 	if err != nil {
+		return nil, err
+	}
+	if err := l.checkTool(ctx, r); err != nil {
 		return nil, err
 	}
 	if r.Params, err = l.withTask(r); err != nil {
@@ -110,7 +119,7 @@ func (c *Client) Start(ctx context.Context, r Request) (*Operation, error) {
 
 // SendRaw sends bytes exactly as they are, valid or not. It returns an Operation only if they are a request.
 func (c *Client) SendRaw(ctx context.Context, data []byte) (*Operation, error) {
-	l, err := c.linkFor(data)
+	l, err := c.linkFor(ctx, data)
 	if err != nil {
 		return nil, err
 	}
@@ -123,11 +132,11 @@ func (c *Client) SendRaw(ctx context.Context, data []byte) (*Operation, error) {
 }
 
 // linkFor returns the connection for a payload that the user supplied.
-func (c *Client) linkFor(payload []byte) (*link, error) {
+func (c *Client) linkFor(ctx context.Context, payload []byte) (*link, error) {
 	if masked := recordings.Placeholders(payload); len(masked) > 0 {
 		return nil, fmt.Errorf("not sent: %s stands for a masked secret; put the real value in its place", strings.Join(masked, ", "))
 	}
-	return c.readyLink()
+	return c.liveLink(ctx)
 }
 
 // Cancel cancels one of our calls, whether it awaits a reply, an answer or a task.
@@ -196,7 +205,7 @@ func (l *link) launch(ctx context.Context, r Request, first *request) (*Operatio
 func (l *link) perform(ctx context.Context, r Request, next *request) (session.Outcome, error) {
 	params := r.Params
 	for round := 1; ; round++ {
-		answer, err := l.roundTrip(ctx, next)
+		answer, err := l.roundTripWithHeaders(ctx, next, params)
 		switch {
 		case err != nil:
 			return session.Outcome{}, err

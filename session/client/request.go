@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
 	"mcploupe/session"
 )
 
@@ -90,7 +91,7 @@ func (l *link) roundTrip(ctx context.Context, r *request) (reply, error) {
 	}
 	// Closing the stream is how a modern HTTP request is cancelled. Otherwise it
 	// is left to end by itself, which keeps its connection and lets a late reply in.
-	if sent == nil || answer.call == nil && l.cancelsByHangingUp() {
+	if sent == nil || answer.call == nil && l.modernHTTP() {
 		closeStream()
 	} else {
 		go func() {
@@ -155,7 +156,7 @@ func timedOut(cause string) error {
 // explainUnsent prefers the reply or the server's exit, if the log has either, to the transport's error.
 func (l *link) explainUnsent(w *waiter, err error) reply {
 	// A write to a pipe fails a moment before the process is known to have exited.
-	if !l.overHTTP() {
+	if !l.overHTTP() || l.http.Lost() != nil {
 		sleep(l.ctx, time.Second)
 	}
 	l.client.session.Sync()
@@ -163,17 +164,9 @@ func (l *link) explainUnsent(w *waiter, err error) reply {
 	case answer := <-w.done:
 		return answer
 	default:
-		return reply{err: &NoAnswer{Cause: err.Error(), Err: err}}
+		return reply{err: &NoAnswer{Cause: err.Error(), Hint: transport.Hint(err), Err: err}}
 	}
 }
-
-func (l *link) overHTTP() (over bool) {
-	l.client.session.Sync()
-	l.client.session.Read(func(state *session.State) { over = state.Connection(l.number).Start.URL != "" })
-	return over
-}
-
-func (l *link) cancelsByHangingUp() bool { return l.revision().Modern() && l.overHTTP() }
 
 // abandon logs that we stopped waiting for a request, and tells the server.
 func (l *link) abandon(r *request, why error) {
@@ -182,7 +175,7 @@ func (l *link) abandon(r *request, why error) {
 	}
 	event := l.noteAbandoned(r.id, why)
 	unsent := event.Reason == protocol.AbandonFailed && errors.As(why, new(*NoAnswer))
-	if unsent || r.method == protocol.Initialize || r.method == protocol.Discover || l.cancelsByHangingUp() {
+	if unsent || r.method == protocol.Initialize || r.method == protocol.Discover || l.modernHTTP() {
 		return
 	}
 	const grace = time.Second

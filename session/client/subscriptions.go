@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -46,6 +47,8 @@ func (c *Client) rememberSubscription(uri string, subscribed bool) {
 	}
 }
 
+const listsTopic = "lists"
+
 func resourceTopic(uri string) string { return "resource " + uri }
 
 func (l *link) subscribe(ctx context.Context, uri string) error {
@@ -79,7 +82,7 @@ func (l *link) listenForListChanges() {
 	}
 	filter := protocol.Object(wanted("toolsListChanged", "tools"), wanted("promptsListChanged", "prompts"), wanted("resourcesListChanged", "resources"))
 	if l.revision().Modern() && len(filter) > len("{}") {
-		l.listen("lists", filter)
+		l.listen(listsTopic, filter)
 	}
 }
 
@@ -107,9 +110,14 @@ func (l *link) listen(topic string, filter protocol.JSON) <-chan listenStart {
 		}
 	}
 	go func() {
-		for rest := firstRest; ; rest = min(2*rest, longestRest) {
+		for rest, again := firstRest, false; ; rest, again = min(2*rest, longestRest), true {
 			r := l.newRequest(protocol.Listen, protocol.Object(protocol.M("notifications", filter)))
-			r.patient, r.acknowledged = true, func(agreed protocol.JSON) { report(listenStart{agreed: agreed}) }
+			r.patient, r.acknowledged = true, func(agreed protocol.JSON) {
+				report(listenStart{agreed: agreed})
+				if again && topic == listsTopic {
+					l.refreshAll() // changes in between went unheard
+				}
+			}
 			opened := time.Now()
 			answer, err := l.roundTrip(ctx, r)
 			if failure := answer.Failure(); failure != nil {
@@ -119,6 +127,9 @@ func (l *link) listen(topic string, filter protocol.JSON) <-chan listenStart {
 			report(listenStart{err: err})
 			if time.Since(opened) > longestRest {
 				rest = firstRest
+			}
+			if ctx.Err() == nil && !l.closing.Load() {
+				l.note(protocol.Notice{Text: fmt.Sprintf("the subscription (%s) ended; listening again in %v", topic, rest)})
 			}
 			if !sleep(ctx, rest) {
 				return
