@@ -1,16 +1,14 @@
 package demo
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
 	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
 )
 
 // Values of a tool's execution.taskSupport.
@@ -140,8 +138,8 @@ func (t tool) call(r *request) (protocol.JSON, error) {
 	return r.fit(result), err
 }
 
-func withDefaults(args, schema protocol.JSON) protocol.JSON {
-	for name, property := range schema.Get("properties").Members() {
+func withDefaults(args, input protocol.JSON) protocol.JSON {
+	for name, property := range input.Get("properties").Members() {
 		if args.Get(name) == nil {
 			args = args.With(name, property.Get("default"))
 		}
@@ -150,26 +148,17 @@ func withDefaults(args, schema protocol.JSON) protocol.JSON {
 }
 
 // conform says how a value breaks one of the server's own schemas.
-func conform(value, schema protocol.JSON) error {
-	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(schema))
+func conform(value, rules protocol.JSON) error {
+	validator, err := schema.Compile(rules)
 	if err != nil {
 		return err
 	}
-	compiler := jsonschema.NewCompiler()
-	if err := compiler.AddResource("urn:schema", document); err != nil {
-		return err
+	var reasons []string
+	for _, problem := range validator.Validate(value) {
+		reasons = append(reasons, problem.String())
 	}
-	compiled, err := compiler.Compile("urn:schema")
-	if err != nil {
-		return err
-	}
-	instance, err := jsonschema.UnmarshalJSON(bytes.NewReader(value))
-	if err != nil {
-		return err
-	}
-	if err := compiled.Validate(instance); err != nil {
-		_, reasons, _ := strings.Cut(err.Error(), "\n") // the first line only names the schema
-		return errors.New(strings.TrimPrefix(reasons, "- "))
+	if reasons != nil {
+		return errors.New(strings.Join(reasons, "; "))
 	}
 	return nil
 }

@@ -84,7 +84,7 @@ function build({ era }) {
       const task = store.handle(created.taskId);
       sleep(ms, null, { signal: task.signal, ref: false })
         .then(() => end(task))
-        .catch((error) => task.signal.aborted || console.error(error));
+        .catch((error) => task.signal.aborted || task.fail({ code: -32603, message: error.message }));
       return created;
     });
   }

@@ -1,0 +1,114 @@
+// Command server is a stdio MCP server that costs next to nothing, for benchmarks.
+//
+//	server [tools=N] [bytes=N] [items=N] [rate=N] [count=N]
+//
+// It lists that many tools. A call returns that many bytes of text or, as JSON in
+// text, that many items. After the first tools/list it sends count log messages at
+// rate a second. The settings are not flags, which some clients take for their own.
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"log"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"mcploupe/protocol"
+)
+
+func main() {
+	settings := map[string]int{"tools": 20, "bytes": 0, "items": 0, "rate": 0, "count": 0}
+	for _, word := range os.Args[1:] {
+		name, value, _ := strings.Cut(word, "=")
+		n, err := strconv.Atoi(value)
+		if _, known := settings[name]; !known || err != nil {
+			log.Fatalf("unknown setting %q", word)
+		}
+		settings[name] = n
+	}
+	tools, result := toolList(settings["tools"]), toolResult(settings["bytes"], settings["items"])
+	startFlood := sync.OnceFunc(func() { go flood(settings["rate"], settings["count"]) })
+
+	for in := bufio.NewReader(os.Stdin); ; {
+		line, err := in.ReadBytes('\n')
+		if err != nil {
+			return
+		}
+		request := protocol.Parse(line)
+		if request.Type != protocol.Request {
+			continue
+		}
+		reply := func(member string, value protocol.JSON) {
+			write(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%q:`, request.ID, member), value, []byte("}\n"))
+		}
+		switch request.Method.Text() {
+		case protocol.Initialize:
+			reply("result", fmt.Appendf(nil, `{"protocolVersion":%s,"capabilities":{"tools":{},"logging":{}},`+
+				`"serverInfo":{"name":"bench","version":"1"}}`, request.Params.Get("protocolVersion")))
+		case protocol.ListTools:
+			reply("result", tools)
+			startFlood()
+		case protocol.CallTool:
+			reply("result", result)
+		case protocol.Ping, protocol.SetLogLevel:
+			reply("result", protocol.Object())
+		default:
+			reply("error", protocol.JSON(`{"code":-32601,"message":"Method not found"}`))
+		}
+	}
+}
+
+var writing sync.Mutex
+
+func write(parts ...[]byte) {
+	writing.Lock()
+	defer writing.Unlock()
+	for _, part := range parts {
+		if _, err := os.Stdout.Write(part); err != nil {
+			log.Fatal(err)
+		}
+	}
+}
+
+func toolList(count int) protocol.JSON {
+	tools := make([]protocol.JSON, count)
+	for i := range tools {
+		tools[i] = fmt.Appendf(nil, `{"name":"tool_%04d","description":"About number %04d.",`+
+			`"inputSchema":{"type":"object","properties":{"word":{"type":"string"}}}}`, i, i)
+	}
+	return protocol.Object(protocol.M("tools", protocol.Array(tools...)))
+}
+
+// toolResult begins with FIRSTLINE and ends with LASTLINE, for a benchmark to wait on.
+func toolResult(size, items int) protocol.JSON {
+	text := []byte("FIRSTLINE\n")
+	for line := 1; len(text) < size; line++ {
+		text = fmt.Appendf(text, "line %07d of a long result, with words enough to fill a row\n", line)
+	}
+	text = append(text, "LASTLINE of all"...)
+	if items > 0 {
+		text = []byte(`["FIRSTLINE",`)
+		for item := range items {
+			text = fmt.Appendf(text, `{"id":%d,"name":"item %07d","tags":["a","b"],"price":12.5},`, item, item)
+		}
+		text = append(text, `"LASTLINE of all"]`...)
+	}
+	return fmt.Appendf(nil, `{"content":[{"type":"text","text":%s}]}`, protocol.String(string(text)))
+}
+
+func flood(rate, count int) {
+	start := time.Now()
+	var burst []byte
+	for sent := 0; sent < count; time.Sleep(time.Millisecond) {
+		burst = burst[:0]
+		for due := min(int(time.Since(start).Seconds()*float64(rate)), count); sent < due; {
+			sent++
+			burst = fmt.Appendf(burst, `{"jsonrpc":"2.0","method":"notifications/message","params":{"level":"info","data":"flood %07d"}}`+"\n", sent)
+		}
+		write(burst)
+	}
+}
