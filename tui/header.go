@@ -1,0 +1,129 @@
+package tui
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"mcploupe/views"
+	"mcploupe/views/pane"
+)
+
+// header names the server and says how the session stands. What matters least gives way first.
+func (m *model) header() string {
+	theme, w := m.theme, m.workspace
+	right := views.Join(theme, w.recordingState(m.width/2), w.taskState(), w.findingState()) + " "
+	mark, state := w.connectionState()
+	name := theme.Strong.Render(views.Clip(theme, views.Preview(w.serverName(), 40), 40))
+	var transport, revision string
+	if conn := w.State.Current(); conn != nil {
+		if version := conn.Server.Info.Get("version").Display(); version != "" {
+			name += " " + theme.Muted.Render(views.Clip(theme, views.Preview(version, 16), 16))
+		}
+		transport, revision = views.Preview(conn.Start.Transport, 8), views.Preview(string(conn.Revision), 16)
+	}
+	wire := views.Join(theme, mutedIfAny(theme, transport), mutedIfAny(theme, revision))
+	brand, server := " "+theme.Title.Render("mcploupe")+" ", " "+mark+" "+name
+	var left string
+	for _, left = range []string{
+		brand + views.Join(theme, server, wire, state),
+		views.Join(theme, server, wire, state),
+		views.Join(theme, server, cmp.Or(state, wire)),
+	} {
+		if views.Width(left)+views.Width(right) < m.width {
+			break
+		}
+	}
+	return views.Spread(theme, left, right, m.width)
+}
+
+func mutedIfAny(theme *views.Theme, text string) string {
+	if text == "" {
+		return ""
+	}
+	return theme.Muted.Render(text)
+}
+
+func (w *workspace) serverName() string {
+	var own string
+	if conn := w.State.Current(); conn != nil {
+		own = conn.Server.Title()
+	}
+	return cmp.Or(own, w.Secrets.MaskText(w.name), w.Session.Log.Status().Label, "server")
+}
+
+// connectionState returns a mark, and words for any state but the usual one.
+func (w *workspace) connectionState() (mark, words string) {
+	theme, conn := w.Theme, w.State.Current()
+	if w.connecting > 0 && (conn == nil || !conn.Live()) {
+		return theme.Info.Render(theme.Wait), theme.Info.Render("connecting" + theme.Ellipsis)
+	}
+	if conn == nil {
+		return theme.Muted.Render(theme.Ring), ""
+	}
+	if cause, _ := conn.Failure(); cause != "" {
+		words = "connection lost"
+		if conn.Ready == 0 {
+			words = "failed to connect"
+		}
+		return theme.Failure.Render(theme.Cross), theme.Failure.Render(words)
+	}
+	switch {
+	case w.Client == nil && (conn.Exit != nil || !w.Session.Log.Live()):
+		return theme.Muted.Render(theme.Ring), ""
+	case conn.Exit != nil:
+		return theme.Muted.Render(theme.Ring), theme.Warning.Render("disconnected")
+	case !conn.Live():
+		return theme.Info.Render(theme.Wait), theme.Info.Render("connecting" + theme.Ellipsis)
+	}
+	return theme.Success.Render(theme.Dot), ""
+}
+
+func (w *workspace) recordingState(room int) string {
+	theme, log := w.Theme, w.Session.Log
+	problem := func(what string, err error) string {
+		return theme.Warning.Render(views.Clip(theme, theme.Alert+" "+what+": "+views.Safe(rootCause(err)), room))
+	}
+	if !w.Session.Live() {
+		switch read, total := log.Progress(); {
+		case w.readProblem != nil:
+			return problem("read in part", w.readProblem)
+		case w.indexing && total > 0 && read < total-total/100:
+			share := float64(read) / float64(total)
+			return theme.Muted.Render("indexing ") + views.Bar(theme, share, 10) + theme.Muted.Render(fmt.Sprintf(" %.0f%%", share*100))
+		case log.Live():
+			return theme.Success.Render(theme.Dot) + theme.Muted.Render(" following")
+		}
+		return theme.Muted.Render("recording, " + views.Count(int(w.State.Last()), "frame"))
+	}
+	switch status := log.Status(); {
+	case status.Err != nil:
+		return problem("not recorded", status.Err)
+	case status.Path == "":
+		return theme.Muted.Render(theme.Ring + " not recorded")
+	}
+	return theme.Failure.Render(theme.Dot) + theme.Muted.Render(" rec")
+}
+
+// rootCause is the innermost error's text, which is the part that fits a header.
+func rootCause(err error) string {
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err.Error()
+}
+
+func (w *workspace) taskState() string {
+	if w.State.RunningTasks == 0 {
+		return ""
+	}
+	return w.Theme.Info.Render(w.Theme.Wait + " " + views.Count(w.State.RunningTasks, "task"))
+}
+
+func (w *workspace) findingState() string {
+	count, worst := w.State.FindingCount()
+	if count == 0 {
+		return ""
+	}
+	return pane.SeverityStyle(w.Theme, worst).Render(w.Theme.Alert + " " + views.Count(count, "finding"))
+}

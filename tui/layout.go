@@ -1,0 +1,97 @@
+package tui
+
+import (
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"mcploupe/views"
+)
+
+const (
+	tabBarRow = 1
+	// chromeRows are the header, the tab bar and the footer.
+	chromeRows = 3
+	// besideFrom is the width from which the traffic strip stands beside the pane.
+	besideFrom = 190
+	// stripFrom is the height that the pane and the strip need to share.
+	stripFrom = 17
+)
+
+// places are where the parts of the screen were last drawn. A part that is not shown has no size.
+type places struct{ pane, strip, dialog views.Rect }
+
+// zoomer is a pane that can ask for the whole screen.
+type zoomer interface{ Zoomed() bool }
+
+func (m *model) wantsStrip() bool { return !m.stripHidden && m.workspace.tab != tabNamed(trafficTab) }
+
+func (m *model) place() places {
+	body := views.Rect{Y: tabBarRow + 1, Width: m.width, Height: max(m.height-chromeRows, 0)}
+	p := places{pane: body}
+	if pane, zooms := m.workspace.pane().(zoomer); !m.wantsStrip() || zooms && pane.Zoomed() {
+		return p
+	}
+	switch {
+	case body.Width >= besideFrom:
+		p.pane.Width -= body.Width * 2 / 5
+		p.strip = views.Rect{X: p.pane.Width, Y: body.Y, Width: body.Width - p.pane.Width, Height: body.Height}
+	case body.Height >= stripFrom:
+		p.pane.Height -= min(body.Height/4, 14)
+		p.strip = views.Rect{Y: body.Y + p.pane.Height, Width: body.Width, Height: body.Height - p.pane.Height}
+	}
+	return p
+}
+
+func (m *model) draw() {
+	w := m.workspace
+	m.places = m.place()
+	body := w.pane().View(m.places.pane.Width, m.places.pane.Height)
+	if strip := m.places.strip; strip.X > 0 {
+		body = views.Beside(body, w.strip.View(strip.Width, strip.Height))
+	} else if strip.Height > 0 {
+		body = append(body[:len(body):len(body)], w.strip.View(strip.Width, strip.Height)...)
+	}
+	lines := append([]string{m.header(), m.tabBar()}, body...)
+	if dialog := m.topDialog(); dialog != nil {
+		m.places.dialog = m.overlay(lines, dialog)
+	}
+	footer := m.footer()
+	lines = append(lines[:max(min(len(lines), m.height-len(footer)), 0)], footer...)
+	m.view.SetContent(strings.Join(lines[:min(len(lines), m.height)], "\n"))
+}
+
+// overlay draws a dialog over the lines, fades all but the header, and returns the dialog's place.
+func (m *model) overlay(lines []string, dialog views.Dialog) views.Rect {
+	theme, top := m.theme, tabBarRow
+	roomX, roomY := max(m.width-2, 0), max(len(lines)-top-2, 0)
+	if roomX > 80 {
+		roomX -= 4
+	}
+	width, height := dialog.Size(roomX, roomY)
+	at := views.Rect{Width: min(max(width, 0), roomX) + 2, Height: min(max(height, 0), roomY) + 2}
+	if at.Width > m.width || top+at.Height > len(lines) {
+		return views.Rect{}
+	}
+	at.X, at.Y = (m.width-at.Width)/2, top+(len(lines)-top-at.Height)*2/5
+	box := views.Box{Title: dialog.Title(), Focused: true}.Draw(theme, at.Width, at.Height, dialog.View)
+	for y := top; y < len(lines); y++ {
+		plain := ansi.Strip(lines[y])
+		if y < at.Y || y >= at.Y+at.Height {
+			lines[y] = theme.Border.Render(plain)
+			continue
+		}
+		before, after := around(plain, at.X, at.X+at.Width, m.width)
+		lines[y] = theme.Border.Render(before) + box[y-at.Y] + theme.Border.Render(after)
+	}
+	return at
+}
+
+// around returns the cells of a line before from and after to, with a space for half a wide character.
+func around(line string, from, to, width int) (before, after string) {
+	before, after = ansi.Truncate(line, from, ""), ansi.TruncateLeft(line, to, "")
+	if views.Width(after) > width-to {
+		after = ansi.TruncateLeft(line, to+1, "")
+	}
+	return before + views.Spaces(from-views.Width(before)), views.Spaces(width-to-views.Width(after)) + after
+}

@@ -1,0 +1,208 @@
+package tui
+
+import (
+	"context"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/session"
+	"mcploupe/themes"
+	"mcploupe/views"
+)
+
+// wheelRows is how far one turn of the mouse wheel scrolls.
+const wheelRows = 3
+
+type model struct {
+	ctx       context.Context
+	look      themes.Options
+	theme     *views.Theme
+	workspace *workspace
+	// started reports on the first workspace, which starts before the program does.
+	started tea.Cmd
+
+	dialogs     []views.Dialog
+	toast       *views.Toast
+	stripHidden bool
+	ticking     bool
+
+	width, height int
+	places        places
+	tabPlaces     []views.Rect
+	// view is drawn in Update, and only for messages that can change it.
+	view tea.View
+}
+
+// Switch is the message that leaves the source on screen for another, without quitting.
+type Switch struct{ Source Source }
+
+// left says that the way is clear for a source.
+type left struct{ next Source }
+
+func newModel(ctx context.Context, options Options) *model {
+	theme := themes.New(options.Theme)
+	m := &model{ctx: ctx, look: options.Theme, theme: &theme}
+	m.view.AltScreen, m.view.MouseMode = true, tea.MouseModeCellMotion
+	m.workspace, m.started = newWorkspace(ctx, m.theme, options.Source)
+	return m
+}
+
+// Init implements tea.Model. The first frames do not wait for the terminal's background.
+func (m *model) Init() tea.Cmd {
+	if m.look.NoColour {
+		return m.started
+	}
+	return tea.Batch(m.started, tea.RequestBackgroundColor)
+}
+
+// View implements tea.Model.
+func (m *model) View() tea.View { return m.view }
+
+// Update implements tea.Model. All that widgets do, they do in here with the state locked for reading.
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var started, cmd tea.Cmd
+	if way, clear := msg.(left); clear {
+		m.dialogs = nil
+		m.workspace, started = newWorkspace(m.ctx, m.theme, way.next)
+	}
+	m.workspace.Session.Read(func(*session.State) {
+		var redraw bool
+		if cmd, redraw = m.route(msg); redraw {
+			m.dialogs = slices.DeleteFunc(m.dialogs, views.Dialog.Closed)
+			m.draw()
+			cmd = tea.Batch(cmd, m.keepTicking())
+		}
+	})
+	return m, tea.Batch(started, cmd)
+}
+
+// route acts on a message, and reports whether the screen may have changed.
+func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
+	w := m.workspace
+	switch msg := msg.(type) {
+	case tea.KeyPressMsg:
+		return m.press(msg), true
+	case tea.PasteMsg:
+		return m.focused().Update(msg), true
+	case tea.MouseClickMsg:
+		if msg.Button != tea.MouseLeft {
+			return nil, false
+		}
+		return m.point(views.Click{X: msg.X, Y: msg.Y}), true
+	case tea.MouseWheelMsg:
+		return m.turnWheel(msg)
+	case tea.WindowSizeMsg:
+		m.width, m.height = msg.Width, msg.Height
+		return m.refresh(), true
+	case tea.BackgroundColorMsg:
+		m.look.LightBackground = !msg.IsDark()
+		return nil, m.restyle()
+	case changed:
+		if msg.workspace != w {
+			return nil, false
+		}
+		return tea.Batch(m.refresh(), w.mourn(), w.awaitChange()), true
+	case tick:
+		m.ticking = false
+		return nil, true
+	case views.Apply:
+		return msg(), true
+	case views.Toast:
+		return m.showToast(msg), true
+	case views.OpenDialog:
+		m.dialogs = append(m.dialogs, msg.Dialog)
+		return nil, true
+	case Switch:
+		// Jobs of the old panes may still finish later. By then their state no longer changes, so needs no lock.
+		return func() tea.Msg {
+			w.leave()
+			return left{msg.Source}
+		}, false
+	case left:
+		return m.refresh(), true
+	}
+	if tab := tabTaking(msg); tab != noTab {
+		shown := w.show(tab)
+		return tea.Batch(shown, w.pane().Update(msg)), true
+	}
+	return nil, false
+}
+
+// refresh brings the panes in view up to date with the state.
+func (m *model) refresh() tea.Cmd {
+	w := m.workspace
+	if !m.wantsStrip() {
+		return w.pane().Refresh()
+	}
+	return tea.Batch(w.pane().Refresh(), w.strip.Refresh())
+}
+
+// restyle rebuilds the theme in place, and reports whether it differs.
+func (m *model) restyle() bool {
+	before := *m.theme
+	*m.theme = themes.New(m.look)
+	return *m.theme != before
+}
+
+func (m *model) topDialog() views.Dialog {
+	for _, dialog := range slices.Backward(m.dialogs) {
+		if !dialog.Closed() {
+			return dialog
+		}
+	}
+	return nil
+}
+
+// focused returns the widget that has the keyboard.
+func (m *model) focused() views.Widget {
+	if dialog := m.topDialog(); dialog != nil {
+		return dialog
+	}
+	return m.workspace.pane()
+}
+
+func (m *model) press(key tea.KeyPressMsg) tea.Cmd {
+	m.toast = nil
+	if key.String() == interruptKey {
+		return tea.Interrupt
+	}
+	widget := m.focused()
+	if action, found := views.ActionFor(m.actions(), key, widget.Typing()); found {
+		return action.Perform()
+	}
+	return widget.Update(key)
+}
+
+func (m *model) turnWheel(turn tea.MouseWheelMsg) (cmd tea.Cmd, redraw bool) {
+	wheel := views.Wheel{X: turn.X, Y: turn.Y, Rows: wheelRows}
+	if turn.Button == tea.MouseWheelUp {
+		wheel.Rows = -wheelRows
+	} else if turn.Button != tea.MouseWheelDown {
+		return nil, false
+	}
+	return m.point(wheel), true
+}
+
+// point gives a Click or Wheel to what is under it.
+func (m *model) point(mouse tea.Msg) tea.Cmd {
+	w := m.workspace
+	if dialog := m.topDialog(); dialog != nil {
+		if inside, hit := m.places.dialog.Inner().Hit(mouse); hit {
+			return dialog.Update(inside)
+		}
+		return nil
+	}
+	if inside, hit := m.places.pane.Hit(mouse); hit {
+		return w.pane().Update(inside)
+	}
+	if inside, hit := m.places.strip.Hit(mouse); hit {
+		return w.strip.Update(inside)
+	}
+	for tab, place := range m.tabPlaces {
+		if _, hit := place.Hit(mouse); hit && is[views.Click](mouse) {
+			return w.show(tab)
+		}
+	}
+	return nil
+}

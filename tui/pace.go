@@ -1,0 +1,65 @@
+package tui
+
+import (
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+const (
+	framesPerSecond = 120
+	frameTime       = time.Second / framesPerSecond
+	// After floodFrames wakes with no lull between them, the next ones come every floodTime.
+	floodFrames = 6
+	floodTime   = time.Second / 30
+	// tickTime is how often a running time is redrawn.
+	tickTime = 100 * time.Millisecond
+)
+
+type (
+	// changed says that a workspace's state has changed.
+	changed struct{ workspace *workspace }
+	tick    struct{}
+)
+
+// pace spaces the wakes that a session causes. Only one awaitChange command at a time uses it.
+type pace struct {
+	woke   time.Time
+	streak int
+}
+
+// awaitChange reports the next change: at once after a lull, and otherwise no sooner than it can be drawn.
+func (w *workspace) awaitChange() tea.Cmd {
+	return func() tea.Msg {
+		p, gap := &w.pace, frameTime
+		if p.streak >= floodFrames {
+			gap = floodTime
+		}
+		time.Sleep(time.Until(p.woke.Add(gap)))
+		asked := time.Now()
+		select {
+		case <-w.Session.Changed():
+		case <-w.Context.Done():
+			return nil
+		}
+		p.woke, p.streak = time.Now(), p.streak+1
+		if p.woke.Sub(asked) > frameTime {
+			p.streak = 0
+		}
+		return changed{w}
+	}
+}
+
+// keepTicking schedules a redraw if something on screen shows a running time.
+func (m *model) keepTicking() tea.Cmd {
+	w := m.workspace
+	running := w.pane().Ticking() || m.places.strip.Height > 0 && w.strip.Ticking()
+	if dialog, timed := m.topDialog().(interface{ Ticking() bool }); timed && dialog.Ticking() {
+		running = true
+	}
+	if m.ticking || !running {
+		return nil
+	}
+	m.ticking = true
+	return tea.Tick(tickTime, func(time.Time) tea.Msg { return tick{} })
+}

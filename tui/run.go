@@ -1,0 +1,57 @@
+// Package tui is the inspector's root model. It lays out the panes, gives them
+// their input and keeps the dialog stack; what they show is their own business.
+package tui
+
+import (
+	"context"
+	"errors"
+	"os/signal"
+	"syscall"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/client"
+	"mcploupe/themes"
+	"mcploupe/views/pane"
+)
+
+// Options say what the inspector opens on, and how it looks.
+type Options struct {
+	Theme  themes.Options
+	Source Source
+}
+
+// Source is a session to inspect. The inspector owns it: it connects the client,
+// or folds the recording, and closes both when it leaves.
+type Source struct {
+	// Name stands for the server until it names itself.
+	Name    string
+	Session *session.Session
+	// Client is nil for a recording or a tap.
+	Client  *client.Client
+	Secrets *recordings.Secrets
+	// Memory may be nil.
+	Memory pane.Memory
+	// Target is the flags and target that name this server on a command line, a word each.
+	Target []string
+	// Release, if set, is called after the session is closed.
+	Release func()
+}
+
+// Run shows the inspector until the user quits. However it ends, the terminal is
+// restored and the server is ended. An interrupt or a signal gives context.Canceled.
+func Run(ctx context.Context, options Options) error {
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	m := newModel(ctx, options)
+	defer func() { m.workspace.leave() }()
+
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithFPS(framesPerSecond)).Run()
+	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
+		return context.Canceled
+	}
+	return err
+}

@@ -1,0 +1,150 @@
+package tui
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/session"
+	"mcploupe/views"
+	"mcploupe/views/pane"
+)
+
+// workspace is one source on screen, with its panes.
+type workspace struct {
+	*pane.Workspace
+	name string
+	// leave ends the server and closes the session. It waits, so never call it on the UI loop.
+	leave func()
+	// jobs are those that write to the session.
+	jobs sync.WaitGroup
+
+	panes []pane.Pane
+	strip pane.Pane
+	tab   int
+	// resume is the tab to go back to once a failed start has been mended, or noTab.
+	resume int
+	// connecting counts the attempts under way.
+	connecting int
+	// mourned is the last connection whose end was announced.
+	mourned *session.Connection
+	// indexing is true while a recording is being read; readProblem is why that stopped short.
+	indexing    bool
+	readProblem error
+	pace        pace
+}
+
+// newWorkspace starts on a source at once. The command reports how that went, and must be run.
+func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*workspace, tea.Cmd) {
+	ctx, cancel := context.WithCancel(ctx)
+	w := &workspace{name: source.Name, resume: noTab, Workspace: &pane.Workspace{
+		Context: ctx, Theme: theme, Session: source.Session, State: source.Session.State(),
+		Client: source.Client, Secrets: source.Secrets, Memory: source.Memory, Target: source.Target,
+	}}
+	w.leave = sync.OnceFunc(func() {
+		if source.Client != nil {
+			source.Client.Close()
+		}
+		cancel()
+		w.jobs.Wait()
+		// A failure to write has been in the header since it happened.
+		_ = source.Session.Close()
+		if source.Release != nil {
+			source.Release()
+		}
+	})
+
+	var started tea.Cmd
+	switch {
+	case source.Client != nil:
+		started = w.connect()
+	case !source.Session.Live():
+		w.tab, started = tabNamed(trafficTab), w.fold()
+	}
+	w.Session.Read(func(*session.State) {
+		for _, tab := range tabs() {
+			w.panes = append(w.panes, tab.open(w.Workspace))
+		}
+		w.strip = newStrip(w.Workspace)
+	})
+	return w, tea.Batch(started, w.awaitChange())
+}
+
+func (w *workspace) pane() pane.Pane { return w.panes[w.tab] }
+
+// show brings a tab into view.
+func (w *workspace) show(tab int) tea.Cmd {
+	w.tab, w.resume = tab, noTab
+	return tea.Batch(w.pane().Refresh(), w.strip.Refresh())
+}
+
+// connect starts or restarts the server. A failure brings the Server pane into view.
+func (w *workspace) connect() tea.Cmd {
+	w.connecting++
+	return w.startJob(func() error { return w.Client.Connect(w.Context) }, func(err error) tea.Cmd {
+		w.connecting--
+		server := tabNamed(serverTab)
+		switch {
+		case w.connecting > 0 || errors.Is(err, context.Canceled):
+			return nil
+		case err == nil && w.resume != noTab:
+			return w.show(w.resume)
+		case err == nil:
+			return nil
+		}
+		w.mourned = w.State.Current()
+		if w.tab == server {
+			return nil
+		}
+		from := w.tab
+		shown := w.show(server)
+		w.resume = from
+		return shown
+	})
+}
+
+func (w *workspace) fold() tea.Cmd {
+	w.indexing = true
+	return w.startJob(func() error { return w.Session.Fold(w.Context, w.Session.Log.Live()) }, func(err error) tea.Cmd {
+		if w.indexing = false; err == nil || w.Context.Err() != nil {
+			return nil
+		}
+		w.readProblem = err
+		return views.Warn("The rest of the recording cannot be read: " + err.Error())
+	})
+}
+
+// startJob is views.Async for work that cannot wait for the terminal to be set up.
+// A panic is passed to the command, where Bubble Tea restores the terminal before reporting it.
+func (w *workspace) startJob(work func() error, done func(error) tea.Cmd) tea.Cmd {
+	ended := make(chan func() error, 1)
+	w.jobs.Go(func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				report := fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
+				ended <- func() error { panic(report) }
+			}
+		}()
+		err := work()
+		ended <- func() error { return err }
+	})
+	return views.Async(func() error { return (<-ended)() }, done)
+}
+
+// mourn announces, once, that a server which was running has ended by itself.
+func (w *workspace) mourn() tea.Cmd {
+	conn := w.State.Current()
+	if w.Client == nil || w.connecting > 0 || conn == nil || conn == w.mourned {
+		return nil
+	}
+	cause, _ := conn.Failure()
+	if cause == "" {
+		return nil
+	}
+	w.mourned = conn
+	return views.Warn(w.Secrets.MaskText(cause) + ". R restarts it, and the Server pane has the details.")
+}
