@@ -62,7 +62,8 @@ func Render(theme *views.Theme, source string, width int) []string {
 	}
 	var lines []string
 	if tame(source) {
-		r := renderer{theme: theme, source: []byte(source)}
+		// The parser drops the end of some last lines that have no line feed.
+		r := renderer{theme: theme, source: []byte(source + "\n")}
 		lines = r.children(sharedParser().Parse(text.NewReader(r.source)), width, true)
 	} else {
 		lines = verbatim("", source, width)
