@@ -55,6 +55,8 @@ func (a *app) printList(list *session.List) error {
 	for _, item := range list.Items {
 		switch {
 		case item.Change == session.Removed:
+		case item.Rejected != "":
+			a.warn("left out %s, which clients must reject over HTTP: %s", item.Key, item.Rejected)
 		case a.flags.json:
 			entries = append(entries, item.Raw)
 		default:
