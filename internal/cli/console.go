@@ -90,8 +90,25 @@ func (c *console) status(text string) bool {
 		return false
 	}
 	c.transient = text != ""
-	fmt.Fprint(c.stderr, "\r\x1b[K", ansi.Truncate(views.Safe(c.secrets.MaskText(text)), width-1, "..."))
+	fmt.Fprint(c.stderr, "\r\x1b[K", fit(views.Safe(c.secrets.MaskText(text)), width-1))
 	return true
+}
+
+// width returns the columns of stdout, or 0 if it is no terminal.
+func (c *console) width() int {
+	if !c.terminal {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	return width
+}
+
+// fit cuts safe text to a width, if there is one.
+func fit(text string, width int) string {
+	if width <= 0 {
+		return text
+	}
+	return ansi.Truncate(text, width, "...")
 }
 
 // table prints rows of untrusted cells: on a terminal aligned and cut to its width, and else between tabs.
@@ -104,7 +121,7 @@ func (c *console) table(rows [][]string) error {
 			widths[i] = min(max(widths[i], ansi.StringWidth(row[i])), widestColumn)
 		}
 	}
-	screen, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	screen := c.width()
 	var out bytes.Buffer
 	for _, row := range rows {
 		line := strings.Join(row, "\t")
@@ -114,7 +131,7 @@ func (c *console) table(rows [][]string) error {
 				line += cell + strings.Repeat(" ", max(widths[i]-ansi.StringWidth(cell), 0)+2)
 			}
 			const leastShown = 24
-			line = strings.TrimRight(line+ansi.Truncate(row[len(row)-1], max(screen-ansi.StringWidth(line), leastShown), "..."), " ")
+			line = strings.TrimRight(line+fit(row[len(row)-1], max(screen-ansi.StringWidth(line), leastShown)), " ")
 		}
 		out.WriteString(line + "\n")
 	}

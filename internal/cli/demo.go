@@ -28,7 +28,7 @@ func (a *app) demoCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.inspect(cmd, &chosen)
+			return a.inspect(cmd, chosen)
 		},
 	}
 	a.addClientFlags(cmd)
@@ -44,7 +44,7 @@ func (a *app) demoServer() (server, error) {
 	if err != nil {
 		return server{}, err
 	}
-	return a.applyFlags(server{Launch: config.Launch{Command: []string{self, "demo", "serve"}}, label: "demo"})
+	return a.applyFlags(server{Launch: config.Launch{Command: []string{self, "demo", "serve"}}, label: "demo", demo: true})
 }
 
 func (a *app) demoServeCommand() *cobra.Command {

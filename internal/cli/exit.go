@@ -25,6 +25,8 @@ type exitError struct {
 
 func (e *exitError) Error() string { return e.message }
 
+var errInterrupted error = &exitError{code: exitSignal + int(syscall.SIGINT)}
+
 func failWith(code int, format string, args ...any) error {
 	return &exitError{code, fmt.Sprintf(format, args...)}
 }

@@ -8,7 +8,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"golang.org/x/term"
 
@@ -74,7 +73,7 @@ func ask(question config.Question) (string, error) {
 	}
 	if err != nil {
 		fmt.Fprint(os.Stderr, "\r\n")
-		return "", &exitError{code: exitSignal + int(syscall.SIGINT)}
+		return "", errInterrupted
 	}
 	return cmp.Or(answer, question.Default), nil
 }

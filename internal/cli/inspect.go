@@ -2,12 +2,14 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"mcploupe/themes"
+	"mcploupe/tui"
 )
 
 func (a *app) inspectorCommand() *cobra.Command {
@@ -51,7 +53,7 @@ func (a *app) inspectTarget(cmd *cobra.Command, args []string) error {
 	case a.flags.json:
 		return errors.New("--json goes with a command that prints, as in: mcploupe list tools --json TARGET")
 	case chosen.empty():
-		return a.inspect(cmd, nil)
+		return a.pick(cmd)
 	case a.flags.server == "" && isFile(chosen.name):
 		return a.inspectRecording(cmd, chosen.name)
 	}
@@ -59,7 +61,12 @@ func (a *app) inspectTarget(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	return a.inspect(cmd, &s)
+	return a.inspect(cmd, s)
+}
+
+// pick is the inspector with no target.
+func (a *app) pick(cmd *cobra.Command) error {
+	return cmp.Or(needTerminal(), usageError(cmd, "name a server: -- COMMAND, a URL, a name from 'mcploupe servers', or try 'mcploupe demo'"))
 }
 
 func isFile(path string) bool {
@@ -89,8 +96,36 @@ func needTerminal() error {
 		"  mcploupe list tools -- COMMAND")
 }
 
-func (a *app) inspect(*cobra.Command, *server) error {
-	return cmp.Or(needTerminal(), errors.New("the screen is not wired yet"))
+// inspect opens the inspector on a server.
+func (a *app) inspect(cmd *cobra.Command, s server) error {
+	return a.runScreen(cmd, func() (tui.Source, error) { return a.liveSource(cmd, s) })
 }
 
-func (a *app) inspectRecording(cmd *cobra.Command, _ string) error { return a.inspect(cmd, nil) }
+func (a *app) inspectRecording(cmd *cobra.Command, path string) error {
+	return a.runScreen(cmd, func() (tui.Source, error) { return a.recordedSource(path) })
+}
+
+// runScreen shows the inspector on what open returns, which is called only if there is a terminal.
+func (a *app) runScreen(cmd *cobra.Command, open func() (tui.Source, error)) error {
+	theme, err := a.themeOptions()
+	if err = cmp.Or(err, needTerminal()); err != nil {
+		return err
+	}
+	ctx := untilSignal(cmd.Context())
+	source, err := open()
+	if err != nil {
+		return err
+	}
+	err = tui.Run(ctx, tui.Options{Theme: theme, Source: source})
+	if errors.Is(err, context.Canceled) {
+		return cmp.Or(context.Cause(ctx), errInterrupted)
+	}
+	return err
+}
+
+func (a *app) themeOptions() (themes.Options, error) {
+	settings, err := a.settings()
+	name := cmp.Or(a.flags.theme, string(settings.Theme))
+	options := themes.Options{Name: themes.Name(name), ASCII: a.flags.ascii || settings.ASCII, NoColour: os.Getenv("NO_COLOR") != ""}
+	return options, cmp.Or(err, oneOf("--theme", name, themeNames()))
+}

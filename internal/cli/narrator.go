@@ -35,9 +35,13 @@ func (n *narrator) observe(update *session.Update) {
 	for _, finding := range update.Findings() {
 		if !n.reported[finding.Rule] && (finding.Severity > session.Hint || n.verbose) {
 			n.reported[finding.Rule] = true
-			n.brief(fmt.Sprintf("finding %s (%s): %s", finding.Rule.ID, finding.Severity, cmp.Or(finding.Detail, finding.Rule.Summary)))
+			n.brief("finding " + describeFinding(finding))
 		}
 	}
+}
+
+func describeFinding(finding *session.Finding) string {
+	return fmt.Sprintf("%s (%s): %s", finding.Rule.ID, finding.Severity, cmp.Or(finding.Detail, finding.Rule.Summary))
 }
 
 // brief notes a line, cut short if it is long. It masks first, so that no part of a secret is left.

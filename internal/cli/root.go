@@ -35,6 +35,7 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	group("Recordings",
 		a.openCommand(),
+		a.logCommand(),
 	)
 	root.Version = version()
 	root.SetVersionTemplate("mcploupe {{.Version}}\n")

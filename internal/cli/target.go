@@ -71,6 +71,8 @@ type server struct {
 	config.Launch
 	// name is the unambiguous name of a configured server, and empty for any other.
 	name string
+	// demo marks the built-in server, whose path changes with every build.
+	demo bool
 	// label names the session for people.
 	label string
 }

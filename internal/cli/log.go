@@ -1,0 +1,144 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/protocol"
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/filter"
+	"mcploupe/views"
+)
+
+func (a *app) logCommand() *cobra.Command {
+	var expression string
+	var follow bool
+	cmd := &cobra.Command{
+		Use:   "log [flags] [FILE]",
+		Short: "Print a recording as lines; the newest by default",
+		Example: `  mcploupe log
+  mcploupe log --filter 'tool:get_order took>100ms' session.jsonl
+  mcploupe log --follow --json | jq .msg`,
+		Args:              atMost(1),
+		ValidArgsFunction: a.completeRecordings,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			wanted, err := filter.Parse(expression)
+			if err != nil {
+				return fmt.Errorf("--filter: %w", err)
+			}
+			path, err := a.recordingPath(args)
+			if err != nil {
+				return err
+			}
+			recorded, err := openSession(path)
+			if err != nil {
+				return err
+			}
+			defer recorded.Close()
+			printer := logPrinter{app: a, session: recorded, filter: wanted}
+			ctx := untilSignal(cmd.Context())
+			err = printer.run(ctx, follow)
+			return cmp.Or(context.Cause(ctx), err)
+		},
+	}
+	cmd.Flags().StringVar(&expression, "filter", "", "print only the frames that match this `EXPR`, as in the Traffic pane")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing as the recording grows")
+	cmd.Flags().BoolVar(&a.flags.json, "json", false, "print each frame whole, as a line of the recording format")
+	_ = cmd.RegisterFlagCompletionFunc("filter", cobra.FixedCompletions(
+		[]string{"method:", "tool:", "id:", "from:client", "from:server", "status:", "level:", "task:"},
+		cobra.ShellCompDirectiveNoFileComp|cobra.ShellCompDirectiveNoSpace))
+	return cmd
+}
+
+// logPrinter prints a recording's frames once they are folded, since a filter may ask how their call ended.
+type logPrinter struct {
+	*app
+	session *session.Session
+	filter  *filter.Filter
+	// printed is the last frame that has been dealt with.
+	printed protocol.Seq
+}
+
+func (p *logPrinter) run(ctx context.Context, follow bool) error {
+	ctx, stop := context.WithCancel(ctx)
+	var failure error
+	folded := make(chan struct{})
+	go func() {
+		defer close(folded)
+		failure = p.session.Fold(ctx, follow)
+	}()
+	defer func() { stop(); <-folded }()
+
+	var grown <-chan struct{}
+	if follow {
+		grown = p.session.Changed()
+	}
+	for {
+		select {
+		case <-folded:
+			return cmp.Or(p.printNew(ctx), failure)
+		case <-grown:
+			if err := p.printNew(ctx); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (p *logPrinter) printNew(ctx context.Context) error {
+	const flushAt = 64 << 10
+	from := p.printed + 1
+	p.session.Read(func(state *session.State) { p.printed = state.Last() })
+	matches, err := p.filter.Select(ctx, p.session, from, p.printed)
+	if err != nil {
+		return err
+	}
+	var out []byte
+	var writeErr error
+	err = p.session.Log.Scan(ctx, from, p.printed, func(frame protocol.Frame) bool {
+		_, wanted := slices.BinarySearch(matches, frame.Seq)
+		if wanted {
+			out = p.appendFrame(out, frame)
+		}
+		if frame.Channel == protocol.Meta && (!wanted || p.flags.json) {
+			if gap, ok := frame.Event().(protocol.Gap); ok {
+				p.warn("%s", gap.Summary())
+			}
+		}
+		if len(out) >= flushAt {
+			writeErr, out = p.print(out), out[:0]
+		}
+		return writeErr == nil
+	})
+	if writeErr != nil {
+		return writeErr
+	}
+	return cmp.Or(p.print(out), err)
+}
+
+func (p *logPrinter) appendFrame(out []byte, frame protocol.Frame) []byte {
+	if p.flags.json {
+		return recordings.AppendLine(out, frame)
+	}
+	direction := "->"
+	switch {
+	case frame.Channel != protocol.Wire:
+		direction = "--"
+	case frame.From == protocol.Server:
+		direction = "<-"
+	}
+	gist, width := filter.Gist(frame), p.width()
+	p.session.Read(func(state *session.State) {
+		add := func(line string) { out = append(append(out, fit(views.Safe(line), width)...), '\n') }
+		add(views.Clock(frame.Time) + " " + direction + " " + filter.Describe(state.Entry(frame.Seq), gist).String())
+		for _, finding := range state.FindingsAt(frame.Seq) {
+			add("             !! " + describeFinding(finding))
+		}
+	})
+	return out
+}
