@@ -4,7 +4,7 @@ import "mcploupe/protocol"
 
 // AppendLine appends a frame as a line of the recording format. It masks nothing.
 func AppendLine(out []byte, frame protocol.Frame) []byte {
-	frame.Valid = frame.Valid || protocol.Valid(frame.Data)
+	frame.Valid = frame.Channel != protocol.Stderr && (frame.Valid || protocol.Valid(frame.Data))
 	head, body, _ := encodeLine(out, frame)
 	return append(append(head, body...), lineEnd...)
 }

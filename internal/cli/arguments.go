@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -48,9 +49,9 @@ func (g *arguments) read(a *app, cmd *cobra.Command) (err error) {
 
 // build types the arguments by a schema, and warns of where they break it. They are sent regardless.
 func (g *arguments) build(a *app, inputSchema protocol.JSON) (protocol.JSON, error) {
-	values, err := schema.Arguments(inputSchema, g.base, g.pairs)
+	values, err := g.typed(inputSchema)
 	if err != nil {
-		return nil, fmt.Errorf("--arg %w; to send it regardless, use --args JSON", err)
+		return nil, fmt.Errorf("--arg %w", err)
 	}
 	if !inputSchema.Exists() || a.flags.quiet {
 		return values, nil
@@ -64,6 +65,39 @@ func (g *arguments) build(a *app, inputSchema protocol.JSON) (protocol.JSON, err
 	problems := validator.Validate(values)
 	for _, problem := range problems[:min(len(problems), mostShown)] {
 		a.warn("%s (sent anyway)", problem)
+	}
+	return values, nil
+}
+
+// typed sets each key by its field's type or, where the text is not of that type, as
+// it was written. A typo in an object or array stops it, as does a dotted key that does not fit.
+func (g *arguments) typed(inputSchema protocol.JSON) (protocol.JSON, error) {
+	var keys []string
+	pairs := map[string][]string{}
+	for _, pair := range g.pairs {
+		key, _, _ := strings.Cut(pair, "=")
+		if pairs[key] == nil {
+			keys = append(keys, key)
+		}
+		pairs[key] = append(pairs[key], pair)
+	}
+	values := protocol.Object()
+	if g.base != nil {
+		values = g.base
+	}
+	for _, key := range keys {
+		next, err := schema.Arguments(inputSchema, values, pairs[key])
+		_, notJSON := errors.AsType[*protocol.SyntaxError](err)
+		typo := notJSON && slices.ContainsFunc(pairs[key], func(pair string) bool {
+			return strings.HasPrefix(pair, key+"={") || strings.HasPrefix(pair, key+"=[")
+		})
+		if err != nil && !typo && !strings.Contains(key, ".") {
+			next, err = schema.Arguments(nil, values, pairs[key])
+		}
+		if err != nil {
+			return nil, err
+		}
+		values = next
 	}
 	return values, nil
 }

@@ -21,13 +21,16 @@ import (
 const never = 100 * 365 * 24 * time.Hour
 
 // newClient makes a client for a server, with a recorded session of its own. It
-// starts nothing and prints nothing. browse keeps the server's lists up to date.
+// starts nothing and prints nothing. browse, for the inspector, keeps the
+// server's lists up to date and asks for its whole log.
 func (a *app) newClient(s server, browse bool) (*client.Client, error) {
 	options, err := a.clientOptions(s)
 	if err != nil {
 		return nil, err
 	}
-	options.Browse = browse
+	if options.Browse = browse; browse {
+		options.LogLevel = cmp.Or(options.LogLevel, protocol.LevelDebug)
+	}
 	log, err := a.recordOptions(s.label)
 	if err != nil {
 		return nil, err

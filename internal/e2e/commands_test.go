@@ -94,6 +94,9 @@ func TestArgumentsAreTypedByTheSchemaAndKeepTheirDigits(t *testing.T) {
 		Prints(`"arguments":{"z":1.50,"on":true,"text":"123","n":9223372036854775807,"tags":["a,b","c"]}`, `"trace":7`, `"by":"a,b"`)
 	u.Run(on(mirror, "call", "typed", "--json", "--arg", "n=0")...).Exits(0).
 		Prints(`"arguments":{"n":0}`).Says("n must be at least 1", "text is required")
+	u.Run(on(mirror, "call", "typed", "--json", "--arg", "n=many", "--arg", "text=1")...).Exits(0).
+		Prints(`"arguments":{"n":"many","text":"1"}`).Says("n must be an integer")
+	u.Run(on(mirror, "call", "typed", "--arg", `tags=["a",]`)...).Exits(2).Says("tags", "column")
 	u.Run(on(mirror, "call", "tpyed")...).Exits(1).Says("did you mean typed?")
 }
 
@@ -229,4 +232,11 @@ func TestCompletionOffersNamesAndStartsNothing(t *testing.T) {
 		u.Run("completion", shell).Exits(0).Prints("mcploupe")
 	}
 	u.Run("--version").Exits(0).Prints("mcploupe ")
+}
+
+func TestResultsAreSafeOnATerminal(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	hostile := resultServer(t, `{"content":[{"type":"text","text":"a\u001b[2Jb"},{"type":"image","mimeType":"image/png","data":"G1sySg=="}]}`)
+	u.Open(on(hostile, "call", "t")...).WaitFor(`a\x1b[2Jb`).WaitFor("[image/png, 4 B]").WaitFor("-o FILE")
 }

@@ -152,3 +152,18 @@ func TestRecordNeverOverwritesAndNeverStopsACall(t *testing.T) {
 	}
 	u.Run(on(u.Demo(), "list", "tools", "--record", "mine.jsonl/below")...).Exits(0).Prints("get_order").Says("not fully recorded")
 }
+
+func TestASecretInputIsAskedUnseenAndKeptOutOfTheHistory(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.WriteFile(".vscode/mcp.json", `{"inputs":[{"id":"word","description":"The word","password":true}],
+		"servers":{"s":{"command":"mcploupe","args":["demo","serve"],"env":{"PLAIN":"${input:word}"}}}}`)
+	s := u.Open("s").WaitFor("The word:").Type("input-canary-1").Press("enter").WaitFor("Order desk")
+	s.Press("q").WaitExit()
+	u.Open(on(u.Demo(), "-e", "SHOP_KEY=flag-canary-1")...).WaitFor("Order desk").Press("q").WaitExit()
+	if recent, _ := os.ReadDir(filepath.Join(u.State, "recent")); len(recent) != 2 {
+		t.Errorf("want two recent targets, got %v", recent)
+	}
+	u.holdsNowhere("canary")
+	u.Open(u.recordingFiles()[0]).WaitFor("Order desk").Press("q").WaitExit()
+}

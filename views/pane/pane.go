@@ -42,7 +42,7 @@ type Workspace struct {
 	Target []string
 }
 
-// Memory is a small store that lasts between runs. Get does no I/O; Put does.
+// Memory is a small store that lasts between runs. Get reads one small file, and suits the UI loop; Put does not.
 type Memory interface {
 	Get(key string) []byte
 	Put(key string, value []byte) error
