@@ -1,0 +1,108 @@
+// Command bench measures the real binary beside its peers, and prints each ratio
+// against its target. It reads memory and CPU time from /proc, so it needs Linux.
+//
+//	bench -binary bin/mcploupe [ROW...]
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"text/tabwriter"
+)
+
+// row is one kind of work. To add one, write its function and list it in rows.
+type row struct {
+	name    string
+	measure func(*bench) ([]figure, error)
+}
+
+func rows() []row {
+	return []row{
+		{"launch", launch},
+		{"flood", flood},
+		{"2mb", mediumResult},
+		{"20mb", hugeResult},
+		{"tools", manyTools},
+		{"call", headlessCall},
+		{"idle", idle},
+	}
+}
+
+// bench is what the rows share.
+type bench struct {
+	binary string // mcploupe
+	server string // the server that costs nothing
+	dir    string // scratch space, and every program's home
+	runs   int    // a time is the median of this many runs
+
+	ours, inspector client
+	inspector2MB    func() (sample, error) // measured once, for two rows
+}
+
+func main() {
+	log.SetFlags(0)
+	binary := flag.String("binary", "bin/mcploupe", "the mcploupe to measure")
+	runs := flag.Int("runs", 3, "how many runs a median is taken over")
+	flag.Parse()
+	if err := run(*binary, max(*runs, 1), flag.Args()); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(binary string, runs int, names []string) error {
+	for _, name := range names {
+		if !slices.ContainsFunc(rows(), func(r row) bool { return r.name == name }) {
+			return fmt.Errorf("there is no row %q; docs/development.md lists them", name)
+		}
+	}
+	binary, err := filepath.Abs(binary)
+	if err != nil {
+		return err
+	}
+	dir, err := os.MkdirTemp("", "mcploupe-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	b := &bench{binary: binary, server: filepath.Join(dir, "server"), dir: dir, runs: runs}
+	if output, err := exec.Command("go", "build", "-o", b.server, "mcploupe/internal/bench/server").CombinedOutput(); err != nil {
+		return fmt.Errorf("building the server: %w\n%s", err, output)
+	}
+	b.addClients()
+
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "Work\tmcploupe\tAgainst\t\tRatio\tTarget\t")
+	var failures []error
+	for _, r := range rows() {
+		if len(names) > 0 && !slices.Contains(names, r.name) {
+			continue
+		}
+		log.Printf("measuring %s", r.name)
+		figures, err := r.measure(b)
+		if err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
+			fmt.Fprintf(table, "%s\tnot measured\t\t\t\t\t\n", r.name)
+		}
+		for _, f := range figures {
+			fmt.Fprintln(table, f)
+		}
+	}
+	return errors.Join(append(failures, table.Flush())...)
+}
+
+// command returns a program with a home and an environment of its own.
+func (b *bench) command(args ...string) *exec.Cmd {
+	cmd := exec.Command(args[0], args[1:]...)
+	cmd.Dir = b.dir
+	cmd.Env = []string{
+		"PATH=" + os.Getenv("PATH"), "HOME=" + b.dir, "MCPLOUPE_HOME=" + filepath.Join(b.dir, "state"),
+		"TERM=xterm-256color", "COLORTERM=truecolor", "LANG=C.UTF-8",
+	}
+	return cmd
+}

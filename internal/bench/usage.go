@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// usage is what one process, without its children, has used so far.
+type usage struct {
+	peak    int64 // resident bytes
+	cpu     time.Duration
+	wakeUps int64
+}
+
+func usageOf(process *os.Process) (usage, error) {
+	dir := fmt.Sprint("/proc/", process.Pid)
+	stat, err := os.ReadFile(dir + "/stat")
+	if err != nil {
+		return usage{}, err
+	}
+	// See proc_pid_stat(5): after the name come utime and stime, at 11 and 12, in hundredths of a second.
+	fields := strings.Fields(string(stat[strings.LastIndexByte(string(stat), ')')+1:]))
+	var u usage
+	for _, field := range fields[11:13] {
+		ticks, err := strconv.Atoi(field)
+		if err != nil {
+			return usage{}, err
+		}
+		u.cpu += time.Duration(ticks) * 10 * time.Millisecond
+	}
+	kilobytes, err := statusNumber(dir+"/status", "VmHWM")
+	if err != nil {
+		return usage{}, err
+	}
+	u.peak = kilobytes << 10
+	threads, err := filepath.Glob(dir + "/task/*/status")
+	for _, thread := range threads {
+		switches, _ := statusNumber(thread, "voluntary_ctxt_switches") // the thread may have ended
+		u.wakeUps += switches
+	}
+	return u, err
+}
+
+func statusNumber(path, name string) (n int64, err error) {
+	status, err := os.ReadFile(path)
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(status), "\n"+name+":")
+	if _, err := fmt.Sscan(rest, &n); err != nil {
+		return 0, fmt.Errorf("%s in %s: %w", name, path, err)
+	}
+	return n, nil
+}
