@@ -133,6 +133,7 @@ func (u *Update) foldPage(l *listing) {
 	case !next.Exists():
 		u.publish(l, "")
 	case l.cursors[l.next]:
+		u.Looped = true
 		u.publish(l, fmt.Sprintf("stopped paging: the cursor %s came twice", next))
 	case len(l.cursors) == MaxPages-1:
 		u.publish(l, fmt.Sprintf("stopped paging at the limit of %d pages", MaxPages))

@@ -1,6 +1,11 @@
 package session
 
-import "mcploupe/protocol"
+import (
+	"cmp"
+	"strings"
+
+	"mcploupe/protocol"
+)
 
 // Severity is how much a finding matters. The zero Severity means no finding.
 type Severity uint8
@@ -23,8 +28,36 @@ type Rule struct {
 	Severity Severity
 	// Summary says what must hold, and Fix what to do when it does not.
 	Summary, Fix string
-	// Page is the specification page, relative to a revision's root.
-	Page string
+	// Since and Until are the first and last revisions that have the rule. Empty means no bound.
+	Since, Until protocol.Revision
+	// Page is the specification page, relative to a revision's root or, with a leading
+	// slash, to the site's. ModernPage takes its place from 2026-07-28, if it is set.
+	Page, ModernPage string
+}
+
+// Applies reports whether a revision has the rule. Of the empty revision, it reports whether all do.
+func (r *Rule) Applies(revision protocol.Revision) bool {
+	return revision >= r.Since && (r.Until == "" || revision != "" && revision <= r.Until)
+}
+
+// URL returns the rule's page in a revision or, failing that, in the newest that has the rule.
+func (r *Rule) URL(revision protocol.Revision) string {
+	const site = "https://modelcontextprotocol.io"
+	if !revision.Known() || !r.Applies(revision) {
+		revision = cmp.Or(r.Until, protocol.Latest)
+	}
+	page := r.Page
+	switch {
+	case revision.Modern():
+		page = cmp.Or(r.ModernPage, page)
+	case page == "schema" && revision < protocol.Rev20250618:
+		// These have no page for the schema, but link to its source.
+		page = "basic"
+	}
+	if strings.HasPrefix(page, "/") {
+		return site + page
+	}
+	return site + "/specification/" + string(revision) + "/" + page
 }
 
 // Finding is one breach of a rule.
@@ -41,6 +74,9 @@ type Finding struct {
 	// Item is the list entry that it is about, if any.
 	Item *Item
 }
+
+// URL returns the specification page, in the revision that was in force.
+func (f *Finding) URL() string { return f.Rule.URL(f.Revision) }
 
 // MaxFindingsPerRule is how many findings of one rule are kept. The rest are counted and mark their frames.
 const MaxFindingsPerRule = 10_000

@@ -33,6 +33,11 @@ type Update struct {
 	Call *Call
 	// Shadowed is the open request whose id this request reuses.
 	Shadowed *Call
+	// TokenHolder is the open call whose progress token this request reuses.
+	TokenHolder *Call
+	// Retried is the round that this request retries, and GivenState the requestState in that round's reply.
+	Retried    *Call
+	GivenState protocol.JSON
 	// Ended are the calls that this update ended.
 	Ended []*Call
 	// ProgressBefore is the report that this one replaces.
@@ -43,6 +48,8 @@ type Update struct {
 	Items      []*Item
 	NextCursor protocol.JSON
 	List       *List
+	// Looped means that the page's cursor came before in the same listing.
+	Looped bool
 
 	// Raised and Settled are the questions that this update opened and closed.
 	Raised, Settled []*Question

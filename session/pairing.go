@@ -75,6 +75,9 @@ func (u *Update) track(call *Call, token protocol.ID) *pending {
 	}
 	conn.open[key] = request
 	if token != "" {
+		if holder := conn.tokens[requestKey{call.From, token}]; holder != nil && holder.Status.Open() {
+			u.TokenHolder = holder
+		}
 		conn.tokens[requestKey{call.From, token}] = call
 	}
 	if request.exchange != 0 && call.From == protocol.Client {
@@ -128,6 +131,7 @@ func (u *Update) continueRound() {
 	if waiting == nil {
 		return
 	}
+	u.Retried, u.GivenState = waiting.round, waiting.state
 	root := waiting.round.Root()
 	root.adopt(u.Call, Round)
 	root.Status = Pending

@@ -155,7 +155,12 @@ func (q *Question) classify(client Peer) {
 func (u *Update) raise(q Question) {
 	question := &q
 	q.Params, q.Conn, q.Revision, q.Asked, q.AskedAt = q.Params.Clone(), u.Conn, u.Revision, u.Frame.Seq, u.Entry.At
-	q.classify(u.Conn.Client)
+	client := u.Conn.Client
+	if declared := u.Params.Get("_meta", protocol.MetaCapabilities); declared != nil && q.Via != Pushed {
+		// Each modern request has capabilities of its own, which a later one does not change.
+		client.Capabilities = declared
+	}
+	q.classify(client)
 	u.State.Questions = append(u.State.Questions, question)
 	u.State.OpenQuestions = append(u.State.OpenQuestions, question)
 	u.Raised = append(u.Raised, question)
