@@ -19,8 +19,7 @@ func (a *app) inspectorCommand() *cobra.Command {
 		Long: `mcploupe inspects and debugs MCP sessions in the terminal.
 
 A TARGET is -- COMMAND [ARG...], a URL, or the name of a server that one of your
-MCP hosts configures. With none, mcploupe lets you pick one. Every session is
-recorded, with its credentials masked.
+MCP hosts configures. Every session is recorded, with its credentials masked.
 
 Exit codes: 0 fine, 1 the server said no, 2 bad usage, 3 no answer, 130 interrupted.`,
 		Example: `  mcploupe -- npx -y @modelcontextprotocol/server-everything

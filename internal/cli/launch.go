@@ -81,6 +81,11 @@ func (f *sharedFlags) applyToRemote(launch *config.Launch) error {
 		}
 		launch.Transport = strings.TrimPrefix(f.transport, "auto")
 	}
+	for _, file := range []string{f.ca, f.cert, f.key} {
+		if file != "" && !isFile(file) {
+			return fmt.Errorf("%s: there is no such file for --ca, --cert or --key", file)
+		}
+	}
 	given, err := parseHeaders(f.headers)
 	if err != nil {
 		return err

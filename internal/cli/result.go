@@ -92,14 +92,16 @@ func binaryPart(owner protocol.JSON, member, kind string) part {
 
 func isBinary(p part) bool { return p.binary }
 
-// joinText puts parts on lines of their own, and adds nothing after the last.
+// joinText returns a single part exactly, and several on lines of their own.
 func joinText(parts []part) []byte {
+	if len(parts) == 1 {
+		return parts[0].text
+	}
 	var text []byte
 	for _, p := range parts {
-		if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+		if text = append(text, p.text...); !bytes.HasSuffix(p.text, []byte("\n")) {
 			text = append(text, '\n')
 		}
-		text = append(text, p.text...)
 	}
 	return text
 }

@@ -122,7 +122,7 @@ func shortPath(path string) string {
 func atMost(count int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		if len(args) > count {
-			return usageError(cmd, "unexpected %q", args[count])
+			return usageError(cmd, "unexpected %q%s", args[count], suggestCommand(cmd, args[count]))
 		}
 		return nil
 	}

@@ -75,6 +75,7 @@ func TestCommandsReachAURL(t *testing.T) {
 	u.Run("call", "get_order", "--arg", "id=1041", url, "-H", "X-Api-Key: header-canary-1").Exits(0).Prints(`"id":1041`)
 	u.Run("list", "tools", url+"?token=query-canary-1", "--protocol", "2025-06-18", "--transport", "http").Exits(0).Prints("get_order")
 	u.holdsNowhere("canary")
+	u.Run("list", "tools", url, "--ca", "absent.pem").Exits(2).Says("absent.pem")
 }
 
 func TestListMergesPagesAndKeepsMalformedEntries(t *testing.T) {
