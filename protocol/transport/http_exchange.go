@@ -76,7 +76,7 @@ func (c *HTTPConn) roundTrip(ctx context.Context, x exchange, own bool) (*http.R
 	var trace *connectTrace
 	traced := ctx
 	if !c.reached.Load() {
-		trace = &connectTrace{}
+		trace = &connectTrace{conn: c, via: c.viaProxy(x.address), stage: stepConnect}
 		traced = trace.attach(ctx)
 	}
 	request, err := http.NewRequestWithContext(traced, x.method, "", bytes.NewReader(x.body))
@@ -102,9 +102,7 @@ func (c *HTTPConn) roundTrip(ctx context.Context, x exchange, own bool) (*http.R
 	response, err := c.journal.base.RoundTrip(request)
 	if err != nil {
 		c.journal.LogFailure(x.number, err)
-	}
-	if err = c.explain(request, trace, err); err != nil {
-		return nil, err
+		return nil, c.explain(request, trace, err)
 	}
 	return response, nil
 }

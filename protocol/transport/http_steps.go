@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"net/url"
 	"strings"
 	"sync"
 	"time"
@@ -26,16 +27,19 @@ const (
 
 // connectTrace follows a request through the stages of making a connection.
 type connectTrace struct {
-	mu     sync.Mutex
-	stage  string
-	began  time.Time
-	passed []protocol.Step
+	conn *HTTPConn
+	// via names the proxy, if there is one.
+	via string
+
+	mu    sync.Mutex
+	stage string
+	began time.Time
 }
 
 func (t *connectTrace) begin(stage string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.stage != stage {
+	if t.stage != stage || t.began.IsZero() {
 		t.stage, t.began = stage, time.Now()
 	}
 }
@@ -45,7 +49,7 @@ func (t *connectTrace) pass(stage, detail string, err error) {
 	defer t.mu.Unlock()
 	if err == nil {
 		detail += fmt.Sprintf(" in %.1f ms", time.Since(t.began).Seconds()*1000)
-		t.passed = append(t.passed, protocol.Step{Phase: protocol.PhaseConnect, Name: stage, Detail: detail})
+		t.conn.passStep(stage, detail)
 	}
 }
 
@@ -60,7 +64,7 @@ func (t *connectTrace) attach(ctx context.Context) context.Context {
 			t.pass(stepLookup, strings.Join(found, ", "), info.Err)
 		},
 		ConnectStart:      func(_, _ string) { t.begin(stepConnect) },
-		ConnectDone:       func(_, address string, err error) { t.pass(stepConnect, address, err) },
+		ConnectDone:       func(_, address string, err error) { t.pass(stepConnect, address+t.via, err) },
 		TLSHandshakeStart: func() { t.begin(stepTLS) },
 		TLSHandshakeDone: func(state tls.ConnectionState, err error) {
 			detail := tls.VersionName(state.Version)
@@ -73,31 +77,23 @@ func (t *connectTrace) attach(ctx context.Context) context.Context {
 	})
 }
 
-// explain logs the Steps of a request that was traced, and adds advice to its error.
+func (c *HTTPConn) viaProxy(address *url.URL) string {
+	if proxy, _ := c.journal.base.Proxy(&http.Request{URL: address}); proxy != nil {
+		return " (through the proxy " + proxy.Host + ")"
+	}
+	return ""
+}
+
+// explain adds advice to a request's error, and logs the Step that failed. trace may be nil.
 func (c *HTTPConn) explain(request *http.Request, trace *connectTrace, err error) error {
-	if trace == nil && err == nil {
-		return nil
+	if request.Context().Err() != nil {
+		return err
 	}
-	stage, via := stepConnect, ""
-	if proxy, _ := c.journal.base.Proxy(request); proxy != nil {
-		via = " (through the proxy " + proxy.Host + ")"
-	}
+	stage, via := stepConnect, c.viaProxy(request.URL)
 	if trace != nil {
 		trace.mu.Lock()
-		passed := trace.passed
-		if trace.stage != "" {
-			stage = trace.stage
-		}
+		stage = trace.stage
 		trace.mu.Unlock()
-		for _, step := range passed {
-			if step.Name == stepConnect {
-				step.Detail += via
-			}
-			c.passStep(step.Name, step.Detail)
-		}
-	}
-	if err == nil || request.Context().Err() != nil {
-		return err
 	}
 	failure := &Failure{Reason: err.Error() + via, Hint: networkHint(err, stage)}
 	if via != "" {

@@ -190,6 +190,9 @@ func (p *post) readStream(ctx context.Context, response *http.Response) error {
 	if err != nil {
 		return fmt.Errorf("%w: %s", ErrStreamEnded, err.Error())
 	}
+	if !p.modern && s.lastID == "" {
+		return fmt.Errorf("%w, with no event id to resume from", ErrStreamEnded)
+	}
 	return ErrStreamEnded
 }
 
