@@ -19,6 +19,9 @@ type Event interface {
 
 // EventFrame wraps an event in a frame.
 func EventFrame(from Side, event Event) Frame {
+	if direct, ok := event.(interface{ encode() JSON }); ok {
+		return Frame{From: from, Channel: Meta, Data: direct.encode(), Valid: true}
+	}
 	fields, err := json.Marshal(event, tolerant)
 	if err != nil {
 		fields = Object(M("unencodable", String(err.Error())))
@@ -47,8 +50,8 @@ var eventDecoders = map[string]func([]byte) (Event, error){
 	"notice":        decodeEvent[Notice],
 	"note":          decodeEvent[Note],
 	"step":          decodeEvent[Step],
-	"http-request":  decodeEvent[HTTPRequest],
-	"http-response": decodeEvent[HTTPResponse],
+	"http-request":  decodeHTTPRequest,
+	"http-response": decodeHTTPResponse,
 	"sse":           decodeEvent[StreamEvent],
 }
 

@@ -38,11 +38,11 @@ func (e Step) Summary() string {
 // Each redirect, retry after sign-in and resumed stream is one more HTTPRequest
 // and HTTPResponse under the same exchange number.
 type HTTPRequest struct {
-	Method string      `json:"method"`
-	URL    string      `json:"url"`
-	Header http.Header `json:"headers,omitempty"`
+	Method string
+	URL    string
+	Header http.Header
 	// Body is a body that is not an MCP message, such as a token request.
-	Body string `json:"body,omitempty"`
+	Body string
 }
 
 func (HTTPRequest) EventType() string { return "http-request" }
@@ -50,11 +50,11 @@ func (e HTTPRequest) Summary() string { return e.Method + " " + e.URL }
 
 // HTTPResponse is the head of an exchange's reply, or the error that came in its place.
 type HTTPResponse struct {
-	Status int         `json:"status,omitzero"`
-	Header http.Header `json:"headers,omitempty"`
+	Status int
+	Header http.Header
 	// Body is a body that is not an MCP message, such as an error page.
-	Body  string `json:"body,omitempty"`
-	Error string `json:"error,omitempty"`
+	Body  string
+	Error string
 }
 
 func (HTTPResponse) EventType() string { return "http-response" }
