@@ -125,7 +125,9 @@ func (q *Question) classify(client Peer) {
 		need(client.Has("sampling"), "sampling")
 		offersTools := q.Params.Get("tools").Exists() || q.Params.Get("toolChoice").Exists()
 		need(!offersTools || client.Has("sampling", "tools"), "sampling.tools")
-		if !q.Params.Get("messages").IsArray() {
+		if messages := q.Params.Get("messages"); messages.IsArray() {
+			q.Malformed = toolResultFault(messages)
+		} else {
 			q.Malformed = `it has no "messages" array`
 		}
 	case q.Method != protocol.Elicit:

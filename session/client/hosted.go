@@ -39,7 +39,7 @@ func (t *hostedTask) json() protocol.JSON {
 }
 
 // hostTask returns a task at once, and then asks the user.
-func (l *link) hostTask(question *session.Question) {
+func (l *link) hostTask(question *session.Question, ahead <-chan struct{}) {
 	ctx, stop := context.WithCancelCause(l.ctx)
 	defer stop(nil)
 	now := time.Now()
@@ -53,7 +53,7 @@ func (l *link) hostTask(question *session.Question) {
 	l.mu.Unlock()
 	l.tell(protocol.NewResult(question.Request.ID, protocol.Object(protocol.M("task", created))))
 
-	answer, err := l.answerTo(ctx, question)
+	answer, err := l.answerTo(ctx, question, ahead)
 	if errors.Is(err, errWithdrawn) {
 		return
 	}

@@ -26,6 +26,8 @@ type link struct {
 	closing atomic.Bool
 	// asking counts the questions that are with the Asker.
 	asking atomic.Int32
+	// lastTurn closes when the latest question has been dealt with. Only the fold's observer touches it.
+	lastTurn <-chan struct{}
 
 	// sending keeps the order of the wire and of the log the same, and holds back replies until conn is set.
 	sending sync.Mutex

@@ -47,25 +47,26 @@ func (c *Client) SetAsker(asker Asker) {
 	c.asker = asker
 }
 
-func (c *Client) currentAsker() Asker {
+// Asker returns the one in use, for another to fall back on.
+func (c *Client) Asker() Asker {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.asker == nil {
-		return nobody{}
+		return Nobody{}
 	}
 	return c.asker
 }
 
-// nobody is the Asker for when there is no one to ask.
-type nobody struct{}
+// Nobody is the Asker for when there is no one to ask.
+type Nobody struct{}
 
-func (nobody) Ask(_ context.Context, question *session.Question) (protocol.JSON, error) {
+func (Nobody) Ask(_ context.Context, question *session.Question) (protocol.JSON, error) {
 	return turnDown(question, "cancel"), nil
 }
-func (nobody) Refused(*session.Question)                                        {}
-func (nobody) MoreRounds(context.Context, *session.Call, int) bool              { return false }
-func (nobody) Retry(context.Context, []*session.Question, <-chan struct{}) bool { return false }
-func (nobody) Person() bool                                                     { return false }
+func (Nobody) Refused(*session.Question)                                        {}
+func (Nobody) MoreRounds(context.Context, *session.Call, int) bool              { return false }
+func (Nobody) Retry(context.Context, []*session.Question, <-chan struct{}) bool { return false }
+func (Nobody) Person() bool                                                     { return false }
 
 // turnDown returns the answer that says no: an action for an elicitation, and none for anything else.
 func turnDown(question *session.Question, action string) protocol.JSON {
@@ -88,7 +89,7 @@ func objection(question *session.Question) *protocol.Error {
 // withPatience returns a context for waiting on the Asker: timeouts pause for a person, and apply to a pipe.
 func (l *link) withPatience(ctx context.Context) (context.Context, func()) {
 	c := l.client
-	if c.currentAsker().Person() {
+	if c.Asker().Person() {
 		return ctx, c.clock.pause()
 	}
 	return context.WithTimeoutCause(ctx, c.options.Timeout, timedOut(fmt.Sprintf("no answer to the server's question came within %s", c.options.Timeout)))
@@ -96,10 +97,10 @@ func (l *link) withPatience(ctx context.Context) (context.Context, func()) {
 
 var errWithdrawn = errors.New("the server withdrew its question")
 
-// answerTo finds a question's answer, where nil is a refusal.
-func (l *link) answerTo(ctx context.Context, question *session.Question) (protocol.JSON, error) {
+// answerTo finds a question's answer, where nil is a refusal. The Asker is not asked until ahead, if set, is closed.
+func (l *link) answerTo(ctx context.Context, question *session.Question, ahead <-chan struct{}) (protocol.JSON, error) {
 	c := l.client
-	asker := c.currentAsker()
+	asker := c.Asker()
 	if objection(question) != nil {
 		asker.Refused(question)
 		return turnDown(question, "decline"), nil
@@ -120,6 +121,13 @@ func (l *link) answerTo(ctx context.Context, question *session.Question) (protoc
 			withdraw(errWithdrawn)
 		}
 	}()
+	if ahead != nil {
+		select {
+		case <-ahead:
+		case <-ctx.Done():
+			return nil, context.Cause(ctx)
+		}
+	}
 	patient, done := l.withPatience(ctx)
 	defer done()
 	answer, err := asker.Ask(patient, question)
@@ -141,12 +149,12 @@ func (l *link) answerRound(ctx context.Context, asked reply, round int) (protoco
 	defer cancel(nil)
 	defer context.AfterFunc(l.ctx, func() { cancel(context.Cause(l.ctx)) })()
 
-	if limit := c.options.MaxRounds; round > limit && (round-1)%limit == 0 && !c.currentAsker().MoreRounds(ctx, asked.call.Root(), round-1) {
+	if limit := c.options.MaxRounds; round > limit && (round-1)%limit == 0 && !c.Asker().MoreRounds(ctx, asked.call.Root(), round-1) {
 		return nil, &RoundsError{Rounds: round - 1}
 	}
 	var responses []protocol.Member
 	for _, question := range asked.questions {
-		answer, err := l.answerTo(ctx, question)
+		answer, err := l.answerTo(ctx, question, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -182,7 +190,7 @@ func (l *link) awaitElicitations(ctx context.Context, questions []*session.Quest
 		}
 		close(completed)
 	}()
-	return c.currentAsker().Retry(ctx, questions, completed)
+	return c.Asker().Retry(ctx, questions, completed)
 }
 
 // takeQuestions starts answering the questions that no round is waiting on.
@@ -190,28 +198,46 @@ func (l *link) takeQuestions(update *session.Update) {
 	for _, question := range update.Raised {
 		switch question.Via {
 		case session.Pushed:
-			go l.answerPushed(question, update.Conn.Client)
+			declared := update.Conn.Client
+			l.inTurn(func(ahead <-chan struct{}) { l.answerPushed(question, declared, ahead) })
 		case session.InTask:
 			if l.client.tasks.follows(question.Task) {
-				go l.answerInTask(question)
+				l.inTurn(func(ahead <-chan struct{}) { l.answerInTask(question, ahead) })
 			}
 		case session.InResult, session.InError:
 		}
 	}
 }
 
-func (l *link) answerPushed(question *session.Question, declared session.Peer) {
+// inTurn starts answering a question. A command reads its answers in sequence, so
+// there ahead closes once all the questions that came before have been dealt with.
+func (l *link) inTurn(answer func(ahead <-chan struct{})) {
+	if l.client.options.Browse {
+		go answer(nil)
+		return
+	}
+	ahead, over := l.lastTurn, make(chan struct{})
+	l.lastTurn = over
+	go func() {
+		defer close(over)
+		if answer(ahead); ahead != nil {
+			<-ahead
+		}
+	}()
+}
+
+func (l *link) answerPushed(question *session.Question, declared session.Peer, ahead <-chan struct{}) {
 	id := question.Request.ID
 	if failure := objection(question); failure != nil {
-		l.client.currentAsker().Refused(question)
+		l.client.Asker().Refused(question)
 		l.tell(protocol.NewError(id, failure))
 		return
 	}
 	if question.Params.Get("task").IsObject() && question.Kind != session.RootsQuestion && declared.Has("tasks") {
-		l.hostTask(question)
+		l.hostTask(question, ahead)
 		return
 	}
-	answer, err := l.answerTo(l.ctx, question)
+	answer, err := l.answerTo(l.ctx, question, ahead)
 	if errors.Is(err, errWithdrawn) {
 		return
 	}
@@ -219,14 +245,39 @@ func (l *link) answerPushed(question *session.Question, declared session.Peer) {
 		answer = turnDown(question, "cancel")
 		l.client.failCause(question, err)
 	}
-	if answer == nil {
-		l.tell(protocol.NewError(id, errSamplingRefused()))
-		return
+	l.tell(response(question, answer))
+}
+
+// response returns the message that answers a pushed question.
+func response(question *session.Question, answer protocol.JSON) protocol.JSON {
+	switch id := question.Request.ID; {
+	case answer == nil:
+		return protocol.NewError(id, errSamplingRefused())
+	case question.Task != nil:
+		return protocol.NewResult(id, relatedTo(question.Task.ID, answer))
+	default:
+		return protocol.NewResult(id, answer)
 	}
-	if question.Task != nil {
-		answer = relatedTo(question.Task.ID, answer)
+}
+
+// Outgoing says how an answer travels, and returns it as it stands there. That is nil if nothing is sent.
+func Outgoing(question *session.Question, answer protocol.JSON) (how string, sent protocol.JSON) {
+	keyed := protocol.Object(protocol.M("inputResponses", protocol.Object(protocol.M(question.Key, answer))))
+	switch failure := objection(question); {
+	case question.Via == session.Pushed && failure != nil:
+		return "the response", protocol.NewError(question.Request.ID, failure)
+	case question.Via == session.Pushed && answer != nil && question.Params.Get("task").IsObject():
+		return "the result of a task that the client hosts", answer
+	case question.Via == session.Pushed:
+		return "the response", response(question, answer)
+	case question.Via == session.InError:
+		return "this question takes no answer; the call is tried again", nil
+	case answer == nil:
+		return "this revision has no message for a refusal", nil
+	case question.Via == session.InTask:
+		return "the params of tasks/update", taskParams(question.Task.ID).Merge(keyed)
 	}
-	l.tell(protocol.NewResult(id, answer))
+	return "added to the params of the retry", keyed
 }
 
 func errSamplingRefused() *protocol.Error {
@@ -252,9 +303,9 @@ func (c *Client) failCause(question *session.Question, why error) {
 	}
 }
 
-func (l *link) answerInTask(question *session.Question) {
+func (l *link) answerInTask(question *session.Question, ahead <-chan struct{}) {
 	c := l.client
-	answer, err := l.answerTo(l.ctx, question)
+	answer, err := l.answerTo(l.ctx, question, ahead)
 	if errors.Is(err, errWithdrawn) || l.ctx.Err() != nil {
 		return
 	}

@@ -131,7 +131,7 @@ func (c *Client) FollowTask(task *session.Task) {
 		}
 		for _, question := range task.Questions {
 			if question.Via == session.InTask && question.Verdict == session.Unanswered {
-				go l.answerInTask(question)
+				go l.answerInTask(question, nil)
 			}
 		}
 	})

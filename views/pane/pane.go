@@ -76,6 +76,8 @@ type (
 	}
 	// OpenResource reads a URI in Resources, listed or not.
 	OpenResource struct{ URI string }
+	// ShowQuestion brings up the dialog of an open question, or shows any other with its answer. No pane changes.
+	ShowQuestion struct{ Question *session.Question }
 	// ShowTask selects a task on the board.
 	ShowTask struct{ Task *session.Task }
 )

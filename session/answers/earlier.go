@@ -1,0 +1,157 @@
+package answers
+
+import (
+	"context"
+	"slices"
+	"sync"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/client"
+)
+
+// Given is an answer that went out. It does not change, so it may be read without the state's lock.
+type Given struct {
+	Question *session.Question
+	// Answer is nil for refused sampling.
+	Answer protocol.JSON
+	// Withheld names the secret fields that were taken out of it. A recording's placeholders stay.
+	Withheld []string
+}
+
+// GivenTo returns the user's answer to a question, if it has had one. The state must be locked.
+func GivenTo(q *session.Question) (Given, bool) {
+	given := Given{Question: q, Answer: q.Answer}
+	switch {
+	case !ForUser(q) || q.Verdict == session.Unanswered || q.Verdict == session.Withdrawn:
+		return given, false
+	case q.Answer != nil:
+	case q.Verdict == session.Accepted && q.Kind == session.URLQuestion:
+		given.Answer = Accept.Answer(q)
+	case q.Verdict == session.Declined:
+		given.Answer = Decline.Answer(q)
+	case q.Verdict == session.Dismissed || q.Verdict == session.Refused:
+		given.Answer = Cancel.Answer(q)
+	default: // Its round ended before the answer could go.
+		return given, false
+	}
+	for _, name := range SecretFields(q) {
+		content := given.Answer.Get("content")
+		if value := content.Get(name); value != nil && len(recordings.Placeholders(value)) == 0 {
+			given.Answer, given.Withheld = given.Answer.With("content", content.With(name, nil)), append(given.Withheld, name)
+		}
+	}
+	return given, true
+}
+
+// Earlier returns the answers that some questions got, in order, such as those of a call. The state must be locked.
+func Earlier(questions []*session.Question) []Given {
+	var all []Given
+	for _, q := range questions {
+		if given, ok := GivenTo(q); ok {
+			all = append(all, given)
+		}
+	}
+	return all
+}
+
+// take removes the answer that suits a question: the first to the same words, or else to a question of the same shape.
+func take(left *[]Given, q *session.Question) (Given, bool) {
+	names, message := fieldNames(q), Message(q)
+	alike := func(given Given) bool {
+		return given.Question.Kind == q.Kind && slices.Equal(fieldNames(given.Question), names)
+	}
+	index := slices.IndexFunc(*left, func(given Given) bool { return Message(given.Question) == message && alike(given) })
+	if index < 0 {
+		index = slices.IndexFunc(*left, alike)
+	}
+	if index < 0 {
+		return Given{}, false
+	}
+	given := (*left)[index]
+	*left = slices.Delete(*left, index, index+1)
+	return given, true
+}
+
+func fieldNames(q *session.Question) []string {
+	var names []string
+	for _, field := range schema.Root(Schema(q)).Properties() {
+		names = append(names, field.Name)
+	}
+	return names
+}
+
+// Offer returns what was answered at the same step of the latest run of the same call. The state must be locked.
+func Offer(state *session.State, q *session.Question) (Given, bool) {
+	const mostRuns = 8
+	if q.Call == nil {
+		return Given{}, false
+	}
+	var tried []*session.Call
+	for _, other := range slices.Backward(state.Questions) {
+		run := other.Call
+		if run == nil || run == q.Call || run.Method != q.Call.Method || run.Name != q.Call.Name || slices.Contains(tried, run) {
+			continue
+		}
+		left := Earlier(run.Questions())
+		for _, step := range q.Call.Questions() {
+			if given, found := take(&left, step); step == q && found {
+				return given, true
+			}
+		}
+		if tried = append(tried, run); len(tried) == mostRuns {
+			break
+		}
+	}
+	return Given{}, false
+}
+
+// Again is an Asker that gives earlier answers once more, in order, each to a question like the one that it answered.
+type Again struct {
+	// Asker gets all else: a question with no earlier answer, or with one whose secret is not known.
+	client.Asker
+	secrets *recordings.Secrets
+	mu      sync.Mutex
+	left    []Given
+}
+
+// NewAgain returns an Asker for one rerun. secrets restores the placeholders in the
+// answers of a recording, and learns secret fields. fallback may be client.Nobody{}.
+func NewAgain(earlier []Given, secrets *recordings.Secrets, fallback client.Asker) *Again {
+	return &Again{Asker: fallback, secrets: secrets, left: slices.Clone(earlier)}
+}
+
+// Ask implements client.Asker.
+func (a *Again) Ask(ctx context.Context, q *session.Question) (protocol.JSON, error) {
+	a.mu.Lock()
+	given, found := take(&a.left, q)
+	a.mu.Unlock()
+	if !found || len(given.Withheld) > 0 {
+		return a.Asker.Ask(ctx, q)
+	}
+	if given.Answer == nil {
+		return nil, nil
+	}
+	// The _meta ties an answer to the task of that time.
+	answer := protocol.JSON(a.secrets.Restore(given.Answer.With("_meta", nil)))
+	if len(recordings.Placeholders(answer)) > 0 {
+		return a.Asker.Ask(ctx, q)
+	}
+	Learn(a.secrets, q, answer)
+	return answer, nil
+}
+
+// MoreRounds implements client.Asker: a rerun goes on while there are answers for it.
+func (a *Again) MoreRounds(ctx context.Context, call *session.Call, rounds int) bool {
+	a.mu.Lock()
+	more := len(a.left) > 0
+	a.mu.Unlock()
+	return more || a.Asker.MoreRounds(ctx, call, rounds)
+}
+
+// Retry implements client.Asker. With no person to wait for, it retries at once.
+func (a *Again) Retry(ctx context.Context, questions []*session.Question, completed <-chan struct{}) bool {
+	return !a.Person() || a.Asker.Retry(ctx, questions, completed)
+}

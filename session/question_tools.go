@@ -1,0 +1,38 @@
+package session
+
+import (
+	"fmt"
+	"slices"
+
+	"mcploupe/protocol"
+)
+
+// toolResultFault says how a conversation breaks the rule that each tool use is
+// followed at once by a user message of its results and nothing else.
+func toolResultFault(messages protocol.JSON) string {
+	var awaited []string
+	for index, message := range messages.Items() {
+		var uses []string
+		results, blocks := map[string]bool{}, message.Get("content").List()
+		others := len(blocks)
+		for _, block := range blocks {
+			if kind := block.Get("type"); kind.Is("tool_use") {
+				uses = append(uses, block.Get("id").Display())
+			} else if kind.Is("tool_result") {
+				results[block.Get("toolUseId").Display()] = true
+				others--
+			}
+		}
+		if len(results) > 0 && others > 0 {
+			return fmt.Sprintf("its message %d mixes tool results with other content", index+1)
+		}
+		if awaited = slices.DeleteFunc(awaited, func(id string) bool { return results[id] && message.Get("role").Is("user") }); len(awaited) > 0 {
+			break
+		}
+		awaited = uses
+	}
+	if len(awaited) > 0 {
+		return fmt.Sprintf("the result of the tool use %q is missing from the user message after it", awaited[0])
+	}
+	return ""
+}
