@@ -95,7 +95,7 @@ func (h *handler) post(w http.ResponseWriter, r *http.Request) {
 	case h.server.isModern(message.Params) || modernHeader && !message.Method.Is(protocol.Initialize):
 		h.postAlone(w, r, message)
 	case message.Type == protocol.Request && message.Method.Is(protocol.Initialize) && r.Header.Get(sessionHeader) == "":
-		h.openSession(w, r, message)
+		h.openSession(w, message)
 	default:
 		if session := h.session(w, r); session != nil {
 			exchange(r, session.peer, message, &reply{w: w, overflow: session.push})
@@ -115,7 +115,7 @@ func (h *handler) postAlone(w http.ResponseWriter, r *http.Request, message prot
 	exchange(r, newPeer(r.Context(), h.server, drop), message, &reply{w: w, overflow: drop, modern: true})
 }
 
-func (h *handler) openSession(w http.ResponseWriter, r *http.Request, message protocol.Message) {
+func (h *handler) openSession(w http.ResponseWriter, message protocol.Message) {
 	ctx, end := context.WithCancel(h.server.ctx)
 	id, session := rand.Text(), &httpSession{end: end}
 	session.peer = newPeer(ctx, h.server, func(message protocol.JSON) {

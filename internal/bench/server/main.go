@@ -66,12 +66,12 @@ var writing sync.Mutex
 
 func write(parts ...[]byte) {
 	writing.Lock()
-	defer writing.Unlock()
 	for _, part := range parts {
 		if _, err := os.Stdout.Write(part); err != nil {
 			log.Fatal(err)
 		}
 	}
+	writing.Unlock()
 }
 
 func toolList(count int) protocol.JSON {

@@ -121,7 +121,7 @@ func start(t testing.TB, command func(port string) []string) string {
 	t.Cleanup(func() { <-exited })
 	for deadline := time.After(time.Minute); ; {
 		if connection, err := net.Dial("tcp", address); err == nil {
-			connection.Close()
+			_ = connection.Close()
 			return "http://" + address
 		}
 		select {

@@ -24,9 +24,9 @@ func shell(t *testing.T, script string) *Terminal {
 }
 
 func TestKeysDecodeToTheirNames(t *testing.T) {
-	keys := strings.Fields("q G + é enter tab space backspace esc up down left right home end pgup pgdown delete insert " +
+	keys := strings.FieldsSeq("q G + é enter tab space backspace esc up down left right home end pgup pgdown delete insert " +
 		"f1 f2 f3 f4 f5 f12 ctrl+c ctrl+j shift+tab shift+enter alt+enter ctrl+enter alt+b ctrl+left shift+up ctrl+space")
-	for _, key := range keys {
+	for key := range keys {
 		sequence, err := encode(key)
 		n, event := new(uv.EventDecoder).Decode([]byte(sequence + "x"))
 		if press, ok := event.(uv.KeyPressEvent); err != nil || !ok || press.String() != key || n != len(sequence) {
