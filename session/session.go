@@ -125,7 +125,7 @@ func (s *Session) drain() {
 		}
 		for _, next := range batch {
 			message := parse(next.frame)
-			next.frame.Valid = message.Raw != nil && message.Noise == nil
+			next.frame.Valid = next.frame.Valid || message.Raw != nil && message.Noise == nil
 			s.Log.Append(next.frame)
 			s.fold(next.frame, message, next.then)
 		}

@@ -124,6 +124,8 @@ type HTTPConn struct {
 	// reached is set once the server has accepted a request, which ends the Steps.
 	reached  atomic.Bool
 	remarked sync.Map // Notices and Steps that are given only once
+	// cancelled holds the ids of requests whose streams are not worth resuming.
+	cancelled sync.Map
 
 	mu      sync.Mutex
 	ending  bool
@@ -171,6 +173,9 @@ func (c *HTTPConn) Send(ctx context.Context, outgoing Outgoing) <-chan error {
 	}
 	if outgoing.Revision != "" {
 		c.session.revision = outgoing.Revision
+	}
+	if p.message.Method.Is(protocol.Cancelled) {
+		c.cancelled.Store(protocol.IDOf(p.message.Params.Get("requestId")), true)
 	}
 	p.after = c.opened
 	if p.message.Method.Is(protocol.Initialized) {

@@ -177,7 +177,7 @@ func (p *post) readStream(ctx context.Context, response *http.Response) error {
 	case older:
 		return &StatusError{Status: response.StatusCode, detail: "the stream of the HTTP+SSE transport"}
 	}
-	for failures := 0; !p.modern && s.lastID != "" && failures < maxResumeFailures && s.pause(ctx, "the stream ended before the reply"); {
+	for failures := 0; p.resumable(s) && failures < maxResumeFailures && s.pause(ctx, "the stream ended before the reply"); {
 		if err = s.follow(ctx, p.SigningIn); p.answered {
 			return nil
 		}
@@ -194,6 +194,11 @@ func (p *post) readStream(ctx context.Context, response *http.Response) error {
 		return fmt.Errorf("%w, with no event id to resume from", ErrStreamEnded)
 	}
 	return ErrStreamEnded
+}
+
+func (p *post) resumable(s *stream) bool {
+	_, cancelled := p.conn.cancelled.LoadAndDelete(protocol.IDOf(p.message.ID))
+	return !p.modern && s.lastID != "" && !cancelled
 }
 
 // listen keeps open the GET stream on which a legacy server speaks unasked.
@@ -216,7 +221,11 @@ func (c *HTTPConn) listen() {
 			c.end(status)
 			return
 		case !worthRetrying(err), !offered && s.fruitless >= maxResumeFailures:
-			c.notice(s.exchange, true, fmt.Sprintf("no notification stream (%v); a server that offers none should answer GET with 405. %s", err, staleHint(status, offered)))
+			advice := "A server that offers none should answer GET with 405."
+			if offered {
+				advice = Hint(err)
+			}
+			c.notice(s.exchange, true, fmt.Sprintf("going on with no notification stream (%v). %s", err, advice))
 			return
 		default:
 			what = "the server's notification stream did not open"
@@ -225,11 +234,4 @@ func (c *HTTPConn) listen() {
 			return
 		}
 	}
-}
-
-func staleHint(status *StatusError, offered bool) string {
-	if status != nil && offered {
-		return status.Advice()
-	}
-	return "Carrying on without it."
 }

@@ -166,6 +166,23 @@ func TestCutStreamIsResumedOnlyWhereTheRevisionAllows(t *testing.T) {
 	}
 }
 
+func TestCancelledCallIsNotResumed(t *testing.T) {
+	cancelled := make(chan struct{})
+	l := serveSession(t, func(w http.ResponseWriter, _ *http.Request, method string) {
+		if method == protocol.Cancelled {
+			close(cancelled)
+			return
+		}
+		respond(w, 200, eventStreamType, "id: e1\ndata:\n\n")
+		<-cancelled
+	})
+	result := l.conn.Send(t.Context(), Outgoing{Data: call, Revision: legacy})
+	must(t, l.send(legacy, protocol.NewNotification(protocol.Cancelled, protocol.JSON(`{"requestId":1}`))))
+	if err := <-result; !errors.Is(err, ErrStreamEnded) || strings.Contains(l.String(), "GET") {
+		t.Errorf("got %v after:\n%s", err, l)
+	}
+}
+
 func TestEndingTheContextClosesTheStream(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	closed := make(chan struct{})

@@ -95,13 +95,11 @@ func (j *Journal) LogResponse(exchange uint32, response *http.Response, body []b
 	}))
 }
 
-// LogFailure logs the error that came in place of a response.
+// LogFailure logs the error that came in place of a response, unless it was we who hung up.
 func (j *Journal) LogFailure(exchange uint32, err error) {
-	text := err.Error()
-	if errors.Is(err, context.Canceled) {
-		text = "closed by the client before a response came"
+	if !errors.Is(err, context.Canceled) {
+		j.log(exchange, protocol.EventFrame(protocol.Server, protocol.HTTPResponse{Error: err.Error()}))
 	}
-	j.log(exchange, protocol.EventFrame(protocol.Server, protocol.HTTPResponse{Error: text}))
 }
 
 // Transport returns the transport that has the TLS and proxy settings. It logs

@@ -50,7 +50,8 @@ func (m masker) secretHeader(name string) bool {
 func (m masker) header(header http.Header) http.Header {
 	masked, copied := header, false
 	for name, values := range header {
-		if !m.secretHeader(http.CanonicalHeaderKey(name)) {
+		isURL := name == "Location" || name == "Referer"
+		if !isURL && !m.secretHeader(http.CanonicalHeaderKey(name)) {
 			continue
 		}
 		if !copied {
@@ -58,7 +59,12 @@ func (m masker) header(header http.Header) http.Header {
 		}
 		masked[name] = make([]string, len(values))
 		for i, value := range values {
-			masked[name][i] = m.headerValue(name, value)
+			if !isURL {
+				value = m.headerValue(name, value)
+			} else if path, query, has := strings.Cut(value, "?"); has {
+				value = path + "?" + m.form(query)
+			}
+			masked[name][i] = value
 		}
 	}
 	return masked
@@ -66,12 +72,11 @@ func (m masker) header(header http.Header) http.Header {
 
 // headerValue keeps the scheme of an authorization, which is often what is wrong with it.
 func (m masker) headerValue(name, value string) string {
+	if value == "" {
+		return ""
+	}
 	scheme, credential, _ := strings.Cut(value, " ")
 	switch strings.ToLower(scheme) {
-	case "":
-		if value == "" {
-			return ""
-		}
 	case "bearer", "basic", "dpop", "token":
 		if credential = strings.TrimSpace(credential); credential == "" {
 			return value

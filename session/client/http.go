@@ -90,7 +90,7 @@ func (l *link) findEraOverHTTP(ctx context.Context) error {
 	default:
 		sign = found.refusal.Error()
 	}
-	l.noteStep(stepProbe, "legacy, so initialize follows ("+sign+")")
+	l.noteStep(stepProbe, "turned down, so initialize follows ("+sign+")")
 	return l.initialize(ctx, cmp.Or(found.revision, protocol.LatestLegacy))
 }
 
