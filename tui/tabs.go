@@ -10,7 +10,9 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/views"
+	"mcploupe/views/catalog"
 	"mcploupe/views/pane"
+	"mcploupe/views/server"
 )
 
 const (
@@ -31,9 +33,9 @@ type tab struct {
 
 func tabs() []tab {
 	return []tab{
-		{"Tools", vacant("Tools", "The server's tools appear here."), listed(protocol.Tools), itemOf(protocol.Tools)},
-		{"Resources", vacant("Resources", "The server's resources appear here."), listed(protocol.Resources, protocol.Templates), takesResource},
-		{"Prompts", vacant("Prompts", "The server's prompts appear here."), listed(protocol.Prompts), itemOf(protocol.Prompts)},
+		{"Tools", catalog.Tools, listed(protocol.Tools), itemOf(protocol.Tools)},
+		{"Resources", catalog.Resources, listed(protocol.Resources, protocol.Templates), takesResource},
+		{"Prompts", catalog.Prompts, listed(protocol.Prompts), itemOf(protocol.Prompts)},
 
 		{trafficTab, vacant("Traffic", "Every message appears here."), nil, takesTraffic},
 
@@ -41,7 +43,7 @@ func tabs() []tab {
 
 		{"Findings", vacant("Findings", "Breaches of the protocol appear here."), countFindings, nil},
 
-		{serverTab, vacant("Server", "The server's details appear here."), nil, nil},
+		{serverTab, server.New, nil, nil},
 	}
 }
 

@@ -4,6 +4,7 @@ package pane
 
 import (
 	"context"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -57,6 +58,29 @@ func (w *Workspace) CannotSend() string {
 		return "The server is not connected: R restarts it"
 	}
 	return ""
+}
+
+// Live reports whether frames may still arrive, here or in a file that is being followed.
+func (w *Workspace) Live() bool { return w.Session.Live() || w.Session.Log.Live() }
+
+// Now is the time by which open calls are measured: the present, or the end of a finished recording.
+func (w *Workspace) Now() time.Time {
+	if w.Live() || w.State.Last() == 0 {
+		return time.Now()
+	}
+	return w.State.Entry(w.State.Last()).At.Time()
+}
+
+// TargetWords returns Target or, for a recording, the server as it was started then.
+func (w *Workspace) TargetWords() []string {
+	switch conn := w.State.Current(); {
+	case len(w.Target) > 0 || conn == nil:
+		return w.Target
+	case conn.Start.URL != "":
+		return []string{conn.Start.URL}
+	default:
+		return append([]string{"--"}, conn.Start.Command...)
+	}
 }
 
 // Messages for the root model, which brings the right pane into view and passes them to its Update.

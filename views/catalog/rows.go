@@ -1,0 +1,194 @@
+package catalog
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/views"
+	"mcploupe/views/dialog"
+	"mcploupe/views/pane"
+)
+
+const (
+	// iconSample is how many items are looked at to decide whether the list needs a column for icons.
+	iconSample = 500
+	iconWidth  = 5
+)
+
+// traits is what a row needs of a definition, read once.
+type traits struct {
+	icons  []protocol.Icon
+	badges []badge
+}
+
+// badge is a property of an item, in a row's few letters and in full.
+type badge struct {
+	short, full string
+	tone        tone
+}
+
+type tone int
+
+const (
+	neutral tone = iota
+	harmless
+	notable
+	dangerous
+)
+
+func (t tone) style(theme *views.Theme) views.Style {
+	return [...]views.Style{theme.Muted, theme.Success, theme.Info, theme.Failure}[t]
+}
+
+// traitsOf lists the badges with the most telling first. Only hints that the server gives are shown, not their defaults.
+func (l *list) traitsOf(item *session.Item) traits {
+	t, known := l.traits[item]
+	if known {
+		return t
+	}
+	t.icons = protocol.IconsOf(item.Raw)
+	add := func(holds bool, short, full string, tone tone) {
+		if holds {
+			t.badges = append(t.badges, badge{short, full, tone})
+		}
+	}
+	hints := item.Raw.Get("annotations")
+	add(item.Key == "", "malformed", "malformed", dangerous)
+	add(item.Rejected != "", "rejected", "rejected", dangerous)
+	add(isUnlisted(item), "unlisted", "not listed", neutral)
+	add(item.Kind == protocol.Templates, "template", "template", notable)
+	add(hints.Get("destructiveHint").Bool(), "destr", "destructive", dangerous)
+	add(item.TaskSupport() != "", "task", "task "+item.TaskSupport(), notable)
+	add(hints.Get("readOnlyHint").Bool(), "read", "read-only", harmless)
+	add(hints.Get("idempotentHint").Bool(), "idem", "idempotent", neutral)
+	add(hints.Get("openWorldHint").Bool(), "open", "open-world", neutral)
+	l.traits[item] = t
+	return t
+}
+
+func (p *Pane) drawList(at views.Rect) []string {
+	theme, l := p.theme, &p.list
+	box := views.Box{Title: p.title, Focused: p.focus == inList}
+	if len(l.matches) > 0 {
+		box.Status = theme.Faint.Render(strconv.Itoa(l.cursor.Index+1) + "/" + strconv.Itoa(len(l.matches)))
+	}
+	if l.finding || l.query.Value() != "" {
+		room := min(max(views.Width(views.Safe(l.query.Value()))+1, len(l.query.Placeholder)+1), at.Width-views.Width(box.Status)-12)
+		box.Title = theme.Accent.Render("/") + " " + l.query.View(theme, max(room, 1), l.finding)
+	}
+	p.places.list = at.Inner()
+	notes := p.listNotes(p.places.list.Width - 2)
+	notes = notes[:min(len(notes), p.places.list.Height/2)]
+	p.places.list.Height -= len(notes)
+	from, to := l.cursor.Window(len(l.matches), p.places.list.Height)
+	box.Scroll = l.cursor.Extent()
+	return box.Draw(theme, at.Width, at.Height, func(width, height int) []string {
+		var lines []string
+		for i := from; i < to; i++ {
+			lines = append(lines, views.Row(theme, p.row(l.matches[i], width-2), width, i == l.cursor.Index, p.focus == inList))
+		}
+		if len(l.matches) == 0 {
+			lines = views.Empty(theme, p.whyEmpty(), width, height-len(notes))
+		}
+		return views.Fill(theme, append(views.Fill(theme, lines, width, height-len(notes)), pane.Indent(notes)...), width, height)
+	})
+}
+
+// row draws an item. Its name comes first, and it has as many badges as then fit.
+func (p *Pane) row(match dialog.Match, width int) string {
+	theme, item := p.theme, p.list.items[match.Index]
+	t := p.list.traitsOf(item)
+	icon := pane.IconBadge(theme, t.icons)
+	if pad := iconWidth - views.Width(icon); p.list.icons {
+		icon = views.Spaces(pad/2) + icon + views.Spaces(pad-pad/2)
+	}
+	var style views.Style
+	if item.Change == session.Removed {
+		style = theme.Faint + theme.Strike
+	} else if item.Key == "" || isUnlisted(item) {
+		style = theme.Muted
+	}
+	left := icon + " " + dialog.Mark(theme, style, label(item), match.Letters)
+	right := p.marks(item)
+	room := width - views.Width(left) - views.Width(strings.Join(right, " ")) - min(len(right), 1)
+	for _, b := range t.badges {
+		if room -= len(b.short) + 1; room < 0 {
+			break
+		}
+		right = append(right, b.tone.style(theme).Render(b.short))
+	}
+	return views.Spread(theme, left, strings.Join(right, " "), width)
+}
+
+// marks are what has happened to an item, which a row shows however narrow it is.
+func (p *Pane) marks(item *session.Item) []string {
+	theme := p.theme
+	var marks []string
+	if running := p.runsOf(item).running(); running != nil {
+		style, glyph := pane.StatusLook(theme, running.Status)
+		marks = append(marks, style.Render(glyph))
+	}
+	if p.updated(item) {
+		marks = append(marks, theme.Warning.Render("updated"))
+	} else if p.subscribed(item.Key) {
+		marks = append(marks, theme.Info.Render("sub"))
+	}
+	if len(item.Findings) > 0 {
+		worst := slices.MaxFunc(item.Findings, func(a, b *session.Finding) int { return int(a.Severity) - int(b.Severity) })
+		marks = append(marks, pane.SeverityStyle(theme, worst.Severity).Render(theme.Alert))
+	}
+	switch item.Change {
+	case session.Added:
+		marks = append(marks, theme.Success.Render("new"))
+	case session.Changed:
+		marks = append(marks, theme.Warning.Render("changed"))
+	case session.Removed:
+		marks = append(marks, theme.Failure.Render("removed"))
+	default:
+	}
+	return marks
+}
+
+// listNotes say why the list may not be the whole or present truth.
+func (p *Pane) listNotes(width int) []string {
+	theme := p.theme
+	var notes []string
+	for _, kind := range p.kinds {
+		switch source := p.list.sources[kind]; {
+		case source == nil:
+		case source.Problem != "":
+			problem := kind.Method() + ": " + source.Problem
+			notes = append(notes, pane.Hang(theme.Warning, theme.Warning.Render(theme.Alert+" "), problem, width)...)
+		case source.Partial:
+			notes = append(notes, theme.Muted.Render(theme.Wait+" more pages to come"))
+		case source.Stale && kind == p.kinds[0]:
+			notes = append(notes, theme.Muted.Render(theme.Wait+" changed since it was listed"))
+		}
+	}
+	return notes
+}
+
+func (p *Pane) whyEmpty() string {
+	conn, kind := p.ws.State.Current(), p.kinds[0]
+	switch {
+	case len(p.list.items) > 0:
+		return "No " + p.noun + " matches. Try fewer letters, or esc."
+	case p.list.sources[kind] != nil && p.list.sources[kind].Problem != "":
+		return "The list could not be fetched. L tries again."
+	case p.list.sources[kind] != nil:
+		return fmt.Sprintf("The server lists no %s.", kind)
+	case p.ws.Client == nil:
+		return fmt.Sprintf("No %s were listed or used in this session.", kind)
+	case conn != nil && conn.Exit != nil:
+		return "The server is not connected. R starts it again, and 7 says what happened."
+	case conn == nil || !conn.Live():
+		return "Connecting" + p.theme.Ellipsis
+	case !conn.Server.Has(kind.Capability()):
+		return fmt.Sprintf("The server does not declare %s. L asks for them anyway.", kind)
+	}
+	return fmt.Sprintf("Listing %s%s", kind, p.theme.Ellipsis)
+}

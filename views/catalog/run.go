@@ -1,0 +1,179 @@
+package catalog
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/views"
+	"mcploupe/views/pane"
+	"mcploupe/views/result"
+)
+
+// run is what has been read from the log of the call on screen.
+type run struct {
+	call *session.Call
+	// outcome is the frame that the viewer shows, or 0 if the call had none when it was read.
+	outcome protocol.Seq
+	params  protocol.JSON
+	err     error
+	// loading is true while another is being read. One at a time keeps a flood of calls cheap.
+	loading bool
+}
+
+// shownRun returns the selected item's call that is on screen and its index, or nil.
+func (p *Pane) shownRun() (*session.Call, int) {
+	if p.current == nil {
+		return nil, 0
+	}
+	calls := p.runsOf(p.current.item).calls
+	if len(calls) == 0 {
+		return nil, 0
+	}
+	index := min(cmp.Or(p.current.pinned, len(calls)), len(calls)) - 1
+	return calls[index], index
+}
+
+// stepRun goes to an earlier or later run. From the latest, the view follows new ones.
+func (p *Pane) stepRun(step int) tea.Cmd {
+	d := p.current
+	_, index := p.shownRun()
+	if d.pinned = max(index+step, 0) + 1; d.pinned >= len(p.runsOf(d.item).calls) {
+		d.pinned = 0
+	}
+	p.keep(d)
+	return p.loadRun()
+}
+
+// loadRun reads the call on screen, its outcome and the outcome before, unless it has them.
+func (p *Pane) loadRun() tea.Cmd {
+	call, index := p.shownRun()
+	if p.run.loading || call == p.run.call && (call == nil || call.Outcome == p.run.outcome) {
+		return nil
+	}
+	if call == nil {
+		p.run = run{}
+		return p.viewer.Load(result.Outcome{})
+	}
+	p.run.loading = true
+	d, log := p.current, p.ws.Session
+	next, earlier := run{call: call, outcome: call.Outcome}, p.runsOf(d.item).before(index)
+	shown := result.Outcome{Method: call.Method, OutputSchema: d.item.Raw.Get("outputSchema")}
+	return views.Async(func() run {
+		request, requestErr := log.LoadRequest(call)
+		next.params, next.err = request.Params, requestErr
+		if next.outcome == 0 {
+			return next
+		}
+		outcome, err := log.Load(call)
+		shown.Result, shown.Error, next.err = outcome.Result, outcome.Error, errors.Join(requestErr, err)
+		if earlier != nil {
+			// Without the earlier outcome there is only no diff.
+			previous, _ := log.Load(earlier)
+			if shown.Previous = previous.Result; previous.Error.Exists() {
+				shown.Previous = previous.Error
+			}
+		}
+		return next
+	}, func(loaded run) tea.Cmd {
+		p.run = loaded
+		if p.ws.Client == nil && p.focus != inForm {
+			d.fill(loaded.params)
+		}
+		return tea.Batch(p.viewer.Load(shown), p.loadRun())
+	})
+}
+
+// fill puts a call's arguments in the form. A template's cannot be had back from its URI.
+func (d *draft) fill(params protocol.JSON) {
+	if arguments := params.Get("arguments"); d.form != nil && arguments.Exists() {
+		d.form.SetValue(arguments)
+	}
+}
+
+// runTitle says how a call stands, how long it took and which run it is.
+func (p *Pane) runTitle() string {
+	theme := p.theme
+	call, index := p.shownRun()
+	if call == nil {
+		return theme.Info.Render(theme.Wait + " sending")
+	}
+	style, title := pane.StatusLook(theme, call.Status)
+	if call.Status != session.Succeeded {
+		title += " " + call.Status.String()
+	}
+	number := "run " + strconv.Itoa(index+1)
+	if count := len(p.runsOf(p.current.item).calls); index+1 < count {
+		number += " of " + strconv.Itoa(count)
+	}
+	var alert string
+	if call.Severity != 0 {
+		alert = pane.SeverityStyle(theme, call.Severity).Render(theme.Alert)
+	}
+	return views.Join(theme, style.Render(title+" "+views.Duration(call.Took(p.ws.Now()))), theme.Muted.Render(number), alert)
+}
+
+// sentApart returns the arguments or URI of the run on screen, if the form holds something else.
+func (p *Pane) sentApart() protocol.JSON {
+	d := p.current
+	call, _ := p.shownRun()
+	if call == nil || call != p.run.call || d.form == nil {
+		return nil
+	}
+	typed, _ := d.request()
+	member := "arguments"
+	if d.item.Kind == protocol.Templates {
+		member = "uri"
+	}
+	sent := p.run.params.Get(member)
+	return protocol.When(!bytes.Equal(sent, typed.Params.Get(member)), sent)
+}
+
+// standIn is drawn in place of the viewer while there is no outcome to show. It is nil if there is one.
+func (p *Pane) standIn(width int) []string {
+	theme := p.theme
+	switch call, _ := p.shownRun(); {
+	case call == nil:
+		return []string{}
+	case call == p.run.call && p.run.err != nil:
+		return pane.Hang(theme.Failure, "", "This run cannot be read from the recording: "+p.run.err.Error(), width)
+	case call.Status.Open():
+		return p.progressLines(call, width)
+	case call.Outcome == 0:
+		style, _ := pane.StatusLook(theme, call.Status)
+		lines := pane.Hang(style, "", "No result: "+cmp.Or(call.Problem(), call.Status.String()), width)
+		if conn := p.ws.State.Connection(call.Conn); call.Status == session.Lost && conn != nil && conn.Exit != nil {
+			lines = append(lines, pane.Hang(theme.Muted, "", "The Server pane (7) has the end of its stderr.", width)...)
+		}
+		return lines
+	case call != p.run.call || call.Outcome != p.run.outcome:
+		return []string{}
+	}
+	return nil
+}
+
+func (p *Pane) progressLines(call *session.Call, width int) []string {
+	theme := p.theme
+	var lines []string
+	note := "Waiting for the server" + theme.Ellipsis
+	if progress := call.Progress(); progress != nil {
+		amount := strconv.FormatFloat(progress.Done, 'g', 6, 64)
+		if share, known := progress.Fraction(); known {
+			amount = views.Bar(theme, share, min(width-6, 40)) + fmt.Sprintf(" %.0f%%", share*100)
+		}
+		lines, note = append(lines, amount), progress.Message
+	}
+	if task := call.Task(); task != nil {
+		note = "Task " + task.ID + ": " + cmp.Or(task.Message, string(task.Status))
+	}
+	if call.Status == session.Asking {
+		note = "The server has asked a question, and waits for the answer."
+	}
+	return append(lines, pane.Hang(theme.Muted, "", note, width)...)
+}

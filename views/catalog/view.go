@@ -1,0 +1,156 @@
+package catalog
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"mcploupe/protocol"
+	"mcploupe/views"
+	"mcploupe/views/jsonview"
+	"mcploupe/views/pane"
+)
+
+const (
+	// twoColumnsFrom is the width from which the list and the detail stand side by side.
+	twoColumnsFrom = 60
+	// rowExtras is the room that a row would like for all but the item's name.
+	rowExtras = 26
+)
+
+// places are where the parts were last drawn, for the mouse.
+type places struct{ list, about, form, result views.Rect }
+
+// View implements views.Widget.
+func (p *Pane) View(width, height int) []string {
+	p.places = places{}
+	whole := views.Rect{Width: width, Height: height}
+	narrow := width < twoColumnsFrom
+	switch {
+	case len(p.list.items) == 0 || narrow && p.focus == inList:
+		return p.drawList(whole)
+	case narrow || p.zoomed:
+		return p.drawDetail(whole)
+	}
+	list := views.Rect{Width: min(p.list.longest+rowExtras, width*2/5, 64), Height: height}
+	return views.Beside(p.drawList(list), p.drawDetail(views.Rect{X: list.Width, Width: width - list.Width, Height: height}))
+}
+
+// drawDetail stacks the description and form above the result, in boxes that share an edge.
+func (p *Pane) drawDetail(at views.Rect) []string {
+	theme := p.theme
+	if p.current == nil {
+		return views.Box{}.Draw(theme, at.Width, at.Height, func(width, height int) []string {
+			return views.Empty(theme, "The selected "+p.noun+" appears here.", width, height)
+		})
+	}
+	rows := at.Height - 3
+	if alone := p.zoomed || rows < 5 || at.Width < 6; p.focus == inResult && alone {
+		return p.drawResult(at)
+	} else if alone || p.focus == inAbout || !p.has(inResult) {
+		return p.drawItem(at)
+	}
+	most := rows / 2
+	switch p.focus {
+	case inForm:
+		most = rows - max(rows/4, 2)
+	case inResult:
+		most = rows * 2 / 5
+	default:
+	}
+	width := at.Width - 2
+	upper := max(min(len(p.aboutLines(width))+1+p.formHeight(width)+len(p.footLines(width)), most), 1)
+	above := p.drawItem(views.Rect{X: at.X, Width: at.Width, Height: upper + 2})
+	below := p.drawResult(views.Rect{X: at.X, Y: upper + 1, Width: at.Width, Height: at.Height - upper - 1})
+	edge := strings.Replace(below[0], theme.TopLeft, theme.TeeLeft, 1)
+	corner := strings.LastIndex(edge, theme.TopRight)
+	below[0] = edge[:corner] + theme.TeeRight + edge[corner+len(theme.TopRight):]
+	return append(above[:upper+1], below...)
+}
+
+func (p *Pane) formHeight(width int) int {
+	if p.current.form == nil || p.focus == inAbout {
+		return 0
+	}
+	return p.current.form.Height(width)
+}
+
+// drawItem shares a box between the description and the form. The one in use gets more.
+func (p *Pane) drawItem(at views.Rect) []string {
+	theme, d, inner := p.theme, p.current, at.Inner()
+	about, foot := p.aboutLines(inner.Width), p.footLines(inner.Width)
+	rows, wanted := max(inner.Height-len(foot), 0), p.formHeight(inner.Width)
+	least := rows / 2
+	if p.focus == inForm || p.focus == inResult {
+		least = rows / 4
+	}
+	aboutRows, gap := min(len(about), rows), 0
+	if wanted > 0 {
+		aboutRows = min(len(about), max(rows-wanted-1, least))
+		if aboutRows > 0 && (rows-aboutRows > wanted || rows > 8) {
+			gap = 1
+		}
+	}
+	formRows := min(wanted, rows-aboutRows-gap)
+	p.places.about = views.Rect{X: inner.X, Y: inner.Y, Width: inner.Width, Height: aboutRows}
+	p.places.form = views.Rect{X: inner.X, Y: inner.Y + aboutRows + gap, Width: inner.Width, Height: formRows}
+
+	lines := p.about.scroll.View(theme, about, inner.Width, aboutRows)
+	box := views.Box{Title: views.Preview(cmp.Or(d.item.Title(), "Malformed entry"), at.Width), Focused: p.focus == inForm || p.focus == inAbout}
+	if p.focus == inAbout {
+		box.Scroll = p.about.scroll.Extent()
+	} else if aboutRows < len(about) && p.focus != inForm {
+		box.Status = theme.Key.Render("i") + theme.Muted.Render(" more")
+	}
+	lines = append(lines, make([]string, gap)...)
+	if formRows > 0 {
+		lines = append(lines, d.form.View(inner.Width, formRows)...)
+	}
+	return box.Draw(theme, at.Width, at.Height, func(width, height int) []string {
+		return views.Fill(theme, append(lines, foot...), width, height)
+	})
+}
+
+// footLines follow the form: a template's URI as it stands, and what is known of a resource's updates.
+func (p *Pane) footLines(width int) []string {
+	theme, d := p.theme, p.current
+	if p.method != protocol.ReadResource || d.item.Key == "" || p.focus == inAbout {
+		return nil
+	}
+	var lines []string
+	request, err := d.request()
+	uri := request.Params.Get("uri").Text()
+	if d.item.Kind == protocol.Templates && err == nil {
+		lines = append(lines, theme.Muted.Render(theme.Out+" ")+theme.Link.Render(views.Preview(uri, width)))
+	} else if err != nil {
+		lines = append(lines, theme.Failure.Render(theme.Cross+" "+views.Preview(err.Error(), width)))
+	}
+	switch {
+	case p.updated(d.item):
+		lines = append(lines, theme.Warning.Render(theme.Dot+" Updated on the server: r reads it again"))
+	case p.subscribed(uri):
+		lines = append(lines, theme.Info.Render(theme.Dot+" Subscribed to updates"))
+	}
+	return pane.Indent(lines)
+}
+
+func (p *Pane) drawResult(at views.Rect) []string {
+	theme, inner := p.theme, at.Inner()
+	box := views.Box{Title: p.runTitle(), Focused: p.focus == inResult}
+	var lines []string
+	if sent := p.sentApart(); sent != nil && inner.Height > 2 {
+		lines = []string{" " + theme.Muted.Render("sent ") + jsonview.Inline(theme, sent, inner.Width-7)}
+	}
+	p.places.result = views.Rect{X: inner.X, Y: inner.Y + len(lines), Width: inner.Width, Height: inner.Height - len(lines)}
+	if standIn := p.standIn(inner.Width - 2); standIn != nil {
+		lines = append(lines, pane.Indent(standIn)...)
+	} else {
+		lines = slices.Concat(lines, p.viewer.View(inner.Width, p.places.result.Height))
+		box.Scroll = p.viewer.Extent()
+		status, modes := p.viewer.Status(), p.viewer.Modes()
+		if box.Status = views.Join(theme, status, modes); views.Width(box.Title+box.Status)+9 > at.Width {
+			box.Status = cmp.Or(status, modes)
+		}
+	}
+	return box.Draw(theme, at.Width, at.Height, func(width, height int) []string { return views.Fill(theme, lines, width, height) })
+}

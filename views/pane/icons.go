@@ -1,0 +1,47 @@
+package pane
+
+import (
+	"cmp"
+	"strings"
+
+	"mcploupe/protocol"
+	"mcploupe/views"
+)
+
+// maxIcons is how many icons of one owner are listed.
+const maxIcons = 16
+
+// IconBadge stands for an owner's icons, none of which is ever fetched: a warning
+// if any may not be loaded, and otherwise the first one's format. It is at most 6 cells wide.
+func IconBadge(theme *views.Theme, icons []protocol.Icon) string {
+	if len(icons) == 0 {
+		return theme.Faint.Render(theme.Bullet)
+	}
+	for _, icon := range icons {
+		if !icon.Safe() {
+			return theme.Warning.Render("[ " + theme.Alert + " ]")
+		}
+	}
+	return theme.Server.Render("[" + views.Clip(theme, views.Preview(cmp.Or(icons[0].Format(), "img"), 4), 4) + "]")
+}
+
+// IconLines describes each icon: its source, and below that its type, sizes and theme.
+func IconLines(theme *views.Theme, icons []protocol.Icon, width int) []string {
+	var lines []string
+	for i, icon := range icons[:min(len(icons), maxIcons)] {
+		badge := IconBadge(theme, icons[i:i+1]) + " "
+		indent := views.Spaces(views.Width(badge))
+		lines = append(lines, views.Clip(theme, badge+views.Preview(cmp.Or(icon.Source, "no source"), width), width))
+		facts := views.Join(theme, Muted(theme, icon.MIMEType, width), Muted(theme, strings.Join(icon.Sizes, " "), width), Muted(theme, icon.Theme, width))
+		if facts != "" {
+			lines = append(lines, views.Clip(theme, indent+facts, width))
+		}
+		if !icon.Safe() {
+			lines = append(lines, Hang(theme.Warning, indent, "Neither https nor data:image/, so a host must not load it.", width)...)
+		}
+	}
+	if len(icons) > maxIcons {
+		lines = append(lines, theme.Muted.Render("and "+views.Count(len(icons)-maxIcons, "more icon")))
+	}
+	return lines
+}

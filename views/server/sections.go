@@ -1,0 +1,234 @@
+package server
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/session/client"
+	"mcploupe/views"
+	"mcploupe/views/jsonview"
+	"mcploupe/views/pane"
+)
+
+// writeFailure puts all that is needed to mend a failure at the top, where it is seen first.
+func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
+	theme := p.theme
+	cause, hint := conn.Failure()
+	if cause == "" {
+		return
+	}
+	s.say(theme.Failure+theme.Strong, theme.Failure.Render(theme.Cross+" "), cause)
+	s.say(theme.Warning, "  ", hint)
+	if p.ws.Client != nil {
+		s.lines = append(s.lines, "  "+theme.Key.Render("R")+theme.Muted.Render(" tries again, and the log goes on."))
+	}
+	s.gap()
+	writeTarget(s, conn.Start)
+	if len(conn.InFlight) > 0 {
+		s.heading("Calls in flight", "", "")
+		for _, call := range conn.InFlight[:min(len(conn.InFlight), mostRows)] {
+			s.say("", theme.Failure.Render(theme.Cross+" "), strings.TrimSpace(call.Method+" "+call.Name)+", after "+views.Duration(call.Took(p.ws.Now())))
+		}
+		s.more(len(conn.InFlight))
+	}
+	if len(conn.StderrTail) > 0 {
+		s.heading("End of its stderr", "", "")
+		for _, line := range conn.StderrTail {
+			s.say("", theme.Faint.Render(theme.Vertical+" "), line)
+		}
+	} else if conn.Start.PID != 0 {
+		s.field("Stderr", "it wrote nothing")
+	}
+}
+
+func writeTarget(s *sheet, start protocol.Start) {
+	s.field("URL", start.URL)
+	s.field("Command", maskedLine(s, start.Command))
+	if len(start.Command) > 0 && start.Path != start.Command[0] {
+		s.field("Program", start.Path)
+	}
+	s.field("Directory", start.Dir)
+	label := "Environment"
+	for _, pair := range start.Env[:min(len(start.Env), mostRows)] {
+		s.field(label, pair)
+		label = ""
+	}
+	s.more(len(start.Env))
+	if start.CleanEnv {
+		s.field(label, "nothing else is inherited")
+	}
+}
+
+// maskedLine masks before it quotes, since quoting can change how a secret is spelled.
+func maskedLine(s *sheet, words []string) string {
+	masked := make([]string, len(words))
+	for i, word := range words {
+		masked[i] = s.secrets.MaskText(word)
+	}
+	return pane.ShellLine(masked...)
+}
+
+func (p *Pane) writeIdentity(s *sheet, conn *session.Connection) {
+	if conn.Ready == 0 {
+		return
+	}
+	theme, info := p.theme, conn.Server.Info
+	s.gap()
+	name := theme.Strong.Render(views.Preview(cmp.Or(conn.Server.Title(), "The server gave no name"), s.width))
+	if id := info.Get("name").Text(); id != conn.Server.Title() {
+		name = views.Join(theme, name, pane.Muted(theme, id, s.width))
+	}
+	s.lines = append(s.lines, views.Join(theme, name, pane.Muted(theme, info.Get("version").Display(), s.width)))
+	s.prose(&p.description, info.Get("description").Text())
+	s.say(theme.Link, "", info.Get("websiteUrl").Text())
+	s.lines = append(s.lines, pane.IconLines(theme, protocol.IconsOf(info), s.width)...)
+
+	s.heading("Server capabilities", "", "")
+	writeCapabilities(s, conn.Server.Capabilities)
+}
+
+// writeCapabilities gives each capability a line: its flags by name, or else its JSON.
+func writeCapabilities(s *sheet, capabilities protocol.JSON) {
+	theme, count := s.theme, 0
+	for name, value := range capabilities.Members() {
+		if count++; count > mostRows {
+			continue
+		}
+		mark := theme.Success.Render(theme.Check)
+		if !value.Exists() || string(value) == "false" {
+			mark = theme.Muted.Render(theme.Cross)
+		}
+		label := mark + " " + views.Preview(name, s.width) + " "
+		label += views.Spaces(labelWidth - views.Width(label))
+		if names, plain := flagsOf(value); plain {
+			s.lines = append(s.lines, pane.Hang(theme.Muted, label, strings.Join(names, ", "), s.width)...)
+		} else {
+			s.lines = append(s.lines, label+jsonview.Inline(theme, value, s.width-views.Width(label)))
+		}
+	}
+	if s.more(count); count == 0 {
+		s.say(theme.Muted, "", "None is declared.")
+	}
+}
+
+// flagsOf lists the paths in an object that holds nothing but true and further such objects.
+func flagsOf(value protocol.JSON) (paths []string, plain bool) {
+	const largest = 1 << 10
+	if !value.IsObject() || len(value) > largest {
+		return nil, false
+	}
+	for name, inner := range value.Members() {
+		below, plain := flagsOf(inner)
+		if !plain && !inner.Bool() {
+			return nil, false
+		}
+		if len(below) == 0 {
+			paths = append(paths, name)
+		}
+		for _, path := range below {
+			paths = append(paths, name+"."+path)
+		}
+	}
+	return paths, true
+}
+
+func (p *Pane) writeConnection(s *sheet, conn *session.Connection) {
+	s.heading("Connection", "", "")
+	transport := conn.Start.Transport
+	if conn.Start.PID != 0 {
+		transport += ", process " + strconv.Itoa(conn.Start.PID)
+	}
+	if conn.Start.Tapped {
+		transport += ", tapped"
+	}
+	s.field("Transport", transport)
+	s.field("Revision", string(conn.Revision))
+	s.field("Also speaks", strings.Join(slices.DeleteFunc(slices.Clone(conn.Supported), func(r string) bool { return r == string(conn.Revision) }), ", "))
+	if cause, _ := conn.Failure(); cause == "" {
+		writeTarget(s, conn.Start)
+	}
+	s.gap()
+	writeSteps(s, conn.Steps, protocol.PhaseConnect)
+	if slices.ContainsFunc(conn.Steps, func(step protocol.Step) bool { return step.Phase == protocol.PhaseAuth }) {
+		s.heading("Signing in", "", "")
+		writeSteps(s, conn.Steps, protocol.PhaseAuth)
+	}
+	if conn.Instructions != "" {
+		s.heading("Instructions", "", "")
+		s.prose(&p.instructions, conn.Instructions)
+	}
+}
+
+// writeSteps is the checklist of one phase, or the end of a long one.
+func writeSteps(s *sheet, all []protocol.Step, phase string) {
+	theme := s.theme
+	steps := slices.DeleteFunc(slices.Clone(all), func(step protocol.Step) bool { return step.Phase != phase })
+	steps = steps[max(len(steps)-mostRows, 0):]
+	column := labelWidth - 3
+	for _, step := range steps {
+		column = min(max(column, views.Width(views.Preview(step.Name, s.width))), s.width/3)
+	}
+	for _, step := range steps {
+		mark, style := theme.Success.Render(theme.Check), theme.Muted
+		if step.Failed {
+			mark, style = theme.Failure.Render(theme.Cross), theme.Failure
+		}
+		lead := mark + " " + views.Fit(theme, views.Preview(step.Name, column), column) + " "
+		s.say(style, lead, cmp.Or(step.Detail, " "))
+		s.say(theme.Warning, views.Spaces(views.Width(lead)), step.Hint)
+	}
+}
+
+// writeClient is our side of the session, or the host's in a recording.
+func (p *Pane) writeClient(s *sheet, conn *session.Connection) {
+	theme := p.theme
+	if p.ws.Client == nil {
+		s.heading("Client", "", "")
+		s.say("", "", strings.TrimSpace(cmp.Or(conn.Client.Title(), "It gave no name.")+" "+conn.Client.Info.Get("version").Display()))
+		s.heading("Client capabilities", "", "")
+		writeCapabilities(s, conn.Client.Capabilities)
+		s.heading("Log level", "", "")
+	} else {
+		preferences := p.ws.Client.Preferences()
+		s.heading("Client capabilities", "c", "switches")
+		writeCapabilities(s, conn.Client.Capabilities)
+		writePreferences(s, preferences)
+		s.heading("Log level", "l", "changes it")
+	}
+	if conn.LogLevel == 0 {
+		s.say(theme.Muted, "", "None was asked for.")
+	}
+	s.say("", "", conn.LogLevel.String())
+
+	status := p.ws.Session.Log.Status()
+	s.heading("Recording", "", "")
+	s.say("", "", status.Path)
+	switch {
+	case status.Err != nil:
+		s.say(theme.Warning, theme.Warning.Render(theme.Alert+" "), "Not recorded: "+status.Err.Error())
+	case status.Path == "":
+		s.say(theme.Muted, "", "This session is not being recorded.")
+	case status.Imported != "":
+		s.say(theme.Muted, "", "Read as: "+status.Imported)
+	}
+}
+
+func writePreferences(s *sheet, preferences client.Preferences) {
+	theme := s.theme
+	for _, name := range client.Capabilities() {
+		if !preferences.Declares(name) {
+			s.say(theme.Warning, theme.Warning.Render(theme.Cross+" "), name+" is switched off")
+		}
+	}
+	s.heading("Roots", "a", "adds one")
+	for _, root := range preferences.Roots {
+		s.say("", theme.Faint.Render(theme.Bullet+" "), root.URI)
+	}
+	if len(preferences.Roots) == 0 {
+		s.say(theme.Muted, "", "None. A root is a folder that the server is invited to work in.")
+	}
+}
