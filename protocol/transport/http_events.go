@@ -52,7 +52,7 @@ func (c *HTTPConn) runEvents(events *eventSession, signingIn func(bool)) {
 		return
 	}
 	hangUp := func() { _ = response.Body.Close() }
-	defer hangUp()
+	defer response.Body.Close()
 	patience := time.AfterFunc(endpointPatience, hangUp)
 	defer patience.Stop()
 	s.endpoint = func(address string) {
