@@ -32,7 +32,7 @@ func (h HTTP) NewJournal(sink Sink) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Journal{sink: sink, masker: masker{configured: canonical(h.Header), learn: h.LearnSecret}, base: base}, nil
+	return &Journal{sink: sink, masker: masker{configured: canonical(h.Header), learn: h.LearnSecret, echoes: &echoes{}}, base: base}, nil
 }
 
 type journalKey struct{}
@@ -91,7 +91,7 @@ func (j *Journal) LogResponse(exchange uint32, response *http.Response, body []b
 	j.log(exchange, protocol.EventFrame(protocol.Server, protocol.HTTPResponse{
 		Status: response.StatusCode,
 		Header: j.masker.header(response.Header),
-		Body:   excerpt(j.masker.body(response.Header, body), maxLoggedBody),
+		Body:   j.Redact(excerpt(j.masker.body(response.Header, body), maxLoggedBody)),
 	}))
 }
 

@@ -14,9 +14,13 @@ import (
 type masker struct {
 	configured http.Header
 	learn      func(name, value string)
+	echoes     *echoes
 }
 
 func (m masker) note(name, value string) {
+	if secretField(name) || name == "code" || name == "Authorization" {
+		m.echoes.add(value)
+	}
 	if m.learn != nil && value != "" {
 		m.learn(name, value)
 	}
@@ -50,8 +54,8 @@ func (m masker) secretHeader(name string) bool {
 func (m masker) header(header http.Header) http.Header {
 	masked, copied := header, false
 	for name, values := range header {
-		isURL := name == "Location" || name == "Referer"
-		if !isURL && !m.secretHeader(http.CanonicalHeaderKey(name)) {
+		isURL, isChallenge := name == "Location" || name == "Referer", name == "Www-Authenticate"
+		if !isURL && !isChallenge && !m.secretHeader(http.CanonicalHeaderKey(name)) {
 			continue
 		}
 		if !copied {
@@ -59,7 +63,9 @@ func (m masker) header(header http.Header) http.Header {
 		}
 		masked[name] = make([]string, len(values))
 		for i, value := range values {
-			if !isURL {
+			if isChallenge {
+				value = m.echoes.mask(value)
+			} else if !isURL {
 				value = m.headerValue(name, value)
 			} else if path, query, has := strings.Cut(value, "?"); has {
 				value = path + "?" + m.form(query)

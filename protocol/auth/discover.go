@@ -1,0 +1,211 @@
+package auth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
+)
+
+// maxIssuers is how many of a resource's authorization servers are tried.
+const maxIssuers = 4
+
+// provider is what discovery found: an authorization server, and the resource that it guards.
+type provider struct {
+	grantKey
+	// suggested is the resource's scopes_supported.
+	suggested []string
+	// metadata is the authorization server's document.
+	metadata protocol.JSON
+	// legacy means that the resource has no metadata, as under 2025-03-26, and guessed that the issuer has none either.
+	legacy, guessed bool
+}
+
+func (p provider) text(name string) string   { return p.metadata.Get(name).Text() }
+func (p provider) list(name string) []string { return texts(p.metadata.Get(name)) }
+
+func texts(list protocol.JSON) []string {
+	var all []string
+	for _, item := range list.List() {
+		if item.Text() != "" {
+			all = append(all, item.Text())
+		}
+	}
+	return all
+}
+
+// search is the URLs that were tried for a document, and did not have it.
+type search struct {
+	misses []string
+	// doubtful means that a miss was for some other reason than the document's absence.
+	doubtful bool
+	hint     string
+}
+
+func (s *search) miss(address string, why any, doubtful bool) {
+	s.misses = append(s.misses, fmt.Sprintf("%s (%v)", address, why))
+	s.doubtful = s.doubtful || doubtful
+}
+
+func (s *search) String() string { return strings.Join(s.misses, ", ") }
+
+// found describes a hit, with the misses before it.
+func (s *search) found(address string) string {
+	if len(s.misses) == 0 {
+		return address
+	}
+	return address + ", after " + s.String()
+}
+
+// fetch returns the document at an address, or notes why there is none.
+func (f *flow) fetch(ctx context.Context, s *search, address string) protocol.JSON {
+	header := http.Header{protocol.HeaderRevision: {string(protocol.Latest)}}
+	answer, err := exchange(ctx, f.client(), http.MethodGet, address, header, "")
+	switch {
+	case err != nil:
+		s.miss(address, err, true)
+		s.hint = cmp.Or(s.hint, transport.Hint(err))
+	case !answer.ok() || answer.object == nil:
+		s.miss(address, answer, answer.status >= 500 || answer.status == http.StatusTooManyRequests)
+	default:
+		return answer.object
+	}
+	return nil
+}
+
+func (f *flow) discover(ctx context.Context, asked challenge) (provider, error) {
+	p, issuers, err := f.findResource(ctx, asked)
+	if err != nil {
+		return p, f.fail(stepResource, err)
+	}
+	var s search
+	for _, issuer := range issuers[:min(len(issuers), maxIssuers)] {
+		if p.metadata = f.findIssuer(ctx, &s, issuer); p.metadata != nil {
+			p.Issuer = p.text("issuer")
+			return p, nil
+		}
+	}
+	if !p.legacy || s.doubtful || f.options.Issuer != "" {
+		return p, f.fail(stepServer, &transport.Failure{
+			Reason: "no usable metadata at " + s.String(),
+			Hint:   cmp.Or(s.hint, "The authorization server must publish its metadata at one of these, with an issuer identical to the entry in authorization_servers."),
+		})
+	}
+	p.Issuer, p.guessed = issuers[0], true
+	p.metadata = protocol.Object(
+		protocol.M("authorization_endpoint", protocol.String(p.Issuer+"/authorize")),
+		protocol.M("token_endpoint", protocol.String(p.Issuer+"/token")),
+		protocol.M("registration_endpoint", protocol.String(p.Issuer+"/register")),
+	)
+	f.pass(stepServer, "none at %v; assuming /authorize, /token and /register, as 2025-03-26 does", &s)
+	return p, nil
+}
+
+// findResource returns the resource and its authorization servers.
+func (f *flow) findResource(ctx context.Context, asked challenge) (p provider, issuers []string, err error) {
+	origin, path := split(f.server)
+	if _, err := secureURL(origin); err != nil {
+		return p, nil, fmt.Errorf("%w: %w", errNoOAuth, err)
+	}
+	root := origin + "/.well-known/oauth-protected-resource"
+	var s search
+	for _, address := range union([]string{cmp.Or(asked.metadataURL, root+path), root + path, root}) {
+		document := f.fetch(ctx, &s, address)
+		if document == nil {
+			continue
+		}
+		if p.Resource = document.Get("resource").Text(); p.Resource == "" {
+			s.miss(address, "it names no resource", document.Get("authorization_servers").Exists())
+			continue
+		}
+		if !identifies(p.Resource, f.server) {
+			return p, nil, &transport.Failure{
+				Reason: fmt.Sprintf("%s describes %s, which is not this server, %s", address, p.Resource, origin+path),
+				Hint:   "Connect by the URL that the metadata gives, or correct its resource. A server behind a proxy often reports its inner address.",
+			}
+		}
+		p.suggested, issuers = texts(document.Get("scopes_supported")), texts(document.Get("authorization_servers"))
+		if issuers, err = f.chooseIssuers(issuers); err == nil {
+			f.pass(stepResource, "%s", s.found(address))
+		}
+		return p, issuers, err
+	}
+	if s.doubtful || asked.metadataURL != "" {
+		return p, nil, &transport.Failure{
+			Reason: "no resource metadata at " + s.String(),
+			Hint:   cmp.Or(s.hint, "The server must answer one of these without credentials."),
+		}
+	}
+	issuer := cmp.Or(f.options.Issuer, origin)
+	f.pass(stepResource, "none at %v; taking %s for the authorization server", &s, issuer)
+	p.Resource, p.legacy = origin+path, true
+	return p, []string{issuer}, nil
+}
+
+func (f *flow) chooseIssuers(listed []string) ([]string, error) {
+	wanted := f.options.Issuer
+	switch at := slices.IndexFunc(listed, func(issuer string) bool { return sameIssuer(issuer, wanted) }); {
+	case len(listed) == 0:
+		return nil, errors.New("the resource metadata lists no authorization_servers")
+	case wanted == "":
+		return listed, nil
+	case at < 0:
+		return nil, fmt.Errorf("the server does not list the issuer %s, but %s", wanted, strings.Join(listed, ", "))
+	default:
+		return listed[at : at+1], nil
+	}
+}
+
+func (f *flow) findIssuer(ctx context.Context, s *search, issuer string) protocol.JSON {
+	parsed, err := secureURL(issuer)
+	if err != nil {
+		s.miss(issuer, err, true)
+		return nil
+	}
+	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
+	origin, path := split(parsed)
+	for _, address := range union([]string{origin + oauth + path, origin + openID + path, origin + path + openID}) {
+		document := f.fetch(ctx, s, address)
+		switch claimed := document.Get("issuer").Text(); {
+		case document == nil:
+		case !document.Get("token_endpoint").IsString():
+			s.miss(address, "it names no token_endpoint", claimed != "")
+		case !sameIssuer(claimed, issuer):
+			s.miss(address, fmt.Sprintf("its issuer is %q, not %q", claimed, issuer), true)
+		default:
+			if claimed != issuer {
+				f.warn("the issuer is %q in its metadata but %q elsewhere; strict clients refuse that", claimed, issuer)
+			}
+			f.pass(stepServer, "%s", s.found(address))
+			return document
+		}
+	}
+	return nil
+}
+
+// sameIssuer overlooks a last slash, which is not part of the well-known URL either.
+func sameIssuer(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
+
+// split returns a URL's origin in its shortest spelling, and its path without a last slash.
+func split(address *url.URL) (origin, path string) {
+	usual := map[string]string{"http": ":80", "https": ":443"}[address.Scheme]
+	return address.Scheme + "://" + strings.TrimSuffix(strings.ToLower(address.Host), usual), strings.TrimSuffix(address.EscapedPath(), "/")
+}
+
+// identifies reports whether a resource is the server, or a path above it at the same origin.
+func identifies(resource string, server *url.URL) bool {
+	parsed, err := url.Parse(resource)
+	if err != nil {
+		return false
+	}
+	origin, path := split(parsed)
+	serverOrigin, serverPath := split(server)
+	return origin == serverOrigin && strings.HasPrefix(serverPath+"/", path+"/")
+}

@@ -1,0 +1,81 @@
+package auth
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+)
+
+// binding leads from a server's URL to its grant, so that the first request can carry a token.
+type binding struct {
+	grantKey
+	ClientID string `json:"clientId"`
+}
+
+// recordName hashes its key, since a URL may be long or hold a secret.
+func recordName(kind string, key ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(key, "\n")))
+	return fmt.Sprintf("%s-%x", kind, sum[:16])
+}
+
+func (k grantKey) name() string             { return recordName("token", k.Issuer, k.Resource) }
+func registrationName(issuer string) string { return recordName("client", issuer) }
+
+func (a *Authorizer) bindingName() string {
+	origin, path := split(a.server)
+	return recordName("server", origin, path, a.server.RawQuery)
+}
+
+// load reports whether there is a record. One that cannot be read is warned of, and counts as absent.
+func (f *flow) load(name string, record any) bool {
+	found, err := f.options.Store.get(name, record)
+	if err != nil {
+		f.warn("stored credentials are not used: %v", err)
+	}
+	return found && err == nil
+}
+
+func (f *flow) binding() (b binding) {
+	if !f.load(f.bindingName(), &b) || !identifies(b.Resource, f.server) {
+		return binding{}
+	}
+	return b
+}
+
+func (f *flow) bind(g *heldGrant) {
+	if err := f.options.Store.putPlain(f.bindingName(), binding{g.grantKey, g.Client.ID}); err != nil {
+		f.warn("the sign-in is not kept: %v", err)
+	}
+}
+
+// stored returns the grant that the store has, or nil.
+func (f *flow) stored(key grantKey) *heldGrant {
+	held := &heldGrant{stored: true}
+	if key.Issuer == "" || !f.load(key.name(), &held.grant) || held.grantKey != key {
+		return nil
+	}
+	f.learn(held.grant)
+	return held
+}
+
+// save stores a grant that is not yet shared, under its lock. It returns where, or "" if it could not.
+func (f *flow) save(g *heldGrant) string {
+	place, err := f.options.Store.put(g.name(), g.Resource, g.grant)
+	if g.stored = place != ""; err != nil {
+		f.warn("the sign-in lasts only until mcploupe ends: %v", err)
+	}
+	return place
+}
+
+// keep stores the grant of a new sign-in.
+func (f *flow) keep(ctx context.Context, g *heldGrant) {
+	// Whatever keeps the lock from being taken will be reported by saving, if it matters.
+	if unlock, err := f.options.Store.lock(ctx, g.name()); err == nil {
+		defer unlock()
+	}
+	if place := f.save(g); place != "" {
+		f.bind(g)
+		f.pass(stepStored, "kept in %s", place)
+	}
+}

@@ -1,0 +1,42 @@
+package transport
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"mcploupe/protocol"
+)
+
+// echoes holds the latest credentials of OAuth, which servers quote in their errors.
+type echoes struct {
+	mu     sync.Mutex
+	values []string
+}
+
+func (e *echoes) add(value string) {
+	const shortest, most = 8, 32
+	if e == nil || len(value) < shortest {
+		return
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if !slices.Contains(e.values, value) {
+		e.values = append(e.values[max(len(e.values)-most, 0):], value)
+	}
+}
+
+func (e *echoes) mask(text string) string {
+	if e == nil || text == "" {
+		return text
+	}
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, value := range e.values {
+		text = strings.ReplaceAll(text, value, protocol.Masked)
+	}
+	return text
+}
+
+// Redact masks the tokens, codes and secrets of OAuth that the journal has lately seen.
+func (j *Journal) Redact(text string) string { return j.masker.echoes.mask(text) }
