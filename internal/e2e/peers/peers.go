@@ -2,7 +2,6 @@
 package peers
 
 import (
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
@@ -113,20 +112,20 @@ func start(t testing.TB, command func(port string) []string) string {
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
-	exited := make(chan error, 1)
+	exited := make(chan struct{})
 	go func() {
-		exited <- fmt.Errorf("%q ended: %w", args, cmd.Wait())
+		_ = cmd.Wait() // the outcome is in ProcessState
 		close(exited)
 	}()
 	t.Cleanup(func() { <-exited })
 	for deadline := time.After(time.Minute); ; {
 		if connection, err := net.Dial("tcp", address); err == nil {
-			_ = connection.Close()
+			connection.Close()
 			return "http://" + address
 		}
 		select {
-		case err := <-exited:
-			t.Fatal(err)
+		case <-exited:
+			t.Fatalf("%q ended: %v", args, cmd.ProcessState)
 		case <-deadline:
 			t.Fatalf("%q never listened", args)
 		case <-time.After(20 * time.Millisecond):
