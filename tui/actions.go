@@ -42,6 +42,7 @@ func (m *model) rootActions() []views.Action {
 func (m *model) globalActions() []views.Action {
 	return []views.Action{
 		m.restartAction(),
+		m.pickAction(),
 		{Keys: views.Keys("ctrl+t"), Label: "Show or hide the traffic strip", Run: m.toggleStrip},
 		{Label: "Switch the theme", Unavailable: views.Unless(!m.look.NoColour, "NO_COLOR is set"), Run: views.Do(m.chooseTheme)},
 		{Label: "Switch between Unicode and ASCII", Run: views.Do(m.toggleASCII)},

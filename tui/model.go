@@ -9,6 +9,7 @@ import (
 	"mcploupe/session"
 	"mcploupe/themes"
 	"mcploupe/views"
+	"mcploupe/views/picker"
 )
 
 // wheelRows is how far one turn of the mouse wheel scrolls.
@@ -19,6 +20,7 @@ type model struct {
 	look      themes.Options
 	theme     *views.Theme
 	workspace *workspace
+	targets   picker.Targets
 	// started reports on the first workspace, which starts before the program does.
 	started tea.Cmd
 
@@ -42,8 +44,13 @@ type left struct{ next Source }
 
 func newModel(ctx context.Context, options Options) *model {
 	theme := themes.New(options.Theme)
-	m := &model{ctx: ctx, look: options.Theme, theme: &theme}
+	m := &model{ctx: ctx, look: options.Theme, theme: &theme, targets: options.Targets}
 	m.view.AltScreen, m.view.MouseMode = true, tea.MouseModeCellMotion
+	if options.Source.Session == nil {
+		m.workspace, m.started = newWorkspace(ctx, m.theme, nothingYet())
+		m.started = tea.Batch(m.started, m.pick(true))
+		return m
+	}
 	m.workspace, m.started = newWorkspace(ctx, m.theme, options.Source)
 	return m
 }

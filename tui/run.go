@@ -15,12 +15,15 @@ import (
 	"mcploupe/session/client"
 	"mcploupe/themes"
 	"mcploupe/views/pane"
+	"mcploupe/views/picker"
 )
 
 // Options say what the inspector opens on, and how it looks.
 type Options struct {
-	Theme  themes.Options
-	Source Source
+	Theme themes.Options
+	// Source is what to show first. Without a Session, the user picks one of the Targets.
+	Source  Source
+	Targets picker.Targets
 }
 
 // Source is a session to inspect. The inspector owns it: it connects the client,

@@ -29,6 +29,19 @@ func (c *Cursor) Actions(count int) []Action {
 	return Motions(c.height, count, func(rows int) tea.Cmd { return c.MoveTo(c.Index + rows) })
 }
 
+// ActionsWhileTyping is Actions less the keys that edit a query.
+func (c *Cursor) ActionsWhileTyping(count int) []Action {
+	var actions []Action
+	for _, motion := range c.Actions(count) {
+		switch motion.Keys[0] {
+		case "up", "down", "pgup", "pgdown":
+			motion.Keys = motion.Keys[:1]
+			actions = append(actions, motion)
+		}
+	}
+	return actions
+}
+
 // Update follows the mouse, for a list drawn from the widget's first line.
 func (c *Cursor) Update(msg tea.Msg) tea.Cmd {
 	switch mouse := msg.(type) {

@@ -24,8 +24,11 @@ func (a *app) demoCommand() *cobra.Command {
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			chosen, err := a.demoServer()
+			chosen, err := demoServer()
 			if err != nil {
+				return err
+			}
+			if chosen, err = a.applyFlags(chosen); err != nil {
 				return err
 			}
 			return a.inspect(cmd, chosen)
@@ -39,12 +42,9 @@ func (a *app) demoCommand() *cobra.Command {
 }
 
 // demoServer is this program again, as a child, so that it can crash and restart like any server.
-func (a *app) demoServer() (server, error) {
+func demoServer() (server, error) {
 	self, err := os.Executable()
-	if err != nil {
-		return server{}, err
-	}
-	return a.applyFlags(server{Launch: config.Launch{Command: []string{self, "demo", "serve"}}, label: "demo", demo: true})
+	return server{Launch: config.Launch{Command: []string{self, "demo", "serve"}}, label: "demo", demo: true}, err
 }
 
 func (a *app) demoServeCommand() *cobra.Command {

@@ -65,7 +65,13 @@ func (a *app) inspectTarget(cmd *cobra.Command, args []string) error {
 
 // pick is the inspector with no target.
 func (a *app) pick(cmd *cobra.Command) error {
-	return cmp.Or(needTerminal(), usageError(cmd, "name a server: -- COMMAND, a URL, a name from 'mcploupe servers', or try 'mcploupe demo'"))
+	return a.runScreen(cmd, func() (tui.Source, error) {
+		if a.flags.config == "" {
+			return tui.Source{}, nil
+		}
+		_, err := a.servers(a.flags.config)
+		return tui.Source{}, err
+	})
 }
 
 func isFile(path string) bool {
@@ -115,7 +121,7 @@ func (a *app) runScreen(cmd *cobra.Command, open func() (tui.Source, error)) err
 	if err != nil {
 		return err
 	}
-	err = tui.Run(ctx, tui.Options{Theme: theme, Source: source})
+	err = tui.Run(ctx, tui.Options{Theme: theme, Source: source, Targets: &targets{app: a, cmd: cmd, flagsSpent: source.Client != nil}})
 	if errors.Is(err, context.Canceled) {
 		return cmp.Or(context.Cause(ctx), errInterrupted)
 	}

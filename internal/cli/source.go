@@ -77,6 +77,7 @@ func (a *app) targetWords(cmd *cobra.Command, s server) []string {
 			return
 		}
 		switch list, isList := flag.Value.(pflag.SliceValue); {
+		case !flag.Changed:
 		case isList:
 			for _, value := range list.GetSlice() {
 				words = append(words, "--"+flag.Name, value)

@@ -2,7 +2,6 @@ package dialog
 
 import (
 	"cmp"
-	"slices"
 	"strconv"
 
 	tea "charm.land/bubbletea/v2"
@@ -74,15 +73,7 @@ func (c *Choose) Actions() []views.Action {
 	if len(c.matches) > 0 {
 		pick.Unavailable = c.options.Items[c.matches[c.cursor.Index].Index].Unavailable
 	}
-	actions := []views.Action{pick, c.closeAction("back")}
-	// The other motion keys edit the query.
-	for _, motion := range c.cursor.Actions(len(c.matches)) {
-		if slices.Contains([]string{"up", "down", "pgup", "pgdown"}, motion.Keys[0]) {
-			motion.Keys = motion.Keys[:1]
-			actions = append(actions, motion)
-		}
-	}
-	return actions
+	return append([]views.Action{pick, c.closeAction("back")}, c.cursor.ActionsWhileTyping(len(c.matches))...)
 }
 
 // Update implements views.Widget.

@@ -1,0 +1,246 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"mcploupe/internal/config"
+	"mcploupe/protocol"
+	"mcploupe/recordings"
+	"mcploupe/tui"
+	"mcploupe/views"
+	"mcploupe/views/picker"
+)
+
+// targets gives the inspector's picker its entries.
+type targets struct {
+	*app
+	cmd *cobra.Command
+	// flagsSpent means that a server has had the command line's flags.
+	flagsSpent bool
+}
+
+// List implements picker.Targets.
+func (t *targets) List() []picker.Entry {
+	const recentRecordings = 20
+	var live, ended []picker.Entry
+	for _, summary := range recordings.List(t.folders.Recordings()) {
+		if entry := t.recordingEntry(summary); summary.Live {
+			live = append(live, entry)
+		} else if len(ended) < recentRecordings {
+			ended = append(ended, entry)
+		}
+	}
+	return slices.Concat(live, t.serverEntries(), []picker.Entry{t.demoEntry()}, ended)
+}
+
+// serverEntries lists the recent targets, and then the configured servers that are not among them.
+func (t *targets) serverEntries() []picker.Entry {
+	servers, err := t.servers(t.flags.config)
+	if err != nil {
+		servers.Problems = append(servers.Problems, err)
+	}
+	var entries []picker.Entry
+	unused := slices.Clone(servers.List)
+	for _, recent := range config.Recents(t.folders) {
+		if recent.Server == "" && t.flags.config == "" {
+			entries = append(entries, t.recentEntry(recent))
+		} else if at := slices.IndexFunc(unused, func(s config.Server) bool { return s.FullName() == recent.Server }); at >= 0 {
+			entries = append(entries, t.configuredEntry(unused[at]))
+			unused = slices.Delete(unused, at, at+1)
+		}
+	}
+	for _, configured := range unused {
+		entries = append(entries, t.configuredEntry(configured))
+	}
+	for _, problem := range servers.Problems {
+		entry := picker.Entry{Name: "a list of servers", Source: "unreadable", Problem: problem.Error()}
+		if at, placed := errors.AsType[*config.Problem](problem); placed {
+			entry.Name = shortPath(at.File)
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func (t *targets) configuredEntry(configured config.Server) picker.Entry {
+	t.learnWritten(configured.Written)
+	entry := picker.Entry{
+		Name: configured.ID, Source: configured.HostTitle, Summary: t.describe(configured.Written),
+		Details: append(launchDetails(configured.Written), fmt.Sprintf("from %s:%d", shortPath(configured.File), configured.Line)),
+		Open: func(answers map[string]string) (tea.Msg, error) {
+			s, err := configuredServer(configured, answers)
+			if err != nil {
+				return nil, err
+			}
+			return t.connectTo(s)
+		},
+	}
+	if configured.Disabled {
+		entry.Source += " (disabled)"
+	}
+	if configured.Err != nil {
+		entry.Problem = configured.Err.Error()
+		return entry
+	}
+	for _, question := range configured.Questions() {
+		entry.Questions = append(entry.Questions, picker.Question(question))
+	}
+	return entry
+}
+
+// launchDetails says what else goes with a command or URL. It names variables and headers, but never their values.
+func launchDetails(launch config.Launch) []string {
+	names := func(pairs []string, separator string) string {
+		var found []string
+		for _, pair := range pairs {
+			name, _, _ := strings.Cut(pair, separator)
+			found = append(found, name)
+		}
+		return strings.Join(found, ", ")
+	}
+	var details []string
+	if launch.Dir != "" {
+		details = append(details, "in "+shortPath(launch.Dir))
+	}
+	if len(launch.Env) > 0 {
+		details = append(details, "sets "+names(launch.Env, "="))
+	}
+	if len(launch.Headers) > 0 {
+		details = append(details, "sends "+names(launch.Headers, ":"))
+	}
+	return details
+}
+
+// recentEntry offers a typed target again. Its secrets were not kept, so it asks for them.
+func (t *targets) recentEntry(recent config.Recent) picker.Entry {
+	launch, line := recent.Launch, t.describe(recent.Launch)
+	entry := picker.Entry{Name: line, Source: "recent", Summary: line, Details: launchDetails(launch)}
+	for _, name := range recordings.Placeholders(protocol.Strings(slices.Concat(launch.Command, launch.Env, launch.Headers, []string{launch.URL})...)) {
+		entry.Questions = append(entry.Questions, picker.Question{
+			ID: name, Prompt: "Secrets are not remembered. Enter the value of " + name + ".", Secret: true,
+		})
+	}
+	entry.Open = func(answers map[string]string) (tea.Msg, error) {
+		given := recordings.NewSecrets()
+		for name, value := range answers {
+			given.Supply(name, value)
+		}
+		restore := func(texts []string) []string { return protocol.JSON(given.Restore(protocol.Strings(texts...))).Texts() }
+		whole := launch
+		whole.Command, whole.Env, whole.Headers = restore(launch.Command), restore(launch.Env), restore(launch.Headers)
+		whole.URL, whole.Secrets = given.RestoreText(launch.URL), answers
+		return t.connectTo(typedServer(whole))
+	}
+	return entry
+}
+
+func (t *targets) demoEntry() picker.Entry {
+	return picker.Entry{
+		Name: "demo", Source: "built in", Summary: "a small server that shows every feature",
+		Open: func(map[string]string) (tea.Msg, error) {
+			s, err := demoServer()
+			if err != nil {
+				return nil, err
+			}
+			return t.connectTo(s)
+		},
+	}
+}
+
+func (t *targets) recordingEntry(summary recordings.Summary) picker.Entry {
+	entry := picker.Entry{
+		Name: summary.Label, Source: "recording", Live: summary.Live,
+		Summary: summary.Time.Local().Format("2006-01-02 15:04") + ", " + views.Size(summary.Size),
+		Details: []string{shortPath(summary.Path)},
+		Open:    func(map[string]string) (tea.Msg, error) { return t.openFile(summary.Path) },
+	}
+	if summary.Live {
+		entry.Source = "live"
+	}
+	if entry.Name == "" {
+		entry.Name = filepath.Base(summary.Path)
+	}
+	return entry
+}
+
+// Typed implements picker.Targets.
+func (t *targets) Typed(text string) picker.Entry {
+	entry := picker.Entry{Name: text, Source: "run this command", Summary: text}
+	launch := config.Launch{URL: text}
+	if config.IsURL(text) {
+		entry.Source = "connect to this URL"
+		entry.Open = func(map[string]string) (tea.Msg, error) { return t.connectTo(typedServer(launch)) }
+		return entry
+	}
+	words, err := config.SplitCommand(text)
+	if len(words) > 0 && words[0] == "--" {
+		words = words[1:]
+	}
+	launch = config.Launch{Command: words}
+	for len(launch.Command) > 1 && strings.Contains(launch.Command[0], "=") {
+		launch.Env, launch.Command = append(launch.Env, launch.Command[0]), launch.Command[1:]
+	}
+	for i, word := range launch.Command {
+		if rest, fromHome := strings.CutPrefix(word, "~/"); fromHome {
+			home, _ := os.UserHomeDir()
+			launch.Command[i] = filepath.Join(home, rest)
+		}
+	}
+	switch {
+	case err != nil:
+		entry.Problem = err.Error()
+	case len(words) == 0:
+		entry.Problem = "the command is missing"
+	case len(words) == 1 && slices.Contains([]string{".jsonl", ".json", ".ndjson"}, strings.ToLower(filepath.Ext(words[0]))):
+		entry.Source = "open this recording"
+		entry.Open = func(map[string]string) (tea.Msg, error) { return t.openFile(launch.Command[0]) }
+	default:
+		entry.Details = launchDetails(launch)
+		entry.Open = func(map[string]string) (tea.Msg, error) { return t.connectTo(typedServer(launch)) }
+	}
+	return entry
+}
+
+func (t *targets) openFile(path string) (tea.Msg, error) {
+	source, err := t.recordedSource(path)
+	return tui.Switch{Source: source}, err
+}
+
+func (t *targets) connectTo(s server) (tea.Msg, error) {
+	if t.flagsSpent {
+		t.forgetServerFlags()
+	}
+	s, err := t.applyFlags(s)
+	if err != nil {
+		return nil, err
+	}
+	source, err := t.liveSource(t.cmd, s)
+	t.flagsSpent = t.flagsSpent || err == nil
+	return tui.Switch{Source: source}, err
+}
+
+// forgetServerFlags keeps what was given for one server, its credentials above all, from going to the next.
+func (t *targets) forgetServerFlags() {
+	lasting := []string{"config", "theme", "ascii", "record", "no-record", "timeout", "max-time", "max-rounds", "log-level"}
+	t.cmd.Flags().Visit(func(flag *pflag.Flag) {
+		if slices.Contains(lasting, flag.Name) {
+			return
+		}
+		// A flag takes its own default, so neither call can fail.
+		if list, isList := flag.Value.(pflag.SliceValue); isList {
+			_ = list.Replace(nil)
+		} else {
+			_ = flag.Value.Set(flag.DefValue)
+		}
+		flag.Changed = false
+	})
+}

@@ -1,0 +1,218 @@
+// Package picker is the dialog in which the user chooses what to inspect.
+package picker
+
+import (
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/views"
+	"mcploupe/views/dialog"
+	"mcploupe/views/input"
+)
+
+// Entry is something that can be inspected. All its text is untrusted.
+type Entry struct {
+	// Source says where it comes from, as in "Cursor" or "recent".
+	Name, Source string
+	// Summary is its command, URL or file, in full. Details are further lines, such as its directory.
+	Summary string
+	Details []string
+	// Live marks a session that is going on now.
+	Live bool
+	// Problem says why it cannot be opened.
+	Problem string
+	// Questions are asked in turn before it is opened.
+	Questions []Question
+	// Open runs off the UI loop, and returns the message that shows the entry.
+	Open func(answers map[string]string) (tea.Msg, error)
+}
+
+// Question is a value that an entry needs.
+type Question struct {
+	ID, Prompt, Default string
+	Secret              bool
+	// Options, if there are any, are the answers to choose from.
+	Options []string
+}
+
+// Targets supplies the entries.
+type Targets interface {
+	// List runs off the UI loop. It starts nothing.
+	List() []Entry
+	// Typed returns the entry for a command, URL or file that the user typed. It does no I/O.
+	Typed(text string) Entry
+}
+
+// Picker implements views.Dialog.
+type Picker struct {
+	theme   *views.Theme
+	targets Targets
+	// first means that there is nothing behind it to go back to.
+	first bool
+
+	line    input.Line
+	cursor  views.Cursor
+	entries []Entry
+	rows    []row
+	listed  bool
+	opening bool
+	closed  bool
+	// problem is why the last choice failed.
+	problem string
+}
+
+type row struct {
+	Entry
+	// letters are the offsets in the name that matched.
+	letters []int
+}
+
+// New returns an empty picker, which Load fills.
+func New(theme *views.Theme, targets Targets, first bool) *Picker {
+	p := &Picker{theme: theme, targets: targets, first: first}
+	p.line.Placeholder = "find a server, or type a command, URL or file"
+	p.cursor.Moved = views.Do(func() { p.problem = "" })
+	return p
+}
+
+// Load lists the entries, keeping the query and the cursor's entry.
+func (p *Picker) Load() tea.Cmd {
+	return views.Async(p.targets.List, func(entries []Entry) tea.Cmd {
+		before, had := p.selected()
+		wasListed := p.listed
+		p.entries, p.listed = entries, true
+		p.filter()
+		if had && wasListed {
+			p.cursor.Index = max(slices.IndexFunc(p.rows, func(r row) bool { return r.Name == before.Name && r.Summary == before.Summary }), 0)
+		}
+		return nil
+	})
+}
+
+func (p *Picker) filter() {
+	query := strings.TrimSpace(p.line.Value())
+	label := func(i int) string { return p.entries[i].Name + " " + p.entries[i].Source }
+	p.rows, p.cursor.Index, p.problem = nil, 0, ""
+	spelledOut := false
+	for _, match := range dialog.Filter(query, len(p.entries), label) {
+		entry := p.entries[match.Index]
+		letters := slices.DeleteFunc(match.Letters, func(at int) bool { return at >= len(entry.Name) })
+		p.rows = append(p.rows, row{entry, letters})
+		spelledOut = spelledOut || holdsWords(label(match.Index), query)
+	}
+	if query == "" {
+		return
+	}
+	// A whole command or URL must not start some other server that has its letters here and there.
+	at := len(p.rows)
+	if strings.ContainsAny(query, ` /\`) && !spelledOut {
+		at = 0
+	}
+	p.rows = slices.Insert(p.rows, at, row{Entry: p.targets.Typed(query)})
+}
+
+func holdsWords(label, query string) bool {
+	words := strings.Fields(strings.ToLower(label))
+	for word := range strings.FieldsSeq(strings.ToLower(query)) {
+		if !slices.Contains(words, word) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *Picker) selected() (Entry, bool) {
+	if p.cursor.Index >= len(p.rows) {
+		return Entry{}, false
+	}
+	return p.rows[p.cursor.Index].Entry, true
+}
+
+// Title implements views.Dialog.
+func (p *Picker) Title() string { return "What do you want to inspect?" }
+
+// Closed implements views.Dialog.
+func (p *Picker) Closed() bool { return p.closed }
+
+// Typing implements views.Widget.
+func (p *Picker) Typing() bool { return true }
+
+// Actions implements views.Widget.
+func (p *Picker) Actions() []views.Action {
+	entry, found := p.selected()
+	open := views.Action{
+		Keys: views.Keys("enter"), Label: "Open the selected entry", Hint: "open", Unavailable: entry.Problem,
+		Run: func() tea.Cmd { return p.ask(entry, map[string]string{}, entry.Questions) },
+	}
+	if !found || !p.listed || p.opening {
+		open.Unavailable = "Not ready yet"
+	}
+	leave := views.Action{Keys: views.Keys("esc"), Label: "Close the dialog", Hint: "back", Run: views.Do(func() { p.closed = true })}
+	if p.first {
+		leave = views.Action{Keys: views.Keys("ctrl+q"), Label: "Quit", Hint: "quit", Run: func() tea.Cmd { return tea.Quit }}
+	}
+	return append([]views.Action{open, leave}, p.cursor.ActionsWhileTyping(len(p.rows))...)
+}
+
+// Update implements views.Widget.
+func (p *Picker) Update(msg tea.Msg) tea.Cmd {
+	switch mouse := msg.(type) {
+	case views.Wheel:
+		return p.cursor.Update(mouse)
+	case views.Click:
+		if mouse.Y -= listTop; mouse.Y >= 0 {
+			return p.cursor.Update(mouse)
+		}
+	default:
+		if p.line.Update(msg) {
+			p.filter()
+		}
+	}
+	return nil
+}
+
+// ask puts an entry's remaining questions, and then opens it.
+func (p *Picker) ask(entry Entry, answers map[string]string, remaining []Question) tea.Cmd {
+	if len(remaining) == 0 {
+		return p.open(entry, answers)
+	}
+	question := remaining[0]
+	answer := func(value string) tea.Cmd {
+		answers[question.ID] = value
+		return p.ask(entry, answers, remaining[1:])
+	}
+	if len(question.Options) == 0 {
+		return views.Open(dialog.NewPrompt(p.theme, dialog.PromptOptions{
+			Title: entry.Name, Body: question.Prompt, Value: question.Default, Masked: question.Secret,
+			Submit: func(value string) (tea.Cmd, error) { return answer(value), nil },
+		}))
+	}
+	items := make([]dialog.Item, len(question.Options))
+	for i, option := range question.Options {
+		items[i].Label = option
+	}
+	return views.Open(dialog.NewChoose(p.theme, dialog.ChooseOptions{
+		Title: question.Prompt, Items: items, Selected: slices.Index(question.Options, question.Default),
+		Pick: func(index int) tea.Cmd { return answer(question.Options[index]) },
+	}))
+}
+
+func (p *Picker) open(entry Entry, answers map[string]string) tea.Cmd {
+	type opened struct {
+		show tea.Msg
+		err  error
+	}
+	p.opening, p.problem = true, ""
+	return views.Async(func() (result opened) {
+		result.show, result.err = entry.Open(answers)
+		return result
+	}, func(result opened) tea.Cmd {
+		if result.err != nil {
+			p.opening, p.problem = false, result.err.Error()
+			return nil
+		}
+		return views.Send(result.show)
+	})
+}
