@@ -3,7 +3,7 @@
 MCPLOUPE_PEERS ?= $(CURDIR)/.tools/peers
 export MCPLOUPE_PEERS
 
-.PHONY: build test race lint peers interop bench
+.PHONY: build test race lint peers interop conformance bench
 
 build:
 	go build -trimpath -o bin/ .
@@ -22,6 +22,9 @@ peers:
 
 interop: peers
 	go test -tags interop -run '^TestInterop' -count 1 ./...
+
+conformance: peers
+	go test -tags interop -run '^TestConformance$$' -count 1 -v ./internal/conformance
 
 # make bench ROWS='launch idle' measures only those rows.
 bench: build
