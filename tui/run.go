@@ -16,6 +16,7 @@ import (
 	"mcploupe/themes"
 	"mcploupe/views/pane"
 	"mcploupe/views/picker"
+	"mcploupe/views/signin"
 )
 
 // Options say what the inspector opens on, and how it looks.
@@ -39,6 +40,7 @@ type Source struct {
 	Memory pane.Memory
 	// Target is the flags and target that name this server on a command line, a word each.
 	Target []string
+	SignIn signin.Options
 	// Release, if set, is called after the session is closed.
 	Release func()
 }

@@ -12,6 +12,7 @@ import (
 	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/pane"
+	"mcploupe/views/signin"
 )
 
 // workspace is one source on screen, with its panes.
@@ -58,7 +59,11 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		}
 	})
 
-	var started tea.Cmd
+	var started, signingIn tea.Cmd
+	if source.SignIn.Authorizer != nil {
+		desk := signin.New(w.Workspace, source.SignIn)
+		w.Account, signingIn = desk, desk.Await()
+	}
 	switch {
 	case source.Client != nil:
 		started = w.connect()
@@ -71,7 +76,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		}
 		w.strip = newStrip(w.Workspace)
 	})
-	return w, tea.Batch(started, w.awaitChange())
+	return w, tea.Batch(started, signingIn, w.awaitChange())
 }
 
 func (w *workspace) pane() pane.Pane { return w.panes[w.tab] }

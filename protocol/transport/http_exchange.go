@@ -111,7 +111,7 @@ func (c *HTTPConn) roundTrip(ctx context.Context, x exchange, own bool) (*http.R
 func (c *HTTPConn) discard(number uint32, response *http.Response) []byte {
 	body := readRefusal(response)
 	c.journal.LogResponse(number, response, body)
-	return body
+	return []byte(c.journal.Redact(string(body)))
 }
 
 func (c *HTTPConn) redirect(x exchange, response *http.Response, count int) (*url.URL, error) {

@@ -41,6 +41,15 @@ type Workspace struct {
 	Memory Memory
 	// Target is the flags and target that name this server on a command line, a word each.
 	Target []string
+	// Account is nil unless the server is one that can be signed in to.
+	Account Account
+}
+
+// Account is the user's sign-in to a server.
+type Account interface {
+	// Status is a sentence that may hold untrusted text.
+	Status() string
+	Actions() []views.Action
 }
 
 // Memory is a small store that lasts between runs. Get reads one small file, and suits the UI loop; Put does not.

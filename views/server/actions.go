@@ -22,7 +22,11 @@ func (p *Pane) Actions() []views.Action {
 	notOurs := views.Unless(ws.Client != nil, "Only a session of our own can be changed")
 	noRoots := views.Unless(ws.Client != nil && len(ws.Client.Preferences().Roots) > 0, "There are no roots")
 	conn, path := ws.State.Current(), ws.Session.Log.Status().Path
-	return append([]views.Action{
+	var account []views.Action
+	if ws.Account != nil {
+		account = ws.Account.Actions()
+	}
+	return slices.Concat(account, []views.Action{
 		{Keys: views.Keys("p"), Label: "Ping the server", Hint: "ping", Unavailable: ws.CannotSend(), Run: p.ping},
 		{Keys: views.Keys("l"), Label: "Set the log level", Hint: "log level", Unavailable: ws.CannotSend(), Run: p.chooseLevel},
 		{Keys: views.Keys("c"), Label: "Switch a capability of ours off or on", Hint: "capabilities", Unavailable: notOurs, Run: p.chooseCapability},
@@ -37,7 +41,7 @@ func (p *Pane) Actions() []views.Action {
 			Keys: views.Keys("y"), Label: "Copy the recording's path", Unavailable: views.Unless(path != "", "This session is not being recorded"),
 			Run: func() tea.Cmd { return views.Copy("the recording's path", path) },
 		},
-	}, p.scroll.Actions()...)
+	}, p.scroll.Actions())
 }
 
 // change does something to the client off the UI loop, and says how it went.

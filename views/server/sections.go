@@ -154,7 +154,12 @@ func (p *Pane) writeConnection(s *sheet, conn *session.Connection) {
 	s.gap()
 	writeSteps(s, conn.Steps, protocol.PhaseConnect)
 	if slices.ContainsFunc(conn.Steps, func(step protocol.Step) bool { return step.Phase == protocol.PhaseAuth }) {
-		s.heading("Signing in", "", "")
+		if account := p.ws.Account; account != nil {
+			s.heading("Signing in", "i", "signs in")
+			s.say("", "", account.Status())
+		} else {
+			s.heading("Signing in", "", "")
+		}
 		writeSteps(s, conn.Steps, protocol.PhaseAuth)
 	}
 	if conn.Instructions != "" {
