@@ -63,8 +63,10 @@ type Question struct {
 	Method string
 	Params protocol.JSON
 	// Key names it among the questions of its frame; it is empty for a pushed one.
-	Key      string
-	Conn     *Connection
+	Key  string
+	Conn *Connection
+	// Server is what the server called itself at the time, if anything.
+	Server   string
 	Revision protocol.Revision
 	Asked    protocol.Seq
 	AskedAt  Instant

@@ -86,7 +86,7 @@ func (c *console) status(text string) bool {
 		return true
 	}
 	width, _, err := term.GetSize(int(os.Stderr.Fd()))
-	if err != nil {
+	if err != nil || c.stderr != os.Stderr { // A question has the last line.
 		return false
 	}
 	c.transient = text != ""

@@ -25,6 +25,7 @@ type sharedFlags struct {
 	protocol, timeout, maxTime, logLevel string
 	maxRounds                            uint16
 	roots, without, meta                 []string
+	answers                              answerFlags
 
 	record   string
 	noRecord bool
@@ -76,6 +77,7 @@ func (a *app) addClientFlags(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.without, "without", nil, "do not declare a `CAPABILITY`, such as sampling or elicitation.url")
 	flags.StringArrayVar(&f.meta, "meta", nil, "add `KEY=VALUE` to the _meta of requests")
 	flags.StringVar(&f.logLevel, "log-level", "", "ask for the server's log from this `LEVEL` up, such as debug")
+	a.addAnswersFlag(cmd)
 	_ = cmd.MarkFlagDirname("root")
 	completeFlag(cmd, "protocol", revisionNames()...)
 	completeFlag(cmd, "without", client.Capabilities()...)
@@ -94,6 +96,7 @@ func (a *app) addHeadlessFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&a.flags.json, "json", false, "print the result as the server sent it")
 	cmd.Flags().BoolVarP(&a.flags.quiet, "quiet", "q", false, "leave progress, logs and findings out of stderr")
 	cmd.Flags().BoolVarP(&a.flags.verbose, "verbose", "v", false, "also show the server's stderr, and where the recording is")
+	a.addUnattendedFlags(cmd)
 	a.addSessionFlags(cmd)
 }
 

@@ -24,11 +24,16 @@ func (a *app) headless(cmd *cobra.Command, s server, work func(context.Context, 
 	for _, warning := range s.Warnings {
 		a.warn("%s", warning)
 	}
+	asker, err := a.newAsker()
+	if err != nil {
+		return err
+	}
 	ctx := untilSignal(cmd.Context())
 	c, err := a.newClient(s, false)
 	if err != nil {
 		return err
 	}
+	c.SetAsker(asker)
 	live := c.Session()
 	if !a.flags.quiet {
 		live.Observe((&narrator{console: a.console, verbose: a.flags.verbose, reported: map[*session.Rule]bool{}}).observe)
@@ -39,6 +44,7 @@ func (a *app) headless(cmd *cobra.Command, s server, work func(context.Context, 
 		err = work(ctx, c)
 	}
 	c.Close()
+	asker.finish()
 	live.Sync()
 	a.status("")
 	if ctx.Err() != nil {

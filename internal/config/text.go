@@ -1,6 +1,7 @@
 package config
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -68,6 +69,17 @@ func DecodeText(name string, stream io.Reader) ([]byte, error) {
 		}
 	}
 	return text, nil
+}
+
+// Decoded is DecodeText for a stream that is read as it comes, and checks nothing.
+func Decoded(stream io.Reader) io.Reader {
+	// Looking for a byte order mark waits for three bytes, which a short first line would never bring.
+	const lowestMark = 0xef
+	buffered := bufio.NewReader(stream)
+	if first, err := buffered.Peek(1); err != nil || first[0] < lowestMark {
+		return buffered
+	}
+	return transform.NewReader(buffered, unicode.BOMOverride(transform.Nop))
 }
 
 func unreadable(name string, err error) error {

@@ -47,6 +47,33 @@ func Objection(q *session.Question) string {
 	return q.Malformed
 }
 
+// Headline completes a sentence that starts with the server's name.
+func Headline(q *session.Question) string {
+	switch q.Kind {
+	case session.FormQuestion:
+		return "asks you to fill in a form"
+	case session.URLQuestion:
+		return "asks you to open a page"
+	case session.SamplingQuestion:
+		return "asks for a model's reply"
+	case session.RootsQuestion:
+		return "asks for roots"
+	default:
+		return "asks an unknown kind of question"
+	}
+}
+
+// Cause names the call or task behind a question, as in "for tools/call add", if that is known. It is untrusted.
+func Cause(q *session.Question) string {
+	switch {
+	case q.Call != nil:
+		return strings.TrimSpace("for " + q.Call.Method + " " + q.Call.Name)
+	case q.Task != nil:
+		return "for task " + q.Task.ID
+	}
+	return ""
+}
+
 // Message returns what a question says: an elicitation's message, or the text of a conversation's last message.
 func Message(q *session.Question) string {
 	if q.Kind != session.SamplingQuestion {

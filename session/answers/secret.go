@@ -50,6 +50,12 @@ func namesSecret(prose string) bool {
 	}, func(phrase string) bool { return strings.Contains(prose, phrase) })
 }
 
+// SecretWarning is what the user is told of a form with secret fields.
+func SecretWarning(names []string) string {
+	return "This form seems to ask for a secret (" + strings.Join(names, ", ") + "), which a server should do on a web page. " +
+		"The value goes to the server, but is masked in the recording and not remembered."
+}
+
 // Learn adds the secret values of an answer to secrets. Call it before the answer goes out.
 func Learn(secrets *recordings.Secrets, q *session.Question, answer protocol.JSON) {
 	for _, name := range SecretFields(q) {

@@ -1,0 +1,4 @@
+package cli
+
+// inForeground is true, as a console has no background jobs.
+func inForeground() bool { return true }
