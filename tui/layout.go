@@ -75,14 +75,15 @@ func (m *model) overlay(lines []string, dialog views.Dialog) views.Rect {
 	}
 	at.X, at.Y = (m.width-at.Width)/2, top+(len(lines)-top-at.Height)*2/5
 	box := views.Box{Title: dialog.Title(), Focused: true}.Draw(theme, at.Width, at.Height, dialog.View)
+	margin := views.Spaces(min(at.X, 1))
 	for y := top; y < len(lines); y++ {
 		plain := ansi.Strip(lines[y])
 		if y < at.Y || y >= at.Y+at.Height {
 			lines[y] = theme.Border.Render(plain)
 			continue
 		}
-		before, after := around(plain, at.X, at.X+at.Width, m.width)
-		lines[y] = theme.Border.Render(before) + box[y-at.Y] + theme.Border.Render(after)
+		before, after := around(plain, at.X-len(margin), at.X+at.Width+len(margin), m.width)
+		lines[y] = theme.Border.Render(before) + margin + box[y-at.Y] + margin + theme.Border.Render(after)
 	}
 	return at
 }

@@ -94,43 +94,57 @@ func countFindings(state *session.State) int {
 	return count
 }
 
+// density is how much the tab bar leaves out to fit.
+type density int
+
+const (
+	roomy density = iota
+	snug
+	// tight leaves the counts of tasks and findings to the header.
+	tight
+	uncounted
+	numbersOnly
+)
+
 // tabBar draws the tabs as fully as they fit, and notes where each is for the mouse.
 func (m *model) tabBar() string {
-	theme, w := m.theme, m.workspace
-	var bar strings.Builder
-	for _, fit := range []struct {
-		gap           int
-		counts, names bool
-	}{{1, true, true}, {0, true, true}, {0, false, true}, {0, false, false}} {
-		bar.Reset()
-		m.tabPlaces = m.tabPlaces[:0]
-		x := 0
+	var bar string
+	for fit := roomy; fit <= numbersOnly; fit++ {
+		bar, m.tabPlaces = "", m.tabPlaces[:0]
 		for i, tab := range tabs() {
-			var name, count string
-			if fit.names || i == w.tab {
-				name = " " + tab.name
-			}
-			if fit.counts && tab.count != nil && tab.count(w.State) > 0 {
-				count = " " + strconv.Itoa(tab.count(w.State))
-			}
-			label := tabLabel(theme, strconv.Itoa(i+1), name, count, i == w.tab)
-			m.tabPlaces = append(m.tabPlaces, views.Rect{X: x, Y: tabBarRow, Width: views.Width(label), Height: 1})
-			bar.WriteString(label + views.Spaces(fit.gap))
-			x += views.Width(label) + fit.gap
+			label := m.tabLabel(i, tab, fit)
+			m.tabPlaces = append(m.tabPlaces, views.Rect{X: views.Width(bar), Y: tabBarRow, Width: views.Width(label), Height: 1})
+			bar += label
 		}
-		if x-fit.gap <= m.width {
+		if bar = strings.TrimRight(bar, " "); views.Width(bar) <= m.width {
 			break
 		}
 	}
-	return views.Fit(theme, strings.TrimRight(bar.String(), " "), m.width)
+	return views.Fit(m.theme, bar, m.width)
 }
 
-func tabLabel(theme *views.Theme, key, name, count string, current bool) string {
-	switch {
-	case !current:
-		return " " + theme.Accent.Render(key) + name + theme.Faint.Render(count) + " "
-	case theme.Colour:
-		return theme.Active.Render(" " + key + name + count + " ")
+func (m *model) tabLabel(index int, tab tab, fit density) string {
+	theme, current := m.theme, index == m.workspace.tab
+	key := strconv.Itoa(index + 1)
+	var name, count, gap string
+	if fit < numbersOnly || current {
+		name = " " + tab.name
 	}
-	return theme.Active.Render("[" + key + name + count + "]")
+	if tab.count != nil && (fit < tight || fit == tight && index < tabNamed(trafficTab)) {
+		if n := tab.count(m.workspace.State); n > 0 {
+			count = " " + strconv.Itoa(n)
+		}
+	}
+	if fit == roomy {
+		gap = " "
+	}
+	switch {
+	case current && theme.Colour:
+		return theme.Active.Render(" "+key+name+count+" ") + gap
+	case current:
+		return theme.Active.Render("["+key+name+count+"]") + gap
+	case fit != tight || count != "":
+		gap += " "
+	}
+	return " " + theme.Accent.Render(key) + name + theme.Faint.Render(count) + gap
 }

@@ -16,8 +16,10 @@ const mostListed = 20
 
 // about is the description of the selected item, as last laid out.
 type about struct {
-	of     aboutKey
-	lines  []string
+	of    aboutKey
+	lines []string
+	// brief counts the lines before those about icons.
+	brief  int
 	scroll views.Scroll
 }
 
@@ -27,10 +29,16 @@ type aboutKey struct {
 	theme           views.Theme
 }
 
+// aboutLines leaves out the icons while there is a result to make room for.
 func (p *Pane) aboutLines(width int) []string {
 	item := p.current.item
 	if key := (aboutKey{item, width, len(item.Findings), *p.theme}); key != p.about.of {
-		p.about.of, p.about.lines = key, pane.Indent(p.describe(item, width-2))
+		lines := p.describe(item, width-2)
+		p.about.of, p.about.brief = key, len(lines)
+		p.about.lines = pane.Indent(append(lines, pane.IconLines(p.theme, p.list.traitsOf(item).icons, width-2)...))
+	}
+	if p.focus != inAbout && p.has(inResult) {
+		return p.about.lines[:p.about.brief]
 	}
 	return p.about.lines
 }
@@ -51,7 +59,7 @@ func (p *Pane) describe(item *session.Item, width int) []string {
 	for _, b := range traits.badges {
 		facts = append(facts, b.tone.style(theme).Render(b.full))
 	}
-	return slices.Concat(lines, flow(theme, facts, width), pane.IconLines(theme, traits.icons, width))
+	return append(lines, flow(theme, facts, width)...)
 }
 
 // flow joins styled parts into as few lines as hold them.

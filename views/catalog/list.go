@@ -8,6 +8,7 @@ import (
 	"mcploupe/views"
 	"mcploupe/views/dialog"
 	"mcploupe/views/input"
+	"mcploupe/views/pane"
 )
 
 // maxUnlisted is how many names get a row for having been used, though the server does not list them.
@@ -22,10 +23,9 @@ type list struct {
 	asked    []itemID
 	// judged counts the used names that have been looked for in the lists.
 	judged int
-	// longest is the length of the longest label, and icons whether any item has one.
-	longest int
-	icons   bool
-	traits  map[*session.Item]traits
+	// longest is the length of the longest label, and iconWidth that of the column of icons.
+	longest, iconWidth int
+	traits             map[*session.Item]traits
 
 	query   input.Line
 	finding bool
@@ -41,11 +41,11 @@ func (l *list) selected() *session.Item {
 }
 
 // update follows the server's lists and the names in use, keeping the selection on its item.
-func (l *list) update(state *session.State, kinds []protocol.ListKind, used []string) {
+func (l *list) update(theme *views.Theme, state *session.State, kinds []protocol.ListKind, used []string) {
 	was, count := l.selected(), len(l.items)
 	replaced := l.traits == nil || slices.ContainsFunc(kinds, func(kind protocol.ListKind) bool { return l.sources[kind] != state.Catalog[kind] })
 	if replaced {
-		l.rebuild(state, kinds)
+		l.rebuild(theme, state, kinds)
 	}
 	for ; l.judged < len(used) && len(l.unlisted) < maxUnlisted; l.judged++ {
 		if name := used[l.judged]; name != "" && !l.templated(name) {
@@ -61,8 +61,8 @@ func (l *list) update(state *session.State, kinds []protocol.ListKind, used []st
 	}
 }
 
-func (l *list) rebuild(state *session.State, kinds []protocol.ListKind) {
-	l.items, l.judged, l.longest, l.icons = nil, 0, 0, false
+func (l *list) rebuild(theme *views.Theme, state *session.State, kinds []protocol.ListKind) {
+	l.items, l.judged, l.longest, l.iconWidth = nil, 0, 0, 0
 	l.unlisted, l.traits = map[itemID]*session.Item{}, map[*session.Item]traits{}
 	for _, kind := range kinds {
 		if l.sources[kind] = state.Catalog[kind]; l.sources[kind] != nil {
@@ -71,7 +71,9 @@ func (l *list) rebuild(state *session.State, kinds []protocol.ListKind) {
 	}
 	for i, item := range l.items {
 		l.longest = max(l.longest, len(label(item)))
-		l.icons = l.icons || i < iconSample && len(protocol.IconsOf(item.Raw)) > 0
+		if i < iconSample {
+			l.iconWidth = max(l.iconWidth, views.Width(pane.IconBadge(theme, protocol.IconsOf(item.Raw))))
+		}
 	}
 	for _, id := range l.asked {
 		l.admit(id)

@@ -91,7 +91,7 @@ func (p *Pane) Refresh() tea.Cmd {
 			return p.Refresh()
 		}))
 	}
-	p.list.update(p.ws.State, p.kinds, p.ledger.names)
+	p.list.update(p.theme, p.ws.State, p.kinds, p.ledger.names)
 	return tea.Batch(rest, p.follow())
 }
 

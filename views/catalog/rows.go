@@ -13,11 +13,8 @@ import (
 	"mcploupe/views/pane"
 )
 
-const (
-	// iconSample is how many items are looked at to decide whether the list needs a column for icons.
-	iconSample = 500
-	iconWidth  = 5
-)
+// iconSample is how many items are looked at to size the column of icons.
+const iconSample = 500
 
 // traits is what a row needs of a definition, read once.
 type traits struct {
@@ -103,9 +100,8 @@ func (p *Pane) row(match dialog.Match, width int) string {
 	theme, item := p.theme, p.list.items[match.Index]
 	t := p.list.traitsOf(item)
 	icon := pane.IconBadge(theme, t.icons)
-	if pad := iconWidth - views.Width(icon); p.list.icons {
-		icon = views.Spaces(pad/2) + icon + views.Spaces(pad-pad/2)
-	}
+	pad := p.list.iconWidth - views.Width(icon)
+	icon = views.Spaces(pad/2) + icon + views.Spaces(pad-pad/2)
 	var style views.Style
 	if item.Change == session.Removed {
 		style = theme.Faint + theme.Strike

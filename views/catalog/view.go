@@ -59,7 +59,7 @@ func (p *Pane) drawDetail(at views.Rect) []string {
 	default:
 	}
 	width := at.Width - 2
-	upper := max(min(len(p.aboutLines(width))+1+p.formHeight(width)+len(p.footLines(width)), most), 1)
+	upper := max(min(len(p.aboutLines(width))+min(p.formHeight(width), 1)+p.formHeight(width)+len(p.footLines(width)), most), 1)
 	above := p.drawItem(views.Rect{X: at.X, Width: at.Width, Height: upper + 2})
 	below := p.drawResult(views.Rect{X: at.X, Y: upper + 1, Width: at.Width, Height: at.Height - upper - 1})
 	edge := strings.Replace(below[0], theme.TopLeft, theme.TeeLeft, 1)
@@ -99,7 +99,7 @@ func (p *Pane) drawItem(at views.Rect) []string {
 	box := views.Box{Title: views.Preview(cmp.Or(d.item.Title(), "Malformed entry"), at.Width), Focused: p.focus == inForm || p.focus == inAbout}
 	if p.focus == inAbout {
 		box.Scroll = p.about.scroll.Extent()
-	} else if aboutRows < len(about) && p.focus != inForm {
+	} else if aboutRows < len(p.about.lines) && p.focus != inForm {
 		box.Status = theme.Key.Render("i") + theme.Muted.Render(" more")
 	}
 	lines = append(lines, make([]string, gap)...)

@@ -63,7 +63,8 @@ func (p *Pane) View(width, height int) []string {
 	theirs := p.newSheet("Server", width-ownWidth)
 	p.writeFailure(theirs, conn)
 	p.writeIdentity(theirs, conn)
-	p.writeConnection(theirs, conn)
+	writeConnection(theirs, conn)
+	p.writeOffer(theirs, conn)
 	if ownWidth == 0 {
 		p.writeClient(theirs, conn)
 		return p.draw(height, theirs)

@@ -85,10 +85,23 @@ func (p *Pane) writeIdentity(s *sheet, conn *session.Connection) {
 	s.lines = append(s.lines, views.Join(theme, name, pane.Muted(theme, info.Get("version").Display(), s.width)))
 	s.prose(&p.description, info.Get("description").Text())
 	s.say(theme.Link, "", info.Get("websiteUrl").Text())
-	s.lines = append(s.lines, pane.IconLines(theme, protocol.IconsOf(info), s.width)...)
+}
 
+// writeOffer is the rest of what the server said of itself.
+func (p *Pane) writeOffer(s *sheet, conn *session.Connection) {
+	if conn.Ready == 0 {
+		return
+	}
 	s.heading("Server capabilities", "", "")
 	writeCapabilities(s, conn.Server.Capabilities)
+	if conn.Instructions != "" {
+		s.heading("Instructions", "", "")
+		s.prose(&p.instructions, conn.Instructions)
+	}
+	if icons := protocol.IconsOf(conn.Server.Info); len(icons) > 0 {
+		s.heading("Icons", "", "")
+		s.lines = append(s.lines, pane.IconLines(p.theme, icons, s.width)...)
+	}
 }
 
 // writeCapabilities gives each capability a line: its flags by name, or else its JSON.
@@ -136,7 +149,7 @@ func flagsOf(value protocol.JSON) (paths []string, plain bool) {
 	return paths, true
 }
 
-func (p *Pane) writeConnection(s *sheet, conn *session.Connection) {
+func writeConnection(s *sheet, conn *session.Connection) {
 	s.heading("Connection", "", "")
 	transport := conn.Start.Transport
 	if conn.Start.PID != 0 {
@@ -161,10 +174,6 @@ func (p *Pane) writeConnection(s *sheet, conn *session.Connection) {
 			s.heading("Signing in", "", "")
 		}
 		writeSteps(s, conn.Steps, protocol.PhaseAuth)
-	}
-	if conn.Instructions != "" {
-		s.heading("Instructions", "", "")
-		s.prose(&p.instructions, conn.Instructions)
 	}
 }
 
