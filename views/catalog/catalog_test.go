@@ -1,0 +1,72 @@
+package catalog
+
+import (
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"mcploupe/session/sessiontest"
+	"mcploupe/themes"
+	"mcploupe/views/pane"
+	"mcploupe/views/viewtest"
+)
+
+const transcript = `
+> {"id":10,"method":"tools/list"}
+< {"id":10,"result":{"tools":[{"name":"注文","description":"# Wide\n\n日本語 text","icon":"http://x/a.webp","inputSchema":{"type":"object","properties":{"n":{"type":"integer"}}}},7,{"name":"bare"}]}}
+> {"id":11,"method":"tools/call","params":{"name":"注文","arguments":{"n":1}}}
+< {"id":11,"result":{"content":[{"type":"text","text":"one"}]}}
+> {"id":12,"method":"tools/call","params":{"name":"注文","arguments":{"n":9223372036854775807}}}
+< {"id":12,"result":{"content":[{"type":"text","text":"two"}]}}
+> {"id":13,"method":"tools/call","params":{"name":"hidden"}}
+> {"id":14,"method":"resources/templates/list"}
+< {"id":14,"result":{"resourceTemplates":[{"name":"Page","uriTemplate":"wiki://{page}.md"}]}}
+> {"id":15,"method":"resources/read","params":{"uri":"wiki://home.md"}}
+< {"id":15,"result":{"contents":[{"uri":"wiki://home.md","text":"welcome"}]}}
+`
+
+func recorded(t *testing.T) *pane.Workspace {
+	live := sessiontest.New(t, nil)
+	sessiontest.Play(t, live, sessiontest.Legacy+transcript)
+	return &pane.Workspace{Context: t.Context(), Theme: viewtest.Theme(themes.Options{}), Session: live, State: live.State()}
+}
+
+func TestRunsComeFromTheSession(t *testing.T) {
+	ws := recorded(t)
+	tools := Tools(ws)
+	viewtest.Drive(t, tools, 100, 20).Run(tools.Refresh()).Shows("two", "run 2", "9223372036854775807").
+		Press("[").Shows("one", "run 1 of 2").Hides("9223372036854775807").
+		Press("G").Shows("hidden", "not listed", "Waiting for the server")
+
+	resources := Resources(ws)
+	viewtest.Drive(t, resources, 100, 20).Run(resources.Refresh()).Shows("welcome", `sent "wiki://home.md"`, "1/1")
+}
+
+func TestAnyInputAtAnySizeDrawsExactly(t *testing.T) {
+	ws := recorded(t)
+	rapid.Check(t, func(t *rapid.T) {
+		ws.Theme = viewtest.Themes().Draw(t, "theme")
+		p := rapid.SampledFrom([]func(*pane.Workspace) pane.Pane{Tools, Resources, Prompts}).Draw(t, "pane")(ws)
+		viewtest.Drive(t, p, 80, 16).Run(p.Refresh()).
+			Wander(t, "enter", "esc", "tab", "shift+tab", "down", "up", "/", "z", "i", "e", "r", "x", "y", "[", "]", "d", "s", "u", "v", "b")
+	})
+}
+
+func TestURIsAreMatchedToTemplates(t *testing.T) {
+	for _, c := range []struct {
+		template, uri string
+		want          bool
+	}{
+		{"a://{x}/b/{y}", "a://1/b/2", true},
+		{"a://{x}/b/{y}", "a://1/c/2", false},
+		{"a://{x}.md", "a://one.md.md", true},
+		{"a://{x}.md", "a://one.txt", false},
+		{"a://list{?q}", "a://list", true},
+		{"a://fixed", "a://fixed/more", false},
+		{"a://{open", "b://x", false},
+	} {
+		if got := expands(c.template, c.uri); got != c.want {
+			t.Errorf("expands(%q, %q) = %v", c.template, c.uri, got)
+		}
+	}
+}
