@@ -5,8 +5,6 @@ package tui
 import (
 	"context"
 	"errors"
-	"os/signal"
-	"syscall"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -45,16 +43,14 @@ type Source struct {
 	Release func()
 }
 
-// Run shows the inspector until the user quits. However it ends, the terminal is
-// restored and the server is ended. An interrupt or a signal gives context.Canceled.
+// Run shows the inspector until the user quits or ctx ends, which the caller ties to
+// signals. However it ends, even by a panic on the UI loop or in a command, the terminal
+// is restored and the server is ended. ctrl+c and the end of ctx give context.Canceled.
 func Run(ctx context.Context, options Options) error {
-	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
-	defer stop()
-
 	m := newModel(ctx, options)
 	defer func() { m.workspace.leave() }()
 
-	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithFPS(framesPerSecond)).Run()
+	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond)).Run()
 	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {
 		return context.Canceled
 	}

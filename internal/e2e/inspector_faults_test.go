@@ -59,7 +59,7 @@ func TestMalformedEntriesHideNothing(t *testing.T) {
 	s.Press("enter").WaitFor("This entry is malformed")
 	s.Press("j", "j").WaitFor("Neither https nor data:image/")
 	s.Press("j", "enter", "enter").WaitFor("still works")
-	s.Press("3").WaitFor("the prompt store is down", "L tries again")
+	s.Click("3 Prompts").WaitFor("the prompt store is down", "L tries again")
 }
 
 func TestThousandsOfToolsAreFound(t *testing.T) {

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"path/filepath"
 	"strings"
 	"syscall"
@@ -94,7 +93,7 @@ func TestCallsRunSideBySideAndCanBeCancelled(t *testing.T) {
 	s.Press("enter", "enter").WaitFor("75%", "nearly there", "x cancel")
 	s.Click("plain").Press("enter", "enter").WaitFor("done meanwhile")
 	s.Press("tab", "k").WaitFor("x cancel").Press("x").WaitFor("No result")
-	eventually(t, "the server hears of it", func() bool { return countReceived(t, server, protocol.Cancelled) == 1 })
+	awaitReceived(t, server, protocol.Cancelled)
 }
 
 func TestListChangesAreMarked(t *testing.T) {
@@ -146,7 +145,7 @@ func TestServerPaneChangesTheSessionAndMasksSecrets(t *testing.T) {
 	const secret = "correct-horse-battery"
 	u := newUser(t)
 	s := u.OpenSized(160, 45, on(u.Demo(), "-e", "API_TOKEN="+secret)...).WaitFor("list_orders")
-	s.Click("7 Server").WaitFor("API_TOKEN=", "Server capabilities", "Instructions", ".jsonl")
+	s.Press("7").WaitFor("API_TOKEN=", "Server capabilities", "Instructions", ".jsonl")
 	s.Press("p").WaitFor("The server answered in")
 	s.Press("l").WaitFor("emergency").Type("warn").Press("enter").WaitFor("The log level is now warning")
 	s.Press("a").WaitFor("Add a root").Type(u.Dir).Press("enter").WaitFor("· file:///")
@@ -185,6 +184,7 @@ func TestAnySizeIsSurvived(t *testing.T) {
 }
 
 func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
+	needShell(t)
 	for name, leave := range map[string]func(*screen){
 		"ctrl+c while typing": func(s *screen) { s.Press("/", "ctrl+c") },
 		"SIGTERM":             func(s *screen) { s.Signal(syscall.SIGTERM) },
@@ -197,15 +197,13 @@ func TestEveryWayOutRestoresTheTerminal(t *testing.T) {
 			if code := s.WaitExit(); code < 128 {
 				t.Errorf("exited with %d", code)
 			}
-			eventually(t, "the server has ended", func() bool { return !running(pid) })
+			awaitGone(t, pid)
 		})
 	}
 }
 
-func serverPID(s *screen) (pid int) {
+func serverPID(s *screen) string {
 	_, after, _ := strings.Cut(s.Press("7").WaitFor("stdio, process ").Screen(), "stdio, process ")
-	_, err := fmt.Sscan(after, &pid)
-	must(s.t, err)
 	s.Press("1")
-	return pid
+	return strings.Fields(after)[0]
 }

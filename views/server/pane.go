@@ -63,7 +63,7 @@ func (p *Pane) View(width, height int) []string {
 	theirs := p.newSheet("Server", width-ownWidth)
 	p.writeFailure(theirs, conn)
 	p.writeIdentity(theirs, conn)
-	writeConnection(theirs, conn)
+	p.writeConnection(theirs, conn)
 	p.writeOffer(theirs, conn)
 	if ownWidth == 0 {
 		p.writeClient(theirs, conn)

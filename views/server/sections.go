@@ -149,7 +149,7 @@ func flagsOf(value protocol.JSON) (paths []string, plain bool) {
 	return paths, true
 }
 
-func writeConnection(s *sheet, conn *session.Connection) {
+func (p *Pane) writeConnection(s *sheet, conn *session.Connection) {
 	s.heading("Connection", "", "")
 	transport := conn.Start.Transport
 	if conn.Start.PID != 0 {

@@ -1,0 +1,78 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+	"pgregory.net/rapid"
+
+	"mcploupe/session/sessiontest"
+	"mcploupe/views"
+	"mcploupe/views/viewtest"
+)
+
+func sourceWithTool(t *testing.T, name string) Source {
+	live := sessiontest.New(t, nil)
+	sessiontest.Play(t, live, sessiontest.Legacy+`
+> {"id":10,"method":"tools/list"}
+< {"id":10,"result":{"tools":[{"name":"`+name+`","description":"`+strings.Repeat("日本語", 90)+`","inputSchema":{"type":"object"}}]}}`)
+	return Source{Session: live}
+}
+
+// runUntil plays Bubble Tea's part until the screen has the text.
+func runUntil(t *testing.T, m *model, cmd tea.Cmd, text string) {
+	t.Helper()
+	messages, deadline := make(chan tea.Msg, 100), time.After(time.Minute)
+	start := func(cmds ...tea.Cmd) {
+		for _, cmd := range cmds {
+			if cmd != nil {
+				go func() { messages <- cmd() }()
+			}
+		}
+	}
+	for start(cmd); !strings.Contains(ansi.Strip(m.View().Content), text); {
+		select {
+		case msg := <-messages:
+			batch, _ := msg.(tea.BatchMsg)
+			_, next := m.Update(msg)
+			start(append(batch, next)...)
+		case <-deadline:
+			t.Fatalf("no %q in:\n%s", text, m.View().Content)
+		}
+	}
+}
+
+func TestSwitchingClosesOneSourceAndShowsTheNext(t *testing.T) {
+	first, released := sourceWithTool(t, "first_tool"), false
+	first.Release = func() { released = true }
+	m := newModel(t.Context(), Options{Source: first})
+	runUntil(t, m, tea.Batch(m.Init(), views.Send(tea.WindowSizeMsg{Width: 80, Height: 24})), "first_tool")
+	runUntil(t, m, views.Send(Switch{sourceWithTool(t, "second_tool")}), "second_tool")
+	if !released {
+		t.Error("the first source was not released")
+	}
+}
+
+func TestTheScreenIsFilledExactlyAtAnySize(t *testing.T) {
+	source := sourceWithTool(t, "注文")
+	keys := strings.Fields("1 2 3 4 5 6 7 ? : esc enter ctrl+t down r x")
+	rapid.Check(t, func(r *rapid.T) {
+		m := newModel(t.Context(), Options{Source: source})
+		width, height := rapid.IntRange(0, 220).Draw(r, "width"), rapid.IntRange(1, 50).Draw(r, "height")
+		m.Update(tea.WindowSizeMsg{Width: width, Height: height})
+		for _, key := range rapid.SliceOfN(rapid.SampledFrom(keys), 0, 6).Draw(r, "keys") {
+			m.Update(viewtest.Key(key))
+		}
+		if rapid.Bool().Draw(r, "toast") {
+			m.Update(views.Toast{Text: strings.Repeat("語 \x1b", 70)})
+		}
+		lines := strings.Split(m.View().Content, "\n")
+		if len(lines) != height || slices.ContainsFunc(lines, func(line string) bool { return views.Width(line) != width }) {
+			r.Fatalf("not %dx%d:\n%s", width, height, ansi.Strip(m.View().Content))
+		}
+	})
+}
