@@ -164,6 +164,7 @@ func (u *Update) raise(q Question) {
 		// Each modern request has capabilities of its own, which a later one does not change.
 		client.Capabilities = declared
 	}
+	q.Server = u.Conn.Server.Title()
 	q.classify(client)
 	u.State.Questions = append(u.State.Questions, question)
 	u.State.OpenQuestions = append(u.State.OpenQuestions, question)

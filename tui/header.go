@@ -12,7 +12,7 @@ import (
 // header names the server and says how the session stands. What matters least gives way first.
 func (m *model) header() string {
 	theme, w := m.theme, m.workspace
-	right := views.Join(theme, w.recordingState(m.width/2), w.taskState(), w.findingState()) + " "
+	right := views.Join(theme, w.recordingState(m.width/2), w.questions.Status(), w.taskState(), w.findingState()) + " "
 	mark, state := w.connectionState()
 	name := theme.Strong.Render(views.Clip(theme, views.Preview(w.serverName(), 40), 40))
 	var transport, revision string

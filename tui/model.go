@@ -9,6 +9,7 @@ import (
 	"mcploupe/session"
 	"mcploupe/themes"
 	"mcploupe/views"
+	"mcploupe/views/pane"
 	"mcploupe/views/picker"
 )
 
@@ -89,8 +90,10 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 	w := m.workspace
 	switch msg := msg.(type) {
 	case tea.KeyPressMsg:
+		w.questions.NoteInput(msg, m.focused().Typing())
 		return m.press(msg), true
 	case tea.PasteMsg:
+		w.questions.NoteInput(msg, m.focused().Typing())
 		return m.focused().Update(msg), true
 	case tea.MouseClickMsg:
 		if msg.Button != tea.MouseLeft {
@@ -109,7 +112,7 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 		if msg.workspace != w {
 			return nil, false
 		}
-		return tea.Batch(m.refresh(), w.mourn(), w.awaitChange()), true
+		return tea.Batch(m.refresh(), w.mourn(), w.questions.Refresh(), w.awaitChange()), true
 	case tick:
 		m.ticking = false
 		return nil, true
@@ -120,6 +123,8 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 	case views.OpenDialog:
 		m.dialogs = append(m.dialogs, msg.Dialog)
 		return nil, true
+	case pane.ShowQuestion:
+		return w.questions.Show(msg.Question), true
 	case Switch:
 		// Jobs of the old panes may still finish later. By then their state no longer changes, so needs no lock.
 		return func() tea.Msg {

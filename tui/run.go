@@ -14,6 +14,7 @@ import (
 	"mcploupe/themes"
 	"mcploupe/views/pane"
 	"mcploupe/views/picker"
+	"mcploupe/views/questions"
 	"mcploupe/views/signin"
 )
 
@@ -39,6 +40,8 @@ type Source struct {
 	// Target is the flags and target that name this server on a command line, a word each.
 	Target []string
 	SignIn signin.Options
+	// Questions says how the server's questions may be answered.
+	Questions questions.Options
 	// Release, if set, is called after the session is closed.
 	Release func()
 }

@@ -12,6 +12,7 @@ import (
 	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/pane"
+	"mcploupe/views/questions"
 	"mcploupe/views/signin"
 )
 
@@ -23,6 +24,8 @@ type workspace struct {
 	leave func()
 	// jobs are those that write to the session.
 	jobs sync.WaitGroup
+
+	questions *questions.Desk
 
 	panes []pane.Pane
 	strip pane.Pane
@@ -59,6 +62,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		}
 	})
 
+	w.questions = questions.New(w.Workspace, source.Questions)
 	var started, signingIn tea.Cmd
 	if source.SignIn.Authorizer != nil {
 		desk := signin.New(w.Workspace, source.SignIn)
@@ -76,7 +80,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		}
 		w.strip = newStrip(w.Workspace)
 	})
-	return w, tea.Batch(started, signingIn, w.awaitChange())
+	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.awaitChange())
 }
 
 func (w *workspace) pane() pane.Pane { return w.panes[w.tab] }

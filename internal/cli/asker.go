@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,8 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/answers"
+	"mcploupe/session/answers/draft"
+	"mcploupe/views/questions"
 )
 
 // answerFlags say how a server's questions are answered without asking.
@@ -40,6 +43,22 @@ func (a *app) answerRules() (*answers.Rules, error) {
 	}
 	rules, err := config.ReadAnswers(a.flags.answers.file)
 	return answers.NewRules(rules), err
+}
+
+// questionOptions are for the inspector's dialogs.
+func (a *app) questionOptions() (questions.Options, error) {
+	settings, err := a.settings()
+	if err != nil {
+		return questions.Options{}, err
+	}
+	options := questions.Options{Browser: settings.BrowserCommand}
+	if model := settings.Drafting; model.Model != "" {
+		options.Model = &draft.Model{BaseURL: model.BaseURL, Name: model.Model, KeyVariable: model.KeyVariable, Secrets: a.secrets}
+		// A server inherits the variable, and could echo it before the first draft.
+		a.secrets.Learn(model.KeyVariable, strings.TrimSpace(os.Getenv(model.KeyVariable)))
+	}
+	options.Rules, err = a.answerRules()
+	return options, err
 }
 
 // asker is the commands' client.Asker. It answers by --answers, else by --input-json, else from stdin.
@@ -155,10 +174,10 @@ func (k *asker) MoreRounds(context.Context, *session.Call, int) bool { return fa
 
 // Retry implements client.Asker. A person says when. A script's call is retried
 // once at once, as a server need not report the end, and after that only when it does.
-func (k *asker) Retry(ctx context.Context, questions []*session.Question, completed <-chan struct{}) bool {
+func (k *asker) Retry(ctx context.Context, pages []*session.Question, completed <-chan struct{}) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if call := questions[0].Call; !k.Person() && !slices.Contains(k.hurried, call) {
+	if call := pages[0].Call; !k.Person() && !slices.Contains(k.hurried, call) {
 		k.hurried = append(k.hurried, call)
 		return true
 	}

@@ -16,6 +16,10 @@ import (
 // liveSource prepares a server for the inspector, which connects to it. It
 // prints nothing, so it can be called while the inspector runs.
 func (a *app) liveSource(cmd *cobra.Command, s server) (tui.Source, error) {
+	answering, err := a.questionOptions()
+	if err != nil {
+		return tui.Source{}, err
+	}
 	c, err := a.newClient(s, true)
 	if err != nil {
 		return tui.Source{}, err
@@ -31,7 +35,7 @@ func (a *app) liveSource(cmd *cobra.Command, s server) (tui.Source, error) {
 	}
 	return tui.Source{
 		Name: s.label, Session: c.Session(), Client: c, Secrets: a.secrets,
-		Memory: a.history(s), Target: a.targetWords(cmd, s),
+		Memory: a.history(s), Target: a.targetWords(cmd, s), Questions: answering,
 	}, nil
 }
 

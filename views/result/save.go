@@ -66,15 +66,25 @@ func (p *payload) fileName() string {
 }
 
 func (v *Viewer) askWhereToSave(file *payload) tea.Cmd {
-	suggested, typed := file.fileName(), v.unsaved
-	v.unsaved = ""
-	return views.Open(dialog.NewPrompt(v.theme, dialog.PromptOptions{
+	return askWhereToSave(v.theme, file, &v.unsaved)
+}
+
+// SaveFile asks where to save data, and suggests a name.
+func SaveFile(theme *views.Theme, name string, data []byte) tea.Cmd {
+	return askWhereToSave(theme, &payload{name: name, data: data}, new(string))
+}
+
+// askWhereToSave keeps in unsaved a path that is typed and then set aside.
+func askWhereToSave(theme *views.Theme, file *payload, unsaved *string) tea.Cmd {
+	suggested, typed := file.fileName(), *unsaved
+	*unsaved = ""
+	return views.Open(dialog.NewPrompt(theme, dialog.PromptOptions{
 		Title: "Save " + views.Size(file.size()) + " to a file",
 		Body:  "A relative path starts at the working directory. An existing file is never replaced.",
 		Value: cmp.Or(typed, suggested),
 		Leave: func(path string) {
 			if path != suggested {
-				v.unsaved = path
+				*unsaved = path
 			}
 		},
 		Work: func(path string) (tea.Cmd, error) {

@@ -1,0 +1,177 @@
+package questions
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/session/answers"
+	"mcploupe/views"
+	"mcploupe/views/jsonview"
+	"mcploupe/views/result"
+)
+
+const (
+	// mostBlocks is how much of the end of a conversation is shown. The raw view has all of it.
+	mostBlocks = 200
+	// mostListed is the same for tools and parameters.
+	mostListed = 100
+	roleColumn = len("assistant  ")
+	mediaRows  = 10
+)
+
+// conversation is the messages of a sampling request, ready to be drawn.
+type conversation struct {
+	theme   *views.Theme
+	blocks  []block
+	skipped int
+	// decoded counts the images that have come to be drawable.
+	decoded int
+	// lastStart is the line on which the last message began when it was last drawn.
+	lastStart int
+}
+
+// block is a piece of a message.
+type block struct {
+	// role is set on the first of a message.
+	role string
+	json protocol.JSON
+	// tool is the name of the one whose result this is.
+	tool string
+	// content draws what is not text, and a tool's result.
+	content *result.Content
+}
+
+// newConversation reads a request. The command decodes its images.
+func newConversation(theme *views.Theme, q *session.Question) (*conversation, tea.Cmd) {
+	c, tools := &conversation{theme: theme}, map[string]string{}
+	for _, message := range q.Params.Get("messages").Items() {
+		role := cmp.Or(message.Get("role").Display(), "?")
+		for _, piece := range message.Get("content").List() {
+			if piece.Get("type").Is("tool_use") {
+				tools[piece.Get("id").Display()] = piece.Get("name").Display()
+			}
+			c.blocks, role = append(c.blocks, block{role: role, json: piece, tool: tools[piece.Get("toolUseId").Display()]}), ""
+		}
+	}
+	c.skipped = max(len(c.blocks)-mostBlocks, 0)
+	c.blocks = c.blocks[c.skipped:]
+	var decoding []tea.Cmd
+	for i := range c.blocks {
+		b := &c.blocks[i]
+		var decode tea.Cmd
+		switch kind := b.json.Get("type"); {
+		case kind.Is("tool_result"):
+			b.content, decode = result.NewContent(b.json.Get("content"))
+		case !kind.Is("text") && !kind.Is("tool_use") && !b.json.IsString():
+			b.content, decode = result.NewContent(b.json)
+		}
+		decoding = append(decoding, c.counting(decode))
+	}
+	if prompt := q.Params.Get("systemPrompt"); prompt.Exists() {
+		c.blocks = slices.Insert(c.blocks, 0, block{role: "system", json: protocol.String(prompt.Display())})
+	}
+	return c, tea.Batch(decoding...)
+}
+
+// counting runs a chain of jobs that decode images, and counts each as it ends.
+func (c *conversation) counting(decode tea.Cmd) tea.Cmd {
+	if decode == nil {
+		return nil
+	}
+	return views.Async(decode, func(msg tea.Msg) tea.Cmd {
+		apply, chained := msg.(views.Apply)
+		if c.decoded++; !chained {
+			return views.Send(msg)
+		}
+		return c.counting(apply())
+	})
+}
+
+func roleLabel(theme *views.Theme, role string) string {
+	style := map[string]views.Style{"user": theme.Server, "assistant": theme.Client}[role]
+	return views.Fit(theme, cmp.Or(style, theme.Muted).Render(views.Preview(role, roleColumn)), roleColumn-1) + " "
+}
+
+func (c *conversation) lines(width int) []string {
+	var lines []string
+	if c.skipped > 0 {
+		lines = prose(c.theme.Muted, views.Count(c.skipped, "earlier block")+" are only in the raw view.", width)
+	}
+	for _, b := range c.blocks {
+		if b.role != "" {
+			c.lastStart = len(lines)
+		}
+		lines = append(lines, hanging(roleLabel(c.theme, b.role), c.blockLines(b, max(width-roleColumn, 1)))...)
+	}
+	if len(lines) == 0 {
+		return prose(c.theme.Muted, "The request has no messages.", width)
+	}
+	return lines
+}
+
+func (c *conversation) blockLines(b block, width int) []string {
+	theme, kind := c.theme, b.json.Get("type")
+	switch {
+	case kind.Is("tool_use"):
+		return toolUseLines(theme, b.json.Get("name").Display(), b.json.Get("id").Display(), b.json.Get("input"), width)
+	case kind.Is("tool_result"):
+		head := theme.Accent.Render(theme.In+" "+views.Preview(cmp.Or(b.tool, "result"), width)) + " " +
+			theme.Faint.Render(views.Preview(b.json.Get("toolUseId").Display(), width))
+		if b.json.Get("isError").Bool() {
+			head += " " + theme.Failure.Render(theme.Cross+" error")
+		}
+		inner := b.content.Lines(theme, width-2, mostJSONLines)
+		if structured := b.json.Get("structuredContent"); structured.Exists() && string(protocol.JSON(answers.TextOf(b.json)).Compact()) != string(structured.Compact()) {
+			inner = append(inner, jsonview.Highlight(theme, structured, width-2, mostJSONLines)...)
+		}
+		return append([]string{head}, hanging("  ", inner)...)
+	case b.content != nil:
+		return b.content.Lines(theme, min(width, mediaRows*6), mostJSONLines)
+	}
+	return prose("", answers.TextOf(b.json), width)
+}
+
+func toolUseLines(theme *views.Theme, name, id string, input protocol.JSON, width int) []string {
+	head := theme.Accent.Render(theme.Out+" "+views.Preview(name, width)) + " " + theme.Faint.Render(views.Preview(id, width))
+	lines := jsonview.Highlight(theme, input, max(width-2, 1), mostJSONLines)
+	if len(lines) == 1 && views.Width(head+lines[0]) < width {
+		return []string{head + " " + lines[0]}
+	}
+	return append([]string{head}, hanging("  ", lines)...)
+}
+
+// termsLines shows what a request says besides its conversation: its parameters, and the tools on offer.
+func termsLines(theme *views.Theme, q *session.Question, width int) []string {
+	var lines []string
+	parameters := answers.Parameters(q)
+	for _, p := range parameters[:min(len(parameters), mostListed)] {
+		name := theme.Muted.Render(views.Preview(p.Name, width)) + " "
+		item := name + views.Preview(p.Value, 4*width)
+		if last := len(lines) - 1; last >= 0 && views.Width(views.Join(theme, lines[last], item)) <= width {
+			lines[last] = views.Join(theme, lines[last], item)
+		} else {
+			lines = append(lines, views.Break(item, width)...)
+		}
+	}
+	tools, choice := answers.Tools(q), answers.ChoiceOf(q)
+	if len(tools) == 0 && choice == answers.ToolsAuto {
+		return lines
+	}
+	rule := map[answers.ToolChoice]string{answers.ToolsRequired: ": you must call one", answers.ToolsNone: ": you must not call any"}[choice]
+	lines = append(lines, views.Join(theme, theme.Muted.Render(views.Count(len(tools), "tool")+" on offer"),
+		theme.Muted.Render("toolChoice ")+views.Preview(string(choice), width)+theme.Warning.Render(rule)))
+	for _, tool := range tools[:min(len(tools), mostListed)] {
+		name, description := "  "+theme.Accent.Render(views.Preview(tool.Name, width)), strings.TrimSpace(tool.Description)
+		if room := width - views.Width(name) - 2; room >= width/2 {
+			lines = append(lines, hanging(name+"  ", prose("", description, room))...)
+		} else {
+			lines = append(append(lines, name), hanging("    ", prose("", description, width-4))...)
+		}
+	}
+	return lines
+}

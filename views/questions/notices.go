@@ -1,0 +1,72 @@
+package questions
+
+import (
+	"fmt"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/session"
+	"mcploupe/session/answers"
+	"mcploupe/views"
+	"mcploupe/views/jsonview"
+)
+
+// mostJSONLines is how much of a value is shown outside the raw view.
+const mostJSONLines = 200
+
+func (d *Desk) paragraph(text string) *reading {
+	return &reading{theme: d.Theme, render: func(width int) []string { return prose("", text, width) }}
+}
+
+// rawLines shows a question as it came.
+func (d *Desk) rawLines(q *session.Question, width int) []string {
+	return append([]string{d.Theme.Muted.Render(views.Preview(q.Method, width))},
+		jsonview.Highlight(d.Theme, d.Secrets.Mask(q.Params), width, mostJSONLines)...)
+}
+
+// refusedStep tells of a question that the client has refused by itself.
+func (d *Desk) refusedStep(q *session.Question) *step {
+	s, theme := d.newStep(q), d.Theme
+	why := "Refused, because " + answers.Objection(q) + "."
+	if q.Undeclared != "" {
+		why += " The Server pane has a switch for each capability."
+	}
+	s.notice = true
+	s.body = &reading{theme: theme, render: func(width int) []string {
+		return slices.Concat(marked(theme.Failure, theme.Cross, why, width), []string{""}, d.rawLines(q, width))
+	}}
+	s.buttons = []button{{label: "Close", run: func() tea.Cmd { return d.remove(s) }}}
+	if q.Via == session.InTask && answers.Decline.Answer(q) == nil {
+		s.buttons = append(s.buttons, s.cancelTaskButton())
+	}
+	return s
+}
+
+// strandedStep follows a refusal within a task, of which the server cannot be told.
+func (d *Desk) strandedStep(q *session.Question) *step {
+	s := d.newStep(q)
+	s.title, s.notice = "Cancel the task?", true
+	s.body = d.paragraph("A task cannot be told that its question was refused, so " + q.Task.ID + " will go on waiting for an answer unless it is cancelled.")
+	s.buttons = []button{s.cancelTaskButton(), {key: "l", label: "Leave it waiting", run: func() tea.Cmd { return d.remove(s) }}}
+	return s
+}
+
+func (s *step) cancelTaskButton() button {
+	d, task := s.desk, s.question.Task
+	return button{key: "x", label: "Cancel the task", run: func() tea.Cmd {
+		return tea.Batch(d.remove(s), views.Attempt(func() error { return d.Client.CancelTask(d.Context, task) }))
+	}}
+}
+
+func (d *Desk) roundsStep(call *session.Call, rounds int, settle func(bool) tea.Cmd) *step {
+	return &step{
+		desk: d, title: "The server keeps asking", onButtons: true,
+		body: d.paragraph(fmt.Sprintf("%s %s still needs input after %s, so the server may be going in circles. --max-rounds sets when you are asked this.",
+			call.Method, call.Name, views.Count(rounds, "round"))),
+		buttons: []button{
+			{key: "s", label: "Stop the call", run: func() tea.Cmd { return settle(false) }},
+			{key: "c", label: "Go on", run: func() tea.Cmd { return settle(true) }},
+		},
+	}
+}

@@ -1,0 +1,103 @@
+package questions
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol/browser"
+	"mcploupe/session"
+	"mcploupe/session/answers"
+	"mcploupe/views"
+)
+
+// pageLines shows a URL question: its message, the host, the whole address and what is wrong with it.
+func pageLines(theme *views.Theme, q *session.Question, width int) []string {
+	page := answers.PageOf(q)
+	lines := append(prose(theme.Strong, answers.Message(q), width), "")
+	field := func(label, styled string) {
+		lines = append(lines, hanging(theme.Muted.Render(label), views.Break(styled, max(width-len(label), 1)))...)
+	}
+	if page.Host != "" {
+		field("host  ", theme.Title.Render(views.Safe(page.Host)))
+	}
+	for _, warning := range page.Warnings {
+		lines = append(lines, hanging(views.Spaces(len("host  ")), marked(theme.Warning, theme.Alert, warning, width-len("host  ")))...)
+	}
+	field("url   ", views.Safe(page.Before)+theme.Title.Render(views.Safe(page.Host))+views.Safe(page.After))
+	return lines
+}
+
+func (a asking) askPage() {
+	d, q := a.desk, a.question
+	page := answers.PageOf(q)
+	a.body = &reading{theme: d.Theme, render: func(width int) []string {
+		return slices.Concat(pageLines(d.Theme, q, width), []string{""},
+			prose(d.Theme.Muted, "Nothing has been fetched. Accepting tells the server that you agree to go there, not that you have finished.", width))
+	}}
+	accept := a.actionButton("a", "Accept only", answers.Accept)
+	a.buttons = []button{accept, copyButton(page), a.actionButton("d", "Decline", answers.Decline), a.actionButton("c", "Cancel", answers.Cancel)}
+	if !page.Web {
+		return
+	}
+	open := a.openButton("Open and accept", page, accept.run)
+	open.answer = accept.answer
+	if a.buttons = slices.Insert(a.buttons, 0, open); d.noBrowser {
+		a.selected = 1
+	}
+}
+
+func copyButton(page answers.Page) button {
+	return button{key: "y", label: "Copy", run: func() tea.Cmd { return views.Copy("the URL", page.URL) }}
+}
+
+// openButton opens a page in the browser, and runs opened if that works.
+func (s *step) openButton(label string, page answers.Page, opened func() tea.Cmd) button {
+	var busy bool
+	return button{key: "o", label: label, run: func() tea.Cmd {
+		if busy {
+			return nil
+		}
+		busy = true
+		command := s.desk.options.Browser
+		return views.Async(func() error { return browser.Open(command, page.URL) }, func(err error) tea.Cmd {
+			if busy, s.desk.noBrowser = false, err != nil; err == nil {
+				return opened()
+			}
+			s.warn("Not opened: " + err.Error() + ". y copies it.")
+			return nil
+		})
+	}}
+}
+
+// pageStatus says whether the server has reported an accepted page as done with.
+func pageStatus(theme *views.Theme, q *session.Question) string {
+	if q.Completed != 0 {
+		return theme.Success.Render(theme.Check + " the server reports it as done with")
+	}
+	return theme.Info.Render(theme.Wait + " the server has not reported it as done with")
+}
+
+// retryStep waits between the pages of error -32042 and the retry.
+func (d *Desk) retryStep(questions []*session.Question, settle func(bool) tea.Cmd) *step {
+	s, theme := d.newStep(questions[0]), d.Theme
+	s.title = "Waiting to retry the call"
+	s.body = &reading{theme: theme, render: func(width int) []string {
+		lines := prose("", "Finish in your browser. The call is tried again when the server reports that you have, or when you say so.", width)
+		for _, q := range questions {
+			lines = slices.Concat(lines, []string{""}, views.Break(views.Safe(answers.PageOf(q).URL), width), []string{pageStatus(theme, q)})
+		}
+		return lines
+	}, stamp: func() (stamp int) {
+		for _, q := range questions {
+			stamp += int(q.Completed)
+		}
+		return stamp
+	}}
+	s.buttons = []button{
+		{key: "r", label: "Retry now", run: func() tea.Cmd { return settle(true) }},
+		copyButton(answers.PageOf(questions[len(questions)-1])),
+		{key: "c", label: "Give up", run: func() tea.Cmd { return settle(false) }},
+	}
+	return s
+}

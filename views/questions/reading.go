@@ -1,0 +1,118 @@
+package questions
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/views"
+)
+
+// longestText is how much of one text is laid out. The raw view has all of it.
+const longestText = 32 << 10
+
+// prose wraps untrusted text.
+func prose(style views.Style, text string, width int) []string {
+	if text == "" {
+		return nil
+	}
+	if over := len(text) - longestText; over > 0 {
+		text = strings.ToValidUTF8(text[:longestText], "") + "\n(" + views.Size(int64(over)) + " more in the raw view)"
+	}
+	return views.Wrap(style, views.SafeText(text), width)
+}
+
+// marked wraps untrusted text after a glyph.
+func marked(style views.Style, glyph, text string, width int) []string {
+	return hanging(style.Render(glyph)+" ", prose(style, text, width-2))
+}
+
+// hanging puts a styled label before the first line, and indents the others as far.
+func hanging(label string, lines []string) []string {
+	if len(lines) == 0 {
+		return []string{label}
+	}
+	indent := views.Spaces(views.Width(label))
+	for i := range lines {
+		lines[i], label = label+lines[i], indent
+	}
+	return lines
+}
+
+func margin(lines []string) []string {
+	for i := range lines {
+		lines[i] = " " + lines[i]
+	}
+	return lines
+}
+
+// reading is text that scrolls. As a body by itself, it is that of a step with nothing to type.
+type reading struct {
+	theme  *views.Theme
+	render func(width int) []string
+	// stamp, if set, changes when render would return something else.
+	stamp func() int
+
+	scroll views.Scroll
+	rows   int
+	drawn  []string
+	key    readingKey
+}
+
+type readingKey struct {
+	theme        views.Theme
+	width, stamp int
+}
+
+// lines returns the text for an area of a width, which includes a margin and room for the arrows.
+func (r *reading) lines(width int) []string {
+	key := readingKey{theme: *r.theme, width: width}
+	if r.stamp != nil {
+		key.stamp = r.stamp()
+	}
+	if key != r.key {
+		r.drawn, r.key = margin(r.render(max(width-3, 1))), key
+	}
+	return r.drawn
+}
+
+func (r *reading) size(maxWidth int) (width, height int) {
+	width = min(proseWidth, maxWidth)
+	return width, len(r.lines(width))
+}
+
+// paging returns the keys that scroll while something else has the keyboard.
+func (r *reading) paging() []views.Action {
+	if len(r.drawn) <= r.rows {
+		return nil
+	}
+	page := max(r.rows-1, 1)
+	return []views.Action{
+		{Keys: views.Keys("pgup"), Label: "Scroll the request up", Hint: "scroll", Motion: true, Run: views.Do(func() { r.scroll.By(-page) })},
+		{Keys: views.Keys("pgdown"), Label: "Scroll the request down", Motion: true, Run: views.Do(func() { r.scroll.By(page) })},
+	}
+}
+
+func (r *reading) Actions() []views.Action    { return r.scroll.Actions() }
+func (r *reading) Typing() bool               { return false }
+func (r *reading) Update(msg tea.Msg) tea.Cmd { return r.scroll.Update(msg) }
+
+func (r *reading) View(width, height int) []string {
+	if width < 1 || height < 1 {
+		return views.Fill(r.theme, nil, width, height)
+	}
+	lines := r.lines(width)
+	r.rows = height
+	shown := r.scroll.View(r.theme, lines, width-1, height)
+	for i := range shown {
+		switch {
+		case i == height-1 && r.scroll.Top+height < len(lines):
+			shown[i] += r.theme.Accent.Render(r.theme.Down)
+		case i == 0 && r.scroll.Top > 0:
+			shown[i] += r.theme.Accent.Render(r.theme.Up)
+		default:
+			shown[i] += " "
+		}
+	}
+	return shown
+}

@@ -1,0 +1,139 @@
+package questions
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/session"
+	"mcploupe/session/answers"
+	"mcploupe/session/client"
+	"mcploupe/views"
+	"mcploupe/views/dialog"
+	"mcploupe/views/jsonview"
+	"mcploupe/views/pane"
+	"mcploupe/views/result"
+)
+
+// review shows a question and its answer, read-only.
+func (d *Desk) review(q *session.Question) tea.Cmd {
+	s, theme := d.newStep(q), d.Theme
+	talk, decoding := newConversation(theme, q)
+	s.body = &reading{theme: theme, stamp: func() int { return talk.decoded + int(q.Settled+q.Completed) + len(q.Answer) }, render: func(width int) []string {
+		var request []string
+		switch {
+		case !answers.ForUser(q):
+			request = d.rawLines(q, width)
+			if why := answers.Objection(q); why != "" {
+				request = append(marked(theme.Failure, theme.Cross, "It cannot be answered, because "+why+".", width), request...)
+			}
+		case q.Kind == session.FormQuestion:
+			request = formLines(theme, q, width)
+		case q.Kind == session.URLQuestion:
+			request = pageLines(theme, q, width)
+		default:
+			request = slices.Concat(talk.lines(width), []string{""}, termsLines(theme, q, width))
+		}
+		return slices.Concat(request, []string{""}, answerLines(theme, q, width))
+	}}
+	s.buttons = []button{{label: "Close", run: views.Do(func() { s.closed = true })}}
+	if q.Kind == session.URLQuestion && answers.ForUser(q) {
+		s.addPageButtons()
+	}
+	return tea.Batch(views.Open(s), decoding)
+}
+
+func formLines(theme *views.Theme, q *session.Question, width int) []string {
+	lines := append(prose(theme.Strong, answers.Message(q), width), "")
+	fields := answers.Fields(q)
+	for _, field := range fields[:min(len(fields), mostListed)] {
+		facts := append([]string{field.TypeName()}, field.Constraints()...)
+		if field.Required {
+			facts = append(facts, "required")
+		}
+		lines = append(lines, "  "+views.Preview(field.Name, width)+"  "+theme.Muted.Render(views.Preview(strings.Join(facts, ", "), width)))
+	}
+	return lines
+}
+
+func answerLines(theme *views.Theme, q *session.Question, width int) []string {
+	title, status := "No answer yet", ""
+	if q.Verdict != session.Unanswered {
+		title, status = "Answer: "+views.Safe(string(q.Verdict)), theme.Muted.Render("after "+views.Duration(q.Waited(time.Time{})))
+	}
+	lines := []string{views.Box{Title: title, Status: status}.Divider(theme, width)}
+	switch {
+	case q.Kind == session.URLQuestion && q.Verdict == session.Accepted && q.Params.Get("elicitationId").Exists():
+		return append(lines, pageStatus(theme, q))
+	case q.Answer == nil:
+		return lines
+	case q.Kind != session.SamplingQuestion:
+		return append(lines, jsonview.Highlight(theme, answers.Conceal(q, q.Answer), width, mostJSONLines)...)
+	}
+	reply := answers.ReplyOf(q.Answer)
+	lines = append(lines, prose("", reply.Text, width)...)
+	for _, call := range reply.Calls[:min(len(reply.Calls), mostListed)] {
+		lines = append(lines, toolUseLines(theme, call.Name, "", call.Input, width)...)
+	}
+	return append(lines, prose(theme.Muted, "model "+q.Answer.Get("model").Display()+", stop reason "+q.Answer.Get("stopReason").Display(), width)...)
+}
+
+func (s *step) addPageButtons() {
+	d, q := s.desk, s.question
+	page := answers.PageOf(q)
+	if s.buttons = append(s.buttons, copyButton(page)); page.Web && d.Client != nil {
+		s.buttons = append(s.buttons, s.openButton("Open", page, func() tea.Cmd { return nil }))
+	}
+	if q.Call != nil && d.Client != nil {
+		s.buttons = append(s.buttons, button{key: "r", label: "Retry the call", run: s.repeatCall})
+	}
+	if slices.Contains(d.pages, q) {
+		s.buttons = append(s.buttons, button{key: "x", label: "Stop waiting", run: views.Do(func() {
+			s.closed, d.pages = true, slices.DeleteFunc(d.pages, func(other *session.Question) bool { return other == q })
+		})})
+	}
+}
+
+func (s *step) repeatCall() tea.Cmd {
+	d, call := s.desk, s.question.Call
+	s.closed = true
+	return func() tea.Msg {
+		var operation *client.Operation
+		request, err := d.Session.LoadRequest(call)
+		if err == nil {
+			operation, err = d.Client.Start(d.Context, client.Repeat(request))
+		}
+		if err != nil {
+			return views.Toast{Text: err.Error(), Warning: true}
+		}
+		return pane.ShowCall{Call: operation.Call}
+	}
+}
+
+// chooseQuestion lists the latest questions, the newest first.
+func (d *Desk) chooseQuestion() tea.Cmd {
+	const mostOffered, summaryWidth = 500, 80
+	latest := slices.Clone(d.State.Questions[max(len(d.State.Questions)-mostOffered, 0):])
+	slices.Reverse(latest)
+	items := make([]dialog.Item, len(latest))
+	for i, q := range latest {
+		verdict := string(q.Verdict)
+		if q.Verdict == session.Unanswered {
+			verdict = "open"
+		}
+		items[i] = dialog.Item{Label: q.Kind.String() + " " + views.Preview(answers.Message(q), summaryWidth), Detail: verdict + " " + views.Clock(q.AskedAt.Time())}
+	}
+	return views.Open(dialog.NewChoose(d.Theme, dialog.ChooseOptions{Title: "Questions", Items: items, Pick: func(index int) tea.Cmd { return d.Show(latest[index]) }}))
+}
+
+func (d *Desk) saveAnswers() tea.Cmd {
+	given := answers.LatestRuns(d.State)
+	if len(given) == 0 {
+		return views.Warn("No question has been answered yet")
+	}
+	return views.Async(func() []byte { return d.Secrets.Mask(answers.File(given)) }, func(file []byte) tea.Cmd {
+		return result.SaveFile(d.Theme, "answers.json", file)
+	})
+}
