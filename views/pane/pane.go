@@ -60,13 +60,15 @@ type Memory interface {
 
 // CannotSend says why nothing can be sent now, for an action's Unavailable. It is empty if something can.
 func (w *Workspace) CannotSend() string {
-	switch {
+	switch conn := w.State.Current(); {
 	case w.Client == nil:
 		return "Nothing can be sent from a recording"
-	case !w.State.Current().Live():
-		return "The server is not connected: R restarts it"
+	case conn.Live():
+		return ""
+	case conn == nil || conn.Exit == nil:
+		return "The server is still connecting"
 	}
-	return ""
+	return "The server is not connected: R restarts it"
 }
 
 // Live reports whether frames may still arrive, here or in a file that is being followed.
