@@ -15,8 +15,12 @@ import (
 type Filter struct {
 	root test
 	// texts are the free-text terms, which alone need a frame's bytes.
-	texts []string
+	texts   []string
+	negates bool
 }
+
+// Negates reports whether the expression leaves something out by a negation.
+func (f *Filter) Negates() bool { return f != nil && f.negates }
 
 // test is a term, or several joined.
 type test func(*subject) bool

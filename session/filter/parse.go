@@ -148,6 +148,7 @@ func (p *parser) condition() (test, error) {
 		if err := p.take(not); err != nil {
 			return nil, err
 		}
+		p.filter.negates = true
 		inner, err := p.condition()
 		return func(s *subject) bool { return !inner(s) }, err
 	case rest[0] == '(':

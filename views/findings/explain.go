@@ -1,0 +1,47 @@
+package findings
+
+import (
+	"cmp"
+	"fmt"
+
+	"mcploupe/session"
+	"mcploupe/views"
+	"mcploupe/views/pane"
+)
+
+// Explain draws all that is known of a finding, in lines of at most width cells.
+func Explain(theme *views.Theme, finding *session.Finding, width int) []string {
+	const labelWidth = 7
+	rule := finding.Rule
+	lines := []string{" " + views.Join(theme,
+		badge(theme, finding.Severity)+" "+theme.Strong.Render(rule.ID),
+		"the "+finding.Side.String()+" is at fault",
+		theme.Muted.Render(fmt.Sprintf("frame %d", finding.Seq)),
+	)}
+	field := func(label string, style views.Style, text string) {
+		if text == "" {
+			return
+		}
+		for _, line := range views.Wrap(style, views.Safe(text), width-labelWidth-2) {
+			lines = append(lines, " "+theme.Muted.Render(views.Fit(theme, label, labelWidth))+line)
+			label = ""
+		}
+	}
+	field("Found", "", finding.Detail)
+	field("Path", theme.Code, finding.Path)
+	field("Fix", theme.Success, rule.Fix)
+	field("Rule", "", rule.Summary)
+	field("Spec", theme.Link, finding.URL())
+	return lines
+}
+
+func badge(theme *views.Theme, severity session.Severity) string {
+	return pane.SeverityStyle(theme, severity).Render(theme.Alert + " " + severity.String())
+}
+
+// plain is a finding as text for a bug report.
+func plain(finding *session.Finding) string {
+	return views.SafeText(fmt.Sprintf("%s %s: %s\nThe %s is at fault in frame %d, at %s: %s\nFix: %s\n%s\n",
+		finding.Severity, finding.Rule.ID, finding.Rule.Summary, finding.Side, finding.Seq,
+		cmp.Or(finding.Path, "the top"), finding.Detail, finding.Rule.Fix, finding.URL()))
+}

@@ -1,0 +1,255 @@
+package traffic
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/session/client"
+	"mcploupe/views"
+	"mcploupe/views/pager"
+	"mcploupe/views/pane"
+)
+
+// Actions implements views.Widget.
+func (p *Pane) Actions() []views.Action {
+	switch {
+	case p.query.typing:
+		return p.filterActions()
+	case p.Typing():
+		return p.detail.widget().Actions()
+	case p.detail.focused:
+		leave := views.Action{Keys: views.Keys("esc"), Label: "Go back to the list", Hint: "back", Run: views.Do(func() { p.detail.focused = false })}
+		return slices.Concat(p.pageActions(), p.detail.widget().Actions(), []views.Action{leave}, p.callActions())
+	}
+	return slices.Concat(p.listActions(), p.callActions(), p.pageActions(), p.cursor.Actions(len(p.rows.seqs)))
+}
+
+func (p *Pane) filterActions() []views.Action {
+	q := &p.query
+	keep := views.Action{Keys: views.Keys("enter", "tab"), Label: "Keep the filter", Hint: "keep", Run: views.Do(func() { q.typing = false })}
+	leave := keep
+	leave.Keys, leave.Label, leave.Hint = views.Keys("esc"), "Go back to the list", "back"
+	if q.problem != nil {
+		keep.Unavailable = q.problem.Error()
+	}
+	actions := []views.Action{keep, leave}
+	for _, motion := range p.cursor.Actions(len(p.rows.seqs)) {
+		if key := motion.Keys[0]; len(key) > 1 {
+			motion.Keys = views.Keys(key)
+			actions = append(actions, motion)
+		}
+	}
+	return actions
+}
+
+func (p *Pane) needsRow() string { return views.Unless(p.Frame() != 0, "No row is selected") }
+
+func (p *Pane) listActions() []views.Action {
+	follow := views.Action{Keys: views.Keys("f", "space"), Label: "Follow new traffic", Hint: "follow", Run: p.follow}
+	if p.following {
+		follow.Label, follow.Hint, follow.Run = "Pause following", "pause", views.Do(p.pause)
+	}
+	mode := views.Action{Keys: views.Keys("v"), Label: "Show a row per frame", Hint: "frames", Run: func() tea.Cmd {
+		p.perFrame = !p.perFrame
+		return p.rebuild()
+	}}
+	if p.perFrame {
+		mode.Label, mode.Hint = "Show a row per call", "calls"
+	}
+	actions := []views.Action{
+		{Keys: views.Keys("enter"), Label: "Read the detail", Hint: "open", Unavailable: p.needsRow(), Run: p.enterDetail},
+		{Keys: views.Keys("/"), Label: "Filter the traffic", Hint: "filter", Run: views.Do(func() { p.query.typing = true })},
+	}
+	if p.query.line.Value() != "" {
+		actions = append(actions, views.Action{Keys: views.Keys("esc"), Label: "Clear the filter", Hint: "clear", Run: p.clearFilter})
+	}
+	return append(actions, mode, follow,
+		views.Action{Keys: views.Keys("n"), Label: "Go to the next failure", Hint: "failure", Run: func() tea.Cmd { return p.toFailure(1) }},
+		views.Action{Keys: views.Keys("N"), Label: "Go to the previous failure", Run: func() tea.Cmd { return p.toFailure(-1) }},
+		views.Action{Keys: views.Keys("z"), Label: "Hide or show the detail", Run: views.Do(func() { p.listOnly = !p.listOnly })},
+	)
+}
+
+func (p *Pane) enterDetail() tea.Cmd {
+	p.pause()
+	p.detail.focused = true
+	return p.settle()
+}
+
+func (p *Pane) pageActions() []views.Action {
+	d := p.detail
+	turn := func(by int) func() tea.Cmd {
+		return func() tea.Cmd {
+			d.turn(by)
+			return p.settle()
+		}
+	}
+	if d.focused {
+		return []views.Action{
+			{Keys: views.Keys("tab"), Label: "Next page of the detail", Hint: "page", Run: turn(1)},
+			{Keys: views.Keys("shift+tab"), Label: "Previous page of the detail", Run: turn(-1)},
+		}
+	}
+	return []views.Action{
+		{Keys: views.Keys("tab"), Label: "Move to the detail", Motion: true, Unavailable: p.needsRow(), Run: p.enterDetail},
+		{Keys: views.Keys("right", "l"), Label: "Next page of the detail", Run: turn(1)},
+		{Keys: views.Keys("left", "h"), Label: "Previous page of the detail", Run: turn(-1)},
+	}
+}
+
+func (p *Pane) callActions() []views.Action {
+	call := p.Call()
+	noCall := views.Unless(call != nil, "This row belongs to no call")
+	notOurs, notOpen := noCall, noCall
+	if call != nil {
+		notOurs = views.Unless(subjectOf(call).From == protocol.Client, "Only the client's requests can be sent again")
+		notOpen = views.Unless(call.Root().Status.Open(), "This call has already ended")
+	}
+	sending := func(label, hint, key, unavailable string, run func() tea.Cmd) views.Action {
+		if cannot := p.workspace.CannotSend(); cannot != "" {
+			unavailable = cannot
+		}
+		if unavailable != "" {
+			hint = ""
+		}
+		return views.Action{Keys: views.Keys(key), Label: label, Hint: hint, Unavailable: unavailable, Run: run}
+	}
+	actions := []views.Action{
+		sending("Cancel the call", "cancel", "x", notOpen, func() tea.Cmd {
+			return views.Attempt(func() error { return p.workspace.Client.Cancel(p.workspace.Context, call) })
+		}),
+		sending("Repeat the call", "repeat", "r", notOurs, func() tea.Cmd { return p.withRequest(subjectOf(call), p.repeat) }),
+		sending("Edit the request and send it again", "edit", "e", notOurs, func() tea.Cmd { return p.withRequest(subjectOf(call), p.edit) }),
+		sending("Compose a raw request", "compose", "c", "", p.compose),
+		{Keys: views.Keys("y"), Label: "Copy the frame", Hint: "copy", Unavailable: p.needsRow(), Run: p.copyFrame},
+		{Keys: views.Keys("C"), Label: "Copy as a curl command", Unavailable: p.needsRow(), Run: p.detail.copyCurl},
+		{Keys: views.Keys("o"), Label: "Jump between request and reply", Unavailable: noCall, Run: p.toOtherEnd},
+		{Keys: views.Keys("d"), Label: "Show the call's sequence diagram", Hint: "diagram", Unavailable: noCall, Run: func() tea.Cmd {
+			p.detail.choose(sequencePage)
+			return p.enterDetail()
+		}},
+		{Keys: views.Keys("t"), Label: "Open the call in its form", Unavailable: noCall, Run: func() tea.Cmd {
+			return p.withRequest(call.Root(), p.openForm)
+		}},
+	}
+	if call != nil && call.Root().Task() != nil {
+		task := pane.ShowTask{Task: call.Root().Task()}
+		actions = append(actions, views.Action{Keys: views.Keys("T"), Label: "Show the call's task", Run: func() tea.Cmd { return views.Send(task) }})
+	}
+	return actions
+}
+
+// subjectOf returns the call that repeating a row stands for: a round or a question repeats its whole flow.
+func subjectOf(call *session.Call) *session.Call {
+	if call.Role == session.Round || call.Role == session.Asks {
+		return call.Root()
+	}
+	return call
+}
+
+// withRequest loads a call's request, and then goes on with it on the UI loop.
+func (p *Pane) withRequest(call *session.Call, then func(protocol.Message) tea.Cmd) tea.Cmd {
+	s := p.workspace.Session
+	return func() tea.Msg {
+		message, err := s.LoadRequest(call)
+		if err != nil {
+			return views.Toast{Text: err.Error(), Warning: true}
+		}
+		return views.Apply(func() tea.Cmd { return then(message) })
+	}
+}
+
+func (p *Pane) repeat(logged protocol.Message) tea.Cmd {
+	w := p.workspace
+	return tea.Batch(p.follow(), views.Attempt(func() error {
+		_, err := w.Client.Start(w.Context, client.Repeat(logged))
+		return err
+	}))
+}
+
+func (p *Pane) openForm(logged protocol.Message) tea.Cmd {
+	method := logged.Method.Text()
+	item := pane.ShowItem{Key: protocol.Subject(method, logged.Params).Text(), Arguments: logged.Params.Get("arguments")}
+	switch method {
+	case protocol.CallTool:
+		item.Kind = protocol.Tools
+	case protocol.GetPrompt:
+		item.Kind = protocol.Prompts
+	case protocol.ReadResource:
+		if item.Kind = protocol.Resources; p.state.Catalog[item.Kind].Find(item.Key) == nil {
+			return views.Send(pane.OpenResource{URI: item.Key})
+		}
+	default:
+		return views.Warn("Only a tool call, a prompt or a resource has a form: e edits any request")
+	}
+	if p.state.Catalog[item.Kind].Find(item.Key) == nil {
+		return views.Warn(item.Key + " is not among the server's " + item.Kind.String())
+	}
+	if item.Arguments == nil && item.Kind != protocol.Resources {
+		item.Arguments = protocol.Object()
+	}
+	return views.Send(item)
+}
+
+// copyFrame copies the message that the detail has in view.
+func (p *Pane) copyFrame() tea.Cmd {
+	seq, what, log := p.Frame(), "the frame", p.workspace.Session.Log
+	if call := pairAt(p.state, seq); call != nil {
+		if seq, what = call.Request, "the request"; call.Reply != 0 && (p.detail.page() == replyPage || p.detail.page() == resultPage) {
+			seq, what = call.Reply, "the reply"
+		}
+	}
+	return func() tea.Msg {
+		frame, err := log.Frame(seq)
+		if err != nil {
+			return views.Toast{Text: err.Error(), Warning: true}
+		}
+		return views.Apply(pager.CopyAction(what, func() []byte { return frame.Data }).Run)
+	}
+}
+
+func (p *Pane) toOtherEnd() tea.Cmd {
+	call, target := p.Call(), p.Call().Request
+	if p.Frame() == call.Request && (p.rows.perFrame || p.detail.page() == requestPage) {
+		if target = call.Reply; target == 0 {
+			return views.Warn("This request has no reply")
+		}
+	}
+	focused := p.detail.focused
+	cmd := p.showFrame(pane.ShowFrame{Seq: target})
+	p.detail.focused = focused
+	return cmd
+}
+
+// toFailure selects the nearest failure in a direction, going round at the ends.
+func (p *Pane) toFailure(direction int) tea.Cmd {
+	return p.seekFailure(p.cursor.Index, direction, len(p.rows.seqs))
+}
+
+// seekFailure yields to the screen between stretches of a long list.
+func (p *Pane) seekFailure(index, direction, left int) tea.Cmd {
+	const stretch = 50_000
+	count := len(p.rows.seqs)
+	for range min(left, stretch, count) {
+		if index = (index + direction + count) % count; p.failed(p.rows.seqs[index]) {
+			p.pause()
+			p.selected = p.rows.seqs[index]
+			return p.settle()
+		}
+	}
+	if left <= stretch {
+		return views.Say("No failures among these rows")
+	}
+	return views.Send(views.Apply(func() tea.Cmd { return p.seekFailure(index, direction, left-stretch) }))
+}
+
+func (p *Pane) failed(seq protocol.Seq) bool {
+	entry := p.state.Entry(seq)
+	if entry.Kind == session.RequestEntry && !p.rows.perFrame {
+		return entry.Call.Status.Failure() || entry.Call.Severity == session.Must
+	}
+	return entry.Failed || entry.Kind == session.StrayEntry || entry.Severity == session.Must || entry.Level >= protocol.LevelError
+}

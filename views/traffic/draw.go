@@ -1,0 +1,274 @@
+package traffic
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/session/filter"
+	"mcploupe/views"
+	"mcploupe/views/pane"
+)
+
+// The widths of the columns that follow a call's name.
+const (
+	outcomeWidth = 9
+	sizeWidth    = 8
+)
+
+// painter draws rows.
+type painter struct {
+	theme    *views.Theme
+	state    *session.State
+	now      time.Time
+	perFrame bool
+	width    int
+	// running is set once it has drawn a time that is still growing.
+	running bool
+}
+
+func (p *painter) row(seq protocol.Seq, gist string) string {
+	entry := p.state.Entry(seq)
+	line := filter.Describe(entry, gist)
+	clock := views.Clock(entry.At.Time())
+	if p.width < 64 {
+		clock = clock[:len("15:04:05")]
+	}
+	var indent, body string
+	if !p.perFrame && nests(entry, seq) {
+		indent = "  "
+	}
+	switch questions := raisedAt(p.state, seq); {
+	case entry.Kind == session.RequestEntry && !p.perFrame:
+		body = p.callRow(entry.Call, indent, line)
+	case len(questions) > 0 && !p.perFrame:
+		body = p.questionRow(questions, indent)
+	case entry.Kind == session.RequestEntry || isReply(entry):
+		body = p.messageRow(entry, indent, line)
+	default:
+		body = indent + p.textRow(entry, line)
+	}
+	left := p.theme.Faint.Render(clock) + " " + direction(p.theme, entry) + " " + body
+	return views.Spread(p.theme, left, p.marks(seq, entry), p.width)
+}
+
+func direction(theme *views.Theme, entry *session.Entry) string {
+	switch {
+	case entry.Kind == session.StrayEntry:
+		return theme.Failure.Render("!")
+	case entry.Kind == session.StderrEntry:
+		return theme.Muted.Render(theme.Vertical)
+	case entry.Kind == session.EventEntry && entry.Failed:
+		return theme.Failure.Render(theme.Cross)
+	case entry.Kind == session.EventEntry:
+		return theme.Faint.Render(theme.Bullet)
+	case entry.From == protocol.Client:
+		return theme.Client.Render(theme.Out)
+	}
+	return theme.Server.Render(theme.In)
+}
+
+func (p *painter) safe(text string) string { return views.Preview(text, p.width) }
+
+// heading draws the method, name and id as columns. A name matters more than a well-known method.
+func (p *painter) heading(indent string, line filter.Line) string {
+	room := min(max(p.width*2/5-2, 20), 44)
+	label, name := p.safe(line.Label), p.safe(line.Name)
+	if before, _, found := strings.Cut(label, "/"); found && name != "" && len(indent+label+name) >= room {
+		if line.Label == protocol.CallTool || line.Label == protocol.GetPrompt || line.Label == protocol.ReadResource {
+			label = strings.TrimSuffix(before, "s")
+		}
+	}
+	what := indent + label
+	if name != "" {
+		what += " " + p.theme.Strong.Render(name)
+	}
+	return views.Fit(p.theme, what, room) + " " + views.Fit(p.theme, p.theme.Faint.Render(p.safe(line.ID)), p.idWidth()) + " "
+}
+
+// idWidth grows with the session's ids.
+func (p *painter) idWidth() int { return max(len(fmt.Sprint(p.state.Calls.Len()))+1, len("#999")) }
+
+func (p *painter) figures(outcome string, size uint32) string {
+	text := views.Size(int64(size))
+	return views.Fit(p.theme, outcome, outcomeWidth) + views.Spaces(sizeWidth-len(text)) + p.theme.Muted.Render(text) + "  "
+}
+
+func (p *painter) callRow(call *session.Call, indent string, line filter.Line) string {
+	theme := p.theme
+	if call.Role == session.Round {
+		line.Label, line.Name = fmt.Sprintf("round %d", roundOf(call)), ""
+	} else if call.Parent != nil && call.Task() != nil {
+		line.Name = ""
+	}
+	head, arguments := p.heading(indent, line), theme.Faint.Render(p.safe(line.Text))
+	if call.Role == session.Asks && len(call.Questions()) > 0 {
+		return head + views.Join(theme, p.verdict(call.Questions()[0]), arguments)
+	}
+	style, glyph := pane.StatusLook(theme, call.Status)
+	if call.Method == protocol.Listen && call.Status.Open() {
+		return head + style.Render(theme.Ring+" listening")
+	}
+	outcome := style.Render(glyph + " " + views.Duration(call.Took(p.now)))
+	if call.Status.Open() {
+		p.running = true
+		return head + views.Join(theme, outcome, p.progress(call.Progress()), p.task(call), p.waiting(call), arguments)
+	}
+	var problem string
+	switch {
+	case call.Status == session.Succeeded || call.Status == session.Continued:
+	case call.Status == session.Failed && call.Problem() != "":
+		problem = style.Render(p.safe(call.Problem()))
+	default:
+		problem = style.Render(strings.TrimSuffix(call.Status.String()+": "+p.safe(call.Problem()), ": "))
+	}
+	size := p.state.Entry(cmp.Or(call.Outcome, call.Reply, call.Request)).Size
+	return head + p.figures(outcome, size) + views.Join(theme, problem, p.task(call), p.waiting(call), arguments)
+}
+
+// roundOf numbers a retry, counting the first try as 1.
+func roundOf(round *session.Call) int {
+	number := 2
+	for _, child := range round.Parent.Children() {
+		if child == round {
+			break
+		} else if child.Role == session.Round {
+			number++
+		}
+	}
+	return number
+}
+
+func (p *painter) progress(progress *session.Progress) string {
+	if progress == nil {
+		return ""
+	}
+	done := fmt.Sprintf("%g done", progress.Done)
+	if fraction, known := progress.Fraction(); known {
+		done = fmt.Sprintf("%s %.0f%%", views.Bar(p.theme, fraction, 5), fraction*100)
+	}
+	return strings.TrimSpace(done + " " + views.Clip(p.theme, p.safe(progress.Message), p.width/4))
+}
+
+// task says how a call's task stands or, for a poll, what it learnt.
+func (p *painter) task(call *session.Call) string {
+	task := call.Task()
+	if task == nil {
+		return ""
+	}
+	if task.Call != call {
+		for _, transition := range task.Transitions {
+			if transition.Seq == call.Reply {
+				return p.safe(strings.TrimSpace(string(transition.Status) + " " + transition.Message))
+			}
+		}
+		return ""
+	}
+	const shownID = 8
+	id := []rune(p.safe(task.ID))
+	var polls string
+	if task.Polls > 0 {
+		polls = p.theme.Muted.Render(views.Count(task.Polls, "poll"))
+	}
+	return views.Join(p.theme, p.theme.Info.Render("task "+p.safe(string(task.Status))), polls, p.theme.Muted.Render(string(id[:min(len(id), shownID)])))
+}
+
+// waiting tells the server's time from the person's, for a call that asked something.
+func (p *painter) waiting(call *session.Call) string {
+	if len(call.Questions()) == 0 || call.Role == session.Asks {
+		return ""
+	}
+	person := call.PersonTime(p.now)
+	return views.Join(p.theme, p.theme.Muted.Render("server "+views.Duration(call.Took(p.now)-person)), p.theme.Muted.Render("you "+views.Duration(person)))
+}
+
+func (p *painter) verdict(question *session.Question) string {
+	theme, waited := p.theme, p.theme.Muted.Render("you "+views.Duration(question.Waited(p.now)))
+	switch question.Verdict {
+	case session.Unanswered:
+		p.running = true
+		return views.Join(theme, theme.Warning.Render("? unanswered"), waited)
+	case session.Accepted, session.Answered:
+		return views.Join(theme, theme.Success.Render(theme.Check+" "+string(question.Verdict)), waited)
+	}
+	return views.Join(theme, theme.Warning.Render(theme.Stopped+" "+p.safe(string(question.Verdict))), waited)
+}
+
+// questionRow shows the questions that came in a result, by the first that is still open.
+func (p *painter) questionRow(questions []*session.Question, indent string) string {
+	shown := questions[0]
+	for _, question := range questions {
+		if shown.Verdict != session.Unanswered && question.Verdict == session.Unanswered {
+			shown = question
+		}
+	}
+	line := filter.Line{Label: shown.Method}
+	if len(questions) > 1 {
+		line.Name = fmt.Sprintf("+%d", len(questions)-1)
+	}
+	return p.heading(indent, line) + views.Join(p.theme, p.verdict(shown), p.theme.Faint.Render(p.safe(shown.Params.Get("message").Text())))
+}
+
+func (p *painter) messageRow(entry *session.Entry, indent string, line filter.Line) string {
+	theme, textStyle := p.theme, p.theme.Faint
+	var outcome string
+	if isReply(entry) {
+		style, glyph, took := theme.Success, theme.Check, line.Outcome
+		if entry.Failed || entry.Kind == session.ErrorEntry {
+			style, glyph, textStyle = theme.Failure, theme.Cross, theme.Failure
+		}
+		if entry.Call != nil {
+			took = views.Duration(line.Took)
+			if entry.Call.Late {
+				line.Text = "late: " + line.Text
+			}
+		}
+		outcome = style.Render(glyph + " " + took)
+	}
+	return p.heading(indent, line) + p.figures(outcome, entry.Size) + textStyle.Render(p.safe(line.Text))
+}
+
+func (p *painter) textRow(entry *session.Entry, line filter.Line) string {
+	theme := p.theme
+	var label, text views.Style
+	switch {
+	case entry.Kind == session.StrayEntry, entry.Level >= protocol.LevelError:
+		label = theme.Failure
+	case entry.Failed:
+		label, text = theme.Failure, theme.Failure
+	case entry.Level == protocol.LevelWarning:
+		label = theme.Warning
+	case entry.Level > protocol.LevelDebug:
+		label = theme.Info
+	case entry.Kind == session.EventEntry, entry.Level == protocol.LevelDebug:
+		label, text = theme.Muted, theme.Muted
+	case entry.Kind == session.StderrEntry:
+		label = theme.Muted
+	default:
+		text = theme.Faint
+	}
+	return label.Render(p.safe(line.Label)) + "  " + text.Render(p.safe(line.Text))
+}
+
+// marks draws a row's note and its worst finding. A call's row speaks for its reply too.
+func (p *painter) marks(seq protocol.Seq, entry *session.Entry) string {
+	theme, severity, reply := p.theme, entry.Severity, protocol.Seq(0)
+	if entry.Kind == session.RequestEntry && !p.perFrame {
+		severity, reply = entry.Call.Severity, entry.Call.Reply
+	}
+	var marks []string
+	if note := cmp.Or(p.state.Notes[seq], p.state.Notes[reply]); note != "" {
+		marks = append(marks, theme.Accent.Render(views.Clip(theme, theme.Dot+" "+p.safe(note), p.width/3)))
+	}
+	if severity != 0 {
+		mark := theme.Alert
+		if found := p.state.FindingsAt(seq); len(found) > 0 && (entry.Call == nil || p.width > 100) {
+			mark += " " + found[0].Rule.ID
+		}
+		marks = append(marks, pane.SeverityStyle(theme, severity).Render(mark))
+	}
+	return strings.Join(marks, " ")
+}

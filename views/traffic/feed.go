@@ -1,0 +1,163 @@
+package traffic
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/session/filter"
+	"mcploupe/views"
+)
+
+const (
+	// maxRowBody is the largest frame that is read for its row.
+	maxRowBody = 256 << 10
+	// maxGists bounds the cache of rows' texts.
+	maxGists = 2048
+)
+
+// feed runs a builder's passes, one at a time.
+type feed struct {
+	builder *builder
+	ctx     context.Context
+	cancel  context.CancelFunc
+	// started is set once the list holds this feed's rows, and not its forerunner's.
+	started, busy, again, behind bool
+	scanned                      protocol.Seq
+	err                          error
+}
+
+// rebuild starts over with the mode and filter that are now chosen. The old rows stay until there are new ones.
+func (p *Pane) rebuild() tea.Cmd {
+	if p.feed != nil {
+		p.feed.cancel()
+	}
+	p.feed = &feed{builder: newBuilder(p.workspace.Session, p.perFrame, p.query.filter)}
+	p.feed.ctx, p.feed.cancel = context.WithCancel(p.workspace.Context)
+	return p.advance()
+}
+
+// advance brings the rows up to date.
+func (p *Pane) advance() tea.Cmd {
+	f := p.feed
+	if f.busy {
+		f.again = true
+		return nil
+	}
+	f.busy, f.again = true, false
+	type passed struct {
+		rowChanges
+		gists map[protocol.Seq]string
+		err   error
+	}
+	var tail int
+	if p.following || p.inStrip {
+		tail = p.height
+	}
+	return views.Async(func() (result passed) {
+		result.rowChanges, result.err = f.builder.pass(f.ctx)
+		// New rows come with their text, so that a flood never shows blank ones.
+		var newest []protocol.Seq
+		for _, key := range result.added[max(len(result.added)-tail, 0):] {
+			newest = append(newest, key.seq())
+		}
+		result.gists = loadGists(f.builder.session, newest)
+		return result
+	}, func(result passed) tea.Cmd {
+		if f.busy = false; f != p.feed || errors.Is(result.err, context.Canceled) {
+			return nil
+		}
+		if f.err = result.err; f.err != nil {
+			return nil
+		}
+		p.keepGists(result.gists)
+		p.merge(result.rowChanges)
+		if f.again || f.behind {
+			return tea.Batch(p.settle(), p.advance())
+		}
+		return p.settle()
+	})
+}
+
+func (p *Pane) merge(changes rowChanges) {
+	f := p.feed
+	if !f.started {
+		p.rows, p.unseen, f.started = rowList{perFrame: f.builder.perFrame}, 0, true
+	}
+	p.rows.apply(p.state, changes)
+	f.scanned, f.behind = changes.scanned, changes.behind
+	for _, key := range changes.added {
+		if !p.following && key.seq() > p.pausedAt {
+			p.unseen++
+		}
+	}
+}
+
+// loadGists reads the text of some rows, off the UI loop.
+func loadGists(s *session.Session, seqs []protocol.Seq) map[protocol.Seq]string {
+	gists := make(map[protocol.Seq]string, len(seqs))
+	s.Read(func(state *session.State) {
+		for _, seq := range seqs {
+			if size := state.Entry(seq).Size; size > maxRowBody {
+				gists[seq] = "(" + views.Size(int64(size)) + ")"
+			}
+		}
+	})
+	for _, seq := range seqs {
+		if gists[seq] != "" {
+			continue
+		}
+		if frame, err := s.Log.Frame(seq); err != nil {
+			gists[seq] = "(" + err.Error() + ")"
+		} else {
+			gists[seq] = filter.Gist(frame)
+		}
+	}
+	return gists
+}
+
+// nearby returns the rows that are in view or a key away from it.
+func (p *Pane) nearby() []protocol.Seq {
+	seqs := p.rows.seqs
+	if p.following || p.inStrip {
+		return seqs[max(len(seqs)-p.height, 0):]
+	}
+	at := min(p.cursor.Index, len(seqs))
+	return seqs[max(at-2*p.height, 0):min(at+2*p.height, len(seqs))]
+}
+
+func (p *Pane) keepGists(loaded map[protocol.Seq]string) {
+	if len(p.gists) > maxGists {
+		kept := map[protocol.Seq]string{}
+		for _, seq := range p.nearby() {
+			if gist, known := p.gists[seq]; known {
+				kept[seq] = gist
+			}
+		}
+		p.gists = kept
+	}
+	maps.Copy(p.gists, loaded)
+}
+
+// fetchGists loads, in one batch, the text that nearby rows lack.
+func (p *Pane) fetchGists() tea.Cmd {
+	missing := slices.DeleteFunc(slices.Clone(p.nearby()), func(seq protocol.Seq) bool {
+		_, known := p.gists[seq]
+		return known
+	})
+	if p.fetching || len(missing) == 0 {
+		return nil
+	}
+	p.fetching = true
+	s := p.workspace.Session
+	return views.Async(func() map[protocol.Seq]string { return loadGists(s, missing) }, func(loaded map[protocol.Seq]string) tea.Cmd {
+		p.fetching = false
+		p.keepGists(loaded)
+		return p.fetchGists()
+	})
+}

@@ -1,0 +1,114 @@
+package traffic
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+	"strconv"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
+	"mcploupe/views"
+	"mcploupe/views/pager"
+)
+
+// events yields the events of the exchanges in view, passing over the messages among them.
+func (d *dossier) events(yield func(protocol.Frame, protocol.Event) bool) {
+	for _, frame := range d.http {
+		if frame.Channel == protocol.Meta && !yield(frame, frame.Event()) {
+			return
+		}
+	}
+}
+
+func responseStyle(theme *views.Theme, response protocol.HTTPResponse) views.Style {
+	if response.Status == 0 || response.Status >= http.StatusBadRequest {
+		return theme.Failure
+	}
+	return theme.Success
+}
+
+// httpStatus returns the styled status of the last HTTP response, if there was one.
+func (d *detail) httpStatus() (status string) {
+	for _, event := range d.shown.events {
+		if response, ok := event.(protocol.HTTPResponse); ok && response.Status != 0 {
+			status = responseStyle(d.theme, response).Render("HTTP " + strconv.Itoa(response.Status))
+		}
+	}
+	return status
+}
+
+func (d *detail) drawHTTP(width int) (lines []string) {
+	theme := d.theme
+	add := func(indent string, style views.Style, text string) {
+		for _, line := range views.Wrap(style, views.SafeText(text), width-len(indent)-1) {
+			lines = append(lines, indent+line)
+		}
+	}
+	content := func(header http.Header, body string) {
+		for _, name := range slices.Sorted(maps.Keys(header)) {
+			for _, value := range header[name] {
+				line := theme.JSONName.Render(views.Safe(name)+":") + " " + views.Safe(value)
+				for _, part := range views.Wrap("", line, width-4) {
+					lines = append(lines, "   "+part)
+				}
+			}
+		}
+		if body != "" {
+			add("   ", theme.Muted, body)
+		}
+	}
+	sent := d.shown.request.Time
+	for frame, event := range d.shown.events {
+		after := " after " + views.Duration(frame.Time.Sub(sent))
+		switch event := event.(type) {
+		case protocol.HTTPRequest:
+			sent = frame.Time
+			add(" ", theme.Client, theme.Out+" "+event.Summary())
+			content(event.Header, event.Body)
+		case protocol.HTTPResponse:
+			add(" ", responseStyle(theme, event), theme.In+" "+event.Summary()+after)
+			content(event.Header, event.Body)
+		default:
+			add(" ", theme.Muted, theme.Bullet+" "+event.Summary()+after)
+		}
+	}
+	return lines
+}
+
+// copyCurl copies the row's own HTTP request, or else the first of its exchange.
+func (d *detail) copyCurl() tea.Cmd {
+	shown := d.shown
+	if shown.seq != d.seq || shown.request.withheld {
+		return views.Warn("The request is not loaded yet: press enter to read it, then copy it")
+	}
+	var request *protocol.HTTPRequest
+	for frame, event := range shown.events {
+		if found, ok := event.(protocol.HTTPRequest); ok && (request == nil || frame.Seq == shown.seq) {
+			request = &found
+		}
+	}
+	if request == nil {
+		return views.Warn("This row was not sent over HTTP")
+	}
+	w := d.workspace
+	return func() tea.Msg {
+		var message []byte
+		for _, frame := range shown.http {
+			if frame.Channel == protocol.Wire {
+				message = frame.Data
+			}
+		}
+		if shown.call != nil {
+			logged, err := w.Session.Log.Frame(shown.call.Request)
+			if err != nil {
+				return views.Toast{Text: err.Error(), Warning: true}
+			}
+			message = logged.Data
+		}
+		command := transport.Curl(*request, message)
+		return views.Apply(pager.CopyAction("the curl command", func() []byte { return []byte(command) }).Run)
+	}
+}
