@@ -139,6 +139,12 @@ func (p *Pane) callActions() []views.Action {
 		task := pane.ShowTask{Task: call.Root().Task()}
 		actions = append(actions, views.Action{Keys: views.Keys("T"), Label: "Show the call's task", Run: func() tea.Cmd { return views.Send(task) }})
 	}
+	if questions := raisedAt(p.state, p.Frame()); len(questions) > 0 {
+		question := pane.ShowQuestion{Question: foremost(questions)}
+		actions = slices.Insert(actions, 0, views.Action{
+			Keys: views.Keys("i"), Label: "Show the question and its answer", Hint: "question", Run: func() tea.Cmd { return views.Send(question) },
+		})
+	}
 	return actions
 }
 

@@ -3,6 +3,7 @@ package traffic
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -197,14 +198,14 @@ func (p *painter) verdict(question *session.Question) string {
 	return views.Join(theme, theme.Warning.Render(theme.Stopped+" "+p.safe(string(question.Verdict))), waited)
 }
 
-// questionRow shows the questions that came in a result, by the first that is still open.
+// foremost returns the first question that is still open, or else the first.
+func foremost(questions []*session.Question) *session.Question {
+	return questions[max(slices.IndexFunc(questions, func(q *session.Question) bool { return q.Verdict == session.Unanswered }), 0)]
+}
+
+// questionRow shows the questions that came in a result.
 func (p *painter) questionRow(questions []*session.Question, indent string) string {
-	shown := questions[0]
-	for _, question := range questions {
-		if shown.Verdict != session.Unanswered && question.Verdict == session.Unanswered {
-			shown = question
-		}
-	}
+	shown := foremost(questions)
 	line := filter.Line{Label: shown.Method}
 	if len(questions) > 1 {
 		line.Name = fmt.Sprintf("+%d", len(questions)-1)

@@ -253,7 +253,8 @@ func standsAlone(state *session.State, seq protocol.Seq) bool {
 	flagged := entry.Severity != 0 || state.Notes[seq] != ""
 	switch {
 	case call == nil:
-		return entry.Kind != session.EventEntry || entry.Method() != (protocol.Note{}).EventType()
+		unlisted := entry.Method() == protocol.Note{}.EventType() || entry.Method() == protocol.StreamEvent{}.EventType()
+		return flagged || entry.Kind != session.EventEntry || !unlisted
 	case entry.Kind == session.RequestEntry:
 		// A poll is held back until its reply shows that it was worth a row.
 		quiet := call.Role == session.QuietPoll || call.Method == protocol.GetTask && call.Status.Open()
