@@ -47,6 +47,7 @@ var eventDecoders = map[string]func([]byte) (Event, error){
 	"gap":           decodeEvent[Gap],
 	"abandoned":     decodeEvent[Abandoned],
 	"answered":      decodeEvent[Answered],
+	"attached":      decodeEvent[Attached],
 	"notice":        decodeEvent[Notice],
 	"note":          decodeEvent[Note],
 	"step":          decodeEvent[Step],
@@ -171,6 +172,18 @@ type Answered struct {
 
 func (Answered) EventType() string { return "answered" }
 func (e Answered) Summary() string { return strings.TrimSpace("question "+e.Key) + " " + e.Outcome }
+
+// Attached marks the taking up of a server's task that was started elsewhere, or in an earlier run.
+type Attached struct {
+	TaskID string `json:"taskId"`
+	// Tool is the tool that it runs, if that is remembered.
+	Tool string `json:"tool,omitempty"`
+}
+
+func (Attached) EventType() string { return "attached" }
+func (e Attached) Summary() string {
+	return strings.TrimSpace("attached task " + e.TaskID + " " + e.Tool)
+}
 
 // Notice is mcploupe's own remark on the session, such as why it fell back to another era.
 type Notice struct {

@@ -203,6 +203,8 @@ func (u *Update) foldEvent() {
 		u.giveUp(u.Call, Failed, event.Summary())
 	case protocol.Abandoned:
 		u.abandon(event)
+	case protocol.Attached:
+		u.attachTask(event)
 	case protocol.Answered:
 		u.noteAnswered(event)
 	case protocol.Note:

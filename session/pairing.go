@@ -301,6 +301,9 @@ func (u *Update) giveUp(call *Call, status Status, problem string) {
 	if task := call.Task(); task != nil && call.Method == protocol.GetTask && status.Failure() {
 		task.PollFailures, task.PollProblem = task.PollFailures+1, call.Problem()
 	}
+	if task := call.Task(); task != nil && call.Method == protocol.UpdateTask && status.Failure() {
+		task.unheard = u.Frame.Seq
+	}
 	u.end(call, status)
 	if call.Role == Round {
 		u.giveUp(call.Parent, status, problem)

@@ -28,6 +28,8 @@ type State struct {
 	// Questions holds every question in order, and OpenQuestions those that await an answer.
 	Questions, OpenQuestions []*Question
 	Tasks                    []*Task
+	// TaskMoves holds the task of each transition, in order, for a reader that keeps up with them.
+	TaskMoves []*Task
 	// RunningTasks counts the tasks that have not ended.
 	RunningTasks int
 	// Findings holds a group for each rule that has fired, in order of first firing.

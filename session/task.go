@@ -1,6 +1,7 @@
 package session
 
 import (
+	"slices"
 	"time"
 
 	"mcploupe/protocol"
@@ -10,7 +11,9 @@ import (
 type TaskStatus string
 
 // The statuses. TaskLost is ours: the host is gone, or no longer knows the task.
+// So is TaskUnknown: the host has yet to say.
 const (
+	TaskUnknown       TaskStatus = "unknown"
 	TaskWorking       TaskStatus = "working"
 	TaskInputRequired TaskStatus = "input_required"
 	TaskCompleted     TaskStatus = "completed"
@@ -37,6 +40,9 @@ const (
 	CancelReply  Source = "cancel"
 	ResultReply  Source = "result"
 	Disconnected Source = "disconnect"
+	Attached     Source = "attached"
+	// Replaced means that the host gave the task's id to another.
+	Replaced Source = "replaced"
 )
 
 // Transition is a change of a task's status.
@@ -60,6 +66,8 @@ type Task struct {
 	Extension bool
 	// Call is the call that became the task; nil for one that was listed or attached.
 	Call *Call
+	// Tool is the tool that it runs, where that is known.
+	Tool string
 	// Arguments is the start of that call's arguments, for display: it may be cut short.
 	Arguments string
 
@@ -84,7 +92,11 @@ type Task struct {
 	outcomeID protocol.ID
 	// noOutcome means that the task has ended and its outcome cannot be had.
 	noOutcome bool
-	token     requestKey
+	// confirmed means that the host has since named the final status that its result only implied.
+	confirmed bool
+	// unheard is the frame at which a tasks/update last failed, so that what it answered is asked again.
+	unheard protocol.Seq
+	token   requestKey
 }
 
 // Settled reports whether the task has ended and all that will be known of its outcome is known.
@@ -92,14 +104,34 @@ func (t *Task) Settled() bool {
 	return t.Status == TaskLost || t.Status == TaskCancelled || t.Status.Final() && (t.Outcome != 0 || t.noOutcome)
 }
 
-// Expires returns when the host may forget the task, if it has said.
-func (t *Task) Expires() (time.Time, bool) {
-	created := t.CreatedAt
-	if created.IsZero() && len(t.Transitions) > 0 {
-		created = t.Transitions[0].At.Time()
+// Latest returns the newest transition, which may be an illegal one. It is the zero one before the first.
+func (t *Task) Latest() Transition {
+	if len(t.Transitions) == 0 {
+		return Transition{}
 	}
-	return created.Add(t.TTL), t.TTL >= 0
+	return t.Transitions[len(t.Transitions)-1]
 }
+
+// Asking returns the newest of its questions that awaits an answer, or nil.
+func (t *Task) Asking() *Question {
+	for _, question := range slices.Backward(t.Questions) {
+		if question.Verdict == Unanswered {
+			return question
+		}
+	}
+	return nil
+}
+
+// Began returns when the task was created: by our clock if we saw that, and else by its host's.
+func (t *Task) Began() time.Time {
+	if len(t.Transitions) > 0 && (t.Call != nil || t.CreatedAt.IsZero()) {
+		return t.Transitions[0].At.Time()
+	}
+	return t.CreatedAt
+}
+
+// Expires returns when the host may forget the task, if it has said.
+func (t *Task) Expires() (time.Time, bool) { return t.Began().Add(t.TTL), t.TTL >= 0 }
 
 // TaskReport is what one message said of one task.
 type TaskReport struct {

@@ -26,6 +26,9 @@ func (u *Update) createTask(raw protocol.JSON, request *pending) bool {
 	// A notice may come ahead of the reply. But a task that has a call is another one under a reused id.
 	task := u.State.Task(u.Frame.From, id)
 	if task == nil || task.Call != nil || task.Conn != u.Conn {
+		if task != nil {
+			u.lose(task, Replaced, "its id was given to another task")
+		}
 		task = u.addTask(u.Frame.From, id)
 	}
 	call := u.Call.operation()
@@ -35,6 +38,7 @@ func (u *Update) createTask(raw protocol.JSON, request *pending) bool {
 	}
 	arguments := u.Params.Get("arguments")
 	task.Call, task.Arguments = call, string(arguments[:min(len(arguments), shownArguments)])
+	task.Tool = call.Name
 	call.Status, call.extend().task = Working, task
 	if request.token != "" && !task.Extension {
 		task.token = requestKey{call.From, request.token}
@@ -43,6 +47,18 @@ func (u *Update) createTask(raw protocol.JSON, request *pending) bool {
 	u.reportTask(raw, Created)
 	u.endTaskCall(task)
 	return true
+}
+
+// attachTask puts a task on the board before its host has spoken of it, or gives a lost one another chance.
+func (u *Update) attachTask(event protocol.Attached) {
+	task := u.State.Task(protocol.Server, event.TaskID)
+	if task == nil {
+		task = u.addTask(protocol.Server, event.TaskID)
+	}
+	if task.Tool = cmp.Or(task.Tool, event.Tool); task.Status == "" || task.Status == TaskLost {
+		task.Conn, task.Message = u.Conn, ""
+		u.move(task, TaskUnknown, Attached)
+	}
 }
 
 func (u *Update) foldTaskRequest() {
@@ -119,6 +135,7 @@ func (u *Update) takeTaskOutcome(task *Task, implied TaskStatus, result protocol
 	}
 	task.Outcome, task.outcomeID = u.Frame.Seq, u.Call.ID
 	if !task.Status.Final() {
+		task.Message = ""
 		u.move(task, implied, ResultReply)
 	}
 	switch {
@@ -189,7 +206,8 @@ func readTask(raw protocol.JSON) (f taskFields) {
 func (u *Update) noteTask(task *Task, raw protocol.JSON, source Source) {
 	fields := readTask(raw)
 	status := TaskStatus(*u.State.word(fields.status.TextBytes()))
-	status = cmp.Or(status, task.Status, "unknown")
+	status = cmp.Or(status, task.Status, TaskUnknown)
+	u.correctGuess(task, status)
 	updated := timestamp(fields.updated)
 	report := TaskReport{Task: task, Raw: raw, Source: source, Before: task.Status}
 	report.Stale = u.outdated(task, status, updated, source)
@@ -197,10 +215,8 @@ func (u *Update) noteTask(task *Task, raw protocol.JSON, source Source) {
 	u.Reports = append(u.Reports, report)
 
 	message := *u.State.word(fields.message.TextBytes())
-	if report.Illegal && task.Transitions[len(task.Transitions)-1].Status != status {
-		task.Transitions = append(task.Transitions, Transition{
-			Status: status, Message: message, Source: source, Seq: u.Frame.Seq, At: u.Entry.At, Illegal: true,
-		})
+	if report.Illegal && task.Latest().Status != status {
+		u.record(task, Transition{Status: status, Message: message, Source: source, Illegal: true})
 	}
 	if report.Stale || report.Illegal {
 		return
@@ -219,21 +235,40 @@ func (u *Update) noteTask(task *Task, raw protocol.JSON, source Source) {
 	u.endTaskCall(task)
 }
 
+// correctGuess takes the host's word for how a task ended, over what its reply to tasks/result implied.
+func (u *Update) correctGuess(task *Task, status TaskStatus) {
+	if task.Latest().Source != ResultReply || !status.Final() || task.confirmed {
+		return
+	}
+	task.Status, task.Transitions[len(task.Transitions)-1].Status, task.confirmed = status, status, true
+	if status == TaskCancelled && task.Call != nil {
+		task.Call.Status = Cancelled
+	}
+}
+
+func (u *Update) record(task *Task, transition Transition) {
+	transition.Seq, transition.At = u.Frame.Seq, u.Entry.At
+	task.Transitions = append(task.Transitions, transition)
+	u.State.TaskMoves = append(u.State.TaskMoves, task)
+}
+
 // outdated reports whether a report is older than what is known, as a reply that crossed a notice is.
 func (u *Update) outdated(task *Task, status TaskStatus, updated time.Time, source Source) bool {
 	switch {
-	case len(task.Transitions) == 0 || task.Status == TaskLost || status.Final() && !task.Status.Final():
+	case len(task.Transitions) == 0 || task.Status == TaskLost || task.Latest().Source == Attached || status.Final() && !task.Status.Final():
 		return false
 	case !updated.IsZero() && !task.UpdatedAt.IsZero() && !updated.Equal(task.UpdatedAt):
 		return updated.Before(task.UpdatedAt)
 	}
-	return source != Notified && status != task.Status && u.Call.Request < task.Transitions[len(task.Transitions)-1].Seq
+	return source != Notified && status != task.Status && u.Call.Request < task.Latest().Seq
 }
 
 // takeTaskPayload takes the questions, result or error that a task of the extension carries.
 func (u *Update) takeTaskPayload(task *Task, fields taskFields) {
 	for key, request := range fields.inputRequests.Members() {
-		asked := func(q *Question) bool { return q.Key == key && (q.Verdict != Withdrawn || q.Conn == u.Conn) }
+		asked := func(q *Question) bool {
+			return q.Key == key && (q.Verdict == Unanswered || q.Asked > task.unheard && (q.Verdict != Withdrawn || q.Conn == u.Conn))
+		}
 		if !task.Status.Final() && !slices.ContainsFunc(task.Questions, asked) {
 			u.raise(Question{
 				Via: InTask, Key: key, Method: request.Get("method").Text(), Params: request.Get("params"),
@@ -276,9 +311,7 @@ func (u *Update) move(task *Task, status TaskStatus, source Source) {
 		task.Call.Status, task.Call.Ended, task.Call.extend().problem = Working, 0, ""
 	}
 	task.Status = status
-	task.Transitions = append(task.Transitions, Transition{
-		Status: status, Message: task.Message, Source: source, Seq: u.Frame.Seq, At: u.Entry.At,
-	})
+	u.record(task, Transition{Status: status, Message: task.Message, Source: source})
 	if status.Ended() {
 		delete(task.Conn.tokens, task.token)
 		u.withdrawTaskQuestions(task)
@@ -324,10 +357,12 @@ func (u *Update) concludeTaskCall(task *Task, status Status, problem string) {
 }
 
 func (u *Update) lose(task *Task, source Source, why string) {
+	if source == Polled || !task.Settled() {
+		u.Reports = append(u.Reports, TaskReport{Task: task, Source: source, Before: task.Status})
+	}
 	if task.Settled() {
 		return
 	}
-	u.Reports = append(u.Reports, TaskReport{Task: task, Source: source, Before: task.Status})
 	if task.Status.Final() {
 		task.noOutcome = true
 		u.giveUp(task.Call, Lost, "the task ended, but its result could not be fetched: "+why)

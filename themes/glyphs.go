@@ -6,9 +6,11 @@ type Glyphs struct {
 	Check, Cross, Alert, Stopped, Wait string
 	Dot, Ring, Bullet, Ellipsis        string
 	// Out and In are the directions of traffic: to the server and from it.
-	Out, In, Up, Down       string
-	BarFull, BarEmpty       string
-	Block                   string
+	Out, In, Up, Down string
+	BarFull, BarEmpty string
+	Block             string
+	// Band and Hatch fill a timeline: for time at work, and time spent waiting.
+	Band, Hatch             string
 	Horizontal, Vertical    string
 	TopLeft, TopRight       string
 	BottomLeft, BottomRight string
@@ -23,7 +25,7 @@ func unicodeGlyphs() Glyphs {
 		Check: "✓", Cross: "✗", Alert: "▲", Stopped: "■", Wait: "◌",
 		Dot: "●", Ring: "○", Bullet: "·", Ellipsis: "…",
 		Out: "→", In: "←", Up: "↑", Down: "↓",
-		BarFull: "▰", BarEmpty: "▱", Block: "█",
+		BarFull: "▰", BarEmpty: "▱", Block: "█", Band: "━", Hatch: "░",
 		Horizontal: "─", Vertical: "│",
 		TopLeft: "╭", TopRight: "╮", BottomLeft: "╰", BottomRight: "╯",
 		TeeLeft: "├", TeeRight: "┤", Thumb: "┃",
@@ -36,7 +38,7 @@ func asciiGlyphs() Glyphs {
 		Check: "+", Cross: "x", Alert: "!", Stopped: "/", Wait: "~",
 		Dot: "*", Ring: "o", Bullet: "-", Ellipsis: "~",
 		Out: ">", In: "<", Up: "^", Down: "v",
-		BarFull: "#", BarEmpty: ".", Block: "#",
+		BarFull: "#", BarEmpty: ".", Block: "#", Band: "=", Hatch: "?",
 		Horizontal: "-", Vertical: "|",
 		TopLeft: "+", TopRight: "+", BottomLeft: "+", BottomRight: "+",
 		TeeLeft: "+", TeeRight: "+", Thumb: "#",

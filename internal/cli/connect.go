@@ -68,7 +68,7 @@ func (a *app) http(s server) (transport.HTTP, error) {
 }
 
 func (a *app) clientOptions(s server) (options client.Options, err error) {
-	options = client.Options{Revision: s.Protocol, Version: version(), MaxRounds: int(a.flags.maxRounds)}
+	options = client.Options{Revision: s.Protocol, Version: version(), Memory: a.history(s), MaxRounds: int(a.flags.maxRounds)}
 	if options.Timeout, err = a.timeout(s); err != nil {
 		return options, err
 	}

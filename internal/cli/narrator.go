@@ -29,6 +29,7 @@ func (n *narrator) observe(update *session.Update) {
 	case update.Method == protocol.Progress && update.Call != nil:
 		n.progress(update.Call.Root().Progress(), update.Frame.Time)
 	}
+	n.transitions(update)
 	if notice, ok := update.Event.(protocol.Notice); ok && notice.Warning {
 		n.brief("warning: " + notice.Text)
 	}

@@ -21,6 +21,8 @@ type operation struct {
 	prepare func(cmd *cobra.Command, operand string) error
 	// request builds the request, once connected.
 	request func(ctx context.Context, c *client.Client, operand string) (client.Request, error)
+	// task is set for a command whose request may run as a task.
+	task *taskFlags
 }
 
 func (a *app) operationCommand(cmd *cobra.Command, op operation, completions ...string) *cobra.Command {
@@ -33,7 +35,7 @@ func (a *app) operationCommand(cmd *cobra.Command, op operation, completions ...
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(op.prepare(cmd, own[0]), checkOutput(output)); err != nil {
+		if err := cmp.Or(op.prepare(cmd, own[0]), checkOutput(output), op.task.check(s)); err != nil {
 			return err
 		}
 		return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error {
@@ -41,11 +43,11 @@ func (a *app) operationCommand(cmd *cobra.Command, op operation, completions ...
 			if err != nil {
 				return err
 			}
-			outcome, err := c.Do(ctx, request)
-			if err != nil {
-				return err
+			if op.task != nil {
+				return a.performCall(ctx, c, request, *op.task, output)
 			}
-			return a.printOutcome(request.Method, outcome, output)
+			outcome, err := c.Do(ctx, request)
+			return a.printEnding(request.Method, outcome, err, output)
 		})
 	}
 	return cmd
@@ -76,8 +78,10 @@ func (a *app) callCommand() *cobra.Command {
   mcploupe call search --arg query=lamp --arg tags=new --arg tags=sale --json https://example.com/mcp`,
 	}
 	given.addFlags(cmd)
+	var task taskFlags
+	task.add(cmd)
 	return a.operationCommand(cmd, operation{
-		operand: "the tool's name",
+		operand: "the tool's name", task: &task,
 		prepare: func(cmd *cobra.Command, _ string) error { return given.read(a, cmd) },
 		request: func(ctx context.Context, c *client.Client, name string) (client.Request, error) {
 			values, err := given.build(a, a.definition(ctx, c, protocol.Tools, name).Get("inputSchema"))

@@ -32,6 +32,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.promptCommand(),
 		a.readCommand(),
 		a.sendCommand(),
+		a.tasksCommand(),
 	)
 	group("Recordings",
 		a.openCommand(),

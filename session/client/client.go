@@ -43,6 +43,8 @@ type Options struct {
 	Browse bool
 	// Asker answers questions. Without one, forms are cancelled and sampling is refused.
 	Asker Asker
+	// Memory, if set, keeps the ids of unfinished tasks for later runs.
+	Memory Memory
 	Preferences
 }
 
@@ -76,6 +78,9 @@ type Client struct {
 	options Options
 	clock   clock
 	tasks   *scheduler
+	memory  taskMemory
+	// taskLimit is how long a command waits for a task: MaxTime if that was given, or else 0 for no limit.
+	taskLimit time.Duration
 
 	// waiters belongs to the fold's goroutine.
 	waiters map[*session.Call]*waiter
@@ -106,6 +111,7 @@ type Client struct {
 
 // New makes a client for a live session. It starts nothing until Connect.
 func New(live *session.Session, options Options) *Client {
+	taskLimit := options.MaxTime
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	options.MaxTime = cmp.Or(options.MaxTime, max(DefaultMaxTime, options.Timeout))
 	options.MaxRounds = cmp.Or(options.MaxRounds, DefaultMaxRounds)
@@ -115,7 +121,8 @@ func New(live *session.Session, options Options) *Client {
 		taskWaits: map[*session.Task]context.CancelCauseFunc{}, interrupt: func() {},
 	}
 	c.turn, c.endTurn = context.WithCancel(context.Background())
-	c.tasks = newScheduler(c)
+	c.tasks, c.taskLimit = newScheduler(c), taskLimit
+	c.memory.store, c.memory.failed = options.Memory, c.noteUnremembered
 	live.Observe(c.observe)
 	return c
 }
@@ -155,6 +162,7 @@ func (c *Client) Close() {
 	c.closed = true
 	c.mu.Unlock()
 	c.Disconnect()
+	c.memory.flush()
 }
 
 // Disconnect ends the server, until the next Connect.
@@ -214,6 +222,7 @@ func (c *Client) prepare(ctx context.Context, l *link) {
 		go func() { _ = l.subscribe(l.ctx, uri) }()
 	}
 	c.tasks.resume()
+	l.pickUpTasks()
 }
 
 // observe acts on what the fold made of a frame.

@@ -311,8 +311,11 @@ func (l *link) answerInTask(question *session.Question, ahead <-chan struct{}) {
 	}
 	if err == nil && answer != nil {
 		responses := protocol.Object(protocol.M(question.Key, answer))
-		// A failure is in the log, and the polls go on showing how the task stands.
-		_, _ = l.ask(l.ctx, protocol.UpdateTask, taskParams(question.Task.ID).With("inputResponses", responses))
+		// After a failure, the inspector asks again when the next poll brings the question back.
+		_, err = l.ask(l.ctx, protocol.UpdateTask, taskParams(question.Task.ID).With("inputResponses", responses))
+		if err != nil && !c.options.Browse {
+			c.failCause(question, err)
+		}
 		return
 	}
 	// A refusal has no place in tasks/update. In the inspector the task stays, for the user to cancel.

@@ -71,34 +71,42 @@ func (s *scheduler) follows(task *session.Task) bool {
 	return s.followed[task] != nil
 }
 
-// follow starts polling a task, and reports whether that is new. The caller may read the state.
-func (s *scheduler) follow(task *session.Task) bool {
+// follow starts polling a task, unless it is already. The caller may read the state.
+func (s *scheduler) follow(task *session.Task) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.followed[task] != nil || task.Settled() || task.Host != protocol.Server {
-		return false
+		return
 	}
 	p := &poll{task: task}
 	s.followed[task] = p
 	wait := interval(task)
-	if task.Extension && task.Status != session.TaskWorking {
-		// What it was created with may lack the questions or outcome that go with its status.
+	if task.Status == session.TaskUnknown || task.Extension && task.Status != session.TaskWorking {
+		// What is known of it may lack the status, or the questions or outcome that go with that.
 		wait = 0
 	}
 	s.schedule(p, wait)
 	s.fetchResult(p)
 	s.changeListening(task)
-	return true
+	s.client.memory.note(task, true)
 }
 
-// observe follows the tasks that our calls become, and lets go of those that are settled.
+// observe follows the tasks that are attached or that our calls become and, in the inspector, any
+// that is seen running. It lets go of those that are settled, but for those that a restart may bring back.
 func (s *scheduler) observe(update *session.Update) {
+	if attached, ok := update.Event.(protocol.Attached); ok {
+		s.follow(update.State.Task(protocol.Server, attached.TaskID))
+	}
 	for _, report := range update.Reports {
-		if report.Source == session.Created {
+		if report.Source == session.Created || s.client.options.Browse && !report.Task.Status.Ended() {
 			s.follow(report.Task)
 		}
+		over := report.Task.Settled() && report.Source != session.Disconnected
+		if over {
+			s.client.memory.note(report.Task, false)
+		}
 		s.mu.Lock()
-		if p := s.followed[report.Task]; p != nil && report.Task.Settled() && report.Source != session.Disconnected {
+		if p := s.followed[report.Task]; p != nil && over {
 			delete(s.followed, report.Task)
 			s.changeListening(report.Task)
 		} else if p != nil {

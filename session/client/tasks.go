@@ -1,13 +1,67 @@
 package client
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	"mcploupe/protocol"
 	"mcploupe/session"
 )
+
+// Unoffered is the error for asking something about tasks that the server does not declare.
+type Unoffered string
+
+func (e Unoffered) Error() string { return string(e) }
+
+// ErrNoTaskList is returned by ListTasks where the server, or its revision, has no tasks/list.
+const ErrNoTaskList = Unoffered("the server cannot list its tasks")
+
+const errNoTasks = Unoffered("the server does not declare tasks")
+
+// ParseTTL reads a time to live: a duration, or bare seconds. No text gives 0, which leaves it to the server.
+func ParseTTL(text string) (time.Duration, error) {
+	if text = strings.ToLower(strings.Join(strings.Fields(text), "")); text == "" {
+		return 0, nil
+	}
+	if strings.Trim(text, "0123456789.") == "" {
+		text += "s"
+	}
+	if ttl, err := time.ParseDuration(text); err == nil && ttl >= time.Millisecond {
+		return ttl, nil
+	}
+	return 0, errors.New("write a time from 1ms up, such as 90, 10m or 2h")
+}
+
+func callerChooses(revision protocol.Revision, server session.Peer) bool {
+	return revision == protocol.Rev20251125 && server.Has("tasks", "requests", "tools", "call")
+}
+
+// TaskOptional reports whether it is for the caller to say if a tool runs as a task.
+func TaskOptional(state *session.State, tool string) bool {
+	conn, item := state.Current(), state.Catalog[protocol.Tools].Find(tool)
+	return conn != nil && callerChooses(conn.Revision, conn.Server) && item != nil && item.TaskSupport() == "optional"
+}
+
+// RefusedPlainCall reports whether a call that did not ask for a task seems to have been refused for that.
+// The rule is error -32601, but some servers only say so in words.
+func RefusedPlainCall(state *session.State, call *session.Call, outcome session.Outcome) bool {
+	if call.Task() != nil || !call.Status.Failure() || !TaskOptional(state, call.Name) {
+		return false
+	}
+	const enough = 1000
+	words := outcome.Result.Get("content")
+	if failure := outcome.Failure(); failure != nil {
+		if failure.Code == protocol.CodeMethodNotFound {
+			return true
+		}
+		words = outcome.Error
+	}
+	return bytes.Contains(bytes.ToLower(words[:min(len(words), enough)]), []byte("task"))
+}
 
 func taskParams(id string) protocol.JSON {
 	return protocol.Object(protocol.M("taskId", protocol.String(id)))
@@ -15,20 +69,23 @@ func taskParams(id string) protocol.JSON {
 
 // withTask returns a request's params, with the member that asks for a task where one is due.
 func (l *link) withTask(r Request) (protocol.JSON, error) {
+	if r.AsTask && l.revision().Modern() && !l.hasTasks() {
+		return nil, errNoTasks
+	}
 	if r.Method != protocol.CallTool || l.revision().Modern() || r.Params.Get("task") != nil {
 		return r.Params, nil
 	}
 	var tool *session.Item
 	l.client.session.Read(func(state *session.State) { tool = state.Catalog[protocol.Tools].Find(r.Params.Get("name").Text()) })
-	offered := l.revision() == protocol.Rev20251125 && l.server().Has("tasks", "requests", "tools", "call")
+	offered := callerChooses(l.revision(), l.server())
 	required := offered && tool != nil && tool.TaskSupport() == "required" && l.client.Preferences().Declares("tasks")
 	switch {
 	case !r.AsTask && !required:
 		return r.Params, nil
 	case !offered:
-		return nil, errors.New("the server does not run tool calls as tasks")
+		return nil, Unoffered("the server does not run tool calls as tasks")
 	case tool != nil && tool.TaskSupport() == "":
-		return nil, errors.New("that tool does not run as a task")
+		return nil, Unoffered("that tool does not run as a task")
 	}
 	return r.Params.With("task", protocol.Object(protocol.M("ttl", protocol.When(r.TTL > 0, protocol.Int(r.TTL.Milliseconds()))))), nil
 }
@@ -46,14 +103,21 @@ func (c *Client) awaitOwnTask(ctx context.Context, task *session.Task) (session.
 	return outcome, err
 }
 
-// TaskError is the error for a task that ended with no result or error of its own.
+// TaskError is the error for a task that ended with no result or error of its own, or failed with a result that does not say so.
 type TaskError struct {
 	Status  session.TaskStatus
 	Message string
 }
 
 func (e *TaskError) Error() string {
-	text := "the task ended with no result: it is " + string(e.Status)
+	text := "the task ended with no result"
+	switch e.Status {
+	case session.TaskFailed:
+		text = "the task failed"
+	case session.TaskCancelled, session.TaskLost:
+		text = "the task was " + string(e.Status)
+	default:
+	}
 	if e.Message != "" {
 		text += " (" + e.Message + ")"
 	}
@@ -69,6 +133,13 @@ func (c *Client) WaitTask(ctx context.Context, task *session.Task) (session.Outc
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer context.AfterFunc(l.ctx, func() { stop(context.Cause(l.ctx)) })()
+	if c.taskLimit > 0 && !c.options.Browse {
+		late := &NoAnswer{
+			Cause: fmt.Sprintf("task %s was still running after %s", task.ID, c.taskLimit),
+			Hint:  "Allow more time with --max-time.", Err: context.DeadlineExceeded,
+		}
+		defer time.AfterFunc(c.taskLimit, func() { stop(late) }).Stop()
+	}
 	c.mu.Lock()
 	c.taskWaits[task] = stop
 	c.mu.Unlock()
@@ -79,9 +150,13 @@ func (c *Client) WaitTask(ctx context.Context, task *session.Task) (session.Outc
 	}()
 
 	c.FollowTask(task)
-	var ended TaskError
+	var (
+		ended        TaskError
+		disconnected bool
+	)
 	err = c.taskChanges.await(ctx, c.session, task, func() bool {
 		ended = TaskError{Status: task.Status, Message: task.Message}
+		disconnected = task.Latest().Source == session.Disconnected
 		return task.Settled()
 	})
 	if err != nil {
@@ -89,10 +164,14 @@ func (c *Client) WaitTask(ctx context.Context, task *session.Task) (session.Outc
 	}
 	outcome, err := c.session.LoadTask(task)
 	switch {
+	case ended.Status == session.TaskFailed && outcome.Result != nil && outcome.Error == nil && !outcome.Result.Get("isError").Bool():
+		return outcome, &ended
 	case err != nil || ended.Status != session.TaskCancelled && (outcome.Result != nil || outcome.Error != nil):
 		return outcome, err
 	case l.ctx.Err() != nil:
 		return outcome, context.Cause(l.ctx)
+	case disconnected:
+		return outcome, ErrNotConnected
 	}
 	return session.Outcome{}, &ended
 }
@@ -108,7 +187,7 @@ func (c *Client) stopWaiting(task *session.Task, why error) {
 
 // GetTask polls a server's task once, by id. It returns the task in the state, and the server's own description.
 func (c *Client) GetTask(ctx context.Context, id string) (*session.Task, protocol.JSON, error) {
-	l, err := c.taskLink()
+	l, err := c.taskLink(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -118,30 +197,49 @@ func (c *Client) GetTask(ctx context.Context, id string) (*session.Task, protoco
 	return task, answer.Result, err
 }
 
-// FollowTask polls a server's task until it ends, answers its questions and fetches
-// its result. Tasks that our own calls become are followed from the start.
-func (c *Client) FollowTask(task *session.Task) {
-	l, err := c.readyLink()
+// AttachTask follows a server's task by its id: it is polled, its questions are asked and its result is fetched.
+func (c *Client) AttachTask(ctx context.Context, id string) (*session.Task, error) {
+	l, err := c.taskLink(ctx)
 	if err != nil {
-		return
+		return nil, err
 	}
-	c.session.Read(func(*session.State) {
-		if !c.tasks.follow(task) {
-			return
+	l.note(protocol.Attached{TaskID: id})
+	c.session.Sync()
+	var task *session.Task
+	c.session.Read(func(state *session.State) { task = state.Task(protocol.Server, id) })
+	if task == nil {
+		return nil, ErrNotConnected
+	}
+	return task, nil
+}
+
+// FollowTask sees to it that a server's task is followed until its outcome is known, as one that was listed after it ended is not.
+func (c *Client) FollowTask(task *session.Task) {
+	c.session.Read(func(*session.State) { c.tasks.follow(task) })
+}
+
+// RecallTasks polls the tasks that earlier runs left unfinished, and returns those that the server still has.
+func (c *Client) RecallTasks(ctx context.Context) (tasks []protocol.JSON, err error) {
+	l, err := c.taskLink(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, task := range c.memory.recall(l.revision().Modern()) {
+		answer, err := l.ask(ctx, protocol.GetTask, taskParams(task.TaskID))
+		if err == nil {
+			tasks = append(tasks, answer.Result)
+		} else if failure := answer.Failure(); failure == nil || failure.Code != protocol.CodeInvalidParams {
+			return tasks, err
 		}
-		for _, question := range task.Questions {
-			if question.Via == session.InTask && question.Verdict == session.Unanswered {
-				go l.answerInTask(question, nil)
-			}
-		}
-	})
+	}
+	return tasks, nil
 }
 
 // taskLink returns the connection if the server has tasks.
-func (c *Client) taskLink() (*link, error) {
-	l, err := c.readyLink()
+func (c *Client) taskLink(ctx context.Context) (*link, error) {
+	l, err := c.liveLink(ctx)
 	if err == nil && !l.hasTasks() {
-		return nil, errors.New("the server does not declare tasks")
+		return nil, errNoTasks
 	}
 	return l, err
 }
@@ -155,14 +253,12 @@ func (l *link) hasTasks() bool {
 
 // ListTasks fetches every page of the server's tasks into the state, and returns them as the server described them.
 func (c *Client) ListTasks(ctx context.Context) ([]protocol.JSON, error) {
-	l, err := c.taskLink()
+	l, err := c.taskLink(ctx)
 	switch {
 	case err != nil:
 		return nil, err
-	case l.revision().Modern():
-		return nil, errors.New("tasks cannot be listed in " + string(l.revision()))
-	case !l.server().Has("tasks", "list"):
-		return nil, errors.New("the server does not declare tasks.list")
+	case l.revision().Modern() || !l.server().Has("tasks", "list"):
+		return nil, ErrNoTaskList
 	}
 	var (
 		tasks  []protocol.JSON
@@ -202,11 +298,30 @@ func (c *Client) CancelTask(ctx context.Context, task *session.Task) error {
 			return errors.New("the task has already ended")
 		}
 		return nil
-	case !l.revision().Modern() && !l.server().Has("tasks", "cancel"):
-		return errors.New("the server does not declare tasks.cancel")
 	}
-	_, err = l.ask(ctx, protocol.CancelTask, taskParams(task.ID))
+	_, err = c.CancelServerTask(ctx, task.ID)
 	return err
+}
+
+// CancelServerTask cancels a server's task by id, and returns the server's description of it afterwards.
+func (c *Client) CancelServerTask(ctx context.Context, id string) (protocol.JSON, error) {
+	l, err := c.liveLink(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if !l.revision().Modern() && !l.server().Has("tasks", "cancel") {
+		return nil, Unoffered("the server does not declare tasks.cancel")
+	}
+	answer, err := l.ask(ctx, protocol.CancelTask, taskParams(id))
+	if err != nil || !l.revision().Modern() {
+		return answer.Result, err
+	}
+	// The extension only acknowledges the request, and may then forget the task at once.
+	answer, err = l.ask(ctx, protocol.GetTask, taskParams(id))
+	if failure := answer.Failure(); failure != nil && failure.Code == protocol.CodeInvalidParams {
+		return taskParams(id).With("status", protocol.String(string(session.TaskLost))), nil
+	}
+	return answer.Result, err
 }
 
 // PausePolling stops or restarts the polling of all tasks. It may be called anywhere.

@@ -1,0 +1,248 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/session/client"
+	"mcploupe/views"
+)
+
+func (a *app) tasksCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tasks list|get|wait|cancel [ID] [flags] TARGET",
+		Short: "List, read, wait for or cancel a server's tasks",
+		Example: `  id=$(mcploupe call export_orders --detach https://example.com/mcp)
+  mcploupe tasks list https://example.com/mcp
+  mcploupe tasks wait "$id" https://example.com/mcp`,
+		Args:               cobra.ArbitraryArgs,
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
+				return usageError(cmd, "say what to do: list, get, wait or cancel")
+			}
+			return usageError(cmd, "%v", oneOf("what to do", args[0], []string{"list", "get", "wait", "cancel"}))
+		},
+	}
+	var output string
+	wait := a.taskVerb("wait ID", "Wait for a task to end, and print its result", func(ctx context.Context, c *client.Client, id string) error {
+		task, err := c.AttachTask(ctx, id)
+		if err != nil {
+			return taskRefusal(err)
+		}
+		outcome, err := c.WaitTask(ctx, task)
+		return a.printEnding(protocol.CallTool, outcome, err, output)
+	})
+	wait.Flags().StringVarP(&output, "output", "o", "", "save the result's binary content, or else its text, to this `FILE`")
+	wait.PreRunE = func(*cobra.Command, []string) error { return checkOutput(output) }
+	cmd.AddCommand(
+		a.taskVerb("list", "Print the server's tasks or, where it cannot list them, the remembered ones", a.listTasks),
+		a.taskVerb("get ID", "Print how a task stands now", a.getTask),
+		wait,
+		a.taskVerb("cancel ID", "Cancel a task, and print how it then stands", a.cancelTask),
+	)
+	return cmd
+}
+
+// taskVerb makes a subcommand of tasks, which takes an id if use says so.
+func (a *app) taskVerb(use, short string, work func(ctx context.Context, c *client.Client, id string) error) *cobra.Command {
+	var operands []string
+	if strings.HasSuffix(use, " ID") {
+		operands = []string{"the task's id"}
+	}
+	cmd := &cobra.Command{
+		Use: use + " [flags] TARGET", Short: short, ValidArgsFunction: a.completeServers,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			own, s, err := a.needTarget(cmd, args, operands...)
+			if err != nil {
+				return err
+			}
+			id := strings.TrimSpace(strings.Join(own, ""))
+			if operands != nil && id == "" {
+				return usageError(cmd, "the task's id is empty")
+			}
+			return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error { return work(ctx, c, id) })
+		},
+	}
+	a.addHeadlessFlags(cmd)
+	return cmd
+}
+
+func (a *app) listTasks(ctx context.Context, c *client.Client, _ string) error {
+	tasks, err := c.ListTasks(ctx)
+	if errors.Is(err, client.ErrNoTaskList) {
+		if !a.flags.quiet {
+			a.note("%v; asking for those that earlier runs left unfinished", err)
+		}
+		tasks, err = c.RecallTasks(ctx)
+	}
+	if err != nil {
+		return taskRefusal(err)
+	}
+	if a.flags.json {
+		return a.printLine(protocol.Object(protocol.M("tasks", protocol.Array(tasks...))))
+	}
+	if len(tasks) == 0 && !a.flags.quiet {
+		a.note("there are no tasks")
+	}
+	rows := make([][]string, len(tasks))
+	for i, task := range tasks {
+		rows[i] = taskRow(task)
+	}
+	return a.table(rows)
+}
+
+func taskRow(task protocol.JSON) (row []string) {
+	for _, member := range []string{"taskId", "status", "createdAt", "statusMessage"} {
+		row = append(row, task.Get(member).Display())
+	}
+	return row
+}
+
+func (a *app) printTask(task protocol.JSON) error {
+	if a.flags.json {
+		return a.printLine(task)
+	}
+	return a.table([][]string{taskRow(task)})
+}
+
+func (a *app) getTask(ctx context.Context, c *client.Client, id string) error {
+	_, described, err := c.GetTask(ctx, id)
+	if err != nil {
+		return taskRefusal(err)
+	}
+	if err := a.printTask(described); err != nil || !described.Get("status").Is(string(session.TaskFailed)) {
+		return err
+	}
+	return failWith(exitRefused, "the task failed")
+}
+
+func (a *app) cancelTask(ctx context.Context, c *client.Client, id string) error {
+	described, err := c.CancelServerTask(ctx, id)
+	if err != nil {
+		return taskRefusal(err)
+	}
+	if err := a.printTask(described); err != nil {
+		return err
+	}
+	switch status := session.TaskStatus(described.Get("status").Text()); {
+	case status.Final() && status != session.TaskCancelled:
+		return failWith(exitRefused, "the task was not cancelled: it has %s", status)
+	case !status.Ended() && !a.flags.quiet:
+		a.note("the server has taken the request, but the task has not ended yet")
+	}
+	return nil
+}
+
+// taskRefusal gives the ways in which a server says no to a task their exit code.
+func taskRefusal(err error) error {
+	_, ended := errors.AsType[*client.TaskError](err)
+	if _, unoffered := errors.AsType[client.Unoffered](err); ended || unoffered {
+		return failWith(exitRefused, "%s", views.Safe(err.Error()))
+	}
+	return err
+}
+
+// printEnding is printOutcome for an operation that may have been a task, which can fail with a result that looks fine.
+func (a *app) printEnding(method string, outcome session.Outcome, err error, output string) error {
+	switch {
+	case err == nil:
+		return a.printOutcome(method, outcome, output)
+	case outcome.Result != nil:
+		return cmp.Or(a.printResult(method, outcome.Result, ""), taskRefusal(err))
+	}
+	return taskRefusal(err)
+}
+
+// taskFlags are the flags of call that are about tasks.
+type taskFlags struct {
+	asTask, detach bool
+	ttl            string
+}
+
+func (f *taskFlags) add(cmd *cobra.Command) {
+	cmd.Flags().BoolVar(&f.asTask, "task", false, "ask for the call to run as a task, and wait for it")
+	cmd.Flags().StringVar(&f.ttl, "ttl", "", "ask for a task that the server keeps for this `DURATION`")
+	cmd.Flags().BoolVar(&f.detach, "detach", false, "ask for a task, print its id and leave it running (not on stdio)")
+}
+
+// check refuses what cannot work, before the server is started.
+func (f *taskFlags) check(s server) error {
+	if f == nil {
+		return nil
+	}
+	if f.detach && s.URL == "" {
+		return errors.New("--detach needs a URL: a stdio server ends with this command, and its task would die with it")
+	}
+	if _, err := client.ParseTTL(f.ttl); err != nil {
+		return failWith(exitUsage, "--ttl: %v", err)
+	}
+	return nil
+}
+
+// performCall sends a tool call as the flags ask, and prints what comes of it.
+func (a *app) performCall(ctx context.Context, c *client.Client, request client.Request, f taskFlags, output string) error {
+	request.TTL, _ = client.ParseTTL(f.ttl)
+	request.AsTask, request.Detach = f.asTask || f.detach || request.TTL > 0, f.detach
+	operation, err := c.Start(ctx, request)
+	if err != nil {
+		return taskRefusal(err)
+	}
+	outcome, err := operation.Wait()
+	var (
+		task    *session.Task
+		advised bool
+	)
+	c.Session().Read(func(state *session.State) {
+		task = operation.Call.Task()
+		advised = !request.AsTask && client.RefusedPlainCall(state, operation.Call, outcome)
+		if request.TTL > 0 && state.Current().Revision.Modern() {
+			a.warn("--ttl was not sent: in %s the server alone sets a task's time to live", state.Current().Revision)
+		}
+	})
+	switch {
+	case advised:
+		a.note("the server seems to want this call as a task: repeat it with --task")
+	case err != nil:
+	case task != nil && f.detach && a.flags.json:
+		return a.printLine(outcome.Result)
+	case task != nil && f.detach:
+		return a.printLine([]byte(task.ID))
+	case task == nil && request.AsTask && outcome.Error == nil && !a.flags.quiet:
+		a.note("the server answered at once, with no task")
+	}
+	return a.printEnding(request.Method, outcome, err, output)
+}
+
+// transitions tells of each change in the status of a task that is waited for or hosted.
+func (n *narrator) transitions(update *session.Update) {
+	for _, report := range update.Reports {
+		task := report.Task
+		if len(task.Transitions) == 0 || report.Before == "" && task.Call == nil && report.Source != session.Notified {
+			continue
+		}
+		subject := "task " + task.ID
+		if task.Host == protocol.Client {
+			subject = "our " + subject
+		}
+		last := task.Latest()
+		switch text := subject + ": " + string(last.Status); {
+		case last.Seq != update.Frame.Seq:
+			if task.Message != "" && !task.Status.Ended() && (task.Call == nil || task.Call.Progress() == nil) {
+				n.status(subject + ": " + task.Message)
+			}
+		case last.Illegal:
+			n.brief(text + ", which is ignored: it was already " + string(task.Status))
+		case last.Message != "":
+			n.brief(text + " (" + last.Message + ")")
+		default:
+			n.brief(text)
+		}
+	}
+}
