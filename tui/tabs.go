@@ -11,8 +11,10 @@ import (
 	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/catalog"
+	"mcploupe/views/findings"
 	"mcploupe/views/pane"
 	"mcploupe/views/server"
+	"mcploupe/views/traffic"
 )
 
 const (
@@ -37,18 +39,14 @@ func tabs() []tab {
 		{"Resources", catalog.Resources, listed(protocol.Resources, protocol.Templates), takesResource},
 		{"Prompts", catalog.Prompts, listed(protocol.Prompts), itemOf(protocol.Prompts)},
 
-		{trafficTab, vacant("Traffic", "Every message appears here."), nil, takesTraffic},
+		{trafficTab, func(w *pane.Workspace) pane.Pane { return traffic.New(w) }, nil, takesTraffic},
 
 		{"Tasks", vacant("Tasks", "A call that becomes a task appears here."), countTasks, is[pane.ShowTask]},
 
-		{"Findings", vacant("Findings", "Breaches of the protocol appear here."), countFindings, nil},
+		{"Findings", func(w *pane.Workspace) pane.Pane { return findings.New(w) }, countFindings, nil},
 
 		{serverTab, server.New, nil, nil},
 	}
-}
-
-func newStrip(w *pane.Workspace) pane.Pane {
-	return vacant("Traffic", "Every message appears here.")(w)
 }
 
 func tabNamed(name string) int {

@@ -14,6 +14,7 @@ import (
 	"mcploupe/views/pane"
 	"mcploupe/views/questions"
 	"mcploupe/views/signin"
+	"mcploupe/views/traffic"
 )
 
 // workspace is one source on screen, with its panes.
@@ -78,7 +79,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		for _, tab := range tabs() {
 			w.panes = append(w.panes, tab.open(w.Workspace))
 		}
-		w.strip = newStrip(w.Workspace)
+		w.strip = w.panes[tabNamed(trafficTab)].(*traffic.Pane).Strip()
 	})
 	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.awaitChange())
 }
@@ -88,6 +89,9 @@ func (w *workspace) pane() pane.Pane { return w.panes[w.tab] }
 // show brings a tab into view.
 func (w *workspace) show(tab int) tea.Cmd {
 	w.tab, w.resume = tab, noTab
+	if tab == tabNamed(trafficTab) {
+		return w.pane().Refresh()
+	}
 	return tea.Batch(w.pane().Refresh(), w.strip.Refresh())
 }
 

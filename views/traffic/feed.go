@@ -55,10 +55,7 @@ func (p *Pane) advance() tea.Cmd {
 		gists map[protocol.Seq]string
 		err   error
 	}
-	var tail int
-	if p.following || p.inStrip {
-		tail = p.height
-	}
+	tail := p.tail()
 	return views.Async(func() (result passed) {
 		result.rowChanges, result.err = f.builder.pass(f.ctx)
 		// New rows come with their text, so that a flood never shows blank ones.
@@ -121,11 +118,24 @@ func loadGists(s *session.Session, seqs []protocol.Seq) map[protocol.Seq]string 
 	return gists
 }
 
+// tail returns how many of the newest rows may be in view.
+func (p *Pane) tail() int {
+	switch {
+	case p.inStrip:
+		return p.stripHeight
+	case p.following:
+		return p.height
+	}
+	return 0
+}
+
+func (p *Pane) newest(count int) []protocol.Seq { return p.rows.seqs[max(len(p.rows.seqs)-count, 0):] }
+
 // nearby returns the rows that are in view or a key away from it.
 func (p *Pane) nearby() []protocol.Seq {
 	seqs := p.rows.seqs
 	if p.following || p.inStrip {
-		return seqs[max(len(seqs)-p.height, 0):]
+		return p.newest(p.tail())
 	}
 	at := min(p.cursor.Index, len(seqs))
 	return seqs[max(at-2*p.height, 0):min(at+2*p.height, len(seqs))]

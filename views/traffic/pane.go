@@ -43,8 +43,8 @@ type Pane struct {
 	// draft is the request being composed, and edited the logged one being changed.
 	draft, edited *draft
 
-	// height is how many rows were last in view, in the strip if inStrip.
-	height               int
+	// height and stripHeight bound the rows that were last in view in each; inStrip says which is in view now.
+	height, stripHeight  int
 	inStrip              bool
 	listArea, detailArea views.Rect
 	ticking              bool
@@ -64,7 +64,7 @@ func New(workspace *pane.Workspace) *Pane {
 	const likelyHeight = 48
 	p := &Pane{
 		workspace: workspace, theme: workspace.Theme, state: workspace.State,
-		gists: map[protocol.Seq]string{}, following: true, height: likelyHeight, detail: newDetail(workspace),
+		gists: map[protocol.Seq]string{}, following: true, height: likelyHeight, stripHeight: likelyHeight, detail: newDetail(workspace),
 	}
 	p.query.line.Placeholder = "text, tool:NAME, status:failed, took>1s, -is:log"
 	p.cursor.Moved = p.moved
@@ -73,9 +73,6 @@ func New(workspace *pane.Workspace) *Pane {
 
 // Refresh implements pane.Pane.
 func (p *Pane) Refresh() tea.Cmd { return p.refresh(false) }
-
-// RefreshStrip is Refresh for when the strip is in view in place of the pane.
-func (p *Pane) RefreshStrip() tea.Cmd { return p.refresh(true) }
 
 func (p *Pane) refresh(inStrip bool) tea.Cmd {
 	if p.inStrip = inStrip; p.feed == nil {

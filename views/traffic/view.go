@@ -5,11 +5,8 @@ import (
 	"strconv"
 	"time"
 
-	tea "charm.land/bubbletea/v2"
-
 	"mcploupe/protocol"
 	"mcploupe/views"
-	"mcploupe/views/pane"
 )
 
 // View implements views.Widget. The detail is beside the list on a wide screen and below it otherwise.
@@ -30,7 +27,7 @@ func (p *Pane) View(width, height int) []string {
 		}
 		detail = views.Rect{Y: list.Height, Width: width, Height: height - list.Height}
 	}
-	p.ticking, p.detailArea = false, detail
+	p.ticking, p.detailArea, p.height = false, detail, height
 	lines := p.drawList(list)
 	if detail.Height == 0 {
 		return lines
@@ -47,7 +44,7 @@ func (p *Pane) drawList(area views.Rect) []string {
 	bar := p.filterBar(inner.Width)
 	bar = bar[:min(len(bar), inner.Height)]
 	inner.Height -= len(bar)
-	p.listArea, p.height = inner, max(area.Height, p.detailArea.Height+area.Height*min(p.detailArea.Y, 1))
+	p.listArea = inner
 	from, to := p.cursor.Window(len(p.rows.seqs), inner.Height)
 	box := views.Box{Title: p.title(), Status: p.status(), Focused: !p.detail.focused, Scroll: p.cursor.Extent()}
 	return box.Draw(p.theme, area.Width, area.Height, func(width, _ int) []string {
@@ -60,30 +57,6 @@ func (p *Pane) drawList(area views.Rect) []string {
 		}
 		return append(views.Fill(p.theme, lines, width, inner.Height), bar...)
 	})
-}
-
-// Strip draws the newest rows in a box, for under another pane.
-func (p *Pane) Strip(width, height int) []string {
-	p.ticking, p.height = false, max(height-2, 0)
-	return views.Box{Title: p.title(), Status: p.matches()}.Draw(p.theme, width, height, func(width, height int) []string {
-		if len(p.rows.seqs) == 0 {
-			return views.Empty(p.theme, p.emptyNote(), width, height)
-		}
-		lines := p.drawRows(p.rows.seqs[max(len(p.rows.seqs)-height, 0):], width-2)
-		for i := range lines {
-			lines[i] = " " + lines[i]
-		}
-		return views.Fill(p.theme, lines, width, height)
-	})
-}
-
-// StripClick opens the pane on the row that was clicked, given relative to the strip's box.
-func (p *Pane) StripClick(click views.Click) tea.Cmd {
-	index := max(len(p.rows.seqs)-p.height, 0) + click.Y - 1
-	if click.Y < 1 || index >= len(p.rows.seqs) {
-		return nil
-	}
-	return views.Send(pane.ShowFrame{Seq: p.rows.seqs[index]})
 }
 
 func (p *Pane) drawRows(seqs []protocol.Seq, width int) []string {
