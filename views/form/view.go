@@ -39,7 +39,8 @@ func (f *Form) Height(width int) int {
 		return 1 + footer
 	}
 	box, popup := f.currentHeight(width)
-	return len(f.rows) - 1 + box + popup + footer
+	// The footer is never given more than half.
+	return max(len(f.rows)-1+box+popup+footer, 2*footer)
 }
 
 // judgeIfQuick covers changes that could start no command, such as SetValue.

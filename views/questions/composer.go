@@ -40,9 +40,7 @@ type toolCall struct {
 }
 
 func newComposer(theme *views.Theme, tools []answers.Tool) *composer {
-	c := &composer{theme: theme, tools: tools}
-	c.text.Placeholder, c.model.Placeholder = "You are the model: type its reply", answers.HumanModel
-	return c
+	return &composer{theme: theme, tools: tools, model: input.Line{Placeholder: answers.HumanModel}}
 }
 
 func (c *composer) load(reply answers.Reply) {
@@ -173,7 +171,7 @@ func (c *composer) Update(msg tea.Msg) tea.Cmd {
 func (c *composer) heights(width int) (text, fields int) {
 	text = max(c.text.Height(max(width-labelColumn-1, 1), mostTextRows), 1)
 	if f := c.form(); f != nil {
-		return min(text, fewestTextRows), f.Height(max(width-labelColumn, 0))
+		return min(text, fewestTextRows), f.Height(max(width-labelColumn-1, 0))
 	}
 	return max(text, fewestTextRows), 0
 }
@@ -201,7 +199,8 @@ func (c *composer) View(width, height int) []string {
 	formRows = min(formRows, max(room-shown-textRows, 0))
 
 	var status string
-	if len(c.calls) > 0 {
+	if c.text.Placeholder = "You are the model: type its reply"; len(c.calls) > 0 {
+		c.text.Placeholder = "none"
 		status = theme.Muted.Render(views.Count(len(c.calls), "tool call"))
 	}
 	lines := []string{views.Box{Title: "Your reply", Status: status}.Divider(theme, width)}

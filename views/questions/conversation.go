@@ -1,6 +1,7 @@
 package questions
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
@@ -21,7 +22,6 @@ const (
 	// mostListed is the same for tools and parameters.
 	mostListed = 100
 	roleColumn = len("assistant  ")
-	mediaRows  = 10
 )
 
 // conversation is the messages of a sampling request, ready to be drawn.
@@ -42,7 +42,9 @@ type block struct {
 	json protocol.JSON
 	// tool is the name of the one whose result this is.
 	tool string
-	// content draws what is not text, and a tool's result.
+	// inResult marks the content of the tool result before it.
+	inResult bool
+	// content draws what is neither text nor about a tool.
 	content *result.Content
 }
 
@@ -56,6 +58,11 @@ func newConversation(theme *views.Theme, q *session.Question) (*conversation, te
 				tools[piece.Get("id").Display()] = piece.Get("name").Display()
 			}
 			c.blocks, role = append(c.blocks, block{role: role, json: piece, tool: tools[piece.Get("toolUseId").Display()]}), ""
+			if piece.Get("type").Is("tool_result") {
+				for _, inner := range piece.Get("content").List() {
+					c.blocks = append(c.blocks, block{json: inner, inResult: true})
+				}
+			}
 		}
 	}
 	c.skipped = max(len(c.blocks)-mostBlocks, 0)
@@ -63,14 +70,10 @@ func newConversation(theme *views.Theme, q *session.Question) (*conversation, te
 	var decoding []tea.Cmd
 	for i := range c.blocks {
 		b := &c.blocks[i]
-		var decode tea.Cmd
-		switch kind := b.json.Get("type"); {
-		case kind.Is("tool_result"):
-			b.content, decode = result.NewContent(b.json.Get("content"))
-		case !kind.Is("text") && !kind.Is("tool_use") && !b.json.IsString():
-			b.content, decode = result.NewContent(b.json)
+		if !slices.Contains([]string{"text", "tool_use", "tool_result"}, b.json.Get("type").Text()) && !b.json.IsString() {
+			content, decode := result.NewContent(b.json)
+			b.content, decoding = content, append(decoding, c.counting(decode))
 		}
-		decoding = append(decoding, c.counting(decode))
 	}
 	if prompt := q.Params.Get("systemPrompt"); prompt.Exists() {
 		c.blocks = slices.Insert(c.blocks, 0, block{role: "system", json: protocol.String(prompt.Display())})
@@ -100,13 +103,17 @@ func roleLabel(theme *views.Theme, role string) string {
 func (c *conversation) lines(width int) []string {
 	var lines []string
 	if c.skipped > 0 {
-		lines = prose(c.theme.Muted, views.Count(c.skipped, "earlier block")+" are only in the raw view.", width)
+		lines = prose(c.theme.Muted, "The raw view has "+views.Count(c.skipped, "earlier block")+".", width)
 	}
 	for _, b := range c.blocks {
 		if b.role != "" {
 			c.lastStart = len(lines)
 		}
-		lines = append(lines, hanging(roleLabel(c.theme, b.role), c.blockLines(b, max(width-roleColumn, 1)))...)
+		label := roleLabel(c.theme, b.role)
+		if b.inResult {
+			label += "  "
+		}
+		lines = append(lines, hanging(label, c.blockLines(b, max(width-views.Width(label), 1)))...)
 	}
 	if len(lines) == 0 {
 		return prose(c.theme.Muted, "The request has no messages.", width)
@@ -117,32 +124,53 @@ func (c *conversation) lines(width int) []string {
 func (c *conversation) blockLines(b block, width int) []string {
 	theme, kind := c.theme, b.json.Get("type")
 	switch {
+	case b.content != nil:
+		return b.content.Lines(theme, width, mostJSONLines)
 	case kind.Is("tool_use"):
 		return toolUseLines(theme, b.json.Get("name").Display(), b.json.Get("id").Display(), b.json.Get("input"), width)
 	case kind.Is("tool_result"):
-		head := theme.Accent.Render(theme.In+" "+views.Preview(cmp.Or(b.tool, "result"), width)) + " " +
-			theme.Faint.Render(views.Preview(b.json.Get("toolUseId").Display(), width))
+		head := toolHead(theme, theme.In, cmp.Or(b.tool, "result"), b.json.Get("toolUseId").Display(), width)
 		if b.json.Get("isError").Bool() {
 			head += " " + theme.Failure.Render(theme.Cross+" error")
 		}
-		inner := b.content.Lines(theme, width-2, mostJSONLines)
-		if structured := b.json.Get("structuredContent"); structured.Exists() && string(protocol.JSON(answers.TextOf(b.json)).Compact()) != string(structured.Compact()) {
-			inner = append(inner, jsonview.Highlight(theme, structured, width-2, mostJSONLines)...)
+		structured := b.json.Get("structuredContent")
+		if !structured.Exists() || bytes.Equal(protocol.JSON(answers.TextOf(b.json)).Compact(), structured.Compact()) {
+			return []string{head}
 		}
-		return append([]string{head}, hanging("  ", inner)...)
-	case b.content != nil:
-		return b.content.Lines(theme, min(width, mediaRows*6), mostJSONLines)
+		return append([]string{head}, hanging("  ", flowing(theme, structured, width-2))...)
 	}
-	return prose("", answers.TextOf(b.json), width)
+	text := answers.TextOf(b.json)
+	if value, err := protocol.Check([]byte(text)); b.inResult && err == nil && (value.IsObject() || value.IsArray()) {
+		return flowing(theme, value, width)
+	}
+	return prose("", text, width)
+}
+
+// flowing draws JSON as running text, which keeps a conversation short enough to read.
+func flowing(theme *views.Theme, value protocol.JSON, width int) []string {
+	const mostCells = 4000
+	return restyled(views.Wrap("", jsonview.Inline(theme, value, mostCells), width))
+}
+
+func toolHead(theme *views.Theme, arrow, name, id string, width int) string {
+	return strings.TrimSpace(theme.Accent.Render(arrow+" "+views.Preview(name, width)) + " " + theme.Faint.Render(views.Preview(id, width)))
 }
 
 func toolUseLines(theme *views.Theme, name, id string, input protocol.JSON, width int) []string {
-	head := theme.Accent.Render(theme.Out+" "+views.Preview(name, width)) + " " + theme.Faint.Render(views.Preview(id, width))
-	lines := jsonview.Highlight(theme, input, max(width-2, 1), mostJSONLines)
+	head, lines := toolHead(theme, theme.Out, name, id, width), flowing(theme, input, width-2)
 	if len(lines) == 1 && views.Width(head+lines[0]) < width {
 		return []string{head + " " + lines[0]}
 	}
 	return append([]string{head}, hanging("  ", lines)...)
+}
+
+// signature is a tool's name and those of its fields.
+func signature(theme *views.Theme, tool answers.Tool, width int) string {
+	var fields []string
+	for name := range tool.Schema.Get("properties").Members() {
+		fields = append(fields, name)
+	}
+	return theme.Accent.Render(views.Preview(tool.Name, width)) + theme.Muted.Render("("+views.Preview(strings.Join(fields, ", "), width)+")")
 }
 
 // termsLines shows what a request says besides its conversation: its parameters, and the tools on offer.
@@ -155,7 +183,7 @@ func termsLines(theme *views.Theme, q *session.Question, width int) []string {
 		if last := len(lines) - 1; last >= 0 && views.Width(views.Join(theme, lines[last], item)) <= width {
 			lines[last] = views.Join(theme, lines[last], item)
 		} else {
-			lines = append(lines, views.Break(item, width)...)
+			lines = append(lines, restyled(views.Wrap("", item, width))...)
 		}
 	}
 	tools, choice := answers.Tools(q), answers.ChoiceOf(q)
@@ -166,7 +194,7 @@ func termsLines(theme *views.Theme, q *session.Question, width int) []string {
 	lines = append(lines, views.Join(theme, theme.Muted.Render(views.Count(len(tools), "tool")+" on offer"),
 		theme.Muted.Render("toolChoice ")+views.Preview(string(choice), width)+theme.Warning.Render(rule)))
 	for _, tool := range tools[:min(len(tools), mostListed)] {
-		name, description := "  "+theme.Accent.Render(views.Preview(tool.Name, width)), strings.TrimSpace(tool.Description)
+		name, description := "  "+signature(theme, tool, width), strings.TrimSpace(tool.Description)
 		if room := width - views.Width(name) - 2; room >= width/2 {
 			lines = append(lines, hanging(name+"  ", prose("", description, room))...)
 		} else {

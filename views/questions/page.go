@@ -16,7 +16,7 @@ func pageLines(theme *views.Theme, q *session.Question, width int) []string {
 	page := answers.PageOf(q)
 	lines := append(prose(theme.Strong, answers.Message(q), width), "")
 	field := func(label, styled string) {
-		lines = append(lines, hanging(theme.Muted.Render(label), views.Break(styled, max(width-len(label), 1)))...)
+		lines = append(lines, hanging(theme.Muted.Render(label), restyled(views.Break(styled, width-len(label))))...)
 	}
 	if page.Host != "" {
 		field("host  ", theme.Title.Render(views.Safe(page.Host)))
@@ -64,7 +64,7 @@ func (s *step) openButton(label string, page answers.Page, opened func() tea.Cmd
 			if busy, s.desk.noBrowser = false, err != nil; err == nil {
 				return opened()
 			}
-			s.warn("Not opened: " + err.Error() + ". y copies it.")
+			s.warn("Not opened: " + err.Error() + ". Press y to copy it.")
 			return nil
 		})
 	}}

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
 
 	"mcploupe/views"
 )
@@ -35,6 +36,22 @@ func hanging(label string, lines []string) []string {
 	indent := views.Spaces(views.Width(label))
 	for i := range lines {
 		lines[i], label = label+lines[i], indent
+	}
+	return lines
+}
+
+// restyled mends lines that were cut from styled text: a style ends with its line, and is taken up on the next.
+func restyled(lines []string) []string {
+	const start = "\x1b["
+	var open string
+	for i, line := range lines {
+		lines[i] = open + line
+		if at := strings.LastIndex(line, start); at >= 0 {
+			open = strings.TrimPrefix(line[at:at+strings.IndexByte(line[at:], 'm')+1], ansi.ResetStyle)
+		}
+		if open != "" {
+			lines[i] += ansi.ResetStyle
+		}
 	}
 	return lines
 }

@@ -22,9 +22,11 @@ type samplingBody struct {
 	conversation *conversation
 	// request is the conversation, followed by the terms unless there is room for those beside it.
 	request, terms reading
-	wide, placed   bool
-	reply          *composer
-	parts          []part
+	wide           bool
+	// placed is the width for which the conversation was scrolled to its last message.
+	placed int
+	reply  *composer
+	parts  []part
 
 	// refused is the answer that was last held back, which may then be sent anyway.
 	refused string
@@ -194,9 +196,9 @@ func (b *samplingBody) View(width, height int) []string {
 		wanted = max(wanted, len(b.terms.lines(right)))
 	}
 	rows := max(height-b.reply.height(width), min(wanted, height/3))
-	if !b.placed {
+	if b.placed != width {
 		// The last message is the one to answer, so its start is in view, with as much as fits before it.
-		b.placed, b.request.scroll.Top = true, max(min(b.conversation.lastStart, len(b.request.drawn)-rows), 0)
+		b.placed, b.request.scroll.Top = width, max(min(b.conversation.lastStart, len(b.request.drawn)-rows), 0)
 	}
 	lines := b.request.View(left, rows)
 	b.parts = []part{{&b.request, views.Rect{Width: left, Height: rows}}, {b.reply, views.Rect{Y: rows, Width: width, Height: height - rows}}}
