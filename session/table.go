@@ -36,3 +36,6 @@ func (t *Table[T]) add(row T) *T {
 	t.length++
 	return slot
 }
+
+// prefix returns the first rows, sharing their storage. Nothing may be added to it.
+func (t *Table[T]) prefix(length int) Table[T] { return Table[T]{chunks: t.chunks, length: length} }
