@@ -1,0 +1,203 @@
+package tasks
+
+import (
+	"strconv"
+	"strings"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/views"
+)
+
+const (
+	// columnsFrom is the width below which the board is a list.
+	columnsFrom = 96
+	cardHeight  = 6
+	rowHeight   = 2
+)
+
+// View implements views.Widget.
+func (p *Pane) View(width, height int) []string {
+	p.hits = p.hits[:0]
+	p.listed = width < columnsFrom || height < cardHeight+1
+	paint := painter{theme: p.theme, state: p.ws.State, now: p.ws.Now(), live: p.ws.Live()}
+	switch {
+	case p.detail != nil:
+		return p.detail.view(paint, width, height)
+	case p.lanes.all().len() == 0:
+		return views.Box{Title: "Tasks", Status: p.pollingState(), Focused: true}.Draw(p.theme, width, height, func(width, height int) []string {
+			return views.Empty(p.theme, p.emptyNote(), width, height)
+		})
+	case p.listed:
+		return p.drawList(paint, width, height)
+	}
+	var columns [laneCount][]string
+	for which := range laneCount {
+		left, right := width*int(which)/int(laneCount), width*int(which+1)/int(laneCount)
+		columns[which] = p.drawLane(paint, which, views.Rect{X: left, Width: right - left, Height: height})
+	}
+	return views.Beside(columns[:]...)
+}
+
+func (p *Pane) emptyNote() string {
+	conn := p.ws.State.Current()
+	switch {
+	case p.ws.Client == nil:
+		return "No call in this session has become a task."
+	case conn == nil || conn.Ready == 0:
+		return "A call that becomes a task appears here."
+	case conn.Revision.Modern() && conn.Server.Has("extensions", protocol.TasksExtension):
+		return "No tasks yet. This server may turn any call in Tools (1) into one. A attaches a task by its id."
+	case !conn.Revision.Modern() && conn.Server.Has("tasks"):
+		return "No tasks yet. Call a tool marked task in Tools (1); where that is optional, T there switches it on. A attaches a task by its id."
+	}
+	return "This server does not declare tasks. They would appear here, as would any that it asks us to host."
+}
+
+func (p *Pane) pollingState() string {
+	if p.ws.Client == nil || !p.ws.Client.PollingPaused() {
+		return ""
+	}
+	return p.theme.Warning.Render(p.theme.Stopped + " polling paused")
+}
+
+// window scrolls a list so that the selected task is in view, and returns the rows to draw.
+func (p *Pane) window(cursor *views.Cursor, tasks run, rows int) (from, to int) {
+	if cursor.Index = tasks.rowOf(p.selected); cursor.Index < 0 {
+		cursor.Index = 0
+	}
+	return cursor.Window(tasks.len(), rows)
+}
+
+func (p *Pane) drawLane(paint painter, which lane, at views.Rect) []string {
+	theme, tasks := p.theme, p.lanes.only(which)
+	p.page = (at.Height - 1) / cardHeight
+	from, to := p.window(&p.columns[which], tasks, p.page)
+	lines := []string{p.laneHeading(which, from, tasks.len()-to, at.Width)}
+	for row := from; row < to; row++ {
+		task := tasks.at(row)
+		p.hits = append(p.hits, hit{views.Rect{X: at.X, Y: len(lines), Width: at.Width, Height: cardHeight}, task})
+		lines = append(lines, p.drawCard(paint, task, at.Width)...)
+	}
+	if tasks.len() == 0 {
+		note := [laneCount]string{"Nothing is running.", "No task is waiting for an answer.", "Completed, failed, cancelled and lost tasks come here."}[which]
+		lines = append(lines, views.Empty(theme, note, at.Width, cardHeight)...)
+	}
+	// Rows too few for a card take the next tasks, a line each.
+	for row := to; row < tasks.len() && len(lines) < at.Height; row++ {
+		task := tasks.at(row)
+		p.hits = append(p.hits, hit{views.Rect{X: at.X, Y: len(lines), Width: at.Width, Height: 1}, task})
+		style, glyph := statusLook(theme, task.Status)
+		lines = append(lines, views.Spread(theme, "  "+style.Render(glyph)+" "+theme.Muted.Render(views.Preview(name(task), at.Width)),
+			theme.Faint.Render(paint.age(task))+"   ", at.Width))
+	}
+	return append(lines, views.Fill(theme, nil, at.Width, at.Height-len(lines))...)
+}
+
+func (p *Pane) laneHeading(which lane, above, below, width int) string {
+	theme := p.theme
+	style, glyph := statusLook(theme, [laneCount]session.TaskStatus{session.TaskWorking, session.TaskInputRequired, session.TaskCompleted}[which])
+	count := len(p.lanes.cards[which])
+	if count == 0 {
+		style = theme.Muted
+	}
+	heading := "  " + theme.Strong.Under(style.Render(glyph+" "+[laneCount]string{"Working", "Input required", "Ended"}[which])) +
+		theme.Muted.Render(" "+strconv.Itoa(count))
+	var more []string
+	if above > 0 {
+		more = append(more, theme.Up+strconv.Itoa(above))
+	}
+	if below > 0 {
+		more = append(more, theme.Down+strconv.Itoa(below))
+	}
+	aside := theme.Muted.Render(strings.Join(more, " "))
+	if paused := p.pollingState(); which == working && paused != "" {
+		aside = paused
+	}
+	return views.Spread(theme, heading, aside, width-2) + "  "
+}
+
+// drawCard draws cardHeight lines. A card that has just moved has an edge in the colour of its new status.
+func (p *Pane) drawCard(paint painter, task *session.Task, width int) []string {
+	theme, inner := p.theme, width-4
+	edge, title := theme.Border, paint.title(task, inner)
+	if task == p.selected {
+		edge, title = theme.FocusBorder, theme.Accent.Render(theme.Pointer+" ")+title
+	}
+	if paint.fresh(task) || task != p.selected && task.Asking() != nil {
+		edge, _ = statusLook(theme, task.Status)
+	}
+	rule := func(first, left, right, last string) string {
+		if right != "" {
+			right = " " + right + " "
+		}
+		left = " " + views.Clip(theme, left, inner-views.Width(right)-3) + " "
+		return edge.Render(first+theme.Horizontal) + left +
+			edge.Render(strings.Repeat(theme.Horizontal, max(inner-views.Width(left+right), 0))) + right + edge.Render(theme.Horizontal+last)
+	}
+	side := edge.Render(theme.Vertical)
+	line := func(text string) string { return side + " " + text + " " + side }
+	standing := paint.standing(task, inner)
+	return []string{
+		rule(theme.TopLeft, title, strings.TrimSpace(paint.flag(task)+" "+theme.Muted.Render(paint.age(task))), theme.TopRight),
+		line(views.Fit(theme, paint.subject(task, inner), inner)),
+		line(views.Fit(theme, paint.message(task, inner), inner)),
+		line(views.Spread(theme, standing, paint.gauge(task, p.ws.Client != nil, inner-views.Width(standing)-2), inner)),
+		line(paint.strip(task, inner)),
+		rule(theme.BottomLeft, theme.Faint.Render(shortID(task)), paint.life(task), theme.BottomRight),
+	}
+}
+
+// shortID is enough of an id to tell tasks apart. A short one, which may end in a counter, is whole.
+func shortID(task *session.Task) string {
+	const whole, shown = 14, 8
+	if letters := []rune(views.Preview(task.ID, whole)); len(letters) > whole {
+		return string(letters[:shown])
+	}
+	return views.Safe(task.ID)
+}
+
+func (p *Pane) drawList(paint painter, width, height int) []string {
+	theme, tasks := p.theme, p.lanes.all()
+	p.page = max((height-2)/rowHeight, 1)
+	from, to := p.window(&p.list, tasks, p.page)
+	var counts []string
+	for _, which := range tasks.order {
+		if count := len(p.lanes.cards[which]); count > 0 {
+			style := [laneCount]views.Style{theme.Info, theme.Warning, theme.Muted}[which]
+			counts = append(counts, style.Render(strconv.Itoa(count)+[laneCount]string{" working", " waiting for input", " ended"}[which]))
+		}
+	}
+	box := views.Box{
+		Title: "Tasks", Status: views.Join(theme, p.pollingState(), views.Join(theme, counts...)), Focused: true,
+		Scroll: views.Extent{Top: from * rowHeight, Total: tasks.len() * rowHeight},
+	}
+	return box.Draw(theme, width, height, func(width, height int) []string {
+		var lines []string
+		for row := from; row < to; row++ {
+			task := tasks.at(row)
+			p.hits = append(p.hits, hit{views.Rect{X: 1, Y: 1 + len(lines), Width: width, Height: rowHeight}, task})
+			lines = append(lines, p.drawRow(paint, task, width)...)
+		}
+		return views.Fill(theme, lines, width, height)
+	})
+}
+
+// drawRow is a card in rowHeight lines: the status above the strip, and the rest beside them.
+func (p *Pane) drawRow(paint painter, task *session.Task, width int) []string {
+	const statusWidth, gaugeWidth, roomyFrom = 20, 15, 60
+	theme := p.theme
+	lead := min(statusWidth, width/3)
+	rest := width - lead - 4
+	times, gauge := strings.TrimSpace(paint.flag(task)+" "+theme.Muted.Render(paint.age(task))), ""
+	if width >= roomyFrom {
+		gauge = views.Join(theme, paint.gauge(task, p.ws.Client != nil, gaugeWidth), paint.life(task))
+	}
+	upper := views.Fit(theme, paint.standing(task, lead), lead) + " " +
+		views.Spread(theme, paint.title(task, rest)+" "+paint.subject(task, rest), times, rest)
+	lower := paint.strip(task, lead-1) + "  " + views.Spread(theme, paint.message(task, rest), gauge, rest)
+	if lower = views.Fit(theme, "  "+lower, width); task == p.selected && theme.Colour {
+		lower = theme.Selected.Under(lower)
+	}
+	return []string{views.Row(theme, " "+upper, width, task == p.selected, true), lower}
+}
