@@ -9,6 +9,7 @@ import (
 	"mcploupe/themes"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
+	"mcploupe/views/tasks"
 )
 
 const (
@@ -70,7 +71,9 @@ func (m *model) restartAction() views.Action {
 	}
 }
 
-func (m *model) quit() tea.Cmd { return tea.Quit }
+func (m *model) quit() tea.Cmd {
+	return tasks.ConfirmQuit(m.workspace.Workspace, func() tea.Cmd { return tea.Quit })
+}
 
 func (m *model) toggleStrip() tea.Cmd {
 	m.stripHidden = !m.stripHidden

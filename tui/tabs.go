@@ -14,11 +14,13 @@ import (
 	"mcploupe/views/findings"
 	"mcploupe/views/pane"
 	"mcploupe/views/server"
+	"mcploupe/views/tasks"
 	"mcploupe/views/traffic"
 )
 
 const (
 	trafficTab = "Traffic"
+	tasksTab   = "Tasks"
 	serverTab  = "Server"
 	noTab      = -1
 )
@@ -41,7 +43,7 @@ func tabs() []tab {
 
 		{trafficTab, func(w *pane.Workspace) pane.Pane { return traffic.New(w) }, nil, takesTraffic},
 
-		{"Tasks", vacant("Tasks", "A call that becomes a task appears here."), countTasks, is[pane.ShowTask]},
+		{tasksTab, tasks.New, countTasks, is[pane.ShowTask]},
 
 		{"Findings", func(w *pane.Workspace) pane.Pane { return findings.New(w) }, countFindings, nil},
 

@@ -14,6 +14,7 @@ import (
 	"mcploupe/views/pane"
 	"mcploupe/views/questions"
 	"mcploupe/views/signin"
+	"mcploupe/views/tasks"
 	"mcploupe/views/traffic"
 )
 
@@ -27,6 +28,7 @@ type workspace struct {
 	jobs sync.WaitGroup
 
 	questions *questions.Desk
+	bell      *tasks.Bell
 
 	panes []pane.Pane
 	strip pane.Pane
@@ -64,6 +66,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 	})
 
 	w.questions = questions.New(w.Workspace, source.Questions)
+	w.bell = tasks.NewBell(w.Workspace)
 	var started, signingIn tea.Cmd
 	if source.SignIn.Authorizer != nil {
 		desk := signin.New(w.Workspace, source.SignIn)

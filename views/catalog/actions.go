@@ -39,7 +39,7 @@ func (p *Pane) Actions() []views.Action {
 	default:
 		first, then = []views.Action{p.openAction("open")}, p.listActions()
 	}
-	return slices.Concat(first, p.runActions(), then, p.resourceActions(), p.itemActions(), p.paneActions())
+	return slices.Concat(first, p.runActions(), p.taskActions(), then, p.resourceActions(), p.itemActions(), p.paneActions())
 }
 
 func hasKey(key string) func(views.Action) bool {
@@ -246,5 +246,6 @@ func (p *Pane) copyCommand() tea.Cmd {
 	if arguments := params.Get("arguments").Compact(); arguments.Exists() && string(arguments) != "{}" {
 		words = append(words, "--args", string(arguments))
 	}
+	words = append(words, p.asTask(p.current).words()...)
 	return views.Copy("the command", pane.ShellLine(append(words, p.ws.TargetWords()...)...))
 }

@@ -26,6 +26,7 @@ type draft struct {
 	starting int
 	// pinned is the number of the run that the user went back to, or 0 for the latest.
 	pinned int
+	task   taskSwitch
 }
 
 func (d *draft) memoryKey() string { return d.item.Kind.String() + "/" + d.item.Key }
@@ -148,9 +149,12 @@ func (p *Pane) start(d *draft, request func() (client.Request, error)) tea.Cmd {
 	p.keep(d)
 	d.pinned = 0
 	d.starting++
-	ws := p.ws
+	ws, task := p.ws, p.asTask(d)
 	return views.Async(func() error {
 		made, err := request()
+		if task.on {
+			made.AsTask, made.TTL = true, task.ttl
+		}
 		if err == nil {
 			_, err = ws.Client.Start(ws.Context, made)
 		}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
 	"mcploupe/session"
+	"mcploupe/session/client"
 	"mcploupe/views"
 	"mcploupe/views/pane"
 	"mcploupe/views/result"
@@ -23,6 +25,8 @@ type run struct {
 	outcome protocol.Seq
 	params  protocol.JSON
 	err     error
+	// refusedPlain means that the server seems to want the call as a task.
+	refusedPlain bool
 	// loading is true while another is being read. One at a time keeps a flood of calls cheap.
 	loading bool
 }
@@ -83,6 +87,7 @@ func (p *Pane) loadRun() tea.Cmd {
 		return next
 	}, func(loaded run) tea.Cmd {
 		p.run = loaded
+		p.run.refusedPlain = client.RefusedPlainCall(p.ws.State, call, session.Outcome{Result: shown.Result, Error: shown.Error})
 		if p.ws.Client == nil && p.focus != inForm {
 			d.fill(loaded.params)
 		}
@@ -111,6 +116,9 @@ func (p *Pane) runTitle() string {
 	number := "run " + strconv.Itoa(index+1)
 	if count := len(p.runsOf(p.current.item).calls); index+1 < count {
 		number += " of " + strconv.Itoa(count)
+	}
+	if call.Task() != nil {
+		number = "task " + theme.Bullet + " " + number
 	}
 	var alert string
 	if call.Severity != 0 {
@@ -170,7 +178,7 @@ func (p *Pane) progressLines(call *session.Call, width int) []string {
 		lines, note = append(lines, amount), progress.Message
 	}
 	if task := call.Task(); task != nil {
-		note = "Task " + task.ID + ": " + cmp.Or(task.Message, string(task.Status))
+		note = strings.TrimSpace("Task " + task.ID + " is " + string(task.Status) + "; b shows it on the board.\n" + task.Message)
 	}
 	if call.Status == session.Asking {
 		note = "The server has asked a question, and waits for the answer."

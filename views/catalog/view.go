@@ -111,9 +111,12 @@ func (p *Pane) drawItem(at views.Rect) []string {
 	})
 }
 
-// footLines follow the form: a template's URI as it stands, and what is known of a resource's updates.
+// footLines follow the form: a tool's task switch, a template's URI as it stands, and what is known of a resource's updates.
 func (p *Pane) footLines(width int) []string {
 	theme, d := p.theme, p.current
+	if p.method == protocol.CallTool {
+		return p.switchLines()
+	}
 	if p.method != protocol.ReadResource || d.item.Key == "" || p.focus == inAbout {
 		return nil
 	}
