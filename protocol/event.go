@@ -138,10 +138,18 @@ func (e Oversize) Summary() string {
 type Gap struct {
 	Frames int    `json:"frames"`
 	Reason string `json:"reason"`
+	// Omitted means that they were left out on purpose, and nothing went wrong.
+	Omitted bool `json:"omitted,omitzero"`
 }
 
 func (Gap) EventType() string { return "gap" }
-func (e Gap) Summary() string { return fmt.Sprintf("%d missing from the log: %s", e.Frames, e.Reason) }
+
+func (e Gap) Summary() string {
+	if e.Omitted {
+		return fmt.Sprintf("%d left out: %s", e.Frames, e.Reason)
+	}
+	return fmt.Sprintf("%d missing from the log: %s", e.Frames, e.Reason)
+}
 
 // Reasons for abandoning a request.
 const (

@@ -119,8 +119,14 @@ func (s *Secrets) mask(data []byte, in syntax) (out []byte, changed bool) {
 	for _, known := range s.watched {
 		sightings = known.appendSightings(sightings, data, in)
 	}
+	out = replace(data, in, sightings, func(*secret) { changed = true })
+	return out, changed
+}
+
+// replace puts placeholders where secrets were sighted, and tells of each that it puts.
+func replace(data []byte, in syntax, sightings []sighting, masked func(*secret)) (out []byte) {
 	if len(sightings) == 0 {
-		return data, false
+		return data
 	}
 	for p := range placeholders(data) {
 		sightings = append(sightings, sighting{start: p.start, end: p.end})
@@ -150,11 +156,12 @@ func (s *Secrets) mask(data []byte, in syntax) (out []byte, changed bool) {
 		out = append(append(out, data[copied:seen.start]...), quote...)
 		out = append(appendPlaceholder(out, seen.secret.name, seen.tag), quote...)
 		copied, covered = seen.end, seen.end
+		masked(seen.secret)
 	}
 	if out == nil {
-		return data, false
+		return data
 	}
-	return append(out, data[copied:]...), true
+	return append(out, data[copied:]...)
 }
 
 func endsWord(rest []byte) bool {

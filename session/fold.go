@@ -196,7 +196,7 @@ func (u *Update) foldEvent() {
 	case protocol.HTTPResponse:
 		u.Entry.Failed = event.Status == 0 || event.Status >= 500
 	case protocol.Gap:
-		u.Entry.Failed = true
+		u.Entry.Failed = !event.Omitted
 	case protocol.Oversize:
 		u.Entry.Failed = true
 		u.Call = cmp.Or(conn.OpenCall(u.Frame.From.Other(), protocol.IDOf(event.Replies)), u.Call)

@@ -106,7 +106,7 @@ func (p *logPrinter) printNew(ctx context.Context) error {
 			out = p.appendFrame(out, frame)
 		}
 		if frame.Channel == protocol.Meta && (!wanted || p.flags.json) {
-			if gap, ok := frame.Event().(protocol.Gap); ok {
+			if gap, ok := frame.Event().(protocol.Gap); ok && !gap.Omitted {
 				p.warn("%s", gap.Summary())
 			}
 		}
