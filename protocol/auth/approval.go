@@ -20,7 +20,7 @@ import (
 var errStaleClient = errors.New("registering again")
 
 // askPerson runs the authorization code grant. c has no ID if the client is ours to register.
-func (f *flow) askPerson(ctx context.Context, p provider, g grant, c client) (*heldGrant, error) {
+func (f *flow) askPerson(ctx context.Context, p discovery, g grant, c client) (*heldGrant, error) {
 	if err := f.guard.check(p.text("authorization_endpoint")); err != nil {
 		return nil, f.fail(stepServer, fmt.Errorf("authorization_endpoint: %w", err))
 	}
@@ -59,7 +59,7 @@ func (f *flow) askPerson(ctx context.Context, p provider, g grant, c client) (*h
 
 // recognised asks whether the issuer still knows a stored client. If not, it would
 // tell only the browser, and leave us waiting for a redirect that never comes.
-func (f *flow) recognised(ctx context.Context, p provider, g grant) bool {
+func (f *flow) recognised(ctx context.Context, p discovery, g grant) bool {
 	client := f.client()
 	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	answer, err := exchange(ctx, client, http.MethodGet, authorizationURL(p, g, rand.Text(), oauth2.GenerateVerifier()), nil, "")
@@ -70,7 +70,7 @@ func (f *flow) recognised(ctx context.Context, p provider, g grant) bool {
 	return false
 }
 
-func authorizationURL(p provider, g grant, state, verifier string) string {
+func authorizationURL(p discovery, g grant, state, verifier string) string {
 	config := oauth2.Config{
 		ClientID: g.Client.ID, RedirectURL: g.Client.RedirectURI, Scopes: g.Scopes,
 		Endpoint: oauth2.Endpoint{AuthURL: p.text("authorization_endpoint")},
@@ -83,7 +83,7 @@ func authorizationURL(p provider, g grant, state, verifier string) string {
 	return config.AuthCodeURL(state, options...)
 }
 
-func (f *flow) approve(ctx context.Context, p provider, g grant, back *callback) (*heldGrant, error) {
+func (f *flow) approve(ctx context.Context, p discovery, g grant, back *callback) (*heldGrant, error) {
 	state, verifier := rand.Text(), oauth2.GenerateVerifier()
 	f.journal.LearnSecret("code_verifier", verifier)
 	visit := &Visit{
@@ -113,7 +113,7 @@ func (f *flow) approve(ctx context.Context, p provider, g grant, back *callback)
 var errClientDenied = errors.New("the authorization server rejected the client")
 
 // checkAnswer applies RFC 9207 first: nothing in an answer from another issuer is believed or shown.
-func checkAnswer(p provider, answer url.Values) error {
+func checkAnswer(p discovery, answer url.Values) error {
 	const hint = "The answer may come from another authorization server, so it was not used. iss must be exactly the issuer in the metadata."
 	problem := strings.TrimSuffix(answer.Get("error")+": "+answer.Get("error_description"), ": ")
 	switch code := answer.Get("error"); {

@@ -48,7 +48,7 @@ func (c client) String() string {
 }
 
 // secretMethod returns how a secret is sent. Basic is the default of RFC 8414.
-func (p provider) secretMethod() string {
+func (p discovery) secretMethod() string {
 	if methods := p.list("token_endpoint_auth_methods_supported"); !slices.Contains(methods, methodBasic) && slices.Contains(methods, methodPost) {
 		return methodPost
 	}
@@ -56,7 +56,7 @@ func (p provider) secretMethod() string {
 }
 
 // knownClient returns the client that the user has named, now or for an earlier grant. Its ID is empty if there is none.
-func (f *flow) knownClient(p provider, earlier *heldGrant) (client, error) {
+func (f *flow) knownClient(p discovery, earlier *heldGrant) (client, error) {
 	o := f.options
 	c := client{ID: o.ClientID, Method: methodNone}
 	if c.ID == "" && p.metadata.Get("client_id_metadata_document_supported").Bool() {
@@ -124,7 +124,7 @@ func (f *flow) dropRegistration(issuer string, stale client) {
 	}
 }
 
-func (f *flow) register(ctx context.Context, p provider, redirectURI string, scopes []string) (client, error) {
+func (f *flow) register(ctx context.Context, p discovery, redirectURI string, scopes []string) (client, error) {
 	endpoint := p.text("registration_endpoint")
 	if endpoint == "" {
 		failure := &transport.Failure{Reason: p.Issuer + " offers no dynamic registration", Hint: adviceOnClients}

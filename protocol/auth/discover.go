@@ -17,8 +17,8 @@ import (
 // maxIssuers is how many of a resource's authorization servers are tried.
 const maxIssuers = 4
 
-// provider is what discovery found: an authorization server, and the resource that it guards.
-type provider struct {
+// discovery is what was found: an authorization server, and the resource that it guards.
+type discovery struct {
 	grantKey
 	// suggested is the resource's scopes_supported.
 	suggested []string
@@ -28,8 +28,8 @@ type provider struct {
 	legacy, guessed bool
 }
 
-func (p provider) text(name string) string   { return p.metadata.Get(name).Text() }
-func (p provider) list(name string) []string { return texts(p.metadata.Get(name)) }
+func (p discovery) text(name string) string   { return p.metadata.Get(name).Text() }
+func (p discovery) list(name string) []string { return texts(p.metadata.Get(name)) }
 
 func texts(list protocol.JSON) []string {
 	var all []string
@@ -80,7 +80,7 @@ func (f *flow) fetch(ctx context.Context, s *search, address string) protocol.JS
 	return nil
 }
 
-func (f *flow) discover(ctx context.Context, asked challenge) (provider, error) {
+func (f *flow) discover(ctx context.Context, asked challenge) (discovery, error) {
 	p, issuers, err := f.findResource(ctx, asked)
 	if err != nil {
 		return p, f.fail(stepResource, err)
@@ -109,7 +109,7 @@ func (f *flow) discover(ctx context.Context, asked challenge) (provider, error) 
 }
 
 // findResource returns the resource and its authorization servers.
-func (f *flow) findResource(ctx context.Context, asked challenge) (p provider, issuers []string, err error) {
+func (f *flow) findResource(ctx context.Context, asked challenge) (p discovery, issuers []string, err error) {
 	origin, path := split(f.server)
 	if _, err := secureURL(origin); err != nil {
 		return p, nil, fmt.Errorf("%w: %w", errNoOAuth, err)

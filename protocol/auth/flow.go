@@ -160,7 +160,7 @@ func (f *flow) reuse(ctx context.Context, asked challenge, earlier *heldGrant) e
 }
 
 // scopes returns the user's own choice, else the challenge's, else all that the resource lists.
-func (f *flow) scopes(p provider, asked challenge) []string {
+func (f *flow) scopes(p discovery, asked challenge) []string {
 	switch {
 	case asked.wantsMoreScope():
 		return union(f.options.Scopes, asked.scopes)
@@ -179,7 +179,7 @@ func (f *flow) scopes(p provider, asked challenge) []string {
 }
 
 // signIn gets a new grant. earlier may be nil.
-func (f *flow) signIn(ctx context.Context, p provider, scopes []string, earlier *heldGrant) (*heldGrant, error) {
+func (f *flow) signIn(ctx context.Context, p discovery, scopes []string, earlier *heldGrant) (*heldGrant, error) {
 	g := grant{
 		grantKey: p.grantKey, Scopes: scopes, Machine: f.options.Machine, Reach: f.guard.reach, Trusted: f.guard.trusted,
 		TokenURL: p.text("token_endpoint"), RevocationURL: p.text("revocation_endpoint"),
@@ -212,7 +212,7 @@ func (f *flow) signIn(ctx context.Context, p provider, scopes []string, earlier 
 }
 
 // nobody is the error for a sign-in that needs a person where there is none.
-func (f *flow) nobody(p provider, scopes []string, again bool) error {
+func (f *flow) nobody(p discovery, scopes []string, again bool) error {
 	if p.guessed {
 		return errNoOAuth
 	}

@@ -123,19 +123,24 @@ func (g *guard) RoundTrip(request *http.Request) (*http.Response, error) {
 	single := g.base.Clone()
 	single.DisableKeepAlives = true
 	if !usesProxy(g.base, request) {
-		single.DialContext = (&net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
-			peer, err := netip.ParseAddrPort(address)
-			if err != nil {
-				return err
-			}
-			found := zoneOfAddress(peer.Addr())
-			if request.URL.Scheme == "http" && found != zoneLoopback {
-				return errors.New("plain http is for loopback only")
-			}
-			return g.admit(request.URL.Hostname(), found)
-		}}).DialContext
+		single.DialContext = g.dialer(request.URL).DialContext
 	}
 	return single.RoundTrip(request)
+}
+
+// dialer judges each address that a URL's host turns out to have, just before connecting to it.
+func (g *guard) dialer(target *url.URL) *net.Dialer {
+	return &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+		peer, err := netip.ParseAddrPort(address)
+		if err != nil {
+			return err
+		}
+		found := zoneOfAddress(peer.Addr())
+		if target.Scheme == "http" && found != zoneLoopback {
+			return errors.New("plain http is for loopback only")
+		}
+		return g.admit(target.Hostname(), found)
+	}}
 }
 
 // headed adds our headers to a request before it is logged.
