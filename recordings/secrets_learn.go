@@ -73,11 +73,12 @@ func nameWords(name string) []string {
 	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
+const minIssuedLength = 20
+
 // looksIssued reports whether a value has the shape of a well-known provider's token.
 func looksIssued(value string) bool {
-	const minLength = 20
-	prefixes := []string{"sk-", "sk_live_", "sk_test_", "rk_live_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xapp-", "AKIA", "AIza", "eyJ"}
-	return len(value) >= minLength && !strings.ContainsAny(value, " /") && strings.ContainsAny(value, "0123456789") &&
+	prefixes := []string{"sk-", "sk_live_", "sk_test_", "rk_live_", "ghp_", "gho_", "ghs_", "ghu_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xapp-", "xoxa-", "ghr_", "npm_", "pypi-", "hf_", "whsec_", "ya29.", "AKIA", "ASIA", "AIza", "eyJ"}
+	return len(value) >= minIssuedLength && !strings.ContainsAny(value, " /") && (strings.ContainsAny(value, "0123456789") || strings.ToLower(value[2:]) != value[2:]) &&
 		slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(value, prefix) })
 }
 

@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/protocol"
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/filter"
+	"mcploupe/session/lint"
+	"mcploupe/session/report"
+)
+
+type shareFlags struct {
+	output, filter  string
+	calls, redact   []string
+	markdown, force bool
+}
+
+func (a *app) shareCommand() *cobra.Command {
+	var f shareFlags
+	cmd := &cobra.Command{
+		Use:   "share [flags] [FILE] -o OUT",
+		Short: "Write a redacted bug report of a recording; the newest by default",
+		Example: `  mcploupe share -o report.jsonl
+  mcploupe share session.jsonl --call 7 -o issue.md
+  mcploupe share --filter tool:get_order --redact key:email -o report.jsonl`,
+		Args:              atMost(1),
+		ValidArgsFunction: a.completeRecordings,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			switch {
+			case f.output == "":
+				return usageError(cmd, "say where it goes: -o report.jsonl for a recording, -o issue.md for Markdown, or -o - for stdout")
+			case f.markdown && f.output != "-" && !report.IsMarkdown(f.output):
+				return usageError(cmd, "--markdown goes with -o -; a file's form follows from its name")
+			}
+			path, err := a.recordingPath(args)
+			if err != nil {
+				return err
+			}
+			ctx := untilSignal(cmd.Context())
+			err = a.share(ctx, path, f)
+			if errors.Is(err, os.ErrExist) {
+				err = fmt.Errorf("%w; choose another name, or pass --force to replace it", err)
+			}
+			return cmp.Or(context.Cause(ctx), err)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVarP(&f.output, "output", "o", "", "write to this `FILE`: Markdown if it ends in .md, else a recording; - is stdout")
+	flags.StringSliceVar(&f.calls, "call", nil, "share only the call with this request `ID`, and what it needs")
+	flags.StringVar(&f.filter, "filter", "", "share only the calls that match this `EXPR`, and what they need")
+	flags.StringArrayVar(&f.redact, "redact", nil, "also mask this `TEXT`, the values of key:NAME, or the matches of re:REGEXP")
+	flags.BoolVar(&f.markdown, "markdown", false, "write Markdown to stdout, not a recording")
+	flags.BoolVar(&f.force, "force", false, "replace the output file if it exists")
+	return cmd
+}
+
+func (a *app) share(ctx context.Context, path string, f shareFlags) error {
+	log, err := recordings.Open(path)
+	if err != nil {
+		return err
+	}
+	recorded := session.Open(log, lint.New())
+	defer recorded.Close()
+	if err := report.CheckDestination(log, f.output, f.force); err != nil && f.output != "-" {
+		return err
+	}
+	a.secrets.LearnEnv(os.Environ())
+	home, _ := os.UserHomeDir()
+	options := report.Options{Version: version(), Redact: recordings.RedactOptions{Known: a.secrets, Home: home, Extra: f.redact}}
+	if options.Chosen, err = f.choose(ctx, recorded); err != nil {
+		return err
+	}
+	prepared, err := report.New(ctx, recorded, options)
+	if err != nil {
+		return err
+	}
+	var tally report.Tally
+	switch {
+	case f.output != "-":
+		tally, err = prepared.Save(ctx, f.output, f.force)
+	case f.markdown:
+		tally, err = prepared.WriteMarkdown(ctx, printer{a.console})
+	default:
+		tally, err = prepared.WriteRecording(ctx, printer{a.console})
+	}
+	if err == nil {
+		a.note("shared %s", tally)
+	}
+	return err
+}
+
+// printer is stdout for untrusted text.
+type printer struct{ *console }
+
+func (p printer) Write(text []byte) (int, error) { return len(text), p.print(text) }
+
+// choose reads a recording, and returns the frames that the flags pick, or none for all.
+func (f shareFlags) choose(ctx context.Context, recorded *session.Session) ([]protocol.Seq, error) {
+	wanted, err := filter.Parse(f.filter)
+	if err != nil {
+		return nil, fmt.Errorf("--filter: %w", err)
+	}
+	if wanted == nil && len(f.calls) == 0 {
+		return nil, recorded.Log.Read(ctx, false, func(protocol.Frame) {})
+	}
+	if err := recorded.Fold(ctx, false); err != nil {
+		return nil, err
+	}
+	var chosen []protocol.Seq
+	if wanted != nil {
+		if chosen, err = wanted.Select(ctx, recorded, 1, recorded.Log.Len()); len(chosen) == 0 {
+			return nil, cmp.Or(err, fmt.Errorf("nothing in the recording matches --filter %q", f.filter))
+		}
+	}
+	for _, id := range f.calls {
+		frames := report.CallsWithID(recorded.State(), strings.TrimPrefix(id, "#"))
+		if len(frames) == 0 {
+			return nil, fmt.Errorf("the recording has no call with the id %s; 'mcploupe log' shows each after a #", id)
+		}
+		chosen = append(chosen, frames...)
+	}
+	return chosen, err
+}

@@ -1,0 +1,358 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/filter"
+	"mcploupe/session/lint"
+)
+
+// MaxMarkdown is the most that GitHub takes in an issue. It counts characters, which are never more than bytes.
+const MaxMarkdown = 65536
+
+// WriteMarkdown writes the report as the text of an issue.
+func (r *Report) WriteMarkdown(ctx context.Context, to io.Writer) (Tally, error) {
+	// The page is made from the redacted recording alone, so nothing that is cut short or quoted can hold part of a secret.
+	file, err := os.CreateTemp("", "mcploupe-share-*.jsonl")
+	if err != nil {
+		return Tally{}, err
+	}
+	defer os.Remove(file.Name())
+	tally, err := r.WriteRecording(ctx, file)
+	if err = cmp.Or(err, file.Close()); err != nil {
+		return tally, err
+	}
+	log, err := recordings.Open(file.Name())
+	if err != nil {
+		return tally, err
+	}
+	redacted := session.Open(log, lint.New())
+	defer redacted.Close()
+	if err := redacted.Fold(ctx, false); err != nil {
+		return tally, err
+	}
+	p := newPage(redacted, r.version)
+	// Each section takes so much for a unit of room, so less room always ends up fitting.
+	for p.room = 16; ; p.room /= 2 {
+		if text := p.render(); len(text) <= MaxMarkdown || p.room == 1 {
+			_, err = io.WriteString(to, text)
+			return tally, err
+		}
+	}
+}
+
+// page is the Markdown of a session that no longer changes.
+type page struct {
+	strings.Builder
+	session *session.Session
+	state   *session.State
+	version string
+	room    int
+	// calls are the client's own, and focus the one that the report is most likely about, if there is any.
+	calls []*session.Call
+	focus *session.Call
+	conn  *session.Connection
+}
+
+func newPage(s *session.Session, version string) *page {
+	p := &page{session: s, state: s.State(), version: version, conn: s.State().Current()}
+	weight := func(call *session.Call) (w int) {
+		for _, telling := range []bool{call.Status.Failure(), call.Severity > session.Hint, call.Name != ""} {
+			if w *= 2; telling {
+				w++
+			}
+		}
+		return w
+	}
+	for call := range p.state.Calls.All() {
+		if call.From == protocol.Client && call.Parent == nil && call.Status != session.Unsupported {
+			if p.calls = append(p.calls, call); p.focus == nil || weight(call) >= weight(p.focus) {
+				p.focus, p.conn = call, p.state.Connection(call.Conn)
+			}
+		}
+	}
+	return p
+}
+
+func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format, args...) }
+
+func (p *page) render() string {
+	p.Reset()
+	p.overview()
+	p.steps()
+	p.exchange()
+	p.notes()
+	p.findings()
+	p.stderr()
+	p.diagram()
+	p.reproduce()
+	return p.String()
+}
+
+func (p *page) overview() {
+	p.printf("## MCP session report\n\n")
+	item := func(label string, parts ...string) {
+		if text := strings.TrimSpace(strings.Join(parts, " ")); text != "" {
+			p.printf("- **%s:** %s\n", label, code(text, 200))
+		}
+	}
+	conn := p.conn
+	item("Server", conn.Server.Info.Get("name").Text(), conn.Server.Info.Get("version").Text())
+	item("Client", conn.Client.Info.Get("name").Text(), conn.Client.Info.Get("version").Text())
+	item("Revision", string(conn.Revision))
+	item("Transport", conn.Start.Transport)
+	item("Recorded", p.state.Entry(1).At.Time().UTC().Format(time.RFC3339))
+	item("Reported with", "mcploupe", p.version, runtime.GOOS+"/"+runtime.GOARCH)
+	cause, _ := conn.Failure()
+	item("Ended", cause)
+}
+
+// around returns the bounds of at most so many of count things, with the one at an index near their end.
+func around(count, index, most int) (from, to int) {
+	to = min(count, max(index+1+most/4, most))
+	return max(0, to-most), to
+}
+
+func (p *page) steps() {
+	if p.focus == nil {
+		return
+	}
+	p.printf("\n### Steps\n\n")
+	from, to := around(len(p.calls), slices.Index(p.calls, p.focus), 3*p.room)
+	for i, call := range p.calls[from:to] {
+		p.printf("%d. %s", from+i+1, code(strings.TrimSpace(call.Method+" "+call.Name), 100))
+		if request, _ := p.session.LoadRequest(call); len(request.Params.Get("arguments")) > len("{}") {
+			p.printf(" with %s", code(string(request.Params.Get("arguments").Compact()), 160))
+		}
+		for _, question := range call.Questions()[:min(len(call.Questions()), 3)] {
+			p.printf(", %s question %s", question.Kind, code(string(cmp.Or(question.Verdict, "unanswered")), 20))
+		}
+		p.printf(": %s", outcomeOf(call))
+		if call.Problem() != "" {
+			p.printf(", %s", code(call.Problem(), 160))
+		}
+		p.printf("\n")
+	}
+	if to-from < len(p.calls) {
+		p.printf("\nThese are %d of %d calls.\n", to-from, len(p.calls))
+	}
+}
+
+func outcomeOf(call *session.Call) string {
+	text := call.Status.String()
+	if call.Status.Failure() {
+		text = "**" + text + "**"
+	}
+	if call.Ended != 0 {
+		text += " after " + call.Took(time.Time{}).Round(100*time.Microsecond).String()
+	}
+	return text
+}
+
+func (p *page) exchange() {
+	if p.focus == nil {
+		return
+	}
+	title := "The last exchange"
+	if p.focus.Status.Failure() || p.focus.Severity > session.Hint {
+		title = "The failing exchange"
+	}
+	p.printf("\n### %s\n", title)
+	show := func(label string, value protocol.JSON) {
+		if value != nil {
+			p.printf("\n%s:\n\n%s", label, fenced("json", string(shortened(value).Indent()), 640*p.room))
+		}
+	}
+	request, _ := p.session.LoadRequest(p.focus)
+	show("Request", request.Raw)
+	questions := p.focus.Questions()
+	for _, question := range questions[max(0, len(questions)-2):] {
+		show("The server's "+question.Kind.String()+" question", question.Params)
+		show("Answer", question.Answer)
+	}
+	outcome, _ := p.session.Load(p.focus)
+	show("Result", outcome.Result)
+	show("Error", outcome.Error)
+	if outcome.Result == nil && outcome.Error == nil {
+		p.printf("\nNo reply came: %s\n", code(cmp.Or(p.focus.Problem(), p.focus.Status.String()), 300))
+	}
+}
+
+// shortened spares indenting a value of which only the start can be shown. What is cut stays on one line.
+func shortened(value protocol.JSON) protocol.JSON { return value[:min(len(value), 4*MaxMarkdown)] }
+
+func (p *page) notes() {
+	noted := slices.Sorted(maps.Keys(p.state.Notes))
+	if len(noted) == 0 {
+		return
+	}
+	p.printf("\n### Notes\n\n")
+	for _, seq := range noted[:min(len(noted), 2*p.room)] {
+		p.printf("- On %s: %s\n", code(filter.Describe(p.state.Entry(seq), "").String(), 100), code(p.state.Notes[seq], 500))
+	}
+	p.more(len(noted)-2*p.room, "note")
+}
+
+func (p *page) more(left int, thing string) {
+	if left > 0 {
+		p.printf("- and %s\n", count(left, "more "+thing))
+	}
+}
+
+func (p *page) findings() {
+	p.printf("\n### Findings\n\n")
+	groups := slices.SortedStableFunc(slices.Values(p.state.Findings), func(a, b *session.FindingGroup) int { return cmp.Compare(b.Severity, a.Severity) })
+	if len(groups) == 0 {
+		p.printf("None.\n")
+	}
+	for _, group := range groups[:min(len(groups), p.room)] {
+		first := group.Findings[0]
+		p.printf("- **%s** [%s](%s), by the %s, %s: %s", group.Severity, group.Rule.ID, group.Rule.URL(first.Revision), first.Side,
+			count(group.Count, "time"), code(cmp.Or(first.Detail, group.Rule.Summary), 300))
+		if first.Path != "" {
+			p.printf(" at %s", code(first.Path, 100))
+		}
+		p.printf("\n  Fix: %s\n", code(group.Rule.Fix, 300))
+	}
+	p.more(len(groups)-p.room, "rule")
+}
+
+// focusEnd returns the last frame of the call in focus, or else of the session.
+func (p *page) focusEnd() protocol.Seq {
+	if p.focus == nil || p.focus.Ended == 0 {
+		return p.state.Last()
+	}
+	return p.state.SeqAt(p.focus.Ended.Time())
+}
+
+// nearFocus returns at most so many of the frames that pass a test, and how many do.
+func (p *page) nearFocus(most int, wanted func(*session.Entry) bool) (frames []protocol.Seq, total int) {
+	for seq := protocol.Seq(1); seq <= p.state.Last(); seq++ {
+		if wanted(p.state.Entry(seq)) {
+			frames = append(frames, seq)
+		}
+	}
+	index, _ := slices.BinarySearch(frames, p.focusEnd())
+	from, to := around(len(frames), index, most)
+	return frames[from:to], len(frames)
+}
+
+func (p *page) stderr() {
+	frames, total := p.nearFocus(3*p.room, func(entry *session.Entry) bool { return entry.Kind == session.StderrEntry })
+	if total == 0 {
+		return
+	}
+	var lines []string
+	for _, seq := range frames {
+		frame, _ := p.session.Log.Frame(seq)
+		lines = append(lines, clip(string(frame.Data), 300))
+	}
+	p.printf("\n### Stderr\n\n%s", fenced("text", strings.Join(lines, "\n"), 960*p.room))
+	if len(frames) < total {
+		p.printf("\nThese are %d of %d lines.\n", len(frames), total)
+	}
+}
+
+func (p *page) diagram() {
+	frames, total := p.nearFocus(4*p.room, func(entry *session.Entry) bool {
+		if entry.Kind == session.EventEntry {
+			return entry.Failed
+		}
+		return entry.Kind != session.StderrEntry && (entry.Call == nil || entry.Call.Role != session.QuietPoll)
+	})
+	if total == 0 {
+		return
+	}
+	p.printf("\n### Sequence\n\n```mermaid\nsequenceDiagram\n    participant C as Client\n    participant S as Server\n")
+	for _, seq := range frames {
+		entry := p.state.Entry(seq)
+		line := filter.Describe(entry, "")
+		arrow := "->>"
+		switch {
+		case entry.Failed || entry.Kind == session.StrayEntry:
+			arrow = "--x"
+		case entry.Kind == session.ResultEntry:
+			arrow = "-->>"
+		case entry.Kind == session.NotificationEntry:
+			arrow = "-)"
+		}
+		ends := [...]string{protocol.Client: "C" + arrow + "S", protocol.Server: "S" + arrow + "C"}[entry.From]
+		if entry.Kind == session.EventEntry {
+			frame, _ := p.session.Log.Frame(seq)
+			ends, line.Outcome = "Note over C,S", frame.Event().Summary()
+		}
+		p.printf("    %s: %s\n", ends, mermaidText(strings.Join(strings.Fields(line.Label+" "+line.Name+" "+line.Outcome), " "), 60))
+	}
+	p.printf("```\n")
+	if len(frames) < total {
+		p.printf("\nThese are %d of %d messages.\n", len(frames), total)
+	}
+}
+
+func (p *page) reproduce() {
+	target, start := "TARGET", p.conn.Start
+	if start.URL != "" {
+		target = transport.ShellQuote(start.URL)
+	} else if len(start.Command) > 0 {
+		target = ""
+		for _, pair := range start.Env {
+			target += "-e " + transport.ShellQuote(pair) + " "
+		}
+		target += "--"
+		for _, word := range start.Command {
+			target += " " + transport.ShellQuote(word)
+		}
+	}
+	const longestCommand = 2000
+	if len(target) > longestCommand {
+		target = "TARGET"
+	}
+	p.printf("\n### Reproduce\n\n")
+	if command := p.callCommand() + " " + target; p.focus != nil && len(command) <= 2*longestCommand {
+		p.printf("%s\n", fenced("sh", command, MaxMarkdown))
+	}
+	p.printf("With the recording from `mcploupe share -o report.jsonl`:\n\n%s", fenced("sh",
+		"mcploupe open report.jsonl\nmcploupe replay report.jsonl "+target+"\nmcploupe mock report.jsonl", MaxMarkdown))
+	p.printf("\nCredentials and the home folder are masked, as in `%s`. Put your own values in their place.\n", recordings.Placeholder("NAME"))
+}
+
+// callCommand returns the command that makes the call in focus, up to its target.
+func (p *page) callCommand() string {
+	if p.focus == nil {
+		return ""
+	}
+	request, _ := p.session.LoadRequest(p.focus)
+	words := []string{"mcploupe"}
+	option := func(flag string, value protocol.JSON) {
+		if len(value) > len("{}") {
+			words = append(words, flag, transport.ShellQuote(string(value.Compact())))
+		}
+	}
+	verb := map[string]string{protocol.CallTool: "call", protocol.GetPrompt: "prompt", protocol.ReadResource: "read"}[p.focus.Method]
+	switch name := p.focus.Name; {
+	case p.focus.Method == protocol.Initialize || p.focus.Method == protocol.Discover || strings.HasPrefix(p.focus.Method, "-"):
+	case verb != "" && name != "" && name[0] != '-':
+		words = append(words, verb, transport.ShellQuote(name))
+		option("--args", request.Params.Get("arguments"))
+	default:
+		words = append(words, "send", transport.ShellQuote(p.focus.Method))
+		option("--params", request.Params.With("_meta", nil))
+	}
+	if p.conn.Revision.Known() {
+		words = append(words, "--protocol", string(p.conn.Revision))
+	}
+	return strings.Join(words, " ")
+}

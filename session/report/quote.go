@@ -1,0 +1,81 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Nothing from a session reaches the Markdown but through these, so that it stays text.
+
+// clip cuts text to about so many bytes.
+func clip(text string, most int) string {
+	if len(text) <= most {
+		return text
+	}
+	return strings.ToValidUTF8(text[:most], "") + "..."
+}
+
+// visible spells out the characters that a terminal or a browser would obey, other than those to keep.
+func visible(text, keep string) string {
+	var out strings.Builder
+	for _, char := range text {
+		if (unicode.IsControl(char) || unicode.In(char, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) && !strings.ContainsRune(keep, char) {
+			fmt.Fprintf(&out, `\u%04x`, char)
+		} else {
+			out.WriteRune(char)
+		}
+	}
+	return out.String()
+}
+
+// ticks returns a run of at least so many backticks that is longer than any in text.
+func ticks(text string, least int) string {
+	run := 0
+	for _, char := range []byte(text) {
+		if run++; char != '`' {
+			run = 0
+		}
+		least = max(least, run+1)
+	}
+	return strings.Repeat("`", least)
+}
+
+// code returns text as a code span, in which HTML, links and mentions mean nothing.
+func code(text string, most int) string {
+	const longestRun = "````````" // GitHub gives up on a span with very many.
+	text = clip(visible(strings.ReplaceAll(clip(text, most), "\n", " "), ""), most)
+	text = strings.ReplaceAll(text, longestRun, longestRun+" ")
+	quote := ticks(text, 1)
+	if len(quote) > 1 || text == "" {
+		text = " " + text + " "
+	}
+	return quote + text + quote
+}
+
+// fenced returns text as a code block that nothing in it can close.
+func fenced(language, text string, most int) string {
+	const longestFence = 64 // GitHub counts a fence's length only up to 255.
+	shown := clip(visible(clip(text, most), "\n\t"), most)
+	if run := strings.Repeat("`", longestFence); strings.Contains(shown, run) {
+		shown = strings.ReplaceAll(shown, run, run+" ")
+	}
+	fence := ticks(shown, 3)
+	return fence + language + "\n" + shown + "\n" + fence + "\n"
+}
+
+// mermaidText returns text as the label of a message, with Mermaid's entity codes for all that it could read as syntax.
+func mermaidText(text string, most int) string {
+	var out strings.Builder
+	for _, char := range visible(clip(text, most), "") {
+		if unicode.IsLetter(char) || unicode.IsDigit(char) || strings.ContainsRune(" /_.-", char) {
+			out.WriteRune(char)
+		} else {
+			fmt.Fprintf(&out, "#%d;", char)
+		}
+	}
+	if out.Len() == 0 {
+		return "message"
+	}
+	return out.String()
+}

@@ -1,0 +1,183 @@
+// Package report turns a session, or some calls of it, into a redacted bug
+// report: a recording, or Markdown for an issue.
+package report
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"mcploupe/protocol"
+	"mcploupe/recordings"
+	"mcploupe/session"
+)
+
+// Options say what goes into a report.
+type Options struct {
+	// Chosen are the frames whose calls are wanted. Without any it is the whole session.
+	Chosen []protocol.Seq
+	Redact recordings.RedactOptions
+	// Version is mcploupe's own.
+	Version string
+}
+
+// Report is a session whose secrets have been found. It serves one goroutine at a time.
+type Report struct {
+	log      *recordings.Log
+	last     protocol.Seq
+	version  string
+	started  time.Time
+	redactor *recordings.Redactor
+	// excerpt is nil for the whole session.
+	excerpt *excerpt
+}
+
+// New reads all that a session has by now. A whole session need not be folded, only indexed.
+func New(ctx context.Context, s *session.Session, options Options) (*Report, error) {
+	redactor, err := recordings.NewRedactor(options.Redact)
+	if err != nil {
+		return nil, err
+	}
+	r := &Report{log: s.Log, last: s.Log.Len(), version: options.Version, redactor: redactor}
+	if len(options.Chosen) > 0 {
+		s.Read(func(state *session.State) { r.last, r.excerpt = state.Last(), newExcerpt(state, s.Log, options.Chosen) })
+	}
+	if r.last == 0 {
+		return nil, errors.New("there is nothing to share: the session has no frames")
+	}
+	// A frame that is left out may still name a secret that a kept one repeats.
+	return r, s.Log.Scan(ctx, 1, r.last, func(frame protocol.Frame) bool {
+		if r.started.IsZero() {
+			r.started = frame.Time
+		}
+		redactor.Learn(frame)
+		r.excerpt.noteExchange(frame)
+		return true
+	})
+}
+
+// Tally says what went into a report.
+type Tally struct {
+	Frames, Omitted int
+	// Masked counts the places that were masked, by the name of the secret.
+	Masked map[string]int
+}
+
+func (t Tally) String() string {
+	const mostNames = 6
+	text := count(t.Frames, "frame")
+	if t.Omitted > 0 {
+		text += fmt.Sprintf(" (%d left out)", t.Omitted)
+	}
+	places := 0
+	for _, n := range t.Masked {
+		places += n
+	}
+	if places == 0 {
+		return text + "; found nothing more to mask"
+	}
+	names := slices.Sorted(maps.Keys(t.Masked))
+	if len(names) > mostNames {
+		names = append(names[:mostNames], "...")
+	}
+	return fmt.Sprintf("%s; masked %s in %s: %s", text, count(len(t.Masked), "value"), count(places, "place"), strings.Join(names, ", "))
+}
+
+func count(n int, thing string) string {
+	if n != 1 {
+		thing += "s"
+	}
+	return fmt.Sprintf("%d %s", n, thing)
+}
+
+// WriteRecording writes the report as a recording, a frame at a time.
+func (r *Report) WriteRecording(ctx context.Context, to io.Writer) (Tally, error) {
+	var (
+		tally    Tally
+		out      = bufio.NewWriterSize(to, 256<<10)
+		line     = recordings.HeaderLine(r.version, r.redactor.MaskText(r.log.Status().Label), r.started)
+		gapStart time.Time
+		gapSize  int
+		conn     uint32
+	)
+	appendGap := func() {
+		if gapSize > 0 {
+			gap := protocol.EventFrame(protocol.Client, protocol.Gap{Frames: gapSize, Reason: "not needed for the shared calls", Omitted: true})
+			gap.Time, gap.Conn, gap.Valid = gapStart, conn, true
+			line, tally.Omitted, gapSize = recordings.AppendLine(line, gap), tally.Omitted+gapSize, 0
+		}
+	}
+	err := r.log.Scan(ctx, 1, r.last, func(frame protocol.Frame) bool {
+		if !r.excerpt.keeps(frame) {
+			if gapSize++; gapSize == 1 {
+				gapStart = frame.Time
+			}
+			return true
+		}
+		conn = frame.Conn
+		appendGap()
+		tally.Frames++
+		line = recordings.AppendLine(line, r.redactor.Mask(frame))
+		_, err := out.Write(line)
+		line = line[:0]
+		return err == nil
+	})
+	appendGap()
+	_, _ = out.Write(line) // Flush reports any failure.
+	tally.Masked = r.redactor.TakeCounts()
+	return tally, cmp.Or(err, out.Flush())
+}
+
+// IsMarkdown reports whether a file of this name is for Markdown, not for a recording.
+func IsMarkdown(path string) bool {
+	extension := strings.ToLower(filepath.Ext(path))
+	return extension == ".md" || extension == ".markdown"
+}
+
+// Save writes the report to a file, in the form that its name calls for. The
+// file appears whole or not at all. One that exists is fs.ErrExist, unless it is to be replaced.
+func (r *Report) Save(ctx context.Context, path string, replace bool) (Tally, error) {
+	if err := CheckDestination(r.log, path, replace); err != nil {
+		return Tally{}, err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".mcploupe-share-*")
+	if err != nil {
+		return Tally{}, fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
+	}
+	defer os.Remove(file.Name())
+	write := r.WriteRecording
+	if IsMarkdown(path) {
+		write = r.WriteMarkdown
+	}
+	tally, err := write(ctx, file)
+	if err = cmp.Or(err, file.Close()); err != nil {
+		return tally, err
+	}
+	return tally, os.Rename(file.Name(), path)
+}
+
+// CheckDestination says why a log's report may not be saved at a path, if so.
+func CheckDestination(log *recordings.Log, path string, replace bool) error {
+	existing, err := os.Stat(path)
+	if err != nil {
+		return nil
+	}
+	switch source, err := os.Stat(log.Status().Path); {
+	case err == nil && os.SameFile(source, existing):
+		return fmt.Errorf("%s is the recording itself, which is never changed: choose another name", path)
+	case !existing.Mode().IsRegular():
+		return fmt.Errorf("%s is not an ordinary file: give the name of one, such as report.jsonl", path)
+	case !replace:
+		return fmt.Errorf("%s: %w", path, os.ErrExist)
+	}
+	return nil
+}
