@@ -37,6 +37,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Recordings",
 		a.openCommand(),
 		a.logCommand(),
+		a.shareCommand(),
 	)
 	root.Version = version()
 	root.SetVersionTemplate("mcploupe {{.Version}}\n")
