@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/pane"
 )
@@ -12,7 +13,10 @@ import (
 // header names the server and says how the session stands. What matters least gives way first.
 func (m *model) header() string {
 	theme, w := m.theme, m.workspace
-	right := views.Join(theme, w.recordingState(m.width/2), w.questions.Status(), w.taskState(), w.findingState()) + " "
+	if w.then.Rewound {
+		return m.rewoundHeader()
+	}
+	right := views.Join(theme, w.recordingState(m.width/2), w.questions.Status(), taskState(theme, w.State), w.findingState()) + " "
 	mark, state := w.connectionState()
 	name := theme.Strong.Render(views.Clip(theme, views.Preview(w.serverName(), 40), 40))
 	var transport, revision string
@@ -113,11 +117,11 @@ func rootCause(err error) string {
 	return err.Error()
 }
 
-func (w *workspace) taskState() string {
-	if w.State.RunningTasks == 0 {
+func taskState(theme *views.Theme, state *session.State) string {
+	if state.RunningTasks == 0 {
 		return ""
 	}
-	return w.Theme.Info.Render(w.Theme.Wait + " " + views.Count(w.State.RunningTasks, "task"))
+	return theme.Info.Render(theme.Wait + " " + views.Count(state.RunningTasks, "task"))
 }
 
 func (w *workspace) findingState() string {

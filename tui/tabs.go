@@ -131,7 +131,7 @@ func (m *model) tabLabel(index int, tab tab, fit density) string {
 		name = " " + tab.name
 	}
 	if tab.count != nil && (fit < tight || fit == tight && index < tabNamed(trafficTab)) {
-		if n := tab.count(m.workspace.State); n > 0 {
+		if n := tab.count(m.workspace.seenBy(index).State); n > 0 {
 			count = " " + strconv.Itoa(n)
 		}
 	}

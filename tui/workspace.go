@@ -15,12 +15,13 @@ import (
 	"mcploupe/views/questions"
 	"mcploupe/views/signin"
 	"mcploupe/views/tasks"
-	"mcploupe/views/traffic"
 )
 
 // workspace is one source on screen, with its panes.
 type workspace struct {
 	*pane.Workspace
+	// then is the workspace of the panes that can be rewound: the same, but for its State.
+	then *pane.Workspace
 	name string
 	// leave ends the server and closes the session. It waits, so never call it on the UI loop.
 	leave func()
@@ -79,10 +80,11 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		w.tab, started = tabNamed(trafficTab), w.fold()
 	}
 	w.Session.Read(func(*session.State) {
-		for _, tab := range tabs() {
-			w.panes = append(w.panes, tab.open(w.Workspace))
+		w.then = new(*w.Workspace)
+		for i, tab := range tabs() {
+			w.panes = append(w.panes, tab.open(w.seenBy(i)))
 		}
-		w.strip = w.panes[tabNamed(trafficTab)].(*traffic.Pane).Strip()
+		w.strip = w.traffic().Strip()
 	})
 	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.awaitChange())
 }

@@ -14,6 +14,7 @@ const scanBatch = 50_000
 // ledger sorts a session's calls of one method by what they name, whoever made them.
 type ledger struct {
 	method  string
+	state   *session.State
 	scanned int
 	// resuming is true while the rest of a scan is on its way.
 	resuming bool
@@ -39,6 +40,10 @@ func newLedger(method string) ledger {
 
 // scan takes in new calls, and reports whether some remain.
 func (l *ledger) scan(state *session.State) (behind bool) {
+	if state != l.state {
+		*l = newLedger(l.method)
+		l.state = state
+	}
 	for end := min(state.Calls.Len(), l.scanned+scanBatch); l.scanned < end; l.scanned++ {
 		call := state.Calls.At(l.scanned)
 		if call.Method != l.method || call.From != protocol.Client || call.Role != session.Operation {

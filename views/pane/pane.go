@@ -32,7 +32,9 @@ type Workspace struct {
 	Theme   *views.Theme
 	Session *session.Session
 	// State is the session's state, which widgets read on the UI loop.
-	State *session.State
+	// While Rewound it is a past state, and each step back or forth replaces it.
+	State   *session.State
+	Rewound bool
 	// Client is nil for a recording or a tap.
 	Client *client.Client
 	// Secrets masks credentials in what is shown of the server's command and environment.
@@ -61,6 +63,8 @@ type Memory interface {
 // CannotSend says why nothing can be sent now, for an action's Unavailable. It is empty if something can.
 func (w *Workspace) CannotSend() string {
 	switch conn := w.State.Current(); {
+	case w.Rewound:
+		return "This is the past: W returns to the present"
 	case w.Client == nil:
 		return "Nothing can be sent from a recording"
 	case conn.Live():
@@ -72,7 +76,7 @@ func (w *Workspace) CannotSend() string {
 }
 
 // Live reports whether frames may still arrive, here or in a file that is being followed.
-func (w *Workspace) Live() bool { return w.Session.Live() || w.Session.Log.Live() }
+func (w *Workspace) Live() bool { return !w.Rewound && (w.Session.Live() || w.Session.Log.Live()) }
 
 // Now is the time by which open calls are measured: the present, or the end of a finished recording.
 func (w *Workspace) Now() time.Time {

@@ -24,7 +24,7 @@ func (p *Pane) Actions() []views.Action {
 		leave := views.Action{Keys: views.Keys("esc"), Label: "Go back to the list", Hint: "back", Run: views.Do(func() { p.detail.focused = false })}
 		return slices.Concat(p.pageActions(), p.detail.widget().Actions(), []views.Action{leave}, p.callActions())
 	}
-	return slices.Concat(p.listActions(), p.callActions(), p.pageActions(), p.cursor.Actions(len(p.rows.seqs)))
+	return slices.Concat(p.listActions(), p.callActions(), p.noteActions(), p.pageActions(), p.cursor.Actions(len(p.rows.seqs)))
 }
 
 func (p *Pane) filterActions() []views.Action {
@@ -48,7 +48,7 @@ func (p *Pane) filterActions() []views.Action {
 func (p *Pane) needsRow() string { return views.Unless(p.Frame() != 0, "No row is selected") }
 
 func (p *Pane) listActions() []views.Action {
-	follow := views.Action{Keys: views.Keys("f", "space"), Label: "Follow new traffic", Hint: "follow", Run: p.follow}
+	follow := views.Action{Keys: views.Keys("f", "space"), Label: "Follow new traffic", Hint: "follow", Run: p.Follow}
 	if p.following {
 		follow.Label, follow.Hint, follow.Run = "Pause following", "pause", views.Do(p.pause)
 	}
@@ -170,7 +170,7 @@ func (p *Pane) withRequest(call *session.Call, then func(protocol.Message) tea.C
 
 func (p *Pane) repeat(logged protocol.Message) tea.Cmd {
 	w := p.workspace
-	return tea.Batch(p.follow(), views.Attempt(func() error {
+	return tea.Batch(p.Follow(), views.Attempt(func() error {
 		_, err := w.Client.Start(w.Context, client.Repeat(logged))
 		return err
 	}))

@@ -33,7 +33,7 @@ type draft struct {
 }
 
 func (p *Pane) newDraft() *draft {
-	d := &draft{workspace: p.workspace, theme: p.theme, sent: p.follow, onMethod: true}
+	d := &draft{workspace: p.workspace, theme: p.theme, sent: p.Follow, onMethod: true}
 	d.method.Placeholder = "such as tools/list"
 	d.params.Placeholder = "a JSON object, or nothing"
 	d.bytes.Placeholder = `{"jsonrpc":"2.0","id":"mine","method":"ping"}`

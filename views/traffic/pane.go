@@ -171,7 +171,8 @@ func (p *Pane) pause() {
 	}
 }
 
-func (p *Pane) follow() tea.Cmd {
+// Follow keeps the newest row selected.
+func (p *Pane) Follow() tea.Cmd {
 	p.following, p.sought = true, nil
 	return p.settle()
 }
