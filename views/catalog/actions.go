@@ -89,10 +89,12 @@ func (p *Pane) listActions() []views.Action {
 }
 
 func (p *Pane) findAction() views.Action {
-	return views.Action{Keys: views.Keys("/"), Label: "Find a " + p.noun, Hint: "find", Run: views.Do(func() {
+	return views.Action{Keys: views.Keys("/"), Label: "Find a " + p.noun, Hint: "find", Run: func() tea.Cmd {
 		p.focusOn(inList)
+		p.list.clearQuery()
 		p.list.finding = true
-	})}
+		return p.follow()
+	}}
 }
 
 func (p *Pane) findingActions() []views.Action {

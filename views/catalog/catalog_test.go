@@ -42,6 +42,26 @@ func TestRunsComeFromTheSession(t *testing.T) {
 	viewtest.Drive(t, resources, 100, 20).Run(resources.Refresh()).Shows("welcome", `sent "wiki://home.md"`, "1/1")
 }
 
+func TestTypingGoesOnWhenTheServerDropsTheTool(t *testing.T) {
+	ws := recorded(t)
+	tools := Tools(ws)
+	driver := viewtest.Drive(t, tools, 100, 20).Run(tools.Refresh()).Press("e", "ctrl+u").Type("41")
+	sessiontest.Play(t, ws.Session, `
+> {"id":20,"method":"tools/list"}
+< {"id":20,"result":{"tools":[{"name":"spare","inputSchema":{"type":"object","properties":{"n":{"type":"integer"}}}}]}}`)
+	driver.Run(tools.Refresh()).Shows("no longer lists").Type("42").Shows("4142")
+
+	driver.Press("esc", "g", "enter").Type("7")
+	sessiontest.Play(t, ws.Session, `
+> {"id":21,"method":"tools/list"}
+< {"id":21,"result":{"tools":[{"name":"a"}]}}
+> {"id":22,"method":"tools/list"}
+< {"id":22,"result":{"tools":[{"name":"b"}]}}`)
+	if driver.Run(tools.Refresh()).Shows("spare", "not listed"); !tools.Typing() {
+		t.Error("the form lost the keyboard")
+	}
+}
+
 func TestAnyInputAtAnySizeDrawsExactly(t *testing.T) {
 	ws := recorded(t)
 	rapid.Check(t, func(t *rapid.T) {

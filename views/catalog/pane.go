@@ -92,6 +92,10 @@ func (p *Pane) Refresh() tea.Cmd {
 		}))
 	}
 	p.list.update(p.theme, p.ws.State, p.kinds, p.ledger.names)
+	if d, selected := p.current, p.list.selected(); p.focus != inList && d.item.Key != "" && (selected == nil || idOf(selected) != idOf(d.item)) {
+		// The item in use keeps a row though the server has dropped it, or what is being typed would turn into commands.
+		p.list.reveal(idOf(d.item))
+	}
 	return tea.Batch(rest, p.follow())
 }
 

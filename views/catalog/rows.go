@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -74,7 +75,7 @@ func (p *Pane) drawList(at views.Rect) []string {
 		box.Status = theme.Faint.Render(strconv.Itoa(l.cursor.Index+1) + "/" + strconv.Itoa(len(l.matches)))
 	}
 	if l.finding || l.query.Value() != "" {
-		room := min(max(views.Width(views.Safe(l.query.Value()))+1, len(l.query.Placeholder)+1), at.Width-views.Width(box.Status)-12)
+		room := min(views.Width(views.Preview(cmp.Or(l.query.Value(), l.query.Placeholder), at.Width))+1, at.Width-views.Width(box.Status)-12)
 		box.Title = theme.Accent.Render("/") + " " + l.query.View(theme, max(room, 1), l.finding)
 	}
 	p.places.list = at.Inner()
