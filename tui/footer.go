@@ -51,19 +51,19 @@ func (m *model) footer() []string {
 // hints lists as many of the hinted keys as fit, always leaving room for the way to all the others.
 func (m *model) hints() string {
 	const gap = "  "
-	var own []string
-	var ways string
+	var own, helping []string
 	for _, action := range usable(m.actions(), m.focused().Typing()) {
 		if action.Hint == "" || action.Unavailable != "" || len(action.Keys) == 0 {
 			continue
 		}
 		hint := m.theme.Key.Render(keyName(action.Keys[0])) + " " + m.theme.Muted.Render(action.Hint)
 		if action.Label == paletteLabel || action.Label == helpLabel {
-			ways += gap + hint
+			helping = append(helping, gap+hint)
 		} else {
 			own = append(own, hint)
 		}
 	}
+	ways := strings.Join(helping, "")
 	line, room := " ", m.width-views.Width(ways)-1
 	for _, hint := range own {
 		if views.Width(line+hint) <= room {

@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -50,7 +51,7 @@ func (m *model) draw() {
 	if strip := m.places.strip; strip.X > 0 {
 		body = views.Beside(body, w.strip.View(strip.Width, strip.Height))
 	} else if strip.Height > 0 {
-		body = append(body[:len(body):len(body)], w.strip.View(strip.Width, strip.Height)...)
+		body = slices.Concat(body, w.strip.View(strip.Width, strip.Height))
 	}
 	lines := append([]string{m.header(), m.tabBar()}, body...)
 	if dialog := m.topDialog(); dialog != nil {

@@ -17,7 +17,8 @@ func nothingYet() Source {
 func (m *model) pickAction() views.Action {
 	return views.Action{
 		Keys: views.Keys("O"), Label: "Open another server or a recording",
-		Run: func() tea.Cmd { return m.pick(false) },
+		Unavailable: views.Unless(m.targets != nil, "There is nothing else to open"),
+		Run:         func() tea.Cmd { return m.pick(false) },
 	}
 }
 
