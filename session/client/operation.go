@@ -22,6 +22,8 @@ type Request struct {
 	TTL    time.Duration
 	// Detach ends the operation as soon as it has become a task.
 	Detach bool
+	// Asker, if set, takes the questions that are known to come from this request.
+	Asker Asker
 }
 
 // CallTool returns the request that calls a tool.
@@ -73,6 +75,7 @@ type Operation struct {
 	// Call is the operation in the session's state.
 	Call *session.Call
 
+	asker   Asker
 	cancel  context.CancelCauseFunc
 	done    chan struct{}
 	outcome session.Outcome
@@ -165,7 +168,7 @@ func (c *Client) stop(call *session.Call, why error) bool {
 
 func (l *link) launch(ctx context.Context, r Request, first *request) (*Operation, error) {
 	c := l.client
-	operation := &Operation{done: make(chan struct{})}
+	operation := &Operation{asker: r.Asker, done: make(chan struct{})}
 	ctx, operation.cancel = context.WithCancelCause(ctx)
 	opened := make(chan *session.Call, 1)
 	first.patient = r.Method == protocol.Listen || r.Method == protocol.TaskResult

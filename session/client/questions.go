@@ -57,6 +57,17 @@ func (c *Client) Asker() Asker {
 	return c.asker
 }
 
+// askerFor returns the Asker of the operation that a call is, or else the client's.
+func (c *Client) askerFor(call *session.Call) Asker {
+	c.mu.Lock()
+	operation := c.operations[call]
+	c.mu.Unlock()
+	if operation != nil && operation.asker != nil {
+		return operation.asker
+	}
+	return c.Asker()
+}
+
 // Nobody is the Asker for when there is no one to ask.
 type Nobody struct{}
 
@@ -100,7 +111,7 @@ var errWithdrawn = errors.New("the server withdrew its question")
 // answerTo finds a question's answer, where nil is a refusal. The Asker is not asked until ahead, if set, is closed.
 func (l *link) answerTo(ctx context.Context, question *session.Question, ahead <-chan struct{}) (protocol.JSON, error) {
 	c := l.client
-	asker := c.Asker()
+	asker := c.askerFor(question.Call)
 	if objection(question) != nil {
 		asker.Refused(question)
 		return turnDown(question, "decline"), nil
@@ -149,7 +160,7 @@ func (l *link) answerRound(ctx context.Context, asked reply, round int) (protoco
 	defer cancel(nil)
 	defer context.AfterFunc(l.ctx, func() { cancel(context.Cause(l.ctx)) })()
 
-	if limit := c.options.MaxRounds; round > limit && (round-1)%limit == 0 && !c.Asker().MoreRounds(ctx, asked.call.Root(), round-1) {
+	if limit := c.options.MaxRounds; round > limit && (round-1)%limit == 0 && !c.askerFor(asked.call.Root()).MoreRounds(ctx, asked.call.Root(), round-1) {
 		return nil, &RoundsError{Rounds: round - 1}
 	}
 	var responses []protocol.Member
@@ -190,7 +201,7 @@ func (l *link) awaitElicitations(ctx context.Context, questions []*session.Quest
 		}
 		close(completed)
 	}()
-	return c.Asker().Retry(ctx, questions, completed)
+	return c.askerFor(questions[0].Call).Retry(ctx, questions, completed)
 }
 
 // takeQuestions starts answering the questions that no round is waiting on.
