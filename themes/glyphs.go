@@ -25,7 +25,7 @@ func unicodeGlyphs() Glyphs {
 		Check: "✓", Cross: "✗", Alert: "▲", Stopped: "■", Wait: "◌",
 		Dot: "●", Ring: "○", Bullet: "·", Ellipsis: "…",
 		Out: "→", In: "←", Up: "↑", Down: "↓",
-		BarFull: "▰", BarEmpty: "▱", Block: "█", Band: "━", Hatch: "░",
+		BarFull: "▰", BarEmpty: "▱", Block: "█", Band: "━", Hatch: "┅",
 		Horizontal: "─", Vertical: "│",
 		TopLeft: "╭", TopRight: "╮", BottomLeft: "╰", BottomRight: "╯",
 		TeeLeft: "├", TeeRight: "┤", Thumb: "┃",

@@ -95,7 +95,12 @@ func (s *session) do(steps ...step) (sample, error) {
 
 // keyToPaint returns the median time from a key to the newly selected tool's description.
 func (s *session) keyToPaint(presses int) (time.Duration, error) {
-	moves, selected := []step{press("About number 0001", "down"), press("About number 0000", "up")}, 0
+	return s.alternate(presses, press("About number 0001", "down"), press("About number 0000", "up"))
+}
+
+// alternate takes a step and the step back, in turn, and returns the median time of one.
+func (s *session) alternate(presses int, forth, back step) (time.Duration, error) {
+	moves, selected := []step{forth, back}, 0
 	middle, err := median(presses, func() (sample, error) {
 		time.Sleep(37 * time.Millisecond) // out of step with any frame rate
 		selected++

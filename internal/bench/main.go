@@ -29,6 +29,7 @@ func rows() []row {
 		{"2mb", mediumResult},
 		{"20mb", hugeResult},
 		{"tools", manyTools},
+		{"tasks", manyTasks},
 		{"call", headlessCall},
 		{"idle", idle},
 	}

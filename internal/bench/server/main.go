@@ -1,10 +1,11 @@
 // Command server is a stdio MCP server that costs next to nothing, for benchmarks.
 //
-//	server [tools=N] [bytes=N] [items=N] [rate=N] [count=N]
+//	server [tools=N] [bytes=N] [items=N] [rate=N] [count=N] [tasks=N]
 //
 // It lists that many tools. A call returns that many bytes of text or, as JSON in
 // text, that many items. After the first tools/list it sends count log messages at
-// rate a second. The settings are not flags, which some clients take for their own.
+// rate a second. tasks/list gives that many running tasks.
+// The settings are not flags, which some clients take for their own.
 package main
 
 import (
@@ -21,7 +22,7 @@ import (
 )
 
 func main() {
-	settings := map[string]int{"tools": 20, "bytes": 0, "items": 0, "rate": 0, "count": 0}
+	settings := map[string]int{"tools": 20, "bytes": 0, "items": 0, "rate": 0, "count": 0, "tasks": 0}
 	for _, word := range os.Args[1:] {
 		name, value, _ := strings.Cut(word, "=")
 		n, err := strconv.Atoi(value)
@@ -47,13 +48,17 @@ func main() {
 		}
 		switch request.Method.Text() {
 		case protocol.Initialize:
-			reply("result", fmt.Appendf(nil, `{"protocolVersion":%s,"capabilities":{"tools":{},"logging":{}},`+
+			reply("result", fmt.Appendf(nil, `{"protocolVersion":%s,"capabilities":{"tools":{},"logging":{},"tasks":{"list":{}}},`+
 				`"serverInfo":{"name":"bench","version":"1"}}`, request.Params.Get("protocolVersion")))
 		case protocol.ListTools:
 			reply("result", tools)
 			startFlood()
 		case protocol.CallTool:
 			reply("result", result)
+		case protocol.ListTasks:
+			reply("result", taskList(settings["tasks"]))
+		case protocol.GetTask:
+			reply("result", task(request.Params.Get("taskId").Text()))
 		case protocol.Ping, protocol.SetLogLevel:
 			reply("result", protocol.Object())
 		default:
