@@ -10,6 +10,7 @@ import (
 
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
+	"mcploupe/protocol/auth"
 	"mcploupe/protocol/transport"
 	"mcploupe/recordings"
 	"mcploupe/session"
@@ -50,7 +51,11 @@ func (a *app) dialer(s server) (transport.Dialer, error) {
 	if s.URL == "" {
 		return a.stdio(s), nil
 	}
-	return a.http(s)
+	remote, err := a.http(s)
+	if s.authorizer != nil {
+		remote.Authorizer = s.authorizer
+	}
+	return remote, err
 }
 
 func (a *app) stdio(s server) transport.Stdio {
@@ -106,6 +111,9 @@ func (a *app) timeout(s server) (time.Duration, error) {
 
 func (a *app) preferences(s server) (client.Preferences, error) {
 	preferences := client.Preferences{Without: slices.Clone(a.flags.without), LogLevel: protocol.ParseLevel(a.flags.logLevel)}
+	if a.flags.signIn.machine {
+		preferences.Extensions = []string{auth.MachineExtension}
+	}
 	for _, name := range preferences.Without {
 		if err := oneOf("--without", name, client.Capabilities()); err != nil {
 			return preferences, err

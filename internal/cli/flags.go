@@ -26,6 +26,7 @@ type sharedFlags struct {
 	maxRounds                            uint16
 	roots, without, meta                 []string
 	answers                              answerFlags
+	signIn                               signInFlags
 
 	record   string
 	noRecord bool
@@ -39,6 +40,7 @@ type sharedFlags struct {
 // addSessionFlags adds all that a command needs to talk to a server as its client.
 func (a *app) addSessionFlags(cmd *cobra.Command) {
 	a.addTargetFlags(cmd)
+	a.addSignInFlags(cmd)
 	a.addClientFlags(cmd)
 	a.addRecordFlags(cmd)
 }

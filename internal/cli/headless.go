@@ -28,7 +28,9 @@ func (a *app) headless(cmd *cobra.Command, s server, work func(context.Context, 
 	if err != nil {
 		return err
 	}
-	ctx := untilSignal(cmd.Context())
+	ctx, interrupt := context.WithCancelCause(untilSignal(cmd.Context()))
+	defer interrupt(nil)
+	asker.attendSignIn(s, interrupt)
 	c, err := a.newClient(s, false)
 	if err != nil {
 		return err

@@ -33,7 +33,11 @@ func (a *app) applyFlags(s server) (server, error) {
 		}
 	}
 	s.Roots = slices.Concat(s.Roots, f.roots)
-	return s, a.learnSecrets(s.Launch)
+	if err := a.learnSecrets(s.Launch); err != nil {
+		return s, err
+	}
+	s.authorizer, err = a.newAuthorizer(s)
+	return s, err
 }
 
 func (f *sharedFlags) applyToProcess(launch *config.Launch) error {

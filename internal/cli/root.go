@@ -25,6 +25,8 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Explore",
 		a.demoCommand(),
 		a.serversCommand(),
+		a.loginCommand(),
+		a.logoutCommand(),
 	)
 	group("From a script",
 		a.listCommand(),

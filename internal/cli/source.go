@@ -11,6 +11,7 @@ import (
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
 	"mcploupe/tui"
+	"mcploupe/views/signin"
 )
 
 // liveSource prepares a server for the inspector, which connects to it. It
@@ -36,6 +37,7 @@ func (a *app) liveSource(cmd *cobra.Command, s server) (tui.Source, error) {
 	return tui.Source{
 		Name: s.label, Session: c.Session(), Client: c, Secrets: a.secrets,
 		Memory: a.history(s), Target: a.targetWords(cmd, s), Questions: answering,
+		SignIn: signin.Options{Authorizer: s.authorizer, Open: a.signInBrowser()},
 	}, nil
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/config"
+	"mcploupe/protocol/auth"
 )
 
 // target is a server as the user chose it: at most one of name, url and command is set.
@@ -75,6 +76,9 @@ type server struct {
 	demo bool
 	// label names the session for people.
 	label string
+	// authorizer is nil unless the server can be signed in to. loggingIn says that this is what the user came for.
+	authorizer *auth.Authorizer
+	loggingIn  bool
 }
 
 // resolve looks a target up, asks for its inputs, and applies the flags.

@@ -36,6 +36,9 @@ func (f Folders) SettingsFile() string { return under(f.Config, "config.toml") }
 // Recordings returns the folder of the automatic recordings.
 func (f Folders) Recordings() string { return under(f.State, "recordings") }
 
+// Credentials returns the folder in which sign-ins are kept.
+func (f Folders) Credentials() string { return under(f.State, "credentials") }
+
 // xdg reads a variable of the XDG base directory specification, which ignores relative paths.
 func xdg(name string) string {
 	if path := os.Getenv(name); filepath.IsAbs(path) {

@@ -15,6 +15,9 @@ import (
 	"mcploupe/protocol/transport"
 )
 
+// MachineExtension is what a client declares when it signs in with client credentials.
+const MachineExtension = "io.modelcontextprotocol/oauth-client-credentials"
+
 // Options say who signs in to which server. Only URL is required.
 type Options struct {
 	URL string

@@ -32,6 +32,10 @@ func (p Preferences) capabilities(revision protocol.Revision) protocol.JSON {
 	recent := revision >= protocol.Rev20251125
 	sampling := p.Declares("sampling")
 	elicitation := p.Declares("elicitation") && (recent || revision == protocol.Rev20250618 && p.Declares("elicitation.form"))
+	extensions := []protocol.Member{member(protocol.TasksExtension, p.Declares("tasks"))}
+	for _, name := range p.Extensions {
+		extensions = append(extensions, member(name, true))
+	}
 	return protocol.Object(
 		member("roots", p.Declares("roots"), protocol.M("listChanged", protocol.When(!revision.Modern(), protocol.Bool(true)))),
 		member("sampling", sampling, member("tools", recent && p.Declares("sampling.tools"))),
@@ -44,7 +48,7 @@ func (p Preferences) capabilities(revision protocol.Revision) protocol.JSON {
 			member("requests", true,
 				member("sampling", sampling, member("createMessage", true)),
 				member("elicitation", elicitation, member("create", true)))),
-		member("extensions", revision.Modern() && p.Declares("tasks"), member(protocol.TasksExtension, true)),
+		member("extensions", revision.Modern() && (p.Declares("tasks") || len(p.Extensions) > 0), extensions...),
 	)
 }
 

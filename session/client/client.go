@@ -53,6 +53,8 @@ type Preferences struct {
 	// Without lists the Capabilities that are not declared.
 	Without []string
 	Roots   []Root
+	// Extensions are declared besides those that the client has by itself.
+	Extensions []string
 	// LogLevel is the floor for the server's log messages. Zero asks for nothing.
 	LogLevel protocol.Level
 }

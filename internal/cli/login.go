@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/protocol"
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/client"
+	"mcploupe/session/lint"
+)
+
+var errNoSignIn = errors.New("signing in is for a URL that has no Authorization header or password of its own; " +
+	"a command takes its credentials from -e KEY=VALUE")
+
+func (a *app) loginCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "login [flags] TARGET",
+		Short: "Sign in to a server with OAuth, and keep the tokens",
+		Example: `  mcploupe login https://example.com/mcp
+  mcploupe login orders --no-browser --scope orders:write
+  mcploupe login orders --client-credentials --client-id ci --client-secret-env CI_SECRET`,
+		ValidArgsFunction: a.completeTarget(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := a.signInTarget(cmd, args)
+			if err != nil {
+				return err
+			}
+			s.loggingIn = true
+			s.authorizer.SetAside()
+			return a.headless(cmd, s, func(ctx context.Context, _ *client.Client) error {
+				if err := s.authorizer.Complete(ctx, nil); err != nil {
+					return &client.NoAnswer{Cause: err.Error(), Hint: hintOf(err), Err: err}
+				}
+				a.note("Signed in at %s", s.authorizer.Status())
+				return nil
+			})
+		},
+	}
+	a.addHeadlessFlags(cmd)
+	_ = cmd.Flags().MarkHidden("json")
+	return cmd
+}
+
+func (a *app) logoutCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "logout [flags] TARGET",
+		Short:             "Revoke and remove what is kept of a sign-in",
+		Example:           "  mcploupe logout https://example.com/mcp",
+		ValidArgsFunction: a.completeTarget(),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, err := a.signInTarget(cmd, args)
+			if err != nil {
+				return err
+			}
+			return a.logout(untilSignal(cmd.Context()), s)
+		},
+	}
+	a.addTargetFlags(cmd)
+	a.addRecordFlags(cmd)
+	return cmd
+}
+
+func (a *app) signInTarget(cmd *cobra.Command, args []string) (server, error) {
+	_, s, err := a.needTarget(cmd, args)
+	if err == nil && s.authorizer == nil {
+		err = errNoSignIn
+	}
+	return s, err
+}
+
+// logout talks to the authorization server alone, and records that.
+func (a *app) logout(ctx context.Context, s server) error {
+	remote, err := a.http(s)
+	if err != nil {
+		return err
+	}
+	log, err := a.recordOptions(s.label)
+	if err != nil {
+		return err
+	}
+	live := session.New(recordings.Create(log), lint.New())
+	defer a.closeSession(live)
+	journal, err := remote.NewJournal(func(frame protocol.Frame) {
+		if notice, ok := frame.Event().(protocol.Notice); ok {
+			a.warn("%s", notice.Text)
+		}
+		live.Append(frame)
+	})
+	if err != nil {
+		return err
+	}
+	defer journal.Close()
+	switch issuer, err := s.authorizer.SignOut(ctx, journal); {
+	case err != nil:
+		return err
+	case issuer == "":
+		a.note("There was no sign-in to end")
+	default:
+		a.note("Signed out of %s", issuer)
+	}
+	return nil
+}
