@@ -41,7 +41,7 @@ func TestEscapeSequencesInAnyServerTextAreShownNotObeyed(t *testing.T) {
 		Templates(fill(`{"uriTemplate":"tpl:@{x}","name":"@"}`)).
 		Prompts(fill(`{"name":"prompt@","arguments":[{"name":"@"}]}`)).
 		On("tools/call", script.Stderr("\x1b]0;owned\a"), script.Error(-32000, "refused\x1b]0;owned\a"))
-	s := newUser(t).OpenSized(160, 45, target(server.Command(t))...).WaitFor(`tool\x1b]0;owned`)
+	s := newUser(t).OpenSized(160, 45, target(server.Command(t))...).WaitFor(`tool\x1b]0;owned`, "Prompts 1")
 	s.Press("enter", "enter").WaitFor(`refused\x1b`).Press("tab", "j").WaitFor("cannot be used")
 	s.Press("2").WaitFor(`res:\x1b`, `tpl:\x1b`).Press("j").Press("3").WaitFor(`prompt\x1b`)
 	s.Press("7").WaitFor("Instructions").Press(":").Type("tool").WaitFor(`tool\x1b`)

@@ -137,7 +137,7 @@ func TestRecordingShowsEachToolsRuns(t *testing.T) {
 	file := filepath.Join(u.Dir, "session.jsonl")
 	u.Run(on(u.Demo(), "call", "search_orders", "--arg", "query=1041", "--record", file)...).Exits(0)
 	s := u.Open("open", file).WaitFor("recording,", "Order desk")
-	s.Press("1").Click("search_orders").WaitFor("Demo Studio", "run 1")
+	s.Press("1").WaitFor("create_order").Click("search_orders").WaitFor("Demo Studio", "run 1")
 	s.Press("r").WaitFor("Nothing can be sent from a recording")
 }
 
@@ -157,7 +157,7 @@ func TestServerPaneChangesTheSessionAndMasksSecrets(t *testing.T) {
 }
 
 func TestHelpAndPaletteWorkWhileTyping(t *testing.T) {
-	s := newUser(t).Open("demo").WaitFor("search_orders").openItem("search_orders").Type("?:q")
+	s := newUser(t).Open("demo").WaitFor("search_orders", "Prompts 2").openItem("search_orders").Type("?:q")
 	s.Press("f1").WaitFor("Edit the arguments as JSON").Press("f1").WaitFor("?:q", "enter call")
 	s.command("go to server").WaitFor("Server capabilities")
 	s.command("apology").WaitFor("Apologises for a late order")

@@ -9,7 +9,7 @@ import (
 )
 
 func TestInteropInspectorBrowsesEverything(t *testing.T) {
-	s := newUser(t).OpenSized(160, 45, target(peers.Everything(t))...).WaitFor("get-tiny-image", "2025-11-25")
+	s := newUser(t).OpenSized(160, 45, target(peers.Everything(t))...).WaitFor("get-tiny-image", "2025-11-25", "Resources 9", "Prompts 4")
 	s.openItem("echo").Type("through the screen").Press("enter").WaitFor("Echo: through the screen")
 	s.command("get-sum").Press("enter").Type("2").Press("tab").Type("40").Press("enter").WaitFor("is 42")
 	s.command("get-resource-links").Press("enter", "enter").WaitFor("demo://resource/dynamic/")
