@@ -99,6 +99,9 @@ func Gist(frame protocol.Frame) string {
 		if failure := message.Failure(); failure != nil {
 			return shorten(failure.Error())
 		}
+		if message.Result.Get("taskId").IsString() {
+			return shorten(taskGist(message.Result))
+		}
 		for _, block := range message.Result.Get("content").Items() {
 			if text := block.Get("text"); text.IsString() {
 				return shorten(text.TextBytes())
@@ -129,11 +132,15 @@ func paramsGist(method string, params protocol.JSON) string {
 	case protocol.Elicit:
 		return params.Get("message").Text()
 	case protocol.TaskStatusChanged, protocol.TaskChanged:
-		return strings.TrimSpace(params.Get("status").Text() + " " + params.Get("statusMessage").Text())
+		return taskGist(params)
 	case protocol.CallTool, protocol.GetPrompt:
 		return members(params.Get("arguments"), "")
 	}
 	return members(params, "")
+}
+
+func taskGist(task protocol.JSON) string {
+	return strings.TrimSuffix(task.Get("status").Text()+": "+task.Get("statusMessage").Text(), ": ")
 }
 
 // members returns the start of an object without its _meta and one other member, or nothing if no more is left.

@@ -31,6 +31,10 @@ func Explain(theme *views.Theme, finding *session.Finding, width int) []string {
 	field("Path", theme.Code, finding.Path)
 	field("Fix", theme.Success, rule.Fix)
 	field("Rule", "", rule.Summary)
+	// An address in one piece can be clicked or selected, which is worth more than its label.
+	if url := finding.URL(); len(url) > width-labelWidth-2 && len(url) < width {
+		return append(lines, " "+theme.Link.Render(url))
+	}
 	field("Spec", theme.Link, finding.URL())
 	return lines
 }

@@ -24,7 +24,7 @@ func (p *Pane) Actions() []views.Action {
 		leave := views.Action{Keys: views.Keys("esc"), Label: "Go back to the list", Hint: "back", Run: views.Do(func() { p.detail.focused = false })}
 		return slices.Concat(p.pageActions(), p.detail.widget().Actions(), []views.Action{leave}, p.callActions())
 	}
-	return slices.Concat(p.listActions(), p.callActions(), p.noteActions(), p.pageActions(), p.cursor.Actions(len(p.rows.seqs)))
+	return slices.Concat(p.readingActions(), p.callActions(), p.listActions(), p.noteActions(), p.pageActions(), p.cursor.Actions(len(p.rows.seqs)))
 }
 
 func (p *Pane) filterActions() []views.Action {
@@ -47,11 +47,7 @@ func (p *Pane) filterActions() []views.Action {
 
 func (p *Pane) needsRow() string { return views.Unless(p.Frame() != 0, "No row is selected") }
 
-func (p *Pane) listActions() []views.Action {
-	follow := views.Action{Keys: views.Keys("f", "space"), Label: "Follow new traffic", Hint: "follow", Run: p.Follow}
-	if p.following {
-		follow.Label, follow.Hint, follow.Run = "Pause following", "pause", views.Do(p.pause)
-	}
+func (p *Pane) readingActions() []views.Action {
 	mode := views.Action{Keys: views.Keys("v"), Label: "Show a row per frame", Hint: "frames", Run: func() tea.Cmd {
 		p.perFrame = !p.perFrame
 		return p.rebuild()
@@ -66,11 +62,20 @@ func (p *Pane) listActions() []views.Action {
 	if p.query.line.Value() != "" {
 		actions = append(actions, views.Action{Keys: views.Keys("esc"), Label: "Clear the filter", Hint: "clear", Run: p.clearFilter})
 	}
-	return append(actions, mode, follow,
-		views.Action{Keys: views.Keys("n"), Label: "Go to the next failure", Hint: "failure", Run: func() tea.Cmd { return p.toFailure(1) }},
-		views.Action{Keys: views.Keys("N"), Label: "Go to the previous failure", Run: func() tea.Cmd { return p.toFailure(-1) }},
-		views.Action{Keys: views.Keys("z"), Label: "Hide or show the detail", Run: views.Do(func() { p.listOnly = !p.listOnly })},
-	)
+	return append(actions, mode)
+}
+
+func (p *Pane) listActions() []views.Action {
+	follow := views.Action{Keys: views.Keys("f", "space"), Label: "Follow new traffic", Hint: "follow", Run: p.Follow}
+	if p.following {
+		follow.Label, follow.Hint, follow.Run = "Pause following", "pause", views.Do(p.pause)
+	}
+	return []views.Action{
+		follow,
+		{Keys: views.Keys("n"), Label: "Go to the next failure", Hint: "failure", Run: func() tea.Cmd { return p.toFailure(1) }},
+		{Keys: views.Keys("N"), Label: "Go to the previous failure", Run: func() tea.Cmd { return p.toFailure(-1) }},
+		{Keys: views.Keys("z"), Label: "Hide or show the detail", Run: views.Do(func() { p.listOnly = !p.listOnly })},
+	}
 }
 
 func (p *Pane) enterDetail() tea.Cmd {

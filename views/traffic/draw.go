@@ -16,6 +16,7 @@ import (
 
 // The widths of the columns that follow a call's name.
 const (
+	longestID    = 9
 	outcomeWidth = 9
 	sizeWidth    = 8
 )
@@ -50,6 +51,9 @@ func (p *painter) row(seq protocol.Seq, gist string) string {
 	case entry.Kind == session.RequestEntry || isReply(entry):
 		body = p.messageRow(entry, indent, line)
 	default:
+		if !p.perFrame {
+			line.Label = strings.TrimPrefix(line.Label, "notifications/")
+		}
 		body = indent + p.textRow(entry, line)
 	}
 	left := p.theme.Faint.Render(clock) + " " + direction(p.theme, entry) + " " + body
@@ -76,7 +80,7 @@ func (p *painter) safe(text string) string { return views.Preview(text, p.width)
 
 // heading draws the method, name and id as columns. A name matters more than a well-known method.
 func (p *painter) heading(indent string, line filter.Line) string {
-	room := min(max(p.width*2/5-2, 20), 44)
+	room := min(max(p.width/4+9, 20), 44)
 	label, name := p.safe(line.Label), p.safe(line.Name)
 	if before, _, found := strings.Cut(label, "/"); found && name != "" && len(indent+label+name) >= room {
 		if line.Label == protocol.CallTool || line.Label == protocol.GetPrompt || line.Label == protocol.ReadResource {
@@ -87,11 +91,9 @@ func (p *painter) heading(indent string, line filter.Line) string {
 	if name != "" {
 		what += " " + p.theme.Strong.Render(name)
 	}
-	return views.Fit(p.theme, what, room) + " " + views.Fit(p.theme, p.theme.Faint.Render(p.safe(line.ID)), p.idWidth()) + " "
+	id := p.theme.Faint.Render(views.Clip(p.theme, p.safe(line.ID), longestID))
+	return views.Spread(p.theme, what, id, room+len(" #99")) + "  "
 }
-
-// idWidth grows with the session's ids.
-func (p *painter) idWidth() int { return max(len(fmt.Sprint(p.state.Calls.Len()))+1, len("#999")) }
 
 func (p *painter) figures(outcome string, size uint32) string {
 	text := views.Size(int64(size))
@@ -106,6 +108,9 @@ func (p *painter) callRow(call *session.Call, indent string, line filter.Line) s
 		line.Name = ""
 	}
 	head, arguments := p.heading(indent, line), theme.Faint.Render(p.safe(line.Text))
+	if call.Method == protocol.GetTask && call.Status == session.Succeeded {
+		return head + p.safe(line.Text)
+	}
 	if call.Role == session.Asks && len(call.Questions()) > 0 {
 		return head + views.Join(theme, p.verdict(call.Questions()[0]), arguments)
 	}
@@ -121,13 +126,18 @@ func (p *painter) callRow(call *session.Call, indent string, line filter.Line) s
 	var problem string
 	switch {
 	case call.Status == session.Succeeded || call.Status == session.Continued:
+	case call.Status == session.ToolFailed && call.Task() == nil:
+		problem, arguments = style.Render("isError: "+p.safe(line.Text)), ""
 	case call.Status == session.Failed && call.Problem() != "":
 		problem = style.Render(p.safe(call.Problem()))
 	default:
 		problem = style.Render(strings.TrimSuffix(call.Status.String()+": "+p.safe(call.Problem()), ": "))
 	}
 	size := p.state.Entry(cmp.Or(call.Outcome, call.Reply, call.Request)).Size
-	return head + p.figures(outcome, size) + views.Join(theme, problem, p.task(call), p.waiting(call), arguments)
+	if waiting := p.waiting(call); waiting != "" {
+		return head + views.Join(theme, outcome, problem, waiting, p.task(call), theme.Muted.Render(views.Size(int64(size))), arguments)
+	}
+	return head + p.figures(outcome, size) + views.Join(theme, problem, p.task(call), arguments)
 }
 
 // roundOf numbers a retry, counting the first try as 1.
@@ -154,18 +164,10 @@ func (p *painter) progress(progress *session.Progress) string {
 	return strings.TrimSpace(done + " " + views.Clip(p.theme, p.safe(progress.Message), p.width/4))
 }
 
-// task says how a call's task stands or, for a poll, what it learnt.
+// task says how the task that a call became stands.
 func (p *painter) task(call *session.Call) string {
 	task := call.Task()
-	if task == nil {
-		return ""
-	}
-	if task.Call != call {
-		for _, transition := range task.Transitions {
-			if transition.Seq == call.Reply {
-				return p.safe(strings.TrimSpace(string(transition.Status) + " " + transition.Message))
-			}
-		}
+	if task == nil || task.Call != call {
 		return ""
 	}
 	const shownID = 8

@@ -60,9 +60,11 @@ func (p *Pane) advance() tea.Cmd {
 		result.rowChanges, result.err = f.builder.pass(f.ctx)
 		// New rows come with their text, so that a flood never shows blank ones.
 		var newest []protocol.Seq
-		for _, key := range result.added[max(len(result.added)-tail, 0):] {
-			newest = append(newest, key.seq())
-		}
+		f.builder.session.Read(func(state *session.State) {
+			for _, key := range result.added[max(len(result.added)-tail, 0):] {
+				newest = append(newest, textFrame(state, f.builder.perFrame, key.seq()))
+			}
+		})
 		result.gists = loadGists(f.builder.session, newest)
 		return result
 	}, func(result passed) tea.Cmd {
@@ -93,6 +95,16 @@ func (p *Pane) merge(changes rowChanges) {
 			p.unseen++
 		}
 	}
+}
+
+// textFrame returns the frame whose text a row shows. For a poll or a tool's error, the reply says more than the request.
+func textFrame(state *session.State, perFrame bool, seq protocol.Seq) protocol.Seq {
+	if entry := state.Entry(seq); !perFrame && entry.Kind == session.RequestEntry {
+		if call := entry.Call; call.Outcome != 0 && (call.Method == protocol.GetTask || call.Status == session.ToolFailed) {
+			return call.Outcome
+		}
+	}
+	return seq
 }
 
 // loadGists reads the text of some rows, off the UI loop.
@@ -131,14 +143,17 @@ func (p *Pane) tail() int {
 
 func (p *Pane) newest(count int) []protocol.Seq { return p.rows.seqs[max(len(p.rows.seqs)-count, 0):] }
 
-// nearby returns the rows that are in view or a key away from it.
+// nearby returns the text frames of the rows that are in view or a key away from it.
 func (p *Pane) nearby() []protocol.Seq {
-	seqs := p.rows.seqs
-	if p.following || p.inStrip {
-		return p.newest(p.tail())
+	rows := p.newest(p.tail())
+	if all, at := p.rows.seqs, min(p.cursor.Index, len(p.rows.seqs)); !p.following && !p.inStrip {
+		rows = all[max(at-2*p.height, 0):min(at+2*p.height, len(all))]
 	}
-	at := min(p.cursor.Index, len(seqs))
-	return seqs[max(at-2*p.height, 0):min(at+2*p.height, len(seqs))]
+	frames := make([]protocol.Seq, len(rows))
+	for i, seq := range rows {
+		frames[i] = textFrame(p.state, p.rows.perFrame, seq)
+	}
+	return frames
 }
 
 func (p *Pane) keepGists(loaded map[protocol.Seq]string) {
@@ -156,7 +171,7 @@ func (p *Pane) keepGists(loaded map[protocol.Seq]string) {
 
 // fetchGists loads, in one batch, the text that nearby rows lack.
 func (p *Pane) fetchGists() tea.Cmd {
-	missing := slices.DeleteFunc(slices.Clone(p.nearby()), func(seq protocol.Seq) bool {
+	missing := slices.DeleteFunc(p.nearby(), func(seq protocol.Seq) bool {
 		_, known := p.gists[seq]
 		return known
 	})

@@ -109,9 +109,10 @@ type watch struct {
 
 // standing is what a verdict on a call's frames may depend on.
 type standing struct {
-	status   session.Status
-	reply    protocol.Seq
-	finished bool
+	status    session.Status
+	reply     protocol.Seq
+	questions int
+	finished  bool
 }
 
 func newBuilder(s *session.Session, perFrame bool, f *filter.Filter) *builder {
@@ -179,7 +180,7 @@ func (b *builder) judgeCalls(state *session.State, seq protocol.Seq) {
 }
 
 func (b *builder) standingOf(call *session.Call) standing {
-	return standing{call.Status, call.Reply, !call.Status.Open() && max(call.Reply, call.Outcome) <= b.searched}
+	return standing{call.Status, call.Reply, len(call.Questions()), !call.Status.Open() && max(call.Reply, call.Outcome) <= b.searched}
 }
 
 func (b *builder) review(state *session.State) {

@@ -16,7 +16,7 @@ func (p *Pane) View(width, height int) []string {
 	switch {
 	case p.Frame() == 0 || !p.detail.focused && (p.listOnly || height < 3*leastListHeight):
 	case width >= besideFrom:
-		list.Width = width * 11 / 20
+		list.Width = width * 3 / 5
 		detail = views.Rect{X: list.Width, Width: width - list.Width, Height: height}
 	default:
 		if list.Height = height * 11 / 20; p.detail.focused {
@@ -63,7 +63,7 @@ func (p *Pane) drawRows(seqs []protocol.Seq, width int) []string {
 	painter := painter{theme: p.theme, state: p.state, now: p.detail.now(), perFrame: p.rows.perFrame, width: width}
 	lines := make([]string, len(seqs))
 	for i, seq := range seqs {
-		lines[i] = painter.row(seq, p.gists[seq])
+		lines[i] = painter.row(seq, p.gists[textFrame(p.state, p.rows.perFrame, seq)])
 	}
 	p.ticking = painter.running && (p.workspace.Client != nil || time.Since(painter.now) < time.Second)
 	return lines
