@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"image/color"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcploupe/session/sessiontest"
+	"mcploupe/themes"
 	"mcploupe/views"
 	"mcploupe/views/viewtest"
 )
@@ -75,4 +77,15 @@ func TestTheScreenIsFilledExactlyAtAnySize(t *testing.T) {
 			r.Fatalf("not %dx%d:\n%s", width, height, ansi.Strip(m.View().Content))
 		}
 	})
+}
+
+func TestThemeFollowsALateReportOfTheBackground(t *testing.T) {
+	m := newModel(t.Context(), Options{Source: sourceWithTool(t, "tool")})
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	dark := string(m.theme.Muted)
+	m.Update(tea.BackgroundColorMsg{Color: color.White})
+	light := string(themes.New(themes.Options{Name: themes.Light}).Muted)
+	if screen := m.View().Content; strings.Contains(screen, dark) || !strings.Contains(screen, light) {
+		t.Errorf("not all light: %q", screen)
+	}
 }
