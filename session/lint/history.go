@@ -1,0 +1,133 @@
+package lint
+
+import (
+	"hash/maphash"
+	"strconv"
+	"time"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+)
+
+// crossingTime is how long a message may be on its way. Until then, its receiver is taken not to know of it.
+const crossingTime = time.Second
+
+// history is what the rules remember of a connection, beyond what the fold does. Arrays are by side.
+type history struct {
+	conn *session.Connection
+	// begun means that the log has the connection from its first message, and holed that frames are missing since.
+	begun, holed bool
+	// spoken means that the client has sent a request, and greeted that one was initialize.
+	spoken, greeted bool
+	// garbled means that the side sent something unreadable, to which an error may refer.
+	garbled  [2]bool
+	reported []fault
+
+	// ids are those of the side's requests, shadowed those that it used twice at once, and tasks those that it gave to tasks.
+	ids, shadowed, tasks [2]idSet
+	// lastEnd is the latest reply or task status, and lastEndStream the exchange that carried it.
+	lastEnd       session.Instant
+	lastEndStream uint32
+	cancelled     map[*session.Call]session.Instant
+
+	// levelSet is when the server agreed to the log level in force, or zero.
+	levelSet session.Instant
+	// levels are the log levels of open modern requests, and levelCounts counts them.
+	levels      map[*session.Call]protocol.Level
+	levelCounts [protocol.LevelEmergency + 1]int
+
+	// refusedDiscover is a reply that said there is no server/discover.
+	refusedDiscover protocol.Seq
+	listens         map[*session.Call]*listen
+	// listed means that a page of some list has come. pages holds each one that was checked, and whether it had findings.
+	listed bool
+	pages  map[uint64]bool
+	tools  map[string]*tool
+	// elicitations are the ids of URL elicitations.
+	elicitations idSet
+	taskRequests [2]map[protocol.ID]*session.Task
+	polls        map[*session.Task]pollRate
+
+	http httpHistory
+}
+
+// fault is a rule and a side that broke it.
+type fault struct {
+	rule *session.Rule
+	side protocol.Side
+}
+
+func (l *Linter) findHistory() {
+	conn := l.u.Conn
+	if l.past != nil && l.past.conn == conn {
+		return
+	}
+	if l.past = l.histories[conn]; l.past != nil {
+		return
+	}
+	l.past = &history{
+		conn: conn, holed: conn.Exit != nil,
+		ids: [2]idSet{{}, {}}, shadowed: [2]idSet{{}, {}}, tasks: [2]idSet{{}, {}}, elicitations: idSet{},
+		cancelled:    map[*session.Call]session.Instant{},
+		levels:       map[*session.Call]protocol.Level{},
+		listens:      map[*session.Call]*listen{},
+		pages:        map[uint64]bool{},
+		tools:        map[string]*tool{},
+		taskRequests: [2]map[protocol.ID]*session.Task{{}, {}},
+		polls:        map[*session.Task]pollRate{},
+		http:         httpHistory{exchanges: map[uint32]*exchange{}, eventIDs: idSet{}},
+	}
+	l.histories[conn] = l.past
+}
+
+// whole reports whether the log has all that was said on the connection.
+func (h *history) whole() bool { return h.begun && !h.holed }
+
+// recorded reports whether the connection was captured as it happened. Messages
+// that were imported without a start have no true times, and may lack notifications.
+func (h *history) recorded() bool { return h.conn.Start.Transport != "" }
+
+// shared reports whether the connection may hold several clients, which a tap cannot tell apart without a session.
+func (h *history) shared() bool {
+	return h.conn.Start.Tapped && h.conn.Start.URL != "" && h.http.session == "" && !h.http.older
+}
+
+// forget drops what was kept for a request, now that it has its reply.
+func (h *history) forget(u *session.Update) {
+	h.lastEnd, h.lastEndStream = u.Entry.At, u.Frame.Exchange
+	if level, logging := h.levels[u.Call]; logging {
+		h.levelCounts[level]--
+		delete(h.levels, u.Call)
+	}
+	delete(h.listens, u.Call)
+}
+
+// arrived reports whether what was sent at that time must have reached its receiver before this frame.
+func (l *Linter) arrived(sent session.Instant) bool {
+	return l.past.recorded() && time.Duration(l.u.Entry.At-sent) > crossingTime
+}
+
+// idSet is a set of ids or digests. Consecutive integers take about three bits each.
+type idSet map[uint64]uint64
+
+func (s idSet) has(key uint64) bool { return s[key/64]&(1<<(key%64)) != 0 }
+
+// add reports whether the key is new.
+func (s idSet) add(key uint64) bool {
+	word, bit := s[key/64], uint64(1)<<(key%64)
+	s[key/64] = word | bit
+	return word&bit == 0
+}
+
+var seed = maphash.MakeSeed()
+
+func digest(data []byte) uint64 { return maphash.Bytes(seed, data) }
+
+func idKey(id protocol.ID) uint64 {
+	if id != "" && id[0] >= '0' && id[0] <= '9' {
+		if number, err := strconv.ParseUint(string(id), 10, 64); err == nil {
+			return number
+		}
+	}
+	return maphash.String(seed, string(id))
+}

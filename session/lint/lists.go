@@ -1,0 +1,212 @@
+package lint
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+)
+
+func listRules() Topic {
+	return Topic{"Lists, resources and content", []*session.Rule{
+		cursorInvented, cursorLoop, cacheHints, contentInvalid, resourceNotFoundCode, iconScheme, iconSingular,
+	}}
+}
+
+var (
+	cursorInvented = &session.Rule{
+		ID: "cursor-invented", Severity: session.Must, Page: "server/utilities/pagination",
+		Summary: "A cursor is one that the other side gave, unchanged.",
+		Fix:     "Send nextCursor back as it came, and no cursor for the first page.",
+	}
+	cursorLoop = &session.Rule{
+		ID: "cursor-loop", Severity: session.Should, Page: "server/utilities/pagination",
+		Summary: "Following nextCursor leads to the end of a list.",
+		Fix:     "Leave nextCursor out of the last page. An empty string is a cursor like any other.",
+	}
+	cacheHints = &session.Rule{
+		ID: "cache-hints", Severity: session.Must, Since: v260728, Page: "server/utilities/caching",
+		Summary: "Discovery, lists and reads have a ttlMs of 0 or more, and a cacheScope that is the same on every page.",
+		Fix:     `Add "ttlMs": 0 and "cacheScope": "private" if nothing may be cached.`,
+	}
+	contentInvalid = &session.Rule{
+		ID: "content-invalid", Severity: session.Must, Page: "schema",
+		Summary: "A content block has a type that the revision knows, and binary data is in base64.",
+		Fix:     "Use a type of the revision in force, and standard base64 with no data: prefix.",
+	}
+	resourceNotFoundCode = &session.Rule{
+		ID: "resource-not-found-code", Severity: session.Should, Page: "server/resources",
+		Summary: "A missing resource is error -32002. From 2026-07-28 it MUST be -32602, and never empty contents.",
+		Fix:     "Answer with the code of the revision in force.",
+	}
+	iconScheme = &session.Rule{
+		ID: "icon-scheme", Severity: session.Should, Since: v251125, Page: "basic",
+		Summary: "An icon's src is an https: or data: URI, since clients refuse any other.",
+		Fix:     "Serve the icon over https, or embed it as a data: URI.",
+	}
+	iconSingular = &session.Rule{
+		ID: "icon-singular", Severity: session.Hint, Page: "basic",
+		Summary: `Icons are in an "icons" array. Most clients ignore "icon".`,
+		Fix:     `Send "icons": [{"src": "..."}].`,
+	}
+)
+
+type cacheScope uint8
+
+const (
+	noScope cacheScope = iota
+	publicScope
+	privateScope
+)
+
+func scopeOf(result protocol.JSON) cacheScope {
+	switch scope := result.Get("cacheScope"); {
+	case scope.Is("public"):
+		return publicScope
+	case scope.Is("private"):
+		return privateScope
+	}
+	return noScope
+}
+
+func (l *Linter) cursorKey(cursor protocol.JSON) uint64 {
+	return digest(slices.Concat([]byte(l.u.Method), []byte{0}, cursor.TextBytes()))
+}
+
+func (l *Linter) checkCursor() {
+	cursor := l.u.Params.Get("cursor")
+	// With no sessions, a client may go on from a page that an earlier process fetched.
+	if !cursor.IsString() || !l.past.whole() || l.revision.Modern() && !l.past.listed || masked(cursor) {
+		return
+	}
+	if _, given := l.cursors[l.cursorKey(cursor)]; !given {
+		l.report(cursorInvented, "/params/cursor", "no page of %s gave the cursor %s", l.u.Method, quote(cursor.Text()))
+	}
+}
+
+func (l *Linter) checkPage() {
+	u, result := l.u, l.u.Message.Result
+	scope, next := scopeOf(result), result.Get("nextCursor")
+	if cursor := u.Params.Get("cursor"); cursor.IsString() && scope != noScope {
+		if before := l.cursors[l.cursorKey(cursor)]; before != noScope && before != scope {
+			l.report(cacheHints, "/result/cacheScope", "the cacheScope is %s, unlike that of the page before", result.Get("cacheScope"))
+		}
+	}
+	l.past.listed = true
+	if next.IsString() {
+		l.cursors[l.cursorKey(next)] = scope
+	}
+	if u.Looped && !masked(next) {
+		l.report(cursorLoop, "/result/nextCursor", "the cursor %s came before, so the list never ends", describe(next))
+	}
+	kind, isCatalog := protocol.ListKindOf(u.Method)
+	if !isCatalog {
+		return
+	}
+	// A list that is the same as the one before keeps that one's entries, with their findings.
+	unchanged := u.List != nil && u.List.Previous != nil && len(u.List.Items) > 0 &&
+		len(u.List.Previous.Items) > 0 && u.List.Items[0] == u.List.Previous.Items[0]
+	l.checkEntries(kind, result.Get(kind.Member()), unchanged)
+	if u.List != nil && u.List.Problem == "" && !unchanged && kind == protocol.Tools {
+		l.checkToolList(u.List)
+	}
+}
+
+func (l *Linter) checkEntries(kind protocol.ListKind, page protocol.JSON, unchanged bool) {
+	u, key := l.u, digest(page)
+	if flawed, checked := l.past.pages[key]; checked && (!flawed || unchanged) {
+		return
+	}
+	before, left := len(u.Findings()), l.left
+	l.path = append(l.path, segment{pointer: "/result/" + kind.Member()})
+	for index, entry := range page.Items() {
+		// The fold has no entries for a page that continues no listing.
+		if l.item = nil; index < len(u.Items) {
+			l.item, l.left = u.Items[index], maxFindings
+		}
+		l.walk(segment{index: index}, l.grammar.entries[kind], entry, messageShape)
+		if kind == protocol.Tools {
+			l.checkToolName(index, entry.Get("name"))
+		}
+	}
+	l.path, l.item, l.left = l.path[:0], nil, left
+	l.past.pages[key] = len(u.Findings()) > before
+}
+
+func itemPath(item *session.Item) string {
+	return "/result/" + item.Kind.Member() + "/" + strconv.Itoa(item.Index)
+}
+
+func (l *Linter) checkIconSource(source protocol.JSON) {
+	address := source.TextBytes()
+	scheme, _, _ := strings.Cut(strings.ToLower(string(address[:min(len(address), len("https:"))])), ":")
+	if scheme != "https" && scheme != "data" && !masked(source) {
+		l.report(iconScheme, "", "clients refuse the icon %s", quote(string(address)))
+	}
+}
+
+func (l *Linter) flagSingularIcon(icon protocol.JSON) {
+	if icon.IsString() {
+		l.report(iconSingular, "", `there is an "icon" string where an "icons" array belongs`)
+	}
+}
+
+func (l *Linter) checkTextOrBlob(contents protocol.JSON) {
+	for name := range contents.RawMembers() {
+		if name.Is("text") || name.Is("blob") {
+			return
+		}
+	}
+	l.report(messageShape, "", `%s has neither "text" nor "blob"`, l.label())
+}
+
+var base64Characters = func() (set [256]bool) {
+	for _, c := range []byte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/\r\n") {
+		set[c] = true
+	}
+	return set
+}()
+
+// checkBase64 allows line breaks and missing padding, as decoders do.
+func (l *Linter) checkBase64(value protocol.JSON) {
+	data := value.TextBytes()
+	end := 0
+	for end < len(data) && base64Characters[data[end]] {
+		end++
+	}
+	switch rest := data[end:]; {
+	case len(rest) <= len("==\r\n") && strings.Trim(string(rest), "=\r\n") == "", masked(value):
+	case string(data[:end+1]) == "data:":
+		l.report(contentInvalid, "", "%s is a data: URI, not bare base64", l.label())
+	default:
+		l.report(contentInvalid, "", "%s is not base64: it has %q at offset %d", l.label(), rest[:1], end)
+	}
+}
+
+// checkNotFoundCode reports whether an error says that a resource is missing, but with the wrong code.
+func (l *Linter) checkNotFoundCode(failure *protocol.Error) bool {
+	expected := int64(protocol.CodeResourceNotFound)
+	if l.revision.Modern() {
+		expected = protocol.CodeInvalidParams
+	}
+	words := strings.ToLower(failure.Message)
+	missing := failure.Code == protocol.CodeResourceNotFound || strings.Contains(words, "unknown resource") ||
+		strings.Contains(words, "resource") && strings.Contains(words, "not found") && failure.Code != protocol.CodeMethodNotFound
+	if !missing || failure.Code == expected || l.revision == "" {
+		return false
+	}
+	finding := l.report(resourceNotFoundCode, "/error/code", "a missing resource is %d in %s, not %d", expected, l.revision, failure.Code)
+	if l.revision.Modern() {
+		finding.Severity = session.Must
+	}
+	return true
+}
+
+func (l *Linter) checkContents() {
+	if contents := l.u.Message.Result.Get("contents"); l.revision.Modern() && contents.IsArray() && isEmpty(contents) {
+		// Nothing on the wire says whether the resource exists.
+		l.report(resourceNotFoundCode, "/result/contents", "contents is empty, which is not allowed if the resource does not exist").Severity = session.Hint
+	}
+}

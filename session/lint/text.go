@@ -1,0 +1,93 @@
+package lint
+
+import (
+	"bytes"
+	"strconv"
+	"strings"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
+	"mcploupe/recordings"
+)
+
+// masked reports whether a part of the data has been replaced, so that its form proves nothing.
+func masked[T ~string | ~[]byte](data T) bool {
+	return len(recordings.Placeholders([]byte(data))) > 0 || bytes.Contains([]byte(data), []byte(protocol.Masked))
+}
+
+// brief shortens a peer's text for a detail. It cuts between words, since half of a secret could no longer be masked.
+func brief(text string) string {
+	const longest = 80
+	if len(text) <= longest {
+		return text
+	}
+	return text[:strings.LastIndexAny(text[:longest], ` ",{[`)+1] + "..."
+}
+
+func quote(text string) string { return strconv.Quote(brief(text)) }
+
+// describe shows a short value as it is, and names the type of any other.
+func describe(value protocol.JSON) string {
+	const longest = 40
+	switch {
+	case value == nil:
+		return "missing"
+	case value.IsObject():
+		return "an object"
+	case value.IsArray():
+		return "an array"
+	case len(value) <= longest:
+		return string(value)
+	case value.IsString():
+		return "a long string"
+	}
+	return "a long number"
+}
+
+// either joins alternatives, as in "a, b or c".
+func either(words []string) string {
+	last := len(words) - 1
+	if last < 1 {
+		return strings.Join(words, "")
+	}
+	return strings.Join(words[:last], ", ") + " or " + words[last]
+}
+
+// resolve follows a JSON Pointer.
+func resolve(value protocol.JSON, pointer string) protocol.JSON {
+	for _, name := range schema.Segments(pointer) {
+		index, err := strconv.Atoi(name)
+		if err != nil || !value.IsArray() {
+			value = value.Get(name)
+			continue
+		}
+		array := value
+		value = nil
+		for i, item := range array.Items() {
+			if i == index {
+				value = item
+				break
+			}
+		}
+	}
+	return value
+}
+
+func isEmpty(container protocol.JSON) bool {
+	for range container.RawMembers() {
+		return false
+	}
+	for range container.Items() {
+		return false
+	}
+	return true
+}
+
+func isAlphanumeric(r rune) bool { return isLetter(r) || r >= '0' && r <= '9' }
+
+func isLetter(r rune) bool { return r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z' }
+
+// madeOf reports whether text has only letters, digits and those marks.
+func madeOf(text, marks string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return !isAlphanumeric(r) && !strings.ContainsRune(marks, r) })
+}

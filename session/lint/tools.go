@@ -1,0 +1,196 @@
+package lint
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+)
+
+func toolRules() Topic {
+	return Topic{"Tools and schemas", []*session.Rule{
+		toolInputSchema, schemaInvalid, schemaRootUnion, schemaBoolean, schemaUnchecked,
+		toolNameFormat, toolNameDuplicate, toolOrderUnstable, toolOutputMismatch, toolOutputNoText,
+	}}
+}
+
+const toolsPage = "server/tools"
+
+var (
+	toolInputSchema = &session.Rule{
+		ID: "tool-input-schema", Severity: session.Must, Page: toolsPage,
+		Summary: `A tool has an inputSchema, whose type is "object".`,
+		Fix:     `A tool with no arguments takes {"type": "object"}.`,
+	}
+	schemaInvalid = &session.Rule{
+		ID: "schema-invalid", Severity: session.Must, Since: v251125, Page: "basic",
+		Summary: "A schema is valid in the dialect that it names, or else in 2020-12.",
+		Fix:     "Correct the keyword at the path, or name the schema's dialect in $schema.",
+	}
+	schemaRootUnion = &session.Rule{
+		ID: "schema-root-union", Severity: session.Hint, Page: toolsPage,
+		Summary: "An inputSchema has no oneOf, anyOf or allOf at its root. That is legal, but some hosts refuse it.",
+		Fix:     "Move the alternatives under one property, or make them separate tools.",
+	}
+	schemaBoolean = &session.Rule{
+		ID: "schema-boolean", Severity: session.Hint, Page: toolsPage,
+		Summary: "A property's schema is not true or false. That is legal JSON Schema, but some hosts then discard every tool.",
+		Fix:     `Write {} for true, and {"not": {}} for false.`,
+	}
+	schemaUnchecked = &session.Rule{
+		ID: "schema-unchecked", Severity: session.Hint, Page: toolsPage,
+		Summary: "A schema can be used as it is: in a known dialect, with no outside reference, and within mcploupe's limits.",
+		Fix:     "Use 2020-12 or draft-07, and put referenced schemas under $defs. Past a limit, nothing need be wrong.",
+	}
+	toolNameFormat = &session.Rule{
+		ID: "tool-name-format", Severity: session.Should, Since: v251125, Page: toolsPage,
+		Summary: "A tool's name is 1 to 128 letters, digits, underscores, hyphens and dots.",
+		Fix:     "Rename the tool, and put the name for people in title.",
+	}
+	toolNameDuplicate = &session.Rule{
+		ID: "tool-name-duplicate", Severity: session.Should, Since: v251125, Page: toolsPage,
+		Summary: "No two tools have the same name.",
+		Fix:     "Rename one, or register it only once.",
+	}
+	toolOrderUnstable = &session.Rule{
+		ID: "tool-order-unstable", Severity: session.Should, Since: v260728, Page: toolsPage,
+		Summary: "An unchanged set of tools is listed in the same order.",
+		Fix:     "Sort the tools, for example by name.",
+	}
+	toolOutputMismatch = &session.Rule{
+		ID: "tool-output-mismatch", Severity: session.Must, Since: v250618, Page: toolsPage,
+		Summary: "A successful result has structuredContent that fits the tool's outputSchema.",
+		Fix:     "Correct the result or the schema. A failure sets isError.",
+	}
+	toolOutputNoText = &session.Rule{
+		ID: "tool-output-no-text", Severity: session.Should, Since: v250618, Page: toolsPage,
+		Summary: "Structured content is also given as JSON in a text block.",
+		Fix:     "Add a text block that holds structuredContent serialized, for clients that read only text.",
+	}
+)
+
+// tool is what the rules need of a listed tool. It is worked out at the tool's first call.
+type tool struct {
+	item        *session.Item
+	taskSupport string
+	output      *valueSchema
+	marks       []protocol.HeaderMark
+}
+
+// toolOf returns the definition that was in force for a call, or nil if that is not known.
+func (l *Linter) toolOf(call *session.Call) *tool {
+	state := l.u.State
+	list := state.Catalog[protocol.Tools]
+	item := list.Find(call.Name)
+	if item == nil || list.Stale || item.Seq > call.Request {
+		return nil
+	}
+	// Another connection may be to another build of the server, unless a tap has them side by side.
+	if state.Entry(list.Seq).Conn != state.Entry(call.Request).Conn && !l.past.shared() {
+		return nil
+	}
+	known := l.past.tools[call.Name]
+	if known == nil || known.item != item {
+		known = &tool{item: item, taskSupport: item.TaskSupport()}
+		known.marks, _ = protocol.HeaderMarks(item.Raw.Get("inputSchema"))
+		if output := item.Raw.Get("outputSchema"); output.IsObject() {
+			known.output = l.valueSchemaOf(output)
+		}
+		l.past.tools[call.Name] = known
+	}
+	return known
+}
+
+func (l *Linter) checkToolName(index int, value protocol.JSON) {
+	const longest = 128
+	var problem string
+	switch name := value.Text(); {
+	case !value.IsString():
+		return
+	case name == "":
+		problem = "the name is empty"
+	case !madeOf(name, "_-."):
+		at := bytes.IndexFunc([]byte(name), func(r rune) bool { return !madeOf(string(r), "_-.") })
+		odd, _ := utf8.DecodeRuneInString(name[at:])
+		problem = "the name has the character " + strconv.QuoteRune(odd)
+	case len(name) > longest:
+		problem = "the name has " + strconv.Itoa(len(name)) + " characters"
+	}
+	if problem != "" && !masked(value) {
+		l.report(toolNameFormat, "/"+strconv.Itoa(index)+"/name", "%s", problem)
+	}
+}
+
+func (l *Linter) checkToolList(list *session.List) {
+	items := list.Items[:list.Len()]
+	for _, item := range items {
+		if item.Key != "" && list.Find(item.Key) != item && !masked(item.Key) {
+			finding := l.report(toolNameDuplicate, itemPath(item)+"/name", "%s is listed more than once", quote(item.Key))
+			finding.Item, finding.Seq = item, item.Seq
+		}
+	}
+	before := list.Previous
+	if before == nil || before.Len() != len(items) || len(items) != len(list.Items) || before.Problem != "" ||
+		l.u.State.Entry(before.Seq).Conn != l.u.Entry.Conn ||
+		slices.ContainsFunc(items, func(item *session.Item) bool { return item.Change == session.Added }) {
+		return
+	}
+	for index, item := range items {
+		if was := before.Items[index].Key; was != item.Key {
+			l.report(toolOrderUnstable, "/result/tools", "the same tools came in another order: %s is now where %s was", quote(item.Key), quote(was))
+			return
+		}
+	}
+}
+
+// checkToolResult judges a result, at a path, by the tool that was called.
+func (l *Linter) checkToolResult(path string, call *session.Call, result protocol.JSON) {
+	var content, structured, isError protocol.JSON
+	for name, value := range result.RawMembers() {
+		switch string(name.TextBytes()) {
+		case "content":
+			content = value
+		case "structuredContent":
+			structured = value
+		case "isError":
+			isError = value
+		}
+	}
+	known := l.toolOf(call)
+	if isError.Bool() {
+		l.checkTaskRequiredReply(known)
+		return
+	}
+	if l.revision < v250618 || structured != nil && !structured.IsObject() && !l.revision.Modern() {
+		return
+	}
+	if structured.Exists() && !repeatedAsText(content, structured) {
+		l.report(toolOutputNoText, path+"/content", "no text block of %s holds the structured content as JSON", quote(call.Name))
+	}
+	switch {
+	case known == nil || known.output == nil:
+	case structured == nil:
+		l.report(toolOutputMismatch, path+"/structuredContent", "%s has an outputSchema, but its result has no structuredContent", quote(call.Name))
+	default:
+		l.checkValue(path+"/structuredContent", known.output, structured, toolOutputMismatch)
+	}
+}
+
+// repeatedAsText is content with any text block that starts as JSON does. Comparing the values would cost more than the rule is worth.
+func repeatedAsText(content, structured protocol.JSON) bool {
+	const head = 64
+	for _, block := range content.Items() {
+		text := block.Get("text")
+		if !text.IsString() {
+			continue
+		}
+		start := bytes.TrimLeft(text[1:min(len(text), head)], ` \ntr`)
+		if kindOf(structured)&(anObject|anArray) == 0 || len(start) > 0 && (start[0] == '{' || start[0] == '[') {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,137 @@
+package lint
+
+import (
+	"math"
+	"slices"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
+	"mcploupe/session"
+)
+
+const (
+	// maxValidated is the largest value that gets the full validator, which builds a tree of it.
+	maxValidated = 256 << 10
+	// maxValueSchemas is how many prepared schemas are kept.
+	maxValueSchemas = 256
+)
+
+// valueSchema is a peer's JSON Schema, ready to check values. Most are simple enough
+// to be a shape, which checks a value of any size in place. It has neither if it cannot be used.
+type valueSchema struct {
+	shape     *shape
+	validator *schema.Validator
+}
+
+func (l *Linter) valueSchemaOf(source protocol.JSON) *valueSchema {
+	key := digest(source)
+	if known := l.schemas[key]; known != nil {
+		return known
+	}
+	if len(l.schemas) == maxValueSchemas {
+		clear(l.schemas)
+	}
+	prepared := &valueSchema{}
+	l.schemas[key] = prepared
+	if dialect, err := schema.Dialect(source); err != nil || masked(source) {
+		return prepared
+	} else if dialect != "draft-04" {
+		prepared.shape = simpleShape(source, 0)
+	}
+	if prepared.shape == nil {
+		// A schema that does not compile is reported where it is listed.
+		prepared.validator, _ = schema.Compile(source.Clone())
+	}
+	return prepared
+}
+
+func (l *Linter) checkValue(path string, s *valueSchema, value protocol.JSON, rule *session.Rule) {
+	switch {
+	case s.shape != nil:
+		l.walk(segment{pointer: path}, s.shape, value, rule)
+	case s.validator == nil:
+	case len(value) > maxValidated:
+		l.reportOnce(schemaUnchecked, path, "a value of more than %d KiB is checked only against a simple schema", maxValidated>>10)
+	default:
+		for _, problem := range s.validator.Validate(value) {
+			if problem.Unchecked {
+				l.reportOnce(schemaUnchecked, path+problem.Path, "%s", problem)
+			} else if l.left > 0 && !masked(problem.Path) && !masked(resolve(value, problem.Path)) {
+				l.report(rule, path+problem.Path, "%s", problem)
+			}
+		}
+	}
+}
+
+// simpleShape returns the shape that means the same as a schema, or nil if there is none.
+func simpleShape(source protocol.JSON, depth int) *shape {
+	if source.Bool() {
+		return of(anything)
+	}
+	if !source.IsObject() || depth > maxSchemaDepth {
+		return nil
+	}
+	s := of(anything)
+	for keyword, argument := range source.Members() {
+		if !s.take(keyword, argument, depth) {
+			return nil
+		}
+	}
+	required := source.Get("required").Texts()
+	for index := range s.members {
+		s.members[index].required = slices.Contains(required, s.members[index].name)
+	}
+	undefined := slices.ContainsFunc(required, func(name string) bool { return s.find([]byte(name)) < 0 })
+	// One field serves both items and further members, so it must be clear which it is for.
+	ambiguous := source.Get("items") != nil && s.kinds&anObject != 0 || source.Get("additionalProperties").IsObject() && s.kinds&anArray != 0
+	if undefined || ambiguous || s.values != nil && s.kinds != aString {
+		return nil
+	}
+	return s.with()
+}
+
+// take adds a keyword's meaning to a shape, and reports whether it could.
+func (s *shape) take(keyword string, argument protocol.JSON, depth int) (ok bool) {
+	switch keyword {
+	case "title", "description", "default", "examples", "format", "$comment", "$schema", "deprecated", "readOnly", "enumNames":
+		return true
+	case "type":
+		s.kinds, ok = typeKinds(argument)
+		return ok
+	case "required":
+		return distinctTexts(argument)
+	case "enum":
+		s.values = argument.Texts()
+		return distinctTexts(argument) && len(s.values) > 0
+	case "minimum", "maximum":
+		if s.bounds == nil {
+			s.bounds = []float64{math.Inf(-1), math.Inf(1)}
+		}
+		side := 0
+		if keyword == "maximum" {
+			side = 1
+		}
+		s.bounds[side], ok = argument.Float()
+		return ok && math.Abs(s.bounds[side]) < 1<<53
+	case "properties":
+		for name, property := range argument.Members() {
+			child := simpleShape(property, depth+1)
+			if child == nil || len(s.members) == maxMembers || s.find([]byte(name)) >= 0 {
+				return false
+			}
+			s.members = append(s.members, may(name, child))
+		}
+		return argument.IsObject()
+	case "additionalProperties":
+		if kindOf(argument) == aBoolean {
+			s.closed = !argument.Bool()
+			return true
+		}
+		fallthrough
+	case "items":
+		taken := s.each != nil
+		s.each = simpleShape(argument, depth+1)
+		return s.each != nil && !taken
+	}
+	return false
+}
