@@ -21,19 +21,25 @@ import (
 // headless connects to a server, does the work, and ends the server whatever happens.
 // It narrates on stderr, and turns the work's error into the right exit code.
 func (a *app) headless(cmd *cobra.Command, s server, work func(context.Context, *client.Client) error) error {
+	_, err := a.headlessSession(cmd, s, work)
+	return err
+}
+
+// headlessSession is headless for a caller that goes on to read the state of the closed session, if there was one.
+func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Context, *client.Client) error) (*session.Session, error) {
 	for _, warning := range s.Warnings {
 		a.warn("%s", warning)
 	}
 	asker, err := a.newAsker()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	ctx, interrupt := context.WithCancelCause(untilSignal(cmd.Context()))
 	defer interrupt(nil)
 	asker.attendSignIn(s, interrupt)
 	c, err := a.newClient(s, false)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	c.SetAsker(asker)
 	live := c.Session()
@@ -54,7 +60,7 @@ func (a *app) headless(cmd *cobra.Command, s server, work func(context.Context, 
 	}
 	err = a.classify(err, live)
 	a.closeSession(live)
-	return err
+	return live, err
 }
 
 // closeSession closes a live session, and says what the user should know of its recording.

@@ -39,6 +39,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Recordings",
 		a.openCommand(),
 		a.logCommand(),
+		a.checkCommand(),
 		a.shareCommand(),
 	)
 	root.Version = version()

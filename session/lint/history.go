@@ -42,7 +42,9 @@ type history struct {
 	// listed means that a page of some list has come. pages holds each one that was checked, and whether it had findings.
 	listed bool
 	pages  map[uint64]bool
-	tools  map[string]*tool
+	// postponed are the entries of flawed pages that have come again.
+	postponed [protocol.ListKinds][]*session.Item
+	tools     map[string]*tool
 	// elicitations are the ids of URL elicitations.
 	elicitations idSet
 	taskRequests [2]map[protocol.ID]*session.Task

@@ -291,6 +291,9 @@ func (l *Linter) report(rule *session.Rule, path, format string, args ...any) *s
 	}
 	finding := l.u.Report(rule, l.pointer()+path, detail)
 	finding.Item, finding.Revision = l.item, l.revision
+	if l.item != nil {
+		finding.Seq = l.item.Seq
+	}
 	return finding
 }
 

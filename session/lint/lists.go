@@ -102,7 +102,7 @@ func (l *Linter) checkPage() {
 		l.report(cursorLoop, "/result/nextCursor", "the cursor %s came before, so the list never ends", describe(next))
 	}
 	kind, isCatalog := protocol.ListKindOf(u.Method)
-	if !isCatalog {
+	if !isCatalog || l.grammar.entries[kind] == nil {
 		return
 	}
 	// A list that is the same as the one before keeps that one's entries, with their findings.
@@ -114,25 +114,48 @@ func (l *Linter) checkPage() {
 	}
 }
 
+// checkEntries spares hosts that list again and again. A page that was flawed before
+// waits for the end of its list, when it is known whether its entries are new ones.
 func (l *Linter) checkEntries(kind protocol.ListKind, page protocol.JSON, unchanged bool) {
-	u, key := l.u, digest(page)
-	if flawed, checked := l.past.pages[key]; checked && (!flawed || unchanged) {
-		return
-	}
-	before, left := len(u.Findings()), l.left
-	l.path = append(l.path, segment{pointer: "/result/" + kind.Member()})
-	for index, entry := range page.Items() {
+	u, past, key := l.u, l.past, digest(page)
+	before := len(u.Findings())
+	switch flawed, checked := past.pages[key]; {
+	case flawed:
+		past.postponed[kind] = append(past.postponed[kind], u.Items...)
+	case checked:
+	case u.Items == nil:
 		// The fold has no entries for a page that continues no listing.
-		if l.item = nil; index < len(u.Items) {
-			l.item, l.left = u.Items[index], maxFindings
+		for index, entry := range page.Items() {
+			l.checkEntry(kind, index, entry)
 		}
-		l.walk(segment{index: index}, l.grammar.entries[kind], entry, messageShape)
-		if kind == protocol.Tools {
-			l.checkToolName(index, entry.Get("name"))
-		}
+	default:
+		l.checkItems(u.Items)
+		past.pages[key] = len(u.Findings()) > before
 	}
-	l.path, l.item, l.left = l.path[:0], nil, left
-	l.past.pages[key] = len(u.Findings()) > before
+	if u.List != nil {
+		if !unchanged {
+			l.checkItems(past.postponed[kind])
+		}
+		past.postponed[kind] = nil
+	}
+}
+
+func (l *Linter) checkItems(items []*session.Item) {
+	left := l.left
+	for _, item := range items {
+		l.item, l.left = item, maxFindings
+		l.checkEntry(item.Kind, item.Index, item.Raw)
+	}
+	l.item, l.left = nil, left
+}
+
+func (l *Linter) checkEntry(kind protocol.ListKind, index int, entry protocol.JSON) {
+	l.path = append(l.path, segment{pointer: "/result/" + kind.Member()})
+	l.walk(segment{index: index}, l.grammar.entries[kind], entry, messageShape)
+	if kind == protocol.Tools {
+		l.checkToolName(index, entry.Get("name"))
+	}
+	l.path = l.path[:0]
 }
 
 func itemPath(item *session.Item) string {

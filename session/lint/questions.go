@@ -10,8 +10,8 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
-	"mcploupe/recordings"
 	"mcploupe/session"
+	"mcploupe/session/answers"
 )
 
 func questionRules() Topic {
@@ -107,6 +107,12 @@ func (l *Linter) checkQuestions() {
 		if l.u.Conn.Client.Capabilities.IsObject() && (q.Via != session.Pushed || !l.past.shared()) {
 			l.checkDeclared(path, q)
 		}
+		if q.Kind == session.SamplingQuestion && q.Malformed != "" && q.Params.Get("messages").IsArray() {
+			l.report(samplingToolResults, path+"/messages", "%s", q.Malformed)
+		}
+		for _, name := range answers.SecretFields(q) {
+			l.report(elicitSecretInForm, schema.Pointer(path+"/requestedSchema/properties", name), "the field %s looks like a credential", quote(name))
+		}
 	}
 }
 
@@ -180,66 +186,10 @@ func (l *Linter) checkToolChoice(path string, mode, answer protocol.JSON) {
 	}
 }
 
-func (l *Linter) checkToolResults(messages protocol.JSON) {
-	var awaited []string
-	last := 0
-	for index, message := range messages.Items() {
-		var uses []string
-		results, others, path := 0, 0, "/"+strconv.Itoa(index)
-		for _, block := range message.Get("content").List() {
-			switch kind := block.Get("type"); {
-			case kind.Is("tool_result"):
-				results++
-				id := block.Get("toolUseId").Text()
-				at := slices.Index(awaited, id)
-				if at < 0 {
-					l.report(samplingToolResults, path, "the tool_result for %s answers no tool_use of the message before", quote(id))
-					return
-				}
-				awaited = slices.Delete(awaited, at, at+1)
-			case kind.Is("tool_use"):
-				uses = append(uses, block.Get("id").Text())
-				fallthrough
-			default:
-				others++
-			}
-		}
-		if results > 0 && (others > 0 || !message.Get("role").Is("user")) {
-			l.report(samplingToolResults, path, "tool results must be alone in a user message")
-			return
-		}
-		if len(awaited) > 0 {
-			break
-		}
-		awaited, last = uses, index
-	}
-	if len(awaited) > 0 {
-		l.report(samplingToolResults, "/"+strconv.Itoa(last), "the tool_use %s has no tool_result in the next message", quote(awaited[0]))
-	}
-}
-
 func (l *Linter) checkChoices(items protocol.JSON) {
 	if items.Get("anyOf") == nil && (items.Get("enum") == nil || items.Get("type") == nil) {
 		l.report(elicitSchema, "", `an array must be of choices: items needs "anyOf", or "type" and "enum"`)
 	}
-}
-
-func (l *Linter) checkFormSecrets(form protocol.JSON) {
-	for name, field := range form.Get("properties").RawMembers() {
-		if key := name.Text(); asksForSecret(key) && field.Get("type").Is("string") && field.Get("enum") == nil && field.Get("oneOf") == nil {
-			l.report(elicitSecretInForm, schema.Pointer("/properties", key), "the field %s looks like a credential", quote(key))
-		}
-	}
-}
-
-func asksForSecret(name string) bool {
-	switch strings.ToLower(strings.ReplaceAll(name, "_", "")) {
-	case "cardnumber", "creditcard", "creditcardnumber", "cvv", "cvc":
-		return true
-	case "key":
-		return false
-	}
-	return recordings.LooksSecret(name)
 }
 
 func (l *Linter) checkElicitedURL(value protocol.JSON) {

@@ -149,7 +149,7 @@ func (p *parts) samplingMessage() *shape {
 func (p *parts) samplingParams(base *shape) *shape {
 	priority := between(aNumber, 0, 1)
 	return base.with(
-		need("messages", arrayOf(p.samplingMessage()).and((*Linter).checkToolResults)), need("maxTokens", p.integer),
+		need("messages", arrayOf(p.samplingMessage())), need("maxTokens", p.integer),
 		may("systemPrompt", p.text), may("temperature", p.number), may("stopSequences", p.texts), may("metadata", p.table),
 		may("includeContext", oneOf("none", "thisServer", "allServers")),
 		may("modelPreferences", object(
@@ -176,7 +176,7 @@ func (p *parts) form() *shape {
 		may("array", field(p.texts,
 			need("items", choices.and((*Linter).checkChoices)), may("minItems", p.integer), may("maxItems", p.integer))).when(p.v1125))
 	return object(need("type", oneOf("object")), need("properties", mapOf(fields)), may("required", p.texts), may("$schema", p.text).when(p.v1125)).
-		under(elicitSchema).and((*Linter).checkFormSecrets)
+		under(elicitSchema)
 }
 
 func (p *parts) urlElicitation(base *shape) *shape {

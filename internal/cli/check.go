@@ -1,0 +1,165 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/session/client"
+	"mcploupe/session/lint"
+)
+
+// checkFlags say what fails a check, and where its report goes.
+type checkFlags struct {
+	strict, all bool
+	ignore      []string
+	junit       string
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	var flags checkFlags
+	cmd := &cobra.Command{
+		Use:   "check [flags] FILE|TARGET",
+		Short: "Judge a recording, or a server's handshake and lists, by the specification",
+		Long: `Judge a recording, or a server's handshake and lists, by the specification.
+
+A target is connected to and listed; none of its tools is called. To judge
+calls, make them with --record or through a tap, and check the recording.
+The exit code is 1 if a MUST is broken.`,
+		Example: `  mcploupe check -- node server.js
+  mcploupe check bug-report.jsonl
+  mcploupe check https://example.com/mcp --strict --ignore schema-boolean --junit report.xml`,
+		RunE: func(cmd *cobra.Command, args []string) error { return a.check(cmd, args, flags) },
+	}
+	cmd.Flags().BoolVar(&flags.strict, "strict", false, "also fail on a SHOULD or a hint")
+	cmd.Flags().StringSliceVar(&flags.ignore, "ignore", nil, "leave out the findings of this `RULE`")
+	cmd.Flags().BoolVar(&flags.all, "all", false, "show every finding, not only the first few of each rule")
+	cmd.Flags().BoolVar(&a.flags.json, "json", false, "print the report as JSON")
+	cmd.Flags().StringVar(&flags.junit, "junit", "", "also write the report as JUnit XML to this `FILE`; with -, print only that")
+	cmd.Flags().BoolVarP(&a.flags.verbose, "verbose", "v", false, "also show the server's stderr and log, and where the recording is")
+	_ = cmd.RegisterFlagCompletionFunc("ignore", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return ruleIDs(), cobra.ShellCompDirectiveNoFileComp
+	})
+	a.addSessionFlags(cmd)
+	return cmd
+}
+
+func ruleIDs() []string {
+	var ids []string
+	for _, rule := range lint.Rules() {
+		ids = append(ids, rule.ID)
+	}
+	return ids
+}
+
+func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
+	for _, id := range flags.ignore {
+		if ids := ruleIDs(); !slices.Contains(ids, id) {
+			return fmt.Errorf("--ignore: there is no rule %q%s", id, cmp.Or(suggestion(id, ids), "; a report gives each finding's rule"))
+		}
+	}
+	if a.flags.json && flags.junit == "-" {
+		return usageError(cmd, "--json and --junit - cannot share stdout: give --junit a file")
+	}
+	if len(args) == 0 && a.flags.server == "" {
+		return usageError(cmd, "give a recording, or a server as -- COMMAND, a URL or a name")
+	}
+	subject, judged, cutShort := a.checkSubject(cmd, args)
+	if exit, ok := errors.AsType[*exitError](cutShort); judged == nil || ok && exit.code >= exitSignal {
+		return cutShort
+	}
+	var v verdict
+	judged.Read(func(state *session.State) { v = newVerdict(state, flags, a.secrets.MaskText) })
+	v.subject = a.secrets.MaskText(subject)
+	if cutShort != nil {
+		v.incomplete = a.secrets.MaskText(cutShort.Error())
+	}
+	if err := cmp.Or(a.deliver(v), cutShort); err != nil || v.passed() {
+		return err
+	}
+	return &exitError{code: exitRefused}
+}
+
+// checkSubject has a file or a server judged. It returns a session whenever there is something to report, even with an error.
+func (a *app) checkSubject(cmd *cobra.Command, args []string) (string, *session.Session, error) {
+	if len(args) == 1 && cmd.ArgsLenAtDash() < 0 && a.flags.server == "" {
+		if path, err := a.recordingPath(args); err == nil && isFile(path) {
+			judged, err := foldFile(cmd.Context(), path)
+			return args[0], judged, err
+		}
+	}
+	_, s, err := a.needTarget(cmd, args)
+	if err != nil {
+		return "", nil, err
+	}
+	a.flags.quiet = !a.flags.verbose
+	judged, err := a.headlessSession(cmd, s, listAll)
+	return s.label, judged, err
+}
+
+func foldFile(ctx context.Context, path string) (*session.Session, error) {
+	recorded, err := openSession(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(recorded.Fold(ctx, false), recorded.Close()); err != nil {
+		return nil, err
+	}
+	return recorded, nil
+}
+
+// listAll fetches each list that the server declares, and goes on past one that it refuses.
+func listAll(ctx context.Context, c *client.Client) error {
+	var kinds []protocol.ListKind
+	c.Session().Read(func(state *session.State) {
+		conn := state.Current()
+		for kind := range protocol.ListKinds {
+			if conn.Server.Has(kind.Capability()) {
+				kinds = append(kinds, kind)
+			}
+		}
+		if conn.Revision.Modern() && conn.Server.Has(protocol.Tools.Capability()) {
+			// A second listing shows whether the order is stable.
+			kinds = append(kinds, protocol.Tools)
+		}
+	})
+	var refused error
+	for _, kind := range kinds {
+		_, err := c.List(ctx, kind)
+		refusal, isRefusal := errors.AsType[*protocol.Error](err)
+		switch {
+		case err == nil, isRefusal && kind == protocol.Templates && refusal.Code == protocol.CodeMethodNotFound:
+		case isRefusal:
+			refused = cmp.Or(refused, failWith(exitRefused, "the server declares %s, but answered %s with: %v", kind.Capability(), kind.Method(), refusal))
+		default:
+			return err
+		}
+	}
+	return refused
+}
+
+func (a *app) deliver(v verdict) error {
+	if v.junit != "" {
+		report, err := v.junitXML()
+		if err != nil {
+			return err
+		}
+		if v.junit == "-" {
+			return a.printLine(report)
+		}
+		if err := os.WriteFile(v.junit, append(report, '\n'), 0o666); err != nil {
+			return fmt.Errorf("--junit: %w", err)
+		}
+	}
+	if a.flags.json {
+		return a.printLine(v.json())
+	}
+	return a.write([]byte(v.text()))
+}
