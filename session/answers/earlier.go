@@ -3,10 +3,10 @@ package answers
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"mcploupe/protocol"
-	"mcploupe/protocol/schema"
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/client"
@@ -19,6 +19,19 @@ type Given struct {
 	Answer protocol.JSON
 	// Withheld names the secret fields that were taken out of it. A recording's placeholders stay.
 	Withheld []string
+
+	likeness
+}
+
+// likeness is what a question is recognised by when it comes again.
+type likeness struct{ shape, message string }
+
+func likenessOf(q *session.Question) likeness {
+	shape := []string{q.Kind.String()}
+	for _, field := range Fields(q) {
+		shape = append(shape, field.Name)
+	}
+	return likeness{strings.Join(shape, "\x00"), Message(q)}
 }
 
 // GivenTo returns the user's answer to a question, if it has had one. The state must be locked.
@@ -37,6 +50,7 @@ func GivenTo(q *session.Question) (Given, bool) {
 	default: // Its round ended before the answer could go.
 		return given, false
 	}
+	given.likeness = likenessOf(q)
 	for _, name := range SecretFields(q) {
 		content := given.Answer.Get("content")
 		if value := content.Get(name); value != nil && len(recordings.Placeholders(value)) == 0 {
@@ -59,13 +73,10 @@ func Earlier(questions []*session.Question) []Given {
 
 // take removes the answer that suits a question: the first to the same words, or else to a question of the same shape.
 func take(left *[]Given, q *session.Question) (Given, bool) {
-	names, message := fieldNames(q), Message(q)
-	alike := func(given Given) bool {
-		return given.Question.Kind == q.Kind && slices.Equal(fieldNames(given.Question), names)
-	}
-	index := slices.IndexFunc(*left, func(given Given) bool { return Message(given.Question) == message && alike(given) })
+	want := likenessOf(q)
+	index := slices.IndexFunc(*left, func(given Given) bool { return given.likeness == want })
 	if index < 0 {
-		index = slices.IndexFunc(*left, alike)
+		index = slices.IndexFunc(*left, func(given Given) bool { return given.shape == want.shape })
 	}
 	if index < 0 {
 		return Given{}, false
@@ -73,14 +84,6 @@ func take(left *[]Given, q *session.Question) (Given, bool) {
 	given := (*left)[index]
 	*left = slices.Delete(*left, index, index+1)
 	return given, true
-}
-
-func fieldNames(q *session.Question) []string {
-	var names []string
-	for _, field := range schema.Root(Schema(q)).Properties() {
-		names = append(names, field.Name)
-	}
-	return names
 }
 
 // Offer returns what was answered at the same step of the latest run of the same call. The state must be locked.

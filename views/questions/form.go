@@ -1,6 +1,7 @@
 package questions
 
 import (
+	"bytes"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
@@ -29,9 +30,21 @@ func (a asking) askForm(initial protocol.JSON) {
 		}
 		return append(lines, prose(theme.Strong, message, width)...)
 	}}}
+	// An empty string satisfies "required", but is more often an enter too many than an answer.
+	var heldBack string
+	accept := func(content protocol.JSON) tea.Cmd {
+		for _, field := range answers.Fields(q) {
+			if field.Required && content.Get(field.Name).Is("") && heldBack != string(content) && !bytes.Equal(content, initial) {
+				heldBack = string(content)
+				a.warn("Not sent: " + field.Label() + " is required. Press enter again to send it empty.")
+				return nil
+			}
+		}
+		return a.send(answers.Filled(content))
+	}
 	b.form = form.New(theme, answers.Schema(q), form.Options{
 		Initial: initial, SubmitLabel: "accept", AssertFormats: true, Titles: true,
-		Submit: func(content protocol.JSON) tea.Cmd { return a.send(answers.Filled(content)) },
+		Submit: accept,
 		Secret: func(field *schema.Field) bool { return slices.Contains(secret, field.Name) },
 	})
 	a.body = b
