@@ -126,8 +126,8 @@ func (r *request) askAsTask(q question) (protocol.JSON, error) {
 	if err == nil {
 		return r.peer.call(r.ctx, r.send, protocol.TaskResult, named)
 	}
-	if r.ctx.Err() != nil && r.peer.ctx.Err() == nil && r.capabilities.Get("tasks", "cancel").Exists() {
-		ctx, cancel := context.WithTimeout(r.peer.ctx, 5*time.Second)
+	if r.ctx.Err() != nil && r.peer.Context.Err() == nil && r.capabilities.Get("tasks", "cancel").Exists() {
+		ctx, cancel := context.WithTimeout(r.peer.Context, 5*time.Second)
 		defer cancel()
 		_, _ = r.peer.call(ctx, r.send, protocol.CancelTask, named) // it may have ended meanwhile
 	}

@@ -19,7 +19,7 @@ func checkHeaders(header http.Header, message protocol.Message) *protocol.Error 
 		}
 	}
 	due := []protocol.Member{
-		protocol.M(versionHeader, meta.Get(protocol.MetaRevision)),
+		protocol.M(protocol.HeaderRevision, meta.Get(protocol.MetaRevision)),
 		protocol.M("Mcp-Method", message.Method),
 	}
 	subject := protocol.Subject(method, message.Params)

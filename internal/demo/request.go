@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/serve"
 )
 
 // request is one request of the client's, with all that differs between revisions behind its methods.
@@ -17,7 +18,7 @@ type request struct {
 	ctx    context.Context
 	server *server
 	peer   *peer
-	send   sender
+	send   serve.Sender
 	id     protocol.ID
 	method string
 	params protocol.JSON

@@ -74,9 +74,9 @@ func (r *request) startTask(work func(*request) (protocol.JSON, error)) protocol
 	t := &task{
 		id: strings.ToLower(rand.Text()), modern: r.revision.Modern(), created: now, updated: now, status: working,
 		ended: make(chan struct{}), outbox: make(chan protocol.JSON), answers: make(chan protocol.JSON, 1),
-		changed: func(state protocol.JSON) { r.peer.push(protocol.NewNotification(protocol.TaskStatusChanged, state)) },
+		changed: func(state protocol.JSON) { r.peer.Push(protocol.NewNotification(protocol.TaskStatusChanged, state)) },
 	}
-	owner, store := r.peer.ctx, &r.peer.tasks
+	owner, store := r.peer.Context, &r.peer.tasks
 	if t.modern {
 		owner, store = r.server.ctx, &r.server.tasks
 		t.changed = func(state protocol.JSON) { r.server.announce(protocol.TaskChanged, state) }
@@ -86,7 +86,7 @@ func (r *request) startTask(work func(*request) (protocol.JSON, error)) protocol
 	background.ctx, t.stop = context.WithTimeout(owner, taskTTL)
 	store.add(t)
 	r.afterReply = func() {
-		r.peer.busy.Go(func() {
+		r.peer.Go(func() {
 			defer t.stop()
 			t.finish(work(&background))
 		})
@@ -184,7 +184,7 @@ func (t *task) ask(r *request, q question) (protocol.JSON, error) {
 	carried := false
 	return r.peer.call(r.ctx, func(message protocol.JSON) {
 		if carried { // the question's withdrawal
-			r.peer.push(message)
+			r.peer.Push(message)
 			return
 		}
 		select {

@@ -190,8 +190,8 @@ func linkCarrier(r *request, args protocol.JSON) (protocol.JSON, error) {
 		return say("The carrier account is linked.")
 	}
 	signIn := time.AfterFunc(time.Hour, func() {
-		if p.ctx.Err() == nil {
-			p.push(protocol.NewNotification(protocol.ElicitationComplete, visitEnded(page)))
+		if p.Context.Err() == nil {
+			p.Push(protocol.NewNotification(protocol.ElicitationComplete, visitEnded(page)))
 		}
 	})
 	p.signIn = signIn

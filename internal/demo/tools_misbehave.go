@@ -44,11 +44,11 @@ func misbehave(r *request, args protocol.JSON) (protocol.JSON, error) {
 	case "escapes":
 		return structured(report, textBlock("\x1b[2J\x1b[31mred\x1b[0m \x1b]0;a new title\a and a bell\a")), nil
 	case "crash":
-		if r.peer.crash == nil {
+		if r.peer.Crash == nil {
 			return nil, toolFailure("The server crashes only on stdio, where it has a single client.")
 		}
 		r.server.stderr.Print("fatal: the ledger is on fire")
-		r.peer.crash(errors.New("the demo server crashed, as it was asked to"))
+		r.peer.Crash(errors.New("the demo server crashed, as it was asked to"))
 		fallthrough
 	case "hang":
 		<-r.ctx.Done()

@@ -1,4 +1,4 @@
-package demo
+package serve
 
 import (
 	"context"
@@ -15,50 +15,49 @@ import (
 	"mcploupe/protocol"
 )
 
-const (
-	sessionHeader = "Mcp-Session-Id"
-	versionHeader = "Mcp-Protocol-Version"
-	eventStream   = "text/event-stream"
-)
+const eventStream = "text/event-stream"
 
-// Handler serves Streamable HTTP at any path: with sessions up to 2025-11-25,
-// and without in 2026-07-28. It refuses web pages that are not on loopback.
-func Handler(options Options) http.Handler {
-	return &handler{server: newServer(context.Background(), io.Discard, options), sessions: map[string]*httpSession{}}
-}
-
-type handler struct {
-	server *server
+// HTTP serves Streamable HTTP at any path: with sessions up to 2025-11-25, and
+// without in 2026-07-28. It refuses web pages that are not on loopback.
+type HTTP struct {
+	// Open is called for each session, and for each request that stands alone.
+	Open func(*Peer) Handler
+	// Sessions says that the server speaks a revision with a handshake.
+	Sessions bool
+	Speaks   func(protocol.Revision) bool
+	// StandsAlone reports whether a request with these params belongs to no session.
+	StandsAlone func(params protocol.JSON) bool
+	// CheckHeaders, if set, holds such a request to the headers that must repeat its body.
+	CheckHeaders func(http.Header, protocol.Message) *protocol.Error
 
 	mu       sync.Mutex
 	sessions map[string]*httpSession
 }
 
 type httpSession struct {
-	*peer
+	*Peer
 	end context.CancelFunc
 
 	streamMu sync.Mutex
 	stream   *reply // the newest GET
 }
 
-func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	legacy := h.server.newestLegacy() != ""
+func (h *HTTP) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case !localOrigin(r.Header.Get("Origin")):
 		refuse(w, http.StatusForbidden, "Pages from this Origin may not use the server")
 	case r.Method == http.MethodPost:
 		h.post(w, r)
-	case r.Method == http.MethodGet && legacy:
+	case r.Method == http.MethodGet && h.Sessions:
 		h.get(w, r)
-	case r.Method == http.MethodDelete && legacy:
+	case r.Method == http.MethodDelete && h.Sessions:
 		if session := h.session(w, r); session != nil {
-			h.forget(r.Header.Get(sessionHeader))
+			h.forget(r.Header.Get(protocol.HeaderSession))
 			w.WriteHeader(http.StatusNoContent)
 		}
 	default:
 		w.Header().Set("Allow", http.MethodPost)
-		if legacy {
+		if h.Sessions {
 			w.Header().Set("Allow", "GET, POST, DELETE")
 		}
 		refuse(w, http.StatusMethodNotAllowed, "Method not allowed")
@@ -75,7 +74,7 @@ func accepts(r *http.Request, mediaType string) bool {
 	return strings.Contains(accept, mediaType) || strings.Contains(accept, "*/*")
 }
 
-func (h *handler) post(w http.ResponseWriter, r *http.Request) {
+func (h *HTTP) post(w http.ResponseWriter, r *http.Request) {
 	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != "application/json" {
 		refuse(w, http.StatusUnsupportedMediaType, "Content-Type must be application/json")
 		return
@@ -90,67 +89,73 @@ func (h *handler) post(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	message := protocol.Parse(body)
-	modernHeader := h.server.speaks(protocol.Latest) && r.Header.Get(versionHeader) == string(protocol.Latest)
+	modernHeader := h.Speaks(protocol.Latest) && r.Header.Get(protocol.HeaderRevision) == string(protocol.Latest)
 	switch {
-	case h.server.isModern(message.Params) || modernHeader && !message.Method.Is(protocol.Initialize):
+	case h.StandsAlone(message.Params) || modernHeader && !message.Method.Is(protocol.Initialize):
 		h.postAlone(w, r, message)
-	case message.Type == protocol.Request && message.Method.Is(protocol.Initialize) && r.Header.Get(sessionHeader) == "":
+	case message.Type == protocol.Request && message.Method.Is(protocol.Initialize) && r.Header.Get(protocol.HeaderSession) == "":
 		h.openSession(w, message)
 	default:
 		if session := h.session(w, r); session != nil {
-			exchange(r, session.peer, message, &reply{w: w, overflow: session.push})
+			exchange(r, session.Peer, message, &reply{w: w, overflow: session.Push})
 		}
 	}
 }
 
 // postAlone serves a message of 2026-07-28, which hanging up cancels.
-func (h *handler) postAlone(w http.ResponseWriter, r *http.Request, message protocol.Message) {
-	if message.Type == protocol.Request && !message.Method.Is(protocol.Initialize) {
-		if failure := checkHeaders(r.Header, message); failure != nil {
+func (h *HTTP) postAlone(w http.ResponseWriter, r *http.Request, message protocol.Message) {
+	if message.Type == protocol.Request && !message.Method.Is(protocol.Initialize) && h.CheckHeaders != nil {
+		if failure := h.CheckHeaders(r.Header, message); failure != nil {
 			writeJSON(w, http.StatusBadRequest, protocol.NewError(protocol.IDOf(message.ID), failure))
 			return
 		}
 	}
 	drop := func(protocol.JSON) {}
-	exchange(r, newPeer(r.Context(), h.server, drop), message, &reply{w: w, overflow: drop, modern: true})
+	exchange(r, newPeer(r.Context(), drop, nil, h.Open), message, &reply{w: w, overflow: drop, modern: true})
 }
 
-func (h *handler) openSession(w http.ResponseWriter, message protocol.Message) {
-	ctx, end := context.WithCancel(h.server.ctx)
+func (h *HTTP) openSession(w http.ResponseWriter, message protocol.Message) {
+	ctx, end := context.WithCancel(context.Background())
 	id, session := rand.Text(), &httpSession{end: end}
-	session.peer = newPeer(ctx, h.server, func(message protocol.JSON) {
+	session.Peer = newPeer(ctx, func(message protocol.JSON) {
 		session.streamMu.Lock()
 		stream := session.stream
 		session.streamMu.Unlock()
 		if stream != nil {
 			stream.send(message)
 		}
-	})
-	session.receive(message, session.push, func(response protocol.JSON) {
+	}, nil, h.Open)
+	answered := make(chan struct{})
+	defer func() { <-answered }()
+	session.receive(message, session.Push, func(response protocol.JSON) {
+		defer close(answered)
 		if response.Get("result") == nil {
 			end()
 		} else {
 			h.mu.Lock()
+			if h.sessions == nil {
+				h.sessions = map[string]*httpSession{}
+			}
 			h.sessions[id] = session
 			h.mu.Unlock()
-			w.Header().Set(sessionHeader, id)
+			w.Header().Set(protocol.HeaderSession, id)
 		}
 		writeJSON(w, http.StatusOK, response)
 	})
 }
 
 // session returns the session that the request names, or refuses the request and returns nil.
-func (h *handler) session(w http.ResponseWriter, r *http.Request) *httpSession {
-	id, version := r.Header.Get(sessionHeader), protocol.Revision(r.Header.Get(versionHeader))
+func (h *HTTP) session(w http.ResponseWriter, r *http.Request) *httpSession {
+	id, version := r.Header.Get(protocol.HeaderSession), protocol.Revision(r.Header.Get(protocol.HeaderRevision))
 	h.mu.Lock()
 	session := h.sessions[id]
 	h.mu.Unlock()
 	switch {
 	case id == "":
-		refuse(w, http.StatusBadRequest, sessionHeader+" is missing: send initialize first")
+		refuse(w, http.StatusBadRequest, protocol.HeaderSession+" is missing: send initialize first")
 	case session == nil:
 		refuse(w, http.StatusNotFound, "The session has ended")
-	case version != "" && !h.server.speaks(version):
+	case version != "" && !h.Speaks(version):
 		refuse(w, http.StatusBadRequest, "Unsupported protocol version "+string(version))
 	default:
 		return session
@@ -158,7 +163,7 @@ func (h *handler) session(w http.ResponseWriter, r *http.Request) *httpSession {
 	return nil
 }
 
-func (h *handler) forget(id string) {
+func (h *HTTP) forget(id string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if session := h.sessions[id]; session != nil {
@@ -168,7 +173,7 @@ func (h *handler) forget(id string) {
 }
 
 // get holds open the stream for messages that belong to no request.
-func (h *handler) get(w http.ResponseWriter, r *http.Request) {
+func (h *HTTP) get(w http.ResponseWriter, r *http.Request) {
 	if !accepts(r, eventStream) {
 		refuse(w, http.StatusNotAcceptable, "Accept must list text/event-stream")
 		return
@@ -185,12 +190,12 @@ func (h *handler) get(w http.ResponseWriter, r *http.Request) {
 	session.streamMu.Unlock()
 	select {
 	case <-r.Context().Done():
-	case <-session.ctx.Done():
+	case <-session.Context.Done():
 	}
 }
 
 // exchange serves one POST, until it is answered or the client hangs up.
-func exchange(r *http.Request, client *peer, message protocol.Message, out *reply) {
+func exchange(r *http.Request, client *Peer, message protocol.Message, out *reply) {
 	defer out.close()
 	answered := make(chan struct{})
 	client.receive(message, out.send, func(response protocol.JSON) {
@@ -206,7 +211,7 @@ func exchange(r *http.Request, client *peer, message protocol.Message, out *repl
 // reply is an HTTP response: one JSON body, or an event stream as soon as there is more to say.
 type reply struct {
 	w        http.ResponseWriter
-	overflow sender // takes the messages that come after the response is over
+	overflow Sender // takes the messages that come after the response is over
 	modern   bool
 
 	mu                sync.Mutex
@@ -259,7 +264,7 @@ func (out *reply) finish(response protocol.JSON, toRequest bool) {
 }
 
 func (out *reply) status(response protocol.JSON) int {
-	switch code := integer(response.Get("error", "code"), 0); {
+	switch code, _ := response.Get("error", "code").Int(); {
 	case code != 0 && response.Get("id") == nil:
 		return http.StatusBadRequest
 	case !out.modern:

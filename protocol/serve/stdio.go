@@ -1,4 +1,4 @@
-package demo
+package serve
 
 import (
 	"bufio"
@@ -6,17 +6,15 @@ import (
 	"context"
 	"errors"
 	"io"
+	"slices"
 	"sync"
 
 	"mcploupe/protocol"
 )
 
-// maxMessage is the size of the largest message that the server reads.
-const maxMessage = 64 << 20
-
-// Serve speaks MCP over in and out until in ends or ctx is done, and then returns
-// nil. It returns an error if it cannot read, or when a client asks it to crash.
-func Serve(ctx context.Context, in io.Reader, out, stderr io.Writer, options Options) error {
+// Stdio serves one client over in and out until in ends or ctx is done, and then
+// returns nil. It returns an error if it cannot read, or the one given to Peer.Crash.
+func Stdio(ctx context.Context, in io.Reader, out io.Writer, open func(*Peer) Handler) error {
 	serving, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 
@@ -27,14 +25,11 @@ func Serve(ctx context.Context, in io.Reader, out, stderr io.Writer, options Opt
 		}
 		writing.Lock()
 		defer writing.Unlock()
-		if _, err := out.Write(append(message, '\n')); err != nil {
+		if _, err := out.Write(append(slices.Clip(message), '\n')); err != nil {
 			stop(nil) // the client has gone
 		}
 	}
-	s := newServer(serving, stderr, options)
-	client := newPeer(serving, s, send)
-	client.crash = stop
-	s.stderr.Print("the order desk is open on stdio")
+	client := newPeer(serving, send, stop, open)
 
 	lines := make(chan []byte)
 	go func() {
