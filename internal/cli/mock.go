@@ -1,0 +1,70 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/replay"
+)
+
+func (a *app) mockCommand() *cobra.Command {
+	var address string
+	options := replay.MockOptions{
+		Stderr: func(line string) { a.note("%s", line) },
+		Warn:   func(line string) { a.note("mcploupe mock: %s", line) },
+	}
+	cmd := &cobra.Command{
+		Use:   "mock [flags] FILE",
+		Short: "Serve a recorded server to any client, on stdio or HTTP",
+		Example: `  mcploupe mock report.jsonl
+  mcploupe mock report.jsonl --http 8080
+  mcploupe -- mcploupe mock report.jsonl`,
+		Args:              atMost(1),
+		ValidArgsFunction: a.completeRecordings,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return usageError(cmd, "FILE is missing")
+			}
+			recorded, err := a.openUnjudged(args)
+			if err != nil {
+				return err
+			}
+			defer recorded.Close()
+			mock, err := replay.NewMock(cmd.Context(), recorded, options)
+			switch {
+			case err != nil:
+				return err
+			case cmd.Flags().Changed("http"):
+				return a.serveHTTP(untilSignal(cmd.Context()), address, mock.Handler())
+			case isTerminal(os.Stdin):
+				a.note("serving on stdio; give this command to a client, or use --http")
+			}
+			err = mock.ServeStdio(cmd.Context(), os.Stdin, printer{a.console})
+			if crash, ok := errors.AsType[*replay.Crashed](err); ok {
+				return failWith(*cmp.Or(crash.Code, new(exitRefused)), "%v", err)
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringVar(&address, "http", "", "serve Streamable HTTP on this `ADDR`; a bare port is on loopback, and 0 is any free one")
+	cmd.Flags().BoolVar(&options.Realtime, "realtime", false, "take as long over everything as the recorded server did")
+	return cmd
+}
+
+// openUnjudged opens the recording that the arguments name, for a command that has no use for findings.
+func (a *app) openUnjudged(args []string) (*session.Session, error) {
+	path, err := a.recordingPath(args)
+	if err != nil {
+		return nil, err
+	}
+	log, err := recordings.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return session.Open(log, nil), nil
+}

@@ -1,0 +1,178 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/internal/config"
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/client"
+	"mcploupe/session/diff"
+	"mcploupe/session/replay"
+	"mcploupe/views"
+	"mcploupe/views/pane"
+)
+
+func (a *app) replayCommand() *cobra.Command {
+	var ignored []string
+	var yes bool
+	cmd := &cobra.Command{
+		Use:   "replay [flags] FILE TARGET",
+		Short: "Repeat a recording's calls on a server, and show what differs",
+		Example: `  mcploupe replay report.jsonl -- node server.js
+  mcploupe replay report.jsonl --yes --ignore-path '**.requestId' -e SHOP_KEY https://localhost:8443/mcp
+  mcploupe replay report.jsonl --protocol 2025-11-25 -- mcploupe demo serve`,
+		ValidArgsFunction: a.completeRecordings,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			options := replay.Options{Secrets: a.secrets, Asker: client.Nobody{}, Restarts: true}
+			for _, source := range ignored {
+				pattern, err := diff.ParsePattern(source)
+				if err != nil {
+					return fmt.Errorf("--ignore-path: %w", err)
+				}
+				options.Ignore = append(options.Ignore, pattern)
+			}
+			own, chosen, err := a.splitTarget(cmd, args, "FILE")
+			if err != nil {
+				return err
+			}
+			recorded, err := a.openUnjudged(own)
+			if err != nil {
+				return err
+			}
+			defer recorded.Close()
+			if err := recorded.Fold(cmd.Context(), false); err != nil {
+				return err
+			}
+			return a.replay(cmd, recorded, chosen, options, yes)
+		},
+	}
+	cmd.Flags().StringArrayVar(&ignored, "ignore-path", nil, "see no difference at this `PATH`, such as .structuredContent.id or '**.etag'")
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make the recorded calls without asking")
+	a.addHeadlessFlags(cmd)
+	cmd.Flags().Lookup("json").Usage = "print the comparison as JSON"
+	cmd.Flags().Lookup("env").Usage = "fill a placeholder, or set a variable for the server, as `KEY=VALUE`; a bare KEY passes yours on"
+	cmd.Flags().Lookup("protocol").Usage = "speak this `REV` of MCP, or auto to find out (default: the recorded one)"
+	return cmd
+}
+
+func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen target, options replay.Options, yes bool) error {
+	plan, err := replay.NewPlan(cmd.Context(), recorded)
+	if err != nil {
+		return err
+	}
+	if chosen.empty() {
+		return usageError(cmd, "no server is given: end the line with -- COMMAND, a URL or a name%s", recordedTarget(recorded))
+	}
+	pairs := a.takePlaceholderFlags(plan.Placeholders)
+	s, err := a.resolve(cmd, chosen)
+	if err != nil {
+		return err
+	}
+	if s.URL == "" {
+		s.Env = append(s.Env, pairs...)
+	}
+	if err := a.agreeToReplay(plan, s, yes); err != nil {
+		return err
+	}
+	if options.Values, err = fillPlaceholders(plan.Placeholders, pairs); err != nil {
+		return err
+	}
+	for name, value := range options.Values {
+		a.secrets.Learn(name, value)
+	}
+	if a.flags.protocol == "" && plan.Revision.Known() {
+		s.Protocol = plan.Revision
+	}
+	a.flags.without = append(a.flags.without, plan.Without...)
+	return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error {
+		out := replayPrinter{app: a, totals: replay.Totals{}}
+		err := plan.Run(ctx, c, options, out.result)
+		if err = cmp.Or(err, out.finish(err == nil)); err == nil && out.totals[replay.Different] > 0 {
+			return &exitError{code: exitRefused}
+		}
+		return err
+	})
+}
+
+// recordedTarget shows how the recorded server was reached. It is for the user to run, if they trust it.
+func recordedTarget(recorded *session.Session) string {
+	words := (&pane.Workspace{State: recorded.State()}).TargetWords()
+	if len(words) == 0 || words[len(words)-1] == "--" {
+		return ""
+	}
+	return "\n  the recording names this one, which is never run unless you type it: " + views.Safe(pane.ShellLine(words...))
+}
+
+// takePlaceholderFlags takes out the -e flags that fill placeholders, which a URL target may have too.
+func (a *app) takePlaceholderFlags(names []string) (pairs []string) {
+	a.flags.env = slices.DeleteFunc(a.flags.env, func(pair string) bool {
+		name, _, hasValue := strings.Cut(pair, "=")
+		value, set := os.LookupEnv(name)
+		if !slices.Contains(names, name) || !hasValue && !set {
+			return false
+		}
+		if !hasValue {
+			pair += "=" + value
+		}
+		pairs = append(pairs, pair)
+		return true
+	})
+	return pairs
+}
+
+func canAsk() bool { return isTerminal(os.Stdin) && isTerminal(os.Stderr) }
+
+// fillPlaceholders finds each placeholder's value among KEY=VALUE pairs, or else asks for it.
+func fillPlaceholders(names, pairs []string) (map[string]string, error) {
+	values := map[string]string{}
+	for _, pair := range pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		values[name] = value
+	}
+	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, given := values[name]; return given })
+	if len(missing) > 0 && !canAsk() {
+		return nil, fmt.Errorf("the recorded calls hold masked values, which are never taken from the environment unasked: pass -e %s=VALUE",
+			strings.Join(missing, "=VALUE -e "))
+	}
+	for _, name := range missing {
+		value, err := ask(config.Question{Prompt: "Value to send for " + recordings.Placeholder(name), Secret: true})
+		if err != nil {
+			return nil, err
+		}
+		values[name] = value
+	}
+	return values, nil
+}
+
+// agreeToReplay lists the calls that may change something, and asks.
+func (a *app) agreeToReplay(plan *replay.Plan, s server, yes bool) error {
+	if !yes || !a.flags.quiet {
+		a.note("%s to repeat on %s", views.Count(len(plan.Steps), "step"), a.describe(s.Launch))
+		for _, action := range plan.Actions {
+			a.note("  %s", action)
+		}
+		if len(plan.Actions) == 0 {
+			a.note("  none calls a tool")
+		}
+	}
+	if yes {
+		return nil
+	}
+	if !canAsk() {
+		return errors.New("nothing was sent: with no terminal to ask at, pass --yes to make these calls")
+	}
+	answer, err := ask(config.Question{Prompt: "Make these calls? [y/N]"})
+	if answer = strings.ToLower(strings.TrimSpace(answer)); err == nil && answer != "y" && answer != "yes" {
+		return errors.New("nothing was sent")
+	}
+	return err
+}

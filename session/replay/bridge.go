@@ -1,0 +1,117 @@
+package replay
+
+import (
+	"cmp"
+
+	"mcploupe/protocol"
+)
+
+// A recording is usually of the newest revision, and the client that is to meet it often older.
+// The bridge serves such a client as a server of both eras would.
+
+// handshakeFromDiscovery answers initialize for a recording that has none.
+func (p *performance) handshakeFromDiscovery() protocol.JSON {
+	conn := p.session.State().Current()
+	for _, other := range p.session.State().Connections {
+		if other.Ready != 0 {
+			conn = other
+		}
+	}
+	revision := protocol.Revision(p.request.Params.Get("protocolVersion").Text())
+	if !revision.Known() || revision.Modern() {
+		revision = protocol.LatestLegacy
+	}
+	capabilities := conn.Server.Capabilities.With("extensions", nil)
+	for kind := range protocol.ListKinds {
+		for method := range p.byMethod {
+			if name := kind.Capability(); len(method) > len(name) && method[:len(name)] == name && capabilities.Get(name) == nil {
+				capabilities = capabilities.With(name, protocol.Object())
+			}
+		}
+	}
+	name := protocol.String(cmp.Or(p.session.Log.Status().Label, "mock"))
+	return protocol.Object(
+		protocol.M("protocolVersion", protocol.String(string(revision))),
+		protocol.M("capabilities", capabilities),
+		protocol.M("serverInfo", orElse(conn.Server.Info, protocol.Object(protocol.M("name", name), protocol.M("version", protocol.String("0"))))),
+		protocol.M("instructions", protocol.OptionalString(conn.Instructions)),
+	)
+}
+
+// bridge takes a reply through its rounds and its task, by pushing their questions, to a plain result.
+func (p *performance) bridge(reply protocol.JSON, rest []beat) (_ protocol.JSON, _ []beat, failure *protocol.Error) {
+	const mostRounds = 1000
+	for range mostRounds {
+		result := reply.Get("result")
+		switch {
+		case p.task != nil && reply != nil:
+			// The task's performance outlives the request, so it is one of its own.
+			own := *p
+			p.peer.Go(func() { own.finish(rest) })
+			reply, failure = p.bridgeTask()
+			p.task = nil
+			return reply, nil, failure
+		case !result.Get("resultType").Is("input_required"):
+			return protocol.When(reply != nil, reply.With("result", protocol.When(result != nil, withoutEra(result)))), rest, nil
+		}
+		p.finish(rest)
+		responses, failure := p.push(result.Get("inputRequests"))
+		if failure != nil {
+			return nil, nil, failure
+		}
+		params := p.request.Params.With("inputResponses", responses).With("requestState", result.Get("requestState"))
+		next := p.find(p.request.Method, params, true)
+		if next == nil {
+			return nil, nil, notRecorded(protocol.CodeInternal, "what the server does once these questions are answered.")
+		}
+		if failure = p.choose(next, params); failure != nil {
+			return nil, nil, failure
+		}
+		if reply, rest, failure = p.untilReply(); failure != nil {
+			return nil, nil, failure
+		}
+	}
+	return nil, nil, notRecorded(protocol.CodeInternal, "an end to this request's rounds.")
+}
+
+// push puts questions to the client as requests, and returns the answers under the same keys.
+func (p *performance) push(questions protocol.JSON) (responses protocol.JSON, failure *protocol.Error) {
+	for key, question := range questions.Members() {
+		method, params := question.Get("method").Text(), question.Get("params")
+		if params.Get("mode").Is("url") && params.Get("elicitationId") == nil {
+			params = params.With("elicitationId", protocol.String(key))
+		}
+		answer, _ := p.answerOf(p.send, method, params)
+		if answer == nil {
+			return nil, notRecorded(protocol.CodeInvalidParams, "what the server does when its %s is refused.", method)
+		}
+		responses = responses.With(key, answer)
+	}
+	return responses, nil
+}
+
+func (p *performance) bridgeTask() (protocol.JSON, *protocol.Error) {
+	t := p.task
+	defer t.cancel()
+	t.change(func() { t.fetching = p.send })
+	for {
+		var state, questions protocol.JSON
+		t.await(p.ctx, func() bool {
+			state, questions = t.state, t.unanswered()
+			return questions != nil || t.over || state.Get("result") != nil || state.Get("error") != nil
+		})
+		switch {
+		case state.Get("result") != nil:
+			return protocol.NewResult(p.request.ID, withoutEra(state.Get("result"))), nil
+		case state.Get("error") != nil:
+			return protocol.NewError(p.request.ID, (&protocol.Message{Error: state.Get("error")}).Failure()), nil
+		case questions == nil:
+			return nil, notRecorded(protocol.CodeInternal, "the result of this task, which was left %s.", state.Get("status").Text())
+		}
+		responses, failure := p.push(questions)
+		if failure != nil {
+			return nil, failure
+		}
+		t.answer(responses)
+	}
+}

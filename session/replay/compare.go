@@ -1,0 +1,157 @@
+package replay
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/session/diff"
+)
+
+// withoutEra returns a result less what says only how it travelled.
+func withoutEra(result protocol.JSON) protocol.JSON {
+	if !result.IsObject() {
+		return result
+	}
+	var members []protocol.Member
+	for name, value := range result.Members() {
+		switch name {
+		case "resultType", "ttlMs", "cacheScope":
+			continue
+		case "_meta":
+			for _, key := range []string{protocol.MetaServerInfo, protocol.MetaRelatedTask, protocol.MetaSubscriptionID, protocol.MetaProgressToken} {
+				value = value.With(key, nil)
+			}
+			value = protocol.When(len(value) > len("{}"), value)
+		}
+		members = append(members, protocol.M(name, value))
+	}
+	return protocol.Object(members...)
+}
+
+// document returns an outcome as it is compared: the result, or an object with the error.
+func document(outcome session.Outcome, acrossEras bool) protocol.JSON {
+	if failure := outcome.Failure(); failure != nil {
+		shown := outcome.Error
+		if acrossEras && failure.Code == protocol.CodeResourceNotFound {
+			shown = shown.With("code", protocol.Int(protocol.CodeInvalidParams))
+		}
+		return protocol.Object(protocol.M("error", shown))
+	}
+	result := withoutEra(outcome.Result)
+	if result.Get("isError").Kind() == protocol.FalseKind {
+		return result.With("isError", nil)
+	}
+	return result
+}
+
+// alike reports whether two values are the same, but for what is masked in either.
+func alike(recorded, given protocol.JSON) bool {
+	return !slices.ContainsFunc(diff.Compare(recorded, given), func(change diff.Change) bool { return !differsByMask(change) })
+}
+
+var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[secret:[\w.:-]+\]`) })
+
+// differsByMask reports whether a change is only between a placeholder and what it may stand for.
+func differsByMask(change diff.Change) bool {
+	return change.Kind == diff.Changed && !change.After.IsObject() && !change.After.IsArray() &&
+		fillsIn(change.Before.Display(), change.After.Display())
+}
+
+// fillsIn reports whether text is the masked text with something on one line in the place of each placeholder.
+func fillsIn(masked, text string) bool {
+	pieces := placeholder().Split(masked, -1)
+	rest, ok := strings.CutPrefix(text, pieces[0])
+	if len(pieces) == 1 || !ok {
+		return masked == text
+	}
+	if rest, ok = strings.CutSuffix(rest, pieces[len(pieces)-1]); !ok {
+		return false
+	}
+	for _, piece := range pieces[1 : len(pieces)-1] {
+		if _, rest, ok = strings.Cut(rest, piece); !ok {
+			return false
+		}
+	}
+	return rest != "" && strings.Count(masked, "\n") == strings.Count(text, "\n")
+}
+
+// clock tells the times that a server reads off its clock from those that are its data.
+type clock struct {
+	// then is when the recorded call was made, and shift how much later it was made again.
+	then  time.Time
+	shift time.Duration
+	// slack allows for a time that was taken earlier in either session.
+	slack time.Duration
+}
+
+// moved reports whether two times lie about as far apart as the two runs.
+func (c clock) moved(before, after time.Time) bool {
+	return (after.Sub(before) - c.shift).Abs() <= c.slack
+}
+
+var varying = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(\d{4}-\d\d-\d\d[T ])?\d?\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:?\d\d|[ \x{202f}][AP]M)?` +
+		`|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\b1\d{9}(\d{3}|\.\d+)?\b`)
+})
+
+// alwaysVaries reports whether a change is only in UUIDs, readings of the clock and masked values.
+func (c clock) alwaysVaries(change diff.Change) bool {
+	if differsByMask(change) {
+		return true
+	}
+	kind := change.Before.Kind()
+	if kind != change.After.Kind() || kind != protocol.StringKind && kind != protocol.NumberKind {
+		return false
+	}
+	before, after := change.Before.Display(), change.After.Display()
+	was, is := varying().FindAllString(before, -1), varying().FindAllString(after, -1)
+	if len(was) == 0 || !fillsIn(varying().ReplaceAllString(before, "\x00"), varying().ReplaceAllString(after, "\x00")) {
+		return false
+	}
+	return slices.EqualFunc(was, is, func(was, is string) bool {
+		if was == is {
+			return true
+		}
+		if before, ok := unixTime(was); ok {
+			const aYear = 366 * 24 * time.Hour
+			after, ok := unixTime(is)
+			return ok && before.Sub(c.then).Abs() < aYear && c.moved(before, after)
+		}
+		before, notBefore := time.Parse(time.RFC3339, was)
+		after, notAfter := time.Parse(time.RFC3339, is)
+		// Without a date and a zone, nothing tells a clock's time from any other.
+		return notBefore != nil || notAfter != nil || c.moved(before, after)
+	})
+}
+
+// unixTime reads a count of seconds or milliseconds since 1970.
+func unixTime(text string) (time.Time, bool) {
+	const firstMillisecond = 1e12
+	if !protocol.Valid([]byte(text)) {
+		return time.Time{}, false
+	}
+	count, ok := protocol.JSON(text).Float()
+	if count < firstMillisecond {
+		count *= 1000
+	}
+	return time.UnixMilli(int64(math.Round(count))), ok
+}
+
+// catalogDocument returns a list as it is compared: an object of its entries by name, so that their order makes no difference.
+func catalogDocument(list *session.List, acrossEras bool) protocol.JSON {
+	var entries []protocol.Member
+	for _, item := range list.Items[:list.Len()] {
+		raw := item.Raw
+		if acrossEras && list.Kind == protocol.Tools {
+			raw = raw.With("execution", nil)
+		}
+		entries = append(entries, protocol.M(item.Key, raw))
+	}
+	return protocol.Object(protocol.M(list.Kind.Member(), protocol.Object(entries...)), protocol.M("problem", protocol.OptionalString(list.Problem)))
+}
