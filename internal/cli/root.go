@@ -41,6 +41,8 @@ func (a *app) rootCommand() *cobra.Command {
 		a.logCommand(),
 		a.checkCommand(),
 		a.shareCommand(),
+		a.replayCommand(),
+		a.mockCommand(),
 	)
 	root.Version = version()
 	root.SetVersionTemplate("mcploupe {{.Version}}\n")

@@ -100,7 +100,9 @@ func (t *mockTask) awaitBriefly(holds func() bool) {
 	t.await(ctx, holds)
 }
 
-func (t *mockTask) status() session.TaskStatus { return session.TaskStatus(t.state.Get("status").Text()) }
+func (t *mockTask) status() session.TaskStatus {
+	return session.TaskStatus(t.state.Get("status").Text())
+}
 
 func (t *mockTask) publish(state protocol.JSON) {
 	t.change(func() {
