@@ -194,6 +194,9 @@ func (u *Update) foldEvent() {
 		u.Entry.Failed = event.Failed
 		conn.Steps = append(conn.Steps, event)
 	case protocol.HTTPResponse:
+		if u.Call != nil && u.Call.From == protocol.Server {
+			delete(conn.exchanges, u.Frame.Exchange)
+		}
 		u.Entry.Failed = event.Status == 0 || event.Status >= 500
 	case protocol.Gap:
 		u.Entry.Failed = !event.Omitted

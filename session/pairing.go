@@ -184,6 +184,10 @@ func (u *Update) foldResponse() {
 	u.Revision = cmp.Or(request.revision, u.Revision)
 	u.Entry.method = u.State.Entry(call.Request).method
 	call.Reply = u.Frame.Seq
+	if u.Frame.Exchange != 0 && call.From == protocol.Server {
+		// The client's reply is posted in an exchange of its own, which the HTTP response ends.
+		u.Conn.exchanges[u.Frame.Exchange] = call
+	}
 	if !call.Status.Open() {
 		call.Late = true
 		call.Outcome = u.Frame.Seq

@@ -138,7 +138,7 @@ func (p *parser) condition() (test, error) {
 	defer func() { p.depth-- }()
 	rest, not := p.rest(), p.operator(notWords)
 	// -32601 is an error code and --verbose a flag, not negations.
-	if rest[0] == '!' || rest[0] == '-' && (len(rest) == 1 || !strings.Contains("-0123456789", rest[1:2])) {
+	if rest[0] == '!' || rest[0] == '-' && (len(rest) == 1 || !strings.ContainsAny(rest[1:2], "-0123456789")) {
 		not = rest[:1]
 	}
 	switch joiner := p.operator(orWords) + p.operator(andWords); {

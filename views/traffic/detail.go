@@ -8,6 +8,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/session"
+	"mcploupe/session/filter"
 	"mcploupe/views"
 	"mcploupe/views/jsonview"
 	"mcploupe/views/pager"
@@ -129,7 +130,8 @@ func (d *detail) wish() wish {
 	if root := want.call.Root(); root.Status.Open() || want.call.Status.Open() {
 		want.until = state.Last()
 	} else {
-		want.until = max(state.SeqAt(root.Ended.Time()), root.Reply, want.call.Reply, d.seq)
+		// The HTTP exchange that carries the client's reply comes after that reply.
+		want.until = min(max(state.SeqAt(root.Ended.Time()), root.Reply, want.call.Reply, d.seq)+neighbourhood, state.Last())
 	}
 	return want
 }
@@ -232,10 +234,13 @@ func (d *detail) pages() []page {
 	return pages
 }
 
-// page returns the page that keys go to: the chosen one, if the row has it.
+// page returns the page that keys go to: the chosen one if the row has it, and else the one that suits the row.
 func (d *detail) page() page {
-	if slices.Contains(d.pages(), d.chosen) {
+	switch pages := d.pages(); {
+	case slices.Contains(pages, d.chosen):
 		return d.chosen
+	case slices.Contains(pages, httpPage) && filter.IsHTTP(d.state.Entry(d.shown.seq)):
+		return httpPage
 	}
 	return requestPage
 }

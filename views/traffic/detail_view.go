@@ -89,7 +89,7 @@ func (d *detail) drawTabs(current page, tabs []page, y int) string {
 		}
 		style := theme.Muted
 		if p == current {
-			if style = theme.Title; !theme.Colour && len(tabs) > 1 {
+			if style = theme.Title; len(tabs) > 1 {
 				name = "[" + name + "]"
 			}
 		}

@@ -54,6 +54,9 @@ func (p *painter) row(seq protocol.Seq, gist string) string {
 		if !p.perFrame {
 			line.Label = strings.TrimPrefix(line.Label, "notifications/")
 		}
+		if filter.IsHTTP(entry) {
+			line.Label = "http " + [...]string{protocol.Client: p.theme.Out, protocol.Server: p.theme.In}[entry.From]
+		}
 		body = indent + p.textRow(entry, line)
 	}
 	left := p.theme.Faint.Render(clock) + " " + direction(p.theme, entry) + " " + body

@@ -94,6 +94,12 @@ func (d *detail) copyCurl() tea.Cmd {
 		return views.Warn("This row was not sent over HTTP")
 	}
 	w := d.workspace
+	var posted protocol.Seq
+	if call := shown.call; call != nil && call.From == protocol.Client {
+		posted = call.Request
+	} else if call != nil {
+		posted = call.Reply
+	}
 	return func() tea.Msg {
 		var message []byte
 		for _, frame := range shown.http {
@@ -101,8 +107,8 @@ func (d *detail) copyCurl() tea.Cmd {
 				message = frame.Data
 			}
 		}
-		if shown.call != nil {
-			logged, err := w.Session.Log.Frame(shown.call.Request)
+		if posted != 0 {
+			logged, err := w.Session.Log.Frame(posted)
 			if err != nil {
 				return views.Toast{Text: err.Error(), Warning: true}
 			}

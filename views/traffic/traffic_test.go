@@ -11,7 +11,6 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/filter"
-	"mcploupe/session/lint"
 	"mcploupe/session/sessiontest"
 	"mcploupe/themes"
 	"mcploupe/views/pane"
@@ -42,6 +41,17 @@ const busy = sessiontest.Legacy + `
 < {"method":"notifications/message","params":{"level":"warning","data":"disk is low"}}
 `
 
+// strayLinter has one rule, so that the transcripts need not keep all the others.
+type strayLinter struct{}
+
+var strayRule = &session.Rule{ID: "stdio-noise", Severity: session.Must, Fix: "Write it to stderr."}
+
+func (strayLinter) Check(update *session.Update) {
+	if update.Entry.Kind == session.StrayEntry {
+		update.Report(strayRule, "", "not JSON-RPC")
+	}
+}
+
 type fixture struct {
 	*viewtest.Driver
 	t    *testing.T
@@ -50,7 +60,7 @@ type fixture struct {
 }
 
 func open(t *testing.T, transcript string) fixture {
-	live := sessiontest.New(t, lint.New())
+	live := sessiontest.New(t, strayLinter{})
 	p := New(&pane.Workspace{Context: t.Context(), Theme: viewtest.Theme(themes.Options{}), Session: live, State: live.State()})
 	f := fixture{viewtest.Drive(t, p, 130, 36), t, live, p}
 	f.play(transcript)
@@ -180,12 +190,28 @@ func TestHTTPExchangesShowWithTheirCallOrAlone(t *testing.T) {
 	}
 }
 
+func TestTheExchangeOfAnAnswerBelongsToItsQuestion(t *testing.T) {
+	f := open(t, sessiontest.Legacy+`< {"id":"q","method":"roots/list"}`)
+	for _, frame := range []protocol.Frame{
+		{Data: []byte(`{"jsonrpc":"2.0","id":"q","result":{"roots":[]}}`)},
+		protocol.EventFrame(protocol.Client, protocol.HTTPRequest{Method: "POST", URL: "http://localhost/mcp"}),
+		protocol.EventFrame(protocol.Server, protocol.HTTPResponse{Status: 202}),
+	} {
+		frame.Conn, frame.Exchange = 1, 5
+		f.live.Append(frame)
+	}
+	f.play("").Shows("HTTP 202").Press("C")
+	if f.wantRows(1, 3, 4); !strings.Contains(f.Clipboard, `"roots":[]`) {
+		t.Errorf("copied %q", f.Clipboard)
+	}
+}
+
 func TestRowsDoNotDependOnHowFramesArrived(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(busy+`* {"type":"exit"}`), "\n")
 	rapid.Check(t, func(r *rapid.T) {
 		expression := rapid.SampledFrom([]string{"", "status:open", "-status:ok", "4A booked", "halfway", "-booked", "is:finding", "task:9", "is:question", "took<1h"}).Draw(r, "filter")
 		parsed, _ := filter.Parse(expression)
-		live, perFrame := sessiontest.New(t, lint.New()), rapid.Bool().Draw(r, "per frame")
+		live, perFrame := sessiontest.New(t, strayLinter{}), rapid.Bool().Draw(r, "per frame")
 		update := func(b *builder, rows *rowList) {
 			changes, err := b.pass(t.Context())
 			if err != nil {
