@@ -1,0 +1,283 @@
+// Package share is the dialog that previews a redacted bug report, and saves or copies it.
+package share
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/protocol"
+	"mcploupe/recordings"
+	"mcploupe/session"
+	"mcploupe/session/filter"
+	"mcploupe/session/report"
+	"mcploupe/views"
+	"mcploupe/views/dialog"
+	"mcploupe/views/pager"
+	"mcploupe/views/pane"
+)
+
+// previewSize is how much of a recording is shown.
+const previewSize = 4 << 20
+
+// Options say what there is to share besides the whole session.
+type Options struct {
+	// Call is the selected call, if any, and Filter the traffic's filter.
+	Call    *session.Call
+	Filter  string
+	Version string
+}
+
+// scope is a part of the session. With neither a frame nor a filter it is all.
+type scope struct {
+	label, filter string
+	frame         protocol.Seq
+}
+
+// Dialog implements views.Dialog.
+type Dialog struct {
+	workspace *pane.Workspace
+	theme     *views.Theme
+	version   string
+	scopes    []scope
+	scope     int
+	markdown  bool
+	extra     []string
+	path      string
+
+	pager *pager.Pager
+	// draft is nil while one is being made, which stop ends.
+	draft  *draft
+	stop   context.CancelFunc
+	closed bool
+}
+
+// draft is a report as it is previewed. What is saved is this, however the session has gone on.
+type draft struct {
+	report *report.Report
+	tally  report.Tally
+	text   []byte
+	// cut means that text is only the start.
+	cut bool
+	err error
+}
+
+func (d *draft) Write(data []byte) (int, error) {
+	room := previewSize - len(d.text)
+	d.text, d.cut = append(d.text, data[:min(room, len(data))]...), d.cut || len(data) > room
+	return len(data), nil
+}
+
+// Open opens the dialog on the whole session.
+func Open(workspace *pane.Workspace, options Options) tea.Cmd {
+	d := &Dialog{
+		workspace: workspace, theme: workspace.Theme, version: options.Version, pager: pager.New(workspace.Theme),
+		scopes: []scope{{label: "the whole session"}}, stop: func() {},
+	}
+	if options.Call != nil {
+		call := options.Call.Root()
+		name := call.Name
+		if name == "" {
+			name = call.Method
+		}
+		d.scopes = append(d.scopes, scope{label: "only " + views.Clip(d.theme, views.Preview(name, 24), 24), frame: call.Request})
+	}
+	if options.Filter != "" {
+		d.scopes = append(d.scopes, scope{label: "the filtered calls", filter: options.Filter})
+	}
+	d.pager.SetFocused(true)
+	return tea.Batch(views.Open(d), d.prepare())
+}
+
+func (d *Dialog) prepare() tea.Cmd {
+	d.stop()
+	ctx, stop := context.WithCancel(d.workspace.Context)
+	d.draft, d.stop = nil, stop
+	s, chosen, markdown := d.workspace.Session, d.scopes[d.scope], d.markdown
+	options := report.Options{Version: d.version, Redact: recordings.RedactOptions{Known: d.workspace.Secrets, Extra: slices.Clone(d.extra)}}
+	return views.Async(func() *draft {
+		made := &draft{}
+		made.err = made.fill(ctx, s, chosen, options, markdown)
+		return made
+	}, func(made *draft) tea.Cmd {
+		if ctx.Err() != nil {
+			return nil
+		}
+		d.draft = made
+		return d.pager.Show(&pager.Text{Bytes: made.text, Exact: !markdown})
+	})
+}
+
+func (d *draft) fill(ctx context.Context, s *session.Session, chosen scope, options report.Options, markdown bool) (err error) {
+	s.Sync()
+	if chosen.frame != 0 {
+		options.Chosen = []protocol.Seq{chosen.frame}
+	}
+	if chosen.filter != "" {
+		if options.Chosen, err = report.Matching(ctx, s, chosen.filter); err != nil {
+			return err
+		}
+	}
+	options.Redact.Home, _ = os.UserHomeDir()
+	if d.report, err = report.New(ctx, s, options); err != nil {
+		return err
+	}
+	if markdown {
+		d.tally, err = d.report.WriteMarkdown(ctx, d)
+	} else {
+		d.tally, err = d.report.WriteRecording(ctx, d)
+	}
+	return err
+}
+
+// Title implements views.Dialog.
+func (d *Dialog) Title() string { return "Share a bug report" }
+
+// Size implements views.Dialog.
+func (d *Dialog) Size(maxWidth, maxHeight int) (width, height int) {
+	const widest = 140
+	return min(maxWidth, widest), maxHeight
+}
+
+// Closed implements views.Dialog.
+func (d *Dialog) Closed() bool { return d.closed }
+
+// Typing implements views.Widget.
+func (d *Dialog) Typing() bool { return d.pager.Typing() }
+
+// Update implements views.Widget.
+func (d *Dialog) Update(msg tea.Msg) tea.Cmd {
+	if _, clicked := msg.(views.Click); clicked {
+		return nil
+	}
+	return d.pager.Update(msg)
+}
+
+// Actions implements views.Widget.
+func (d *Dialog) Actions() []views.Action {
+	if d.Typing() {
+		return d.pager.Actions()
+	}
+	notReady := views.Unless(d.draft != nil, "The preview is still being made")
+	notWhole := notReady
+	if d.draft != nil && d.draft.err != nil {
+		notReady, notWhole = d.draft.err.Error(), d.draft.err.Error()
+	} else if d.draft != nil && d.draft.cut {
+		notWhole = "It is too large for the clipboard: save it, or copy it as Markdown"
+	}
+	copying := pager.CopyAction("the report", func() []byte { return d.draft.text })
+	copying.Unavailable = notWhole
+	own := []views.Action{
+		{Keys: views.Keys("enter"), Label: "Save the report", Hint: "save", Unavailable: notReady, Run: d.askPath},
+		copying,
+		{Keys: views.Keys("f"), Label: "Switch between a recording and Markdown", Hint: "form", Run: func() tea.Cmd {
+			d.markdown, d.path = !d.markdown, ""
+			return d.prepare()
+		}},
+		{
+			Keys: views.Keys("tab"), Label: "Choose what to share", Hint: "what",
+			Unavailable: views.Unless(len(d.scopes) > 1, "To share less, first select a call or set a filter in Traffic"),
+			Run: func() tea.Cmd {
+				d.scope = (d.scope + 1) % len(d.scopes)
+				return d.prepare()
+			},
+		},
+		{Keys: views.Keys("m"), Label: "Mask something more", Hint: "mask", Run: d.askExtra},
+	}
+	return slices.Concat(own, d.pager.Actions(), []views.Action{{Keys: views.Keys("esc"), Label: "Close the dialog", Hint: "close", Run: views.Do(d.close)}})
+}
+
+func (d *Dialog) close() {
+	d.stop()
+	d.closed = true
+}
+
+func (d *Dialog) askExtra() tea.Cmd {
+	return views.Open(dialog.NewPrompt(d.theme, dialog.PromptOptions{
+		Title: "Mask something more", Body: "A text, key:NAME for the values of a member, or re:REGEXP.",
+		Submit: func(rule string) (tea.Cmd, error) {
+			if _, err := recordings.NewRedactor(recordings.RedactOptions{Extra: []string{rule}}); err != nil {
+				return nil, err
+			}
+			d.extra = append(d.extra, rule)
+			return d.prepare(), nil
+		},
+	}))
+}
+
+func (d *Dialog) askPath() tea.Cmd {
+	extension := map[bool]string{false: ".jsonl", true: ".md"}[d.markdown]
+	if d.path == "" {
+		d.path = time.Now().Format("mcp-report-20060102-150405") + extension
+	}
+	ctx, prepared, markdown := d.workspace.Context, d.draft.report, d.markdown
+	return views.Open(dialog.NewPrompt(d.theme, dialog.PromptOptions{
+		Title: "Save the report", Body: "A file that exists is never replaced.", Value: d.path,
+		Leave: func(typed string) { d.path = typed },
+		Work: func(path string) (tea.Cmd, error) {
+			if path = strings.TrimSpace(path); path == "" || report.IsMarkdown(path) != markdown {
+				return nil, errors.New("give a name that ends in " + extension)
+			}
+			if rest, fromHome := strings.CutPrefix(path, "~/"); fromHome {
+				home, _ := os.UserHomeDir()
+				path = filepath.Join(home, rest)
+			}
+			if _, err := prepared.Save(ctx, path, false); err != nil {
+				return nil, err
+			}
+			return views.Send(views.Apply(func() tea.Cmd {
+				d.close()
+				return views.Say("Saved the report as " + path)
+			})), nil
+		},
+	}))
+}
+
+// View implements views.Widget.
+func (d *Dialog) View(width, height int) []string {
+	t := d.theme
+	var scopes []string
+	for _, s := range d.scopes {
+		scopes = append(scopes, s.label)
+	}
+	form := map[bool]int{true: 1}[d.markdown]
+	head := []string{d.choice("What", scopes, d.scope), d.choice("Form", []string{"a recording", "Markdown for an issue"}, form)}
+	title := "Preview: read it before you send it"
+	if d.draft != nil && d.draft.err == nil {
+		if head = append(head, pane.Hang(t.Success, t.Muted.Render(" Goes  "), d.draft.tally.String(), width)...); d.draft.cut {
+			title = "Preview of the first " + views.Size(previewSize)
+		}
+	} else {
+		head = append(head, "")
+	}
+	head = append(head, views.Box{Title: title, Status: d.pager.Status()}.Divider(t, width))
+	switch rest := max(height-len(head), 0); {
+	case d.draft == nil:
+		head = append(head, views.Empty(t, "Looking for secrets"+t.Ellipsis, width, rest)...)
+	case d.draft.err != nil:
+		head = append(head, views.Empty(t, views.Safe(d.draft.err.Error()), width, rest)...)
+	default:
+		head = append(head, d.pager.View(width, rest)...)
+	}
+	return views.Fill(t, head, width, height)
+}
+
+// choice draws options in a row, with the current one in brackets.
+func (d *Dialog) choice(label string, options []string, current int) string {
+	line := d.theme.Muted.Render(" " + label + " ")
+	for i, option := range options {
+		if i == current {
+			line += d.theme.Strong.Render("[" + option + "]")
+		} else {
+			line += d.theme.Muted.Render(" " + option + " ")
+		}
+		line += " "
+	}
+	return line
+}
