@@ -36,7 +36,7 @@ func (m *model) rootActions() []views.Action {
 	if top != nil {
 		return ways
 	}
-	return slices.Concat(m.workspace.questions.Actions(), m.rewindActions(), m.globalActions(), m.tabActions(), ways)
+	return slices.Concat(m.workspace.questions.Actions(), m.rewindActions(), m.globalActions(), m.reportActions(), m.tabActions(), ways)
 }
 
 // globalActions work in every pane.

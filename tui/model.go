@@ -22,6 +22,7 @@ type model struct {
 	theme     *views.Theme
 	workspace *workspace
 	targets   picker.Targets
+	reports   Reports
 	// started reports on the first workspace, which starts before the program does.
 	started tea.Cmd
 
@@ -45,7 +46,7 @@ type left struct{ next Source }
 
 func newModel(ctx context.Context, options Options) *model {
 	theme := themes.New(options.Theme)
-	m := &model{ctx: ctx, look: options.Theme, theme: &theme, targets: options.Targets}
+	m := &model{ctx: ctx, look: options.Theme, theme: &theme, targets: options.Targets, reports: options.Reports}
 	m.view.AltScreen, m.view.MouseMode = true, tea.MouseModeCellMotion
 	if options.Source.Session == nil {
 		m.workspace, m.started = newWorkspace(ctx, m.theme, nothingYet())

@@ -24,6 +24,7 @@ type Options struct {
 	// Source is what to show first. Without a Session, the user picks one of the Targets.
 	Source  Source
 	Targets picker.Targets
+	Reports Reports
 }
 
 // Source is a session to inspect. The inspector owns it: it connects the client,

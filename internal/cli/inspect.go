@@ -121,7 +121,10 @@ func (a *app) runScreen(cmd *cobra.Command, open func() (tui.Source, error)) err
 	if err != nil {
 		return err
 	}
-	err = tui.Run(ctx, tui.Options{Theme: theme, Source: source, Targets: &targets{app: a, cmd: cmd, flagsSpent: source.Client != nil}})
+	err = tui.Run(ctx, tui.Options{
+		Theme: theme, Source: source, Targets: &targets{app: a, cmd: cmd, flagsSpent: source.Client != nil},
+		Reports: tui.Reports{Version: version(), Dial: a.dialForReplay},
+	})
 	if errors.Is(err, context.Canceled) {
 		return cmp.Or(context.Cause(ctx), errInterrupted)
 	}

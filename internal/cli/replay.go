@@ -32,7 +32,7 @@ func (a *app) replayCommand() *cobra.Command {
   mcploupe replay report.jsonl --protocol 2025-11-25 -- mcploupe demo serve`,
 		ValidArgsFunction: a.completeRecordings,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options := replay.Options{Secrets: a.secrets, Asker: client.Nobody{}, Restarts: true}
+			options := replay.Options{Secrets: a.secrets, Asker: client.Nobody{}, Exclusive: true}
 			for _, source := range ignored {
 				pattern, err := diff.ParsePattern(source)
 				if err != nil {
@@ -89,7 +89,7 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen targe
 	for name, value := range options.Values {
 		a.secrets.Learn(name, value)
 	}
-	if a.flags.protocol == "" && plan.Revision.Known() {
+	if a.flags.protocol == "" && plan.Revision != "" {
 		s.Protocol = plan.Revision
 	}
 	a.flags.without = append(a.flags.without, plan.Without...)
@@ -101,6 +101,27 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen targe
 		}
 		return err
 	})
+}
+
+// dialForReplay makes a client for a target that was typed into the inspector.
+// The command line's flags stay out of it, since their credentials are another server's.
+func (a *app) dialForReplay(typed string, plan *replay.Plan) (*client.Client, error) {
+	words, err := config.SplitCommand(typed)
+	if err != nil {
+		return nil, err
+	}
+	launch := config.Launch{Command: words}
+	if len(words) == 1 && config.IsURL(words[0]) {
+		launch = config.Launch{URL: words[0]}
+	}
+	own := *a
+	own.flags = sharedFlags{noRecord: a.flags.noRecord, timeout: a.flags.timeout, without: plan.Without}
+	s, err := own.applyFlags(typedServer(launch))
+	if err != nil {
+		return nil, err
+	}
+	s.Protocol = plan.Revision
+	return own.newClient(s, false)
 }
 
 // recordedTarget shows how the recorded server was reached. It is for the user to run, if they trust it.

@@ -13,7 +13,6 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
-	"mcploupe/session/filter"
 	"mcploupe/session/lint"
 	"mcploupe/session/report"
 )
@@ -104,21 +103,16 @@ type printer struct{ *console }
 func (p printer) Write(text []byte) (int, error) { return len(text), p.print(text) }
 
 // choose reads a recording, and returns the frames that the flags pick, or none for all.
-func (f shareFlags) choose(ctx context.Context, recorded *session.Session) ([]protocol.Seq, error) {
-	wanted, err := filter.Parse(f.filter)
-	if err != nil {
-		return nil, fmt.Errorf("--filter: %w", err)
-	}
-	if wanted == nil && len(f.calls) == 0 {
+func (f shareFlags) choose(ctx context.Context, recorded *session.Session) (chosen []protocol.Seq, err error) {
+	if f.filter == "" && len(f.calls) == 0 {
 		return nil, recorded.Log.Read(ctx, false, func(protocol.Frame) {})
 	}
 	if err := recorded.Fold(ctx, false); err != nil {
 		return nil, err
 	}
-	var chosen []protocol.Seq
-	if wanted != nil {
-		if chosen, err = wanted.Select(ctx, recorded, 1, recorded.Log.Len()); len(chosen) == 0 {
-			return nil, cmp.Or(err, fmt.Errorf("nothing in the recording matches --filter %q", f.filter))
+	if f.filter != "" {
+		if chosen, err = report.Matching(ctx, recorded, f.filter); err != nil {
+			return nil, err
 		}
 	}
 	for _, id := range f.calls {
@@ -128,5 +122,5 @@ func (f shareFlags) choose(ctx context.Context, recorded *session.Session) ([]pr
 		}
 		chosen = append(chosen, frames...)
 	}
-	return chosen, err
+	return chosen, nil
 }

@@ -97,7 +97,9 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 		step := newStep(state, call, orphans)
 		step.restart, step.list = before != nil && before != conn && before.Closed != 0 && before.Closed < call.Request, lists[call]
 		if before == nil {
-			p.Revision, p.Without = conn.Revision, undeclared(conn)
+			if p.Without = undeclared(conn); conn.Revision.Known() {
+				p.Revision = conn.Revision
+			}
 		}
 		before, pinged = conn, pinged || call.Method == protocol.Ping
 		if step.list == nil || step.restart {

@@ -26,8 +26,9 @@ type Options struct {
 	Ignore  []diff.Pattern
 	// Asker gets the questions that the recording has no answer to.
 	Asker client.Asker
-	// Restarts restarts the server wherever the recorded one was.
-	Restarts bool
+	// Exclusive says that the client serves the replay alone. The server is then restarted
+	// wherever the recorded one was, and a question of unknown cause is put down to the step.
+	Exclusive bool
 }
 
 // Verdict is how a step compares.
@@ -79,9 +80,8 @@ func (p *Plan) Run(ctx context.Context, c *client.Client, options Options, repor
 		r.values.Supply(name, value)
 		options.Secrets.Learn(name, value)
 	}
-	defer c.SetAsker(c.Asker())
 	for _, step := range p.Steps {
-		if r.connection().Exit != nil || step.restart && r.Restarts {
+		if r.connection().Exit != nil || step.restart && r.Exclusive {
 			if err := c.Connect(ctx); err != nil {
 				return err
 			}
@@ -156,7 +156,9 @@ func (r *runner) prepare(ctx context.Context, step *Step) (client.Request, error
 		given[i].Answer = r.values.Restore(given[i].Answer)
 		answers.Learn(r.Secrets, given[i].Question, given[i].Answer)
 	}
-	r.client.SetAsker(answers.NewAgain(given, r.values, r.Asker))
+	if request.Asker = answers.NewAgain(given, r.values, r.Asker); r.Exclusive {
+		r.client.SetAsker(request.Asker)
+	}
 	return request, err
 }
 

@@ -1,12 +1,15 @@
 package report
 
 import (
+	"context"
+	"fmt"
 	"slices"
 	"time"
 
 	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
+	"mcploupe/session/filter"
 )
 
 // stderrLag is how long after a call its stderr may still arrive, since that has a pipe of its own.
@@ -148,4 +151,17 @@ func CallsWithID(state *session.State, id string) (frames []protocol.Seq) {
 		}
 	}
 	return frames
+}
+
+// Matching returns the frames of a folded session that pass a filter, of which there must be some.
+func Matching(ctx context.Context, s *session.Session, expression string) ([]protocol.Seq, error) {
+	wanted, err := filter.Parse(expression)
+	if err != nil {
+		return nil, fmt.Errorf("the filter: %w", err)
+	}
+	frames, err := wanted.Select(ctx, s, 1, s.Log.Len())
+	if err == nil && len(frames) == 0 {
+		err = fmt.Errorf("nothing in the session matches the filter %q", expression)
+	}
+	return frames, err
 }

@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"mcploupe/protocol"
@@ -30,12 +31,14 @@ type Options struct {
 	Version string
 }
 
-// Report is a session whose secrets have been found. It serves one goroutine at a time.
+// Report is a session whose secrets have been found.
 type Report struct {
-	log      *recordings.Log
-	last     protocol.Seq
-	version  string
-	started  time.Time
+	log     *recordings.Log
+	last    protocol.Seq
+	version string
+	started time.Time
+	// writing guards the redactor.
+	writing  sync.Mutex
 	redactor *recordings.Redactor
 	// excerpt is nil for the whole session.
 	excerpt *excerpt
@@ -101,6 +104,8 @@ func count(n int, thing string) string {
 
 // WriteRecording writes the report as a recording, a frame at a time.
 func (r *Report) WriteRecording(ctx context.Context, to io.Writer) (Tally, error) {
+	r.writing.Lock()
+	defer r.writing.Unlock()
 	var (
 		tally    Tally
 		out      = bufio.NewWriterSize(to, 256<<10)

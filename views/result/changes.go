@@ -25,7 +25,11 @@ func diffParts(before, after protocol.JSON) []pager.Part {
 	if len(changes) == 0 {
 		return []pager.Part{noticePart(good, "The same as the run before")}
 	}
-	parts := []pager.Part{noticePart(neutral, views.Count(len(changes), "change")+" since the run before")}
+	return append([]pager.Part{noticePart(neutral, views.Count(len(changes), "change")+" since the run before")}, ChangeParts(changes)...)
+}
+
+// ChangeParts shows each change under its path.
+func ChangeParts(changes []diff.Change) (parts []pager.Part) {
 	for i := range changes {
 		change := &changes[i]
 		source := []byte(change.Path)

@@ -15,7 +15,6 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
-	"mcploupe/session/filter"
 	"mcploupe/session/report"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
