@@ -148,21 +148,23 @@ func TestQuestionsQueueAndAWithdrawnOneCloses(t *testing.T) {
 	i.server = script.New(i.revision).Tools(askTool).On("tools/call ask",
 		pushed("q1", saying("First?")), script.Ask(`"q2"`, protocol.Elicit, saying("Second?").params()),
 		script.Notify("notifications/cancelled", `{"requestId":"q1"}`), script.Text("finished"))
-	s := i.open().WaitFor("1 of 2", "2 questions", formReady)
-	if strings.Contains(s.Screen(), "First?") {
-		s.Press("ctrl+q")
-	}
-	s.WaitFor("Second?", formReady).Press("ctrl+d").WaitFor("finished").WaitGone("1 question")
+	i.open().WaitFor("First?", "1 of 2", "2 questions", formReady).Press("ctrl+q").
+		WaitFor("Second?", "2 of 2", formReady).Press("ctrl+d").WaitFor("finished").WaitGone("1 question")
 	i.got(`{"action":"decline"}`)
 }
 
-func TestTheQuestionsOfARoundAreCounted(t *testing.T) {
+func TestTheQuestionsOfARoundQueueTogether(t *testing.T) {
 	t.Parallel()
 	i := newInquiry(t, protocol.Rev20260728)
 	i.server = script.New(i.revision).Tools(askTool).On("tools/call ask", script.Result(
 		`{"resultType":"input_required","inputRequests":{"k":{"method":"elicitation/create","params":`+nameForm.params()+
 			`},"r":{"method":"roots/list"},"s":{"method":"sampling/createMessage","params":`+textSampling.params()+`}}}`)).On("tools/call ask", script.Text("finished"))
-	i.open().WaitFor("1 of 2", "2 questions", formReady).Press("ctrl+d").WaitFor("1 question", samplingReady).Type("blue").Press("enter").WaitFor("finished")
+	i.open().WaitFor("1 of 2", "2 questions", formReady).Press("ctrl+q").WaitFor("2 of 2", samplingReady).Type("blue").Press("enter").
+		WaitFor("1 question", formReady).Press("ctrl+d").WaitFor("finished")
+	received := i.server.Received(t)
+	if got, want := string(received[len(received)-1].Params.Get("inputResponses")), `{"k":{"action":"decline"},"r":{"roots":[]},"s":`+replied("blue")+`}`; got != want {
+		t.Errorf("the retry has %s, want %s", got, want)
+	}
 }
 
 func TestTypingMeantForThePaneDoesNotAnswer(t *testing.T) {
@@ -217,9 +219,15 @@ func TestRefusingInATaskOffersToCancelIt(t *testing.T) {
 	i.server = script.New(i.revision).Tools(askTool).
 		On("tools/call ask", script.Result(`{"resultType":"task","status":"working",`+task+`}`)).
 		On(protocol.GetTask, script.Result(`{"resultType":"complete","status":"input_required",`+task+`,"inputRequests":{"k":{"method":"sampling/createMessage","params":`+textSampling.params()+`}}}`)).
+		On(protocol.UpdateTask, script.Result(`{"resultType":"complete"}`)).
 		On(protocol.CancelTask, script.Result(`{"resultType":"complete"}`))
 	i.open().WaitFor(samplingReady).Press("ctrl+d").WaitFor("Cancel the task?", "Leave it waiting").Press("enter")
 	awaitReceived(t, i.server, protocol.CancelTask)
+
+	i.open().WaitFor(samplingReady).Press("ctrl+d").WaitFor("Leave it waiting").Press("l").WaitGone("Leave it waiting").
+		command("Show a question and").WaitFor("sampling Name a colour.").Press("enter").WaitFor("Answer it after all").Press("a").
+		WaitFor(samplingReady).Type("blue").Press("enter")
+	i.got(replied("blue"))
 }
 
 func TestAModelDraftsOnlyWhenAsked(t *testing.T) {

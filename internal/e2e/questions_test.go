@@ -166,6 +166,19 @@ func TestWithNobodyToAskItCancelsAtOnce(t *testing.T) {
 	})
 }
 
+func TestPromptsAndResourcesCanAskToo(t *testing.T) {
+	t.Parallel()
+	asks := script.Result(`{"resultType":"input_required","inputRequests":{"k":{"method":"elicitation/create","params":` + nameForm.params() + `}}}`)
+	i := newInquiry(t, protocol.Rev20260728)
+	i.server.Prompts(`{"name":"p"}`).
+		On("prompts/get", asks).On("prompts/get", script.Result(`{"resultType":"complete","messages":[]}`)).
+		On("resources/read", asks).On("resources/read", script.Result(`{"resultType":"complete","contents":[]}`))
+	i.RunWithInput("one\n", i.on("prompt", "p")...).Exits(0).Says("for prompts/get p")
+	i.got(accepted(`{"name":"one","seats":2}`))
+	i.RunWithInput("two\n", i.on("read", "a://b")...).Exits(0).Says("for resources/read a://b")
+	i.got(accepted(`{"name":"two","seats":2}`))
+}
+
 func TestTimeoutEndsTheWaitOnASilentPipe(t *testing.T) {
 	inBothEras(t, func(t *testing.T, asks func(...question) *inquiry) {
 		i := asks(nameForm)

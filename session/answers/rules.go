@@ -65,9 +65,10 @@ func (r *Rule) Answer(q *session.Question, values protocol.JSON) (answer protoco
 
 // Rules are the rules of a file, in order. They are safe for concurrent use, and nil has none.
 type Rules struct {
-	all  []Rule
-	mu   sync.Mutex
-	used map[use]bool
+	all   []Rule
+	mu    sync.Mutex
+	used  map[use]bool
+	taken map[*session.Question]*Rule
 }
 
 type use struct {
@@ -76,17 +77,29 @@ type use struct {
 }
 
 // NewRules returns rules of which none is used up.
-func NewRules(rules []Rule) *Rules { return &Rules{all: rules, used: map[use]bool{}} }
+func NewRules(rules []Rule) *Rules {
+	return &Rules{all: rules, used: map[use]bool{}, taken: map[*session.Question]*Rule{}}
+}
 
 // Take returns the first rule that matches a question and that its call has not
 // used yet. When there is none it is the last that matches, unless that one calls
 // tools and so would go round for ever. It is nil if no rule applies.
+// A question gets the same rule each time.
 func (r *Rules) Take(q *session.Question) *Rule {
 	if r == nil {
 		return nil
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
+	rule, known := r.taken[q]
+	if !known {
+		rule = r.next(q)
+		r.taken[q] = rule
+	}
+	return rule
+}
+
+func (r *Rules) next(q *session.Question) *Rule {
 	var last *Rule
 	for i := range r.all {
 		rule := &r.all[i]

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"mcploupe/protocol"
 	"mcploupe/session"
@@ -163,20 +164,25 @@ func (l *link) answerRound(ctx context.Context, asked reply, round int) (protoco
 	if limit := c.options.MaxRounds; round > limit && (round-1)%limit == 0 && !c.askerFor(asked.call.Root()).MoreRounds(ctx, asked.call.Root(), round-1) {
 		return nil, &RoundsError{Rounds: round - 1}
 	}
-	var responses []protocol.Member
-	for _, question := range asked.questions {
-		answer, err := l.answerTo(ctx, question, nil)
-		if err != nil {
-			return nil, err
+	// The inspector queues a round's questions together, and a command takes them one by one.
+	responses := make([]protocol.Member, len(asked.questions))
+	var answering sync.WaitGroup
+	for i, question := range asked.questions {
+		answering.Go(func() {
+			answer, err := l.answerInRound(ctx, question)
+			if responses[i] = protocol.M(question.Key, answer); err != nil {
+				cancel(err)
+			}
+		})
+		if !c.options.Browse || (i+1)%MaxOpenQuestions == 0 {
+			answering.Wait()
 		}
-		l.noteAnswer(question, answer)
-		if failure := objection(question); answer == nil && failure != nil {
-			return nil, fmt.Errorf("%w: %s", ErrRefused, failure.Message)
+		if ctx.Err() != nil {
+			break
 		}
-		if answer == nil || question.Via == session.InError && question.VerdictOf(answer) != session.Accepted {
-			return nil, ErrRefused
-		}
-		responses = append(responses, protocol.M(question.Key, answer))
+	}
+	if answering.Wait(); ctx.Err() != nil {
+		return nil, context.Cause(ctx)
 	}
 	if asked.Error != nil && !l.awaitElicitations(ctx, asked.questions) {
 		if ctx.Err() != nil {
@@ -185,6 +191,22 @@ func (l *link) answerRound(ctx context.Context, asked reply, round int) (protoco
 		return nil, ErrRefused
 	}
 	return protocol.When(len(responses) > 0, protocol.Object(responses...)), nil
+}
+
+// answerInRound returns an answer with which the call can go on, or why there is none.
+func (l *link) answerInRound(ctx context.Context, question *session.Question) (protocol.JSON, error) {
+	answer, err := l.answerTo(ctx, question, nil)
+	if err != nil {
+		return nil, err
+	}
+	l.noteAnswer(question, answer)
+	if failure := objection(question); answer == nil && failure != nil {
+		return nil, fmt.Errorf("%w: %s", ErrRefused, failure.Message)
+	}
+	if answer == nil || question.Via == session.InError && question.VerdictOf(answer) != session.Accepted {
+		return nil, ErrRefused
+	}
+	return answer, nil
 }
 
 // awaitElicitations reports whether to retry a call whose URL elicitations have been accepted.

@@ -87,7 +87,7 @@ func (d *Desk) Person() bool { return true }
 
 // Ask implements client.Asker: by a rule if one fits, and otherwise in a dialog.
 func (d *Desk) Ask(ctx context.Context, q *session.Question) (answer protocol.JSON, err error) {
-	rule := d.options.Rules.Take(q)
+	rule := d.ruleFor(q)
 	var unfit error
 	if rule != nil {
 		answer, unfit = rule.Answer(q, nil)
@@ -112,6 +112,23 @@ func (d *Desk) Ask(ctx context.Context, q *session.Question) (answer protocol.JS
 		d.post(views.Do(func() { d.pages = append(d.pages, q) }))
 	}
 	return answer, nil
+}
+
+// ruleFor hands out the rules in the order in which the questions came, whichever is asked first.
+func (d *Desk) ruleFor(q *session.Question) *answers.Rule {
+	if d.options.Rules == nil {
+		return nil
+	}
+	var before []*session.Question
+	d.Session.Read(func(state *session.State) {
+		before = slices.Clone(state.OpenQuestions[:max(slices.Index(state.OpenQuestions, q), 0)])
+	})
+	for _, other := range before {
+		if other.Call == q.Call && answers.ForUser(other) {
+			d.options.Rules.Take(other)
+		}
+	}
+	return d.options.Rules.Take(q)
 }
 
 // Refused implements client.Asker. One notice stands for all that come while it is up.

@@ -58,9 +58,19 @@ func New(workspace *pane.Workspace, options Options) *Desk {
 	return d
 }
 
+// add queues a step in the order in which the questions came, which need not be that in which the client asks.
 func (d *Desk) add(s *step) tea.Cmd {
+	s.order = len(d.State.Questions)
+	for index, q := range slices.Backward(d.State.Questions) {
+		if q == s.question {
+			s.order = index
+			break
+		}
+	}
 	d.queue = append(d.queue, s)
-	if d.window != nil && !d.window.step.closed {
+	slices.SortStableFunc(d.queue, func(a, b *step) int { return a.order - b.order })
+	// Behind the guard, the user has not begun on the one that is up.
+	if w := d.window; w != nil && !w.closed && (!d.guard.up || w.order <= s.order) {
 		return nil
 	}
 	return tea.Batch(d.raise(s), d.guard.begin(nil))
@@ -104,7 +114,7 @@ func (d *Desk) withdraw(s *step, why error) tea.Cmd {
 	if typing && d.window == nil {
 		d.window = w
 		cmds = append(cmds, d.guard.begin(func() {
-			if d.window == w && w.step.closed {
+			if d.window == w && w.closed {
 				d.window = nil
 			}
 		}))
@@ -128,27 +138,10 @@ func (d *Desk) resume(s *step) tea.Cmd {
 	return d.raise(s)
 }
 
-// waiting counts the queue, and the questions that will follow from the same rounds.
-func (d *Desk) waiting() int {
-	count := len(d.queue)
-	for _, s := range d.queue {
-		count += s.following
-	}
-	return count
-}
-
 // Show brings up the dialog of an open question, and shows any other read-only.
 func (d *Desk) Show(q *session.Question) tea.Cmd {
-	for _, matches := range []func(*step) bool{
-		func(s *step) bool { return s.question == q },
-		// The questions of a round are put one after another.
-		func(s *step) bool {
-			return s.following > 0 && s.question.Asked == q.Asked && q.Verdict == session.Unanswered
-		},
-	} {
-		if index := slices.IndexFunc(d.queue, matches); index >= 0 {
-			return d.resume(d.queue[index])
-		}
+	if index := slices.IndexFunc(d.queue, func(s *step) bool { return s.question == q }); index >= 0 {
+		return d.resume(d.queue[index])
 	}
 	return d.review(q)
 }
@@ -173,7 +166,7 @@ func (d *Desk) Status() string {
 	}
 	switch {
 	case len(d.queue) > 0:
-		return theme.Warning.Render("? "+views.Count(d.waiting(), "question")) + key
+		return theme.Warning.Render("? "+views.Count(len(d.queue), "question")) + key
 	case len(d.pages) > 0:
 		return theme.Info.Render(theme.Wait+" "+views.Count(len(d.pages), "page")) + key
 	}

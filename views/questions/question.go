@@ -25,13 +25,6 @@ type asking struct {
 // rule that is unfit, or else from what was answered when the call was last made.
 func (d *Desk) questionStep(ctx context.Context, q *session.Question, start protocol.JSON, unfit error, settle func(protocol.JSON) tea.Cmd) (*step, tea.Cmd) {
 	a := asking{step: d.newStep(q), ctx: ctx, settle: settle}
-	if q.Via == session.InResult || q.Via == session.InError {
-		for _, other := range d.State.OpenQuestions[slices.Index(d.State.OpenQuestions, q)+1:] {
-			if other.Asked == q.Asked && answers.ForUser(other) {
-				a.following++
-			}
-		}
-	}
 	earlier, offered := answers.Offer(d.State, q)
 	switch {
 	case unfit != nil:

@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/client"
@@ -42,7 +43,24 @@ func (d *Desk) review(q *session.Question) tea.Cmd {
 	if q.Kind == session.URLQuestion && answers.ForUser(q) {
 		s.addPageButtons()
 	}
+	if q.Via == session.InTask && q.Verdict == session.Refused && q.Answer == nil && answers.ForUser(q) && !q.Task.Status.Final() && d.CannotSend() == "" {
+		s.buttons = append(s.buttons, button{key: "a", label: "Answer it after all", run: s.answerAfterAll}, s.cancelTaskButton())
+	}
 	return tea.Batch(views.Open(s), decoding)
+}
+
+// answerAfterAll asks again a task's question whose refusal the server never heard of.
+func (s *step) answerAfterAll() tea.Cmd {
+	d, q := s.desk, s.question
+	s.closed = true
+	return views.Attempt(func() error {
+		answer, err := d.Ask(d.Context, q)
+		if answer != nil {
+			_, params := client.Outgoing(q, answer)
+			_, err = d.Client.Do(d.Context, client.Request{Method: protocol.UpdateTask, Params: params})
+		}
+		return err
+	})
 }
 
 func formLines(theme *views.Theme, q *session.Question, width int) []string {

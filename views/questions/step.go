@@ -56,8 +56,8 @@ type step struct {
 	// notice means that nothing waits for it, so esc closes it.
 	notice        bool
 	aside, closed bool
-	// following counts the questions of its round that come after it.
-	following   int
+	// order is its question's place in the session.
+	order       int
 	alsoRefused int
 
 	bodyPlace    views.Rect

@@ -124,7 +124,7 @@ func (w *window) View(width, height int) []string {
 		return views.Empty(theme, "This question needs no answer any more. The dialog closes when you stop typing.", width, height)
 	}
 	var count string
-	if total := d.waiting(); total > 1 {
+	if total := len(d.queue); total > 1 {
 		count = theme.Warning.Render(fmt.Sprintf("%d of %d", slices.Index(d.queue, w.step)+1, total))
 	}
 	switch {
