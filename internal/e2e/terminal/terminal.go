@@ -62,6 +62,8 @@ func Start(cmd *exec.Cmd, columns, rows int) (*Terminal, error) {
 		}
 		return false
 	})
+	// The emulator reports a mode as supported once it has a setting for it.
+	_, _ = t.emulator.WriteString(ansi.ResetModeSynchronizedOutput)
 	var err error
 	if t.pty, err = pty.StartWithSize(cmd, size(columns, rows)); err != nil {
 		return nil, err
@@ -82,13 +84,20 @@ func (t *Terminal) answerQueries() {
 	_, _ = io.Copy(io.Discard, t.emulator)
 }
 
+// paint holds back a synchronized update until it is whole, so that no test sees half of one frame and half of another.
 func (t *Terminal) paint() {
 	buffer := make([]byte, 1<<16)
+	var shown int
 	for {
 		n, err := t.pty.Read(buffer)
 		t.mu.Lock()
 		t.output = append(t.output, buffer[:n]...)
-		_, _ = t.emulator.Write(buffer[:n]) // it fails only once closed
+		ready := t.output[shown:]
+		if begun := bytes.LastIndex(ready, []byte(ansi.SetModeSynchronizedOutput)); err == nil && begun > bytes.LastIndex(ready, []byte(ansi.ResetModeSynchronizedOutput)) {
+			ready = ready[:begun]
+		}
+		_, _ = t.emulator.Write(ready) // it fails only once closed
+		shown += len(ready)
 		close(t.painted)
 		t.painted = make(chan struct{})
 		t.mu.Unlock()
