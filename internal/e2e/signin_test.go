@@ -88,13 +88,13 @@ func TestAScriptIsToldToLogInAndThenNeedsNobody(t *testing.T) {
 	holdsNoCredential(t, u, refused.String(), login.String(), renewed.String(), log.String(), logout.String())
 }
 
-func TestATokenThatTheServerLogsIsNotRecordedOrPrinted(t *testing.T) {
+func TestATokenThatTheServerQuotesInAnErrorIsNeverShown(t *testing.T) {
 	t.Parallel()
 	u, p := newUser(t), provider.Start(t, provider.Behaviour{})
 	logInByPaste(t, u, p.URL)
 	p.Change(func(b *provider.Behaviour) {
 		b.Intercept = func(w http.ResponseWriter, r *http.Request) bool {
-			if r.Header.Get(protocol.HeaderMethod) != "echo" {
+			if r.Header.Get(protocol.HeaderMethod) != "tools/list" {
 				return false
 			}
 			body, _ := io.ReadAll(r.Body)
@@ -103,7 +103,9 @@ func TestATokenThatTheServerLogsIsNotRecordedOrPrinted(t *testing.T) {
 			return true
 		}
 	})
-	holdsNoCredential(t, u, u.Run("send", "echo", p.URL).Exits(1).Says("seen").String())
+	s := u.OpenSized(200, 50, p.URL).WaitFor("seen").Press("4", "n").WaitFor("request", "seen")
+	s.Press("q").WaitExit()
+	holdsNoCredential(t, u, u.Run("list", "tools", p.URL).Exits(1).Says("seen").String(), s.Output())
 }
 
 func TestLoginWithNoBrowserAndNoInputEnds(t *testing.T) {
@@ -171,6 +173,26 @@ func TestACommandOnATerminalSignsInOutsideItsTimeout(t *testing.T) {
 	if code := s.WaitFor("get_order").WaitExit(); code != 0 {
 		t.Errorf("exit code %d", code)
 	}
+	holdsNoCredential(t, u, s.Output())
+}
+
+func TestAChallengeToANotificationIsMetByPasteOutsideTheTimeout(t *testing.T) {
+	t.Parallel()
+	u, p := newUser(t), provider.Start(t, provider.Behaviour{Open: true})
+	opened := withBrowser(t, u)
+	p.Change(func(b *provider.Behaviour) {
+		b.Intercept = func(_ http.ResponseWriter, r *http.Request) bool {
+			if r.Method == http.MethodPost && r.Header.Get(protocol.HeaderSession) != "" {
+				p.Change(func(b *provider.Behaviour) { b.Open = false })
+			}
+			return false
+		}
+	})
+	const timeout = 3 * time.Second
+	s := u.Open("list", "tools", "--protocol", "2025-11-25", "--timeout", timeout.String(), p.URL)
+	address := opened()
+	time.Sleep(timeout) // the person is slower than the timeout
+	s.WaitFor("Address (not shown)").Type(approved(t, address)).Press("enter").WaitFor("get_order").WaitExit()
 	holdsNoCredential(t, u, s.Output())
 }
 

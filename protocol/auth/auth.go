@@ -109,9 +109,9 @@ func (a *Authorizer) SetPrompter(prompter Prompter) { a.prompter.Store(&prompter
 // Authorize implements transport.Authorizer. It renews a token that is about to expire.
 func (a *Authorizer) Authorize(ctx context.Context, request *http.Request) error {
 	journal := transport.JournalFrom(ctx)
-	if a.journal.Swap(journal) != journal && a.held.Load() == nil {
+	if a.journal.Swap(journal) != journal {
 		// Another process may have signed in since the last connection.
-		a.forgetHeld()
+		a.reload()
 	}
 	if a.zone.Load() == nil {
 		*request = *request.WithContext(a.locate(request, journal))
@@ -153,12 +153,11 @@ func (a *Authorizer) current(journal *transport.Journal) *heldGrant {
 	return a.held.Load()
 }
 
-// forgetHeld has the next request look in the store again.
-func (a *Authorizer) forgetHeld() {
+// reload has the next request look in the store again, if no grant is held.
+func (a *Authorizer) reload() {
 	a.loading.Lock()
 	defer a.loading.Unlock()
 	a.loaded = false
-	a.held.Store(nil)
 }
 
 // suits reports whether a stored grant is for the client and scopes that the options ask for.
@@ -174,7 +173,7 @@ func (a *Authorizer) Challenge(ctx context.Context, response *http.Response) (re
 	if !ok {
 		return false, nil
 	}
-	before := a.ended.Load()
+	before, wanted := a.ended.Load(), a.anew.Load() || asked.metadataURL != ""
 	if err := a.challenges.take(ctx); err != nil {
 		return false, err
 	}
@@ -188,7 +187,7 @@ func (a *Authorizer) Challenge(ctx context.Context, response *http.Response) (re
 			a.ended.Store(&outcome)
 		}
 	}
-	if errors.Is(err, errNoOAuth) {
+	if errors.Is(err, errNoOAuth) && !wanted {
 		return false, nil
 	}
 	return err == nil, err

@@ -86,9 +86,11 @@ func TestAnAnswerFromAnotherIssuerIsNeitherUsedNorShown(t *testing.T) {
 func TestAServerWithoutOAuthKeepsItsOwnRefusal(t *testing.T) {
 	p := provider.Start(t, provider.Behaviour{})
 	r := start(t, p, "", func(o *Options) { o.URL += "/keyed" }).fails(list, "HTTP 401", "-H")
-	if r.visits.Load() > 0 {
-		t.Error("someone was sent to a page that does not exist")
+	if r.visits.Load() > 0 || strings.Count(r.logged(), "HTTP status failed") != 1 {
+		t.Errorf("someone was sent to a page that does not exist, or the refusal is not logged once:\n%s", r.logged())
 	}
+	r.SetAside()
+	r.fails(list, "offers no OAuth", "-H")
 }
 
 func TestRequestsThatAreRefusedTogetherShareOneSignIn(t *testing.T) {

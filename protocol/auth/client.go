@@ -156,7 +156,10 @@ func (f *flow) register(ctx context.Context, p discovery, redirectURI string, sc
 	case err != nil:
 		return c, fmt.Errorf("cannot register at %s: %w", endpoint, err)
 	case p.guessed && (!answer.ok() || c.ID == ""):
-		return c, fmt.Errorf("%w: %s answered %v", errNoOAuth, endpoint, answer)
+		return c, fmt.Errorf("%w: %w", errNoOAuth, &transport.Failure{
+			Reason: fmt.Sprintf("%s answered %v", endpoint, answer),
+			Hint:   "If the server takes a key or a token of its own, pass that with -H 'Authorization: Bearer TOKEN'.",
+		})
 	case !answer.ok():
 		return c, &transport.Failure{Reason: fmt.Sprintf("%s refused to register a client: %v", endpoint, answer), Hint: adviceOnClients}
 	case c.ID == "":

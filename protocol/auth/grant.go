@@ -13,8 +13,6 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
-
-	"mcploupe/protocol/transport"
 )
 
 const (
@@ -142,13 +140,14 @@ func (f *flow) requestToken(ctx context.Context, step string, g grant, form url.
 		config.ClientSecret, config.AuthStyle = f.secretOf(g.Client), oauth2.AuthStyleInHeader
 	}
 	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, f.clientFor(g)))
-	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
+	switch refused, ok := errors.AsType[*oauth2.RetrieveError](err); {
+	case ok:
 		err = &refusal{refused.Response.StatusCode, refused.ErrorCode, refused.ErrorDescription}
-	} else if err != nil {
+	case err != nil:
 		err = fmt.Errorf("no token from %s: %w", g.TokenURL, withoutURL(err))
-	} else if !httpguts.ValidHeaderFieldValue(token.AccessToken) {
+	case !httpguts.ValidHeaderFieldValue(token.AccessToken):
 		err = errors.New("the access token holds characters that no header can carry")
-	} else if strings.EqualFold(token.TokenType, "DPoP") {
+	case strings.EqualFold(token.TokenType, "DPoP"):
 		err = errors.New("the token is a DPoP token, and only Bearer tokens are supported")
 	}
 	if err != nil {
@@ -243,73 +242,4 @@ func (f *flow) refresh(ctx context.Context, g grant) (*heldGrant, error) {
 	}
 	g.AccessToken, g.RefreshToken = "", ""
 	return &heldGrant{grant: g}, errSignInAgain
-}
-
-// SignOut removes what is stored for the server, its client registration included, and has the
-// tokens revoked where the issuer offers that. It returns the issuer, or "" if there was no sign-in.
-// journal is used only if there has been no connection.
-func (a *Authorizer) SignOut(ctx context.Context, journal *transport.Journal) (issuer string, err error) {
-	if latest := a.journal.Load(); latest != nil {
-		journal = latest
-	}
-	f, store := a.newFlow(journal), a.options.Store
-	if err := a.renewals.take(ctx); err != nil {
-		return "", err
-	}
-	defer a.renewals.release()
-	defer a.forgetHeld()
-	key, last := f.binding().grantKey, a.held.Load()
-	if last != nil {
-		key = last.grantKey
-	}
-	if key.Issuer == "" {
-		return "", nil
-	}
-	unlock, err := store.lock(ctx, key.name())
-	if err != nil {
-		return "", f.fail(stepSignOut, err)
-	}
-	defer unlock()
-	if stored := f.stored(key); stored != nil {
-		last = stored
-	}
-	if err := errors.Join(store.remove(key.name()), store.remove(registrationName(key.Issuer))); err != nil {
-		return "", f.fail(stepSignOut, err)
-	}
-	if err := store.remove(a.bindingName()); err != nil {
-		return "", f.fail(stepSignOut, err)
-	}
-	if last != nil {
-		if err := errors.Join(f.revoke(ctx, last.grant, "refresh_token", last.RefreshToken), f.revoke(ctx, last.grant, "access_token", last.AccessToken)); err != nil {
-			f.warn("the tokens are removed here, but %s may still honour them: %v", key.Issuer, err)
-		}
-	}
-	f.pass(stepSignOut, "removed the credentials of %s", key.Issuer)
-	return key.Issuer, nil
-}
-
-func (f *flow) revoke(ctx context.Context, g grant, kind, token string) error {
-	if g.RevocationURL == "" || token == "" {
-		return nil
-	}
-	form, err := f.proof(g)
-	if err != nil {
-		return err
-	}
-	form.Set("token", token)
-	form.Set("token_type_hint", kind)
-	head := http.Request{Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}}
-	if g.Client.Method == methodBasic {
-		head.SetBasicAuth(url.QueryEscape(g.Client.ID), url.QueryEscape(f.secretOf(g.Client)))
-	} else {
-		form.Set("client_id", g.Client.ID)
-	}
-	const patience = 5 * time.Second
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	answer, err := exchange(ctx, f.clientFor(g), http.MethodPost, g.RevocationURL, head.Header, form.Encode())
-	if err == nil && !answer.ok() && answer.object.Get("error").Text() != "unsupported_token_type" {
-		return errors.New(answer.String())
-	}
-	return err
 }

@@ -19,6 +19,7 @@ type Key struct {
 
 // ParseKey reads an RSA, elliptic-curve or Ed25519 key in PEM. id, if not empty, is sent as its kid.
 func ParseKey(pem []byte, id string) (*Key, error) {
+	pem = bytes.ReplaceAll(bytes.ReplaceAll(pem, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
 	// openssl may write the curve's parameters, and users a certificate, ahead of the key.
 	if at := bytes.Index(pem, []byte("PRIVATE KEY-----")); at >= 0 {
 		pem = pem[max(bytes.LastIndex(pem[:at], []byte("-----BEGIN")), 0):]

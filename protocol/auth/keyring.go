@@ -75,7 +75,7 @@ func (s *Store) ask(call func() error) error {
 }
 
 func (s *Store) readKeyring(entry keyringEntry) ([]byte, error) {
-	var encoded string
+	var encoded []byte
 	for i := range entry.Parts {
 		var part string
 		if err := s.ask(func() (err error) {
@@ -84,9 +84,9 @@ func (s *Store) readKeyring(entry keyringEntry) ([]byte, error) {
 		}); err != nil {
 			return nil, err
 		}
-		encoded += part
+		encoded = append(encoded, part...)
 	}
-	return base64.StdEncoding.DecodeString(encoded)
+	return base64.StdEncoding.AppendDecode(nil, encoded)
 }
 
 // writeKeyring encodes the record, so that no part ends within a character.

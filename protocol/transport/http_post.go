@@ -93,7 +93,7 @@ func (p *post) send(ctx context.Context) error {
 	}
 	err := p.sendStreamable(ctx)
 	status, refused := errors.AsType[*StatusError](err)
-	if !refused || c.reached.Load() {
+	if !refused || c.reached.Load() || c.authorizer != nil && refusesCredentials(status.Status) {
 		return err
 	}
 	if status.Refusal() && p.message.Method.Is(protocol.Discover) {

@@ -32,7 +32,11 @@ func (h HTTP) NewJournal(sink Sink) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Journal{sink: sink, masker: masker{configured: canonical(h.Header), learn: h.LearnSecret, echoes: &echoes{}}, base: base}, nil
+	seen := &echoes{}
+	if h.Authorizer != nil {
+		sink = seen.maskMessages(sink)
+	}
+	return &Journal{sink: sink, masker: masker{configured: canonical(h.Header), learn: h.LearnSecret, echoes: seen}, base: base}, nil
 }
 
 type journalKey struct{}

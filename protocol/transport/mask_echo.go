@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"sync"
@@ -40,3 +41,24 @@ func (e *echoes) mask(text string) string {
 
 // Redact masks the tokens, codes and secrets of OAuth that the journal has lately seen.
 func (j *Journal) Redact(text string) string { return j.masker.echoes.mask(text) }
+
+func (e *echoes) within(data []byte) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.ContainsFunc(e.values, func(value string) bool { return bytes.Contains(data, []byte(value)) })
+}
+
+// maskMessages wraps a sink so that a server's errors and log messages do not bring our tokens to
+// the screen. Results and requests stay as they came, since they are printed, saved and sent back.
+func (e *echoes) maskMessages(sink Sink) Sink {
+	return func(frame protocol.Frame) {
+		if frame.From == protocol.Server && frame.Channel == protocol.Wire && e.within(frame.Data) {
+			message := protocol.Parse(frame.Data)
+			masked, err := protocol.Check([]byte(e.mask(string(frame.Data))))
+			if err == nil && (message.Failure() != nil || message.Method.Is(protocol.LogMessage)) {
+				frame.Data = masked
+			}
+		}
+		sink(frame)
+	}
+}

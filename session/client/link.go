@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
@@ -133,13 +134,26 @@ func (l *link) post(ctx context.Context, data protocol.JSON) error {
 	if l.ctx.Err() != nil || l.closing.Load() {
 		return ErrNotConnected
 	}
-	ctx, cancel := context.WithTimeout(ctx, l.client.options.Timeout)
+	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	select {
-	case err := <-l.send(ctx, outgoing{data: data}):
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
+	sent := l.send(ctx, outgoing{data: data})
+	clock, timeout := &l.client.clock, l.client.options.Timeout
+	for began, _ := clock.now(); ; {
+		var expired <-chan time.Time
+		now, resumed := clock.now()
+		if left := timeout - now.Sub(began); left <= 0 {
+			return context.DeadlineExceeded
+		} else if resumed == nil {
+			expired = time.After(left)
+		}
+		select {
+		case err := <-sent:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-expired:
+		case <-resumed:
+		}
 	}
 }
 

@@ -123,6 +123,8 @@ func (d *visitDialog) lines(width, height int) []string {
 		below = append(below, views.Wrap(theme.Failure, theme.Cross+" "+views.Safe(d.problem), inner)...)
 	case d.opened:
 		below = append(below, theme.Success.Render(theme.Check+" Opened. Waiting for the browser to come back."))
+	case d.open != nil && d.pasted.Value() == "":
+		below = append(below, theme.Accent.Render("enter")+" opens the page in your browser.")
 	default:
 		below = append(below, "")
 	}
