@@ -50,6 +50,8 @@ var eventDecoders = map[string]func([]byte) (Event, error){
 	"attached":      decodeEvent[Attached],
 	"notice":        decodeEvent[Notice],
 	"note":          decodeEvent[Note],
+	"held":          decodeHeld,
+	"released":      decodeEvent[Released],
 	"step":          decodeEvent[Step],
 	"http-request":  decodeHTTPRequest,
 	"http-response": decodeHTTPResponse,
@@ -197,6 +199,8 @@ func (e Attached) Summary() string {
 type Notice struct {
 	Text    string `json:"text"`
 	Warning bool   `json:"warning,omitzero"`
+	// Next names the file, in the same folder, in which the recording goes on.
+	Next string `json:"next,omitempty"`
 }
 
 func (Notice) EventType() string { return "notice" }

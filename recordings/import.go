@@ -32,7 +32,7 @@ type importer struct {
 
 // identify tells the file's format from its start. Its errors read on from the file's name.
 func (s *source) identify() error {
-	info, err := s.file.Stat()
+	info, err := s.file().Stat()
 	if err != nil {
 		return fmt.Errorf("cannot be read: %w", err)
 	}
@@ -42,7 +42,7 @@ func (s *source) identify() error {
 	s.regular = info.Mode().IsRegular()
 	s.total.Store(info.Size())
 	s.header.time = info.ModTime()
-	s.text = bufio.NewReaderSize(countingReader{s.file, &s.fetched}, sniffSize)
+	s.text = bufio.NewReaderSize(countingReader{s.file(), &s.fetched}, sniffSize)
 	if mark, _ := s.text.Peek(len(byteOrderMark)); bytes.Equal(mark, byteOrderMark) {
 		_, _ = s.text.Discard(len(mark))
 	} else if s.utf16 = hasPrefix(mark, "\xFF\xFE") || hasPrefix(mark, "\xFE\xFF"); s.utf16 {

@@ -17,7 +17,8 @@ import (
 
 // source is the file behind an opened log.
 type source struct {
-	file    *os.File
+	// current changes when a followed recording goes on in another file.
+	current atomic.Pointer[os.File]
 	regular bool
 	header  header
 	// importer and text are set for a file that cannot be indexed where it lies.
@@ -37,7 +38,16 @@ type source struct {
 	line     int   // the number of lines before it
 	lastTime time.Time
 	damage   damage
+
+	// earlier are the files before the current one, and base is the size of what was read of them.
+	earlier []*os.File
+	base    int64
+	// copiedBefore is the time before which the current file repeats frames of theirs.
+	copiedBefore time.Time
+	next         sequel
 }
+
+func (s *source) file() *os.File { return s.current.Load() }
 
 // Open opens a recording, an mcpsnoop session, an Inspector export or a file of
 // JSON-RPC lines. It reads only enough to tell which; Read does the rest.
@@ -46,7 +56,8 @@ func Open(path string) (*Log, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &source{file: file}
+	s := &source{}
+	s.current.Store(file)
 	if err := s.identify(); err != nil {
 		_ = file.Close()
 		return nil, fmt.Errorf("%s %w", path, err)
@@ -62,12 +73,19 @@ func Open(path string) (*Log, error) {
 }
 
 func (s *source) close() (err error) {
-	s.closeOnce.Do(func() { err = s.file.Close() })
+	s.closeOnce.Do(func() {
+		err = s.file().Close()
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, file := range s.earlier {
+			err = errors.Join(err, file.Close())
+		}
+	})
 	return err
 }
 
 // Live reports whether a process is recording to an opened file now.
-func (l *Log) Live() bool { return l.source != nil && l.source.regular && isLive(l.source.file) }
+func (l *Log) Live() bool { return l.source != nil && l.source.regular && isLive(l.source.file()) }
 
 // Progress returns how many bytes of an opened file have been read, and how many it has.
 func (l *Log) Progress() (read, total int64) {
@@ -89,8 +107,8 @@ func (l *Log) Read(ctx context.Context, follow bool, each func(protocol.Frame)) 
 	var watcher *watcher
 	if follow && s.regular {
 		var err error
-		if watcher, err = watch(s.file.Name()); err != nil {
-			return errors.Join(l.Read(ctx, false, each), fmt.Errorf("cannot follow %s: %w", s.file.Name(), err))
+		if watcher, err = watch(s.file().Name()); err != nil {
+			return errors.Join(l.Read(ctx, false, each), fmt.Errorf("cannot follow %s: %w", s.file().Name(), err))
 		}
 		defer watcher.close()
 	}
@@ -121,6 +139,11 @@ func (l *Log) follow(ctx context.Context, watcher *watcher) error {
 		if err != nil {
 			return err
 		}
+		if moved, err := l.moveOn(watcher); err != nil {
+			return err
+		} else if moved {
+			continue
+		}
 		changed, err := watcher.wait(ctx, partial)
 		if err != nil {
 			return err
@@ -139,7 +162,7 @@ func (l *Log) Annotate(frame protocol.Frame) error {
 		return errors.New("only an opened file can be annotated")
 	}
 	if s.importer != nil {
-		return fmt.Errorf("%s (%s) cannot take notes: convert it with `mcploupe share -o FILE.jsonl`, and open that", s.file.Name(), s.importer.name)
+		return fmt.Errorf("%s (%s) cannot take notes: convert it with `mcploupe share -o FILE.jsonl`, and open that", s.file().Name(), s.importer.name)
 	}
 	s.mu.Lock()
 	frame.Time, frame.Valid = after(time.Now().Round(0), s.lastTime), protocol.Valid(frame.Data)
@@ -156,7 +179,7 @@ func (l *Log) Annotate(frame protocol.Frame) error {
 }
 
 func (s *source) appendLine(line []byte) (err error) {
-	file, err := os.OpenFile(s.file.Name(), os.O_RDWR|os.O_APPEND, 0)
+	file, err := os.OpenFile(s.file().Name(), os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}
@@ -165,7 +188,7 @@ func (s *source) appendLine(line []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	if opened, err := s.file.Stat(); err != nil || !os.SameFile(opened, now) {
+	if opened, err := s.file().Stat(); err != nil || !os.SameFile(opened, now) {
 		return errChanged
 	}
 	var last [1]byte

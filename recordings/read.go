@@ -95,7 +95,7 @@ func (l *Log) catchUp(ctx context.Context, final bool) (partial bool, err error)
 	s := l.source
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	info, err := s.file.Stat()
+	info, err := s.file().Stat()
 	if err != nil {
 		return false, err
 	}
@@ -120,7 +120,7 @@ func (l *Log) catchUp(ctx context.Context, final bool) (partial bool, err error)
 			if spare = nil; b == nil || cap(b.data) > maxAhead*runSize {
 				b = &block{ready: make(chan struct{}, 1)}
 			}
-			if err := b.load(ctx, s.file, next, end); err != nil {
+			if err := b.load(ctx, s.file(), next, end); err != nil {
 				return false, err
 			}
 			next, queue = next+b.size, append(queue, b)
@@ -152,11 +152,12 @@ func (l *Log) admit(line *decodedLine, final bool) {
 		s.line++
 	}
 	if broken {
-		s.damage.add(number, start, line.err, !line.ended)
+		s.damage.add(number, s.base+start, line.err, !line.ended)
 	}
-	if line.err != nil {
+	if line.err != nil || s.base > 0 && line.frame.Time.Before(s.copiedBefore) {
 		return
 	}
+	s.noteSequel(line.frame)
 	l.reportDamage()
 	if s.lastTime.IsZero() {
 		s.lastTime = line.frame.Time.Add(-time.Nanosecond)
@@ -165,7 +166,7 @@ func (l *Log) admit(line *decodedLine, final bool) {
 		line.form |= retimed
 	}
 	s.lastTime = line.frame.Time
-	l.index.add(&line.frame, start, s.offset, line.form)
+	l.index.add(&line.frame, s.base+start, s.base+s.offset, line.form)
 	s.each(line.frame)
 }
 

@@ -34,6 +34,9 @@ type Options struct {
 	// Secrets are masked in everything that is written.
 	Secrets *Secrets
 
+	// WriteOnly is for a recorder that never reads its log, whose memory then stays flat. No
+	// index is kept, and frames that do not reach the file are lost, as Status.Err tells.
+	WriteOnly bool
 	// RollAt is the size past which an automatic recording goes on in a new file. Zero means never.
 	RollAt int64
 	// Carry returns the frames that a new file needs in order to make sense, such as
@@ -108,7 +111,7 @@ func (w *writer) use(file *os.File, recording bool) {
 // fallBack moves on to the next best place after a failure, or to the first with a nil cause.
 func (l *Log) fallBack(cause error) {
 	var file *os.File
-	if l.writer.file == nil || l.writer.recording {
+	if (l.writer.file == nil || l.writer.recording) && !l.writer.options.WriteOnly {
 		// Without a temporary file, memory serves.
 		file, _ = createUnlinked()
 	}
@@ -137,7 +140,9 @@ func (l *Log) Append(frame protocol.Frame) {
 	} else {
 		full = l.store.buffer(head, body, []byte(lineEnd)) >= bufferSize
 	}
-	l.index.add(&frame, start, l.store.end(), form|secrecy)
+	if !w.options.WriteOnly {
+		l.index.add(&frame, start, l.store.end(), form|secrecy)
+	}
 	if full {
 		l.writePending()
 	}
@@ -192,7 +197,10 @@ func (l *Log) write(more ...[]byte) {
 		}
 		l.fallBack(err)
 	}
-	data := slices.Concat(parts...)
+	var data []byte
+	if !w.options.WriteOnly {
+		data = slices.Concat(parts...)
+	}
 	l.store.settle(extent{size: int64(len(data)), data: data})
 }
 
@@ -220,7 +228,7 @@ func (l *Log) roll() {
 	if len(carried) > 0 {
 		start = carried[0].Time.Add(-time.Nanosecond)
 	}
-	lines := noticeLine(start, "this recording continues "+filepath.Base(old.Name()))
+	lines := noticeLine(start, protocol.Notice{Text: "this recording continues " + filepath.Base(old.Name())})
 	for _, frame := range carried {
 		stored, _ := l.conceal(&frame)
 		lines = appendLine(lines, stored)
@@ -231,7 +239,8 @@ func (l *Log) roll() {
 		return
 	}
 	// The notice is a courtesy to readers, so failing to write it costs nothing.
-	_, _ = old.Write(noticeLine(w.lastTime.Add(time.Nanosecond), "this recording goes on in "+filepath.Base(w.file.Name())))
+	next := filepath.Base(w.file.Name())
+	_, _ = old.Write(noticeLine(w.lastTime.Add(time.Nanosecond), protocol.Notice{Text: "this recording goes on in " + next, Next: next}))
 	unlock(old)
 	for _, file := range older {
 		l.store.forget(file)
@@ -240,8 +249,8 @@ func (l *Log) roll() {
 	w.retired = []*os.File{old}
 }
 
-func noticeLine(at time.Time, text string) []byte {
-	frame := protocol.EventFrame(protocol.Client, protocol.Notice{Text: text})
+func noticeLine(at time.Time, notice protocol.Notice) []byte {
+	frame := protocol.EventFrame(protocol.Client, notice)
 	frame.Time, frame.Valid = at, true
 	return appendLine(nil, frame)
 }

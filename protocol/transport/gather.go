@@ -43,6 +43,9 @@ type Gatherer struct {
 // Len returns the number of bytes written since the last Take.
 func (g *Gatherer) Len() int64 { return g.size }
 
+// Reuse gives an empty gatherer a buffer to fill first. A payload that fits is not copied again.
+func (g *Gatherer) Reuse(buffer []byte) { g.blocks = append(g.blocks, buffer[:0]) }
+
 func (g *Gatherer) overLimit() bool {
 	if g.limit == 0 {
 		return g.size > protocol.MaxMessageSize

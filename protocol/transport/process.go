@@ -121,12 +121,15 @@ func (p *Process) Run(stdout, stderr io.WriteCloser) protocol.Exit {
 }
 
 // copyPipe copies until the pipe's end or, once its deadline has passed, until it is empty.
+// If the writer fails, the pipe is closed, so that the server finds out.
 func copyPipe(to io.WriteCloser, pipe *os.File) {
 	buffer := make([]byte, readSize)
 	for {
 		n, err := pipe.Read(buffer)
 		if n > 0 {
-			_, _ = to.Write(buffer[:n])
+			if _, refused := to.Write(buffer[:n]); refused != nil {
+				err = refused
+			}
 		}
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			drain(to, pipe, buffer)

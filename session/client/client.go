@@ -17,6 +17,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
 	"mcploupe/session"
+	"mcploupe/session/breakpoints"
 )
 
 // Defaults for the Options that are left zero.
@@ -80,6 +81,7 @@ type Client struct {
 	options Options
 	clock   clock
 	tasks   *scheduler
+	gate    *breakpoints.Gate
 	memory  taskMemory
 	// taskLimit is how long a command waits for a task: MaxTime if that was given, or else 0 for no limit.
 	taskLimit time.Duration
@@ -118,7 +120,7 @@ func New(live *session.Session, options Options) *Client {
 	options.MaxTime = cmp.Or(options.MaxTime, max(DefaultMaxTime, options.Timeout))
 	options.MaxRounds = cmp.Or(options.MaxRounds, DefaultMaxRounds)
 	c := &Client{
-		session: live, options: options, asker: options.Asker, preferences: options.Preferences,
+		session: live, gate: breakpoints.New(), options: options, asker: options.Asker, preferences: options.Preferences,
 		waiters: map[*session.Call]*waiter{}, operations: map[*session.Call]*Operation{},
 		taskWaits: map[*session.Task]context.CancelCauseFunc{}, interrupt: func() {},
 	}
@@ -249,7 +251,7 @@ func (c *Client) observe(update *session.Update) {
 		l.end(&NoAnswer{Cause: exit.Summary(), Hint: exit.Hint})
 	}
 	c.tasks.observe(update)
-	if update.Frame.From != protocol.Server {
+	if update.Frame.From != protocol.Server || update.Frame.Seq == l.answeredAhead {
 		return
 	}
 	l.takeQuestions(update)

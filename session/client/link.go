@@ -29,6 +29,8 @@ type link struct {
 	asking atomic.Int32
 	// lastTurn closes when the latest question has been dealt with. Only the fold's observer touches it.
 	lastTurn <-chan struct{}
+	// answeredAhead is the server's latest request that was answered at a breakpoint. It is the observer's too.
+	answeredAhead protocol.Seq
 
 	// sending keeps the order of the wire and of the log the same, and holds back replies until conn is set.
 	sending sync.Mutex
@@ -68,7 +70,7 @@ func (c *Client) dial(ctx context.Context) (*link, error) {
 	l.number, l.turn, c.link = c.links, c.turn, l
 	c.mu.Unlock()
 
-	conn, err := c.options.Dialer.Dial(ctx, l.log)
+	conn, err := c.options.Dialer.Dial(ctx, l.receive)
 	if err != nil {
 		c.session.Sync()
 		if cause := context.Cause(l.ctx); cause != nil {
@@ -117,6 +119,16 @@ func (l *link) send(ctx context.Context, message outgoing) <-chan error {
 	if message.revision == "" {
 		message.revision = l.revision()
 	}
+	if l.client.gate.Armed() {
+		if sent, taken := l.offerOutgoing(ctx, message); taken {
+			return sent
+		}
+	}
+	return l.transmit(ctx, message)
+}
+
+// transmit is send past the breakpoints.
+func (l *link) transmit(ctx context.Context, message outgoing) <-chan error {
 	l.sending.Lock()
 	defer l.sending.Unlock()
 	exchange := l.conn.NextExchange()
