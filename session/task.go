@@ -85,6 +85,7 @@ type Task struct {
 	PollFailures int
 	PollProblem  string
 
+	// Questions are those that it raised or, for a task that the client hosts, the one that it stands for.
 	Questions []*Question
 	// Outcome is the frame that holds its result or error. Session.LoadTask reads it.
 	Outcome protocol.Seq

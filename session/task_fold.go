@@ -39,6 +39,11 @@ func (u *Update) createTask(raw protocol.JSON, request *pending) bool {
 	arguments := u.Params.Get("arguments")
 	task.Call, task.Arguments = call, string(arguments[:min(len(arguments), shownArguments)])
 	task.Tool = call.Name
+	for _, question := range u.State.OpenQuestions {
+		if question.Request == call && question.Via == Pushed {
+			task.Questions = append(task.Questions, question)
+		}
+	}
 	call.Status, call.extend().task = Working, task
 	if request.token != "" && !task.Extension {
 		task.token = requestKey{call.From, request.token}

@@ -18,7 +18,7 @@ func (w *workspace) traffic() *traffic.Pane { return w.panes[tabNamed(trafficTab
 
 // seenBy returns the workspace that a tab shows.
 func (w *workspace) seenBy(tab int) *pane.Workspace {
-	if tab < tabNamed(trafficTab) || tab == tabNamed("Tasks") {
+	if tab < tabNamed(trafficTab) || tab == tabNamed(tasksTab) {
 		return w.then
 	}
 	return w.Workspace

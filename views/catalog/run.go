@@ -178,7 +178,7 @@ func (p *Pane) progressLines(call *session.Call, width int) []string {
 		lines, note = append(lines, amount), progress.Message
 	}
 	if task := call.Task(); task != nil {
-		note = strings.TrimSpace("Task " + task.ID + " is " + string(task.Status) + "; b shows it on the board.\n" + task.Message)
+		note = strings.TrimSpace("Task " + task.ID + ": " + string(task.Status) + " (b shows the board)\n" + task.Message)
 	}
 	if call.Status == session.Asking {
 		note = "The server has asked a question, and waits for the answer."

@@ -23,7 +23,7 @@ func (p *Pane) taskActions() []views.Action {
 	return []views.Action{
 		{
 			Keys: views.Keys("a"), Label: "Answer the task's question", Hint: "answer",
-			Unavailable: views.Unless(question != nil, "The task has no open question"),
+			Unavailable: cmp.Or(ws.CannotSend(), views.Unless(question != nil, "The task has no open question")),
 			Run:         func() tea.Cmd { return views.Send(pane.ShowQuestion{Question: question}) },
 		},
 		{
@@ -61,7 +61,7 @@ func cannotCancel(state *session.State, task *session.Task) string {
 
 func (p *Pane) boardActions() []views.Action {
 	ws := p.ws
-	if ws.Client == nil {
+	if ws.Client == nil || ws.Rewound {
 		return nil
 	}
 	pause := views.Action{Keys: views.Keys("p"), Label: "Pause polling", Hint: "pause"}

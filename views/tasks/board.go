@@ -42,6 +42,8 @@ func (p *Pane) View(width, height int) []string {
 func (p *Pane) emptyNote() string {
 	conn := p.ws.State.Current()
 	switch {
+	case p.ws.Rewound:
+		return "No call had become a task by then."
 	case p.ws.Client == nil:
 		return "No call in this session has become a task."
 	case conn == nil || conn.Ready == 0:
@@ -137,12 +139,12 @@ func (p *Pane) drawCard(paint painter, task *session.Task, width int) []string {
 	}
 	side := edge.Render(theme.Vertical)
 	line := func(text string) string { return side + " " + text + " " + side }
-	standing := paint.standing(task, inner)
+	standing := paint.standing(task)
 	return []string{
 		rule(theme.TopLeft, title, strings.TrimSpace(paint.flag(task)+" "+theme.Muted.Render(paint.age(task))), theme.TopRight),
 		line(views.Fit(theme, paint.subject(task, inner), inner)),
 		line(views.Fit(theme, paint.message(task, inner), inner)),
-		line(views.Spread(theme, standing, paint.gauge(task, p.ws.Client != nil, inner-views.Width(standing)-2), inner)),
+		line(views.Spread(theme, standing, paint.gauge(task, p.ws.CannotSend() == "", inner-views.Width(standing)-2), inner)),
 		line(paint.strip(task, inner)),
 		rule(theme.BottomLeft, theme.Faint.Render(shortID(task)), paint.life(task), theme.BottomRight),
 	}
@@ -191,9 +193,11 @@ func (p *Pane) drawRow(paint painter, task *session.Task, width int) []string {
 	rest := width - lead - 4
 	times, gauge := strings.TrimSpace(paint.flag(task)+" "+theme.Muted.Render(paint.age(task))), ""
 	if width >= roomyFrom {
-		gauge = views.Join(theme, paint.gauge(task, p.ws.Client != nil, gaugeWidth), paint.life(task))
+		if gauge = paint.life(task); !task.Status.Ended() {
+			gauge = views.Join(theme, paint.gauge(task, p.ws.CannotSend() == "", gaugeWidth), gauge)
+		}
 	}
-	upper := views.Fit(theme, paint.standing(task, lead), lead) + " " +
+	upper := views.Fit(theme, paint.standing(task), lead) + " " +
 		views.Spread(theme, paint.title(task, rest)+" "+paint.subject(task, rest), times, rest)
 	lower := paint.strip(task, lead-1) + "  " + views.Spread(theme, paint.message(task, rest), gauge, rest)
 	if lower = views.Fit(theme, "  "+lower, width); task == p.selected && theme.Colour {

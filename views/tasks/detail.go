@@ -45,8 +45,9 @@ func (d *detail) open() tea.Cmd {
 	if d.ws.CannotSend() != "" || d.task.Settled() {
 		return d.refresh()
 	}
+	task := d.task
 	return func() tea.Msg {
-		d.ws.Client.FollowTask(d.task)
+		d.ws.Client.FollowTask(task)
 		return nil
 	}
 }
@@ -56,7 +57,10 @@ func (d *detail) refresh() tea.Cmd {
 	if seq == d.asked {
 		return nil
 	}
-	d.asked = seq
+	if d.asked, d.shown = seq, 0; seq == 0 {
+		d.focusResult(false)
+		return nil
+	}
 	shown := result.Outcome{Method: protocol.CallTool}
 	if task.Call != nil {
 		shown.Method = task.Call.Method

@@ -29,8 +29,9 @@ func laneOf(status session.TaskStatus) lane {
 
 // lanes sorts a session's tasks by status. Its work follows the transitions, not the tasks or their polls.
 type lanes struct {
+	of *session.State
 	// seen counts the state's TaskMoves that have been taken in.
-	seen int
+	seen, arrivals int
 	// cards holds each lane's tasks in order of arrival. They are shown newest first.
 	cards  [laneCount][]card
 	places map[*session.Task]place
@@ -48,19 +49,33 @@ type place struct {
 	arrival int
 }
 
+// update takes in the new transitions. Another state, such as a rewound one, is sorted afresh.
 func (l *lanes) update(state *session.State) {
-	for ; l.seen < len(state.TaskMoves); l.seen++ {
-		task := state.TaskMoves[l.seen]
-		l.latest = max(l.latest, task.Latest().At)
-		to := laneOf(task.Status)
-		if from, placed := l.places[task]; placed && from.lane == to {
-			continue
-		} else if placed {
-			at := l.offset(from)
-			l.cards[from.lane] = slices.Delete(l.cards[from.lane], at, at+1)
+	if l.of != state {
+		*l = lanes{of: state, seen: len(state.TaskMoves), places: map[*session.Task]place{}}
+		byAge := func(a, b *session.Task) int { return cmp.Compare(a.Latest().Seq, b.Latest().Seq) }
+		for _, task := range slices.SortedStableFunc(slices.Values(state.Tasks), byAge) {
+			if len(task.Transitions) > 0 {
+				l.put(task)
+			}
 		}
-		l.cards[to], l.places[task] = append(l.cards[to], card{task, l.seen}), place{to, l.seen}
 	}
+	for ; l.seen < len(state.TaskMoves); l.seen++ {
+		l.put(state.TaskMoves[l.seen])
+	}
+}
+
+func (l *lanes) put(task *session.Task) {
+	l.latest = max(l.latest, task.Latest().At)
+	to := laneOf(task.Status)
+	if from, placed := l.places[task]; placed && from.lane == to {
+		return
+	} else if placed {
+		at := l.offset(from)
+		l.cards[from.lane] = slices.Delete(l.cards[from.lane], at, at+1)
+	}
+	l.arrivals++
+	l.cards[to], l.places[task] = append(l.cards[to], card{task, l.arrivals}), place{to, l.arrivals}
 }
 
 func (l *lanes) offset(p place) int {

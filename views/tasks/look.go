@@ -147,14 +147,14 @@ func (p painter) fresh(task *session.Task) bool {
 }
 
 // standing draws a task's status, with the one before if it has just changed.
-func (p painter) standing(task *session.Task, width int) string {
+func (p painter) standing(task *session.Task) string {
 	theme, status := p.theme, p.status(task.Status)
 	if count := len(task.Transitions); count > 1 && p.fresh(task) && !task.Latest().Illegal {
 		style, glyph := statusLook(theme, task.Transitions[count-2].Status)
 		return style.Render(glyph) + theme.Strong.Render(" "+theme.Out+" ") + theme.Strong.Under(status)
 	}
 	if call := task.Call; call != nil && task.Status == session.TaskCompleted && call.Status == session.ToolFailed {
-		return views.Clip(theme, status+theme.Failure.Render(", tool error"), width)
+		return status + theme.Failure.Render(" isError")
 	}
 	return status
 }

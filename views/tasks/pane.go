@@ -3,6 +3,7 @@
 package tasks
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -43,19 +44,37 @@ type hit struct {
 
 // New returns the board of a workspace.
 func New(ws *pane.Workspace) pane.Pane {
-	return &Pane{ws: ws, theme: ws.Theme, lanes: lanes{places: map[*session.Task]place{}}}
+	return &Pane{ws: ws, theme: ws.Theme}
 }
 
 // Refresh implements pane.Pane.
 func (p *Pane) Refresh() tea.Cmd {
 	p.lanes.update(p.ws.State)
-	if p.selected == nil || !p.chosen && p.selected.Status.Ended() {
-		p.selected = p.lanes.all().at(0)
+	if _, placed := p.lanes.places[p.selected]; !placed && p.selected != nil {
+		// The state is one of another moment, in which the task has a twin or is yet to come.
+		twin := p.ws.State.Task(p.selected.Host, p.selected.ID)
+		p.selected = nil
+		p.choose(twin)
+		if p.selected == nil {
+			p.detail, p.chosen = nil, false
+		}
+	}
+	if !p.chosen {
+		p.selected = cmp.Or(p.lanes.only(needsInput).at(0), p.running(), p.lanes.all().at(0))
 	}
 	if p.detail == nil {
 		return nil
 	}
+	p.detail.task = p.selected
 	return p.detail.refresh()
+}
+
+// running returns the selected task, unless it has ended.
+func (p *Pane) running() *session.Task {
+	if p.selected == nil || p.selected.Status.Ended() {
+		return nil
+	}
+	return p.selected
 }
 
 // Ticking implements pane.Pane.
@@ -76,9 +95,10 @@ func (p *Pane) Typing() bool { return p.detail != nil && p.detail.typing() }
 func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 	if show, ok := msg.(pane.ShowTask); ok {
 		p.detail = nil
-		p.lanes.update(p.ws.State)
+		loaded := p.Refresh()
+		p.choose(p.ws.State.Task(show.Task.Host, show.Task.ID))
 		p.choose(show.Task)
-		return nil
+		return loaded
 	}
 	if p.detail != nil {
 		return p.detail.update(msg)
