@@ -13,7 +13,6 @@ import (
 type peer struct {
 	*serve.Peer
 	server *server
-	tasks  taskStore // those of 2025-11-25
 
 	mu           sync.Mutex
 	revision     protocol.Revision // of the session; empty before the handshake

@@ -28,7 +28,7 @@ type server struct {
 	revisions []protocol.Revision // oldest first
 	stderr    *log.Logger
 	desk      *desk
-	tasks     taskStore // those of 2026-07-28, which belong to no session
+	tasks     taskStore // they belong to no session, so that a client can come back for them
 
 	mu       sync.Mutex
 	watchers map[*watcher]bool

@@ -61,11 +61,12 @@ func (s *taskStore) add(t *task) {
 	s.tasks = append(s.tasks, t)
 }
 
-func (s *taskStore) live() []*task {
+// live returns the tasks of one design.
+func (s *taskStore) live(modern bool) []*task {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tasks = slices.DeleteFunc(s.tasks, func(t *task) bool { return time.Since(t.created) > taskTTL })
-	return slices.Clone(s.tasks)
+	return slices.DeleteFunc(slices.Clone(s.tasks), func(t *task) bool { return t.modern != modern })
 }
 
 // startTask returns the result that creates a task. The work begins once that is sent.
@@ -76,15 +77,13 @@ func (r *request) startTask(work func(*request) (protocol.JSON, error)) protocol
 		ended: make(chan struct{}), outbox: make(chan protocol.JSON), answers: make(chan protocol.JSON, 1),
 		changed: func(state protocol.JSON) { r.peer.Push(protocol.NewNotification(protocol.TaskStatusChanged, state)) },
 	}
-	owner, store := r.peer.Context, &r.peer.tasks
 	if t.modern {
-		owner, store = r.server.ctx, &r.server.tasks
 		t.changed = func(state protocol.JSON) { r.server.announce(protocol.TaskChanged, state) }
 	}
 	background := *r
 	background.task = t
-	background.ctx, t.stop = context.WithTimeout(owner, taskTTL)
-	store.add(t)
+	background.ctx, t.stop = context.WithTimeout(r.server.ctx, taskTTL)
+	r.server.tasks.add(t)
 	r.afterReply = func() {
 		r.peer.Go(func() {
 			defer t.stop()
@@ -197,14 +196,12 @@ func (t *task) ask(r *request, q question) (protocol.JSON, error) {
 
 // namedTask returns the task that a tasks/* request is about.
 func (r *request) namedTask() (*task, error) {
-	store := &r.peer.tasks
 	if r.revision.Modern() {
 		if err := r.require(tasksCapability()); err != nil {
 			return nil, err
 		}
-		store = &r.server.tasks
 	}
-	for _, t := range store.live() {
+	for _, t := range r.server.tasks.live(r.revision.Modern()) {
 		if r.params.Get("taskId").Is(t.id) {
 			return t, nil
 		}
@@ -222,7 +219,7 @@ func (r *request) getTask() (protocol.JSON, error) {
 
 func (r *request) listTasks() (protocol.JSON, error) {
 	var states []protocol.JSON
-	for _, t := range r.peer.tasks.live() {
+	for _, t := range r.server.tasks.live(false) {
 		states = append(states, t.state())
 	}
 	return r.page("tasks", states)

@@ -38,16 +38,16 @@ func TestInteropTasksOfEverythingOnTheBoard(t *testing.T) {
 	onStdioAndHTTP(t, peers.Everything, peers.EverythingHTTP, func(u *user, server []string) {
 		s := u.OpenSized(150, 45, server...).WaitFor("simulate-research-query")
 		s.command("simulate-research-query").Press("enter").Type("tides").Press("tab", "space", "enter").WaitFor("1 task").Press("alt+5")
-		s.WaitFor("Input required 1", "Accept").Press("right", "enter").WaitFor("✓ completed")
+		s.WaitFor("Input required 1", formReady).Press("right", "enter").WaitFor("✓ completed")
 		s.Press("enter").WaitFor("Research Report: tides", "? input required", "accepted")
-		s.Press("r").WaitFor("Working 1", "Accept").Press("esc").WaitGone("Accept").Press("left").WaitFor("x cancel").Press("x").WaitFor("■ cancelled")
+		s.Press("r").WaitFor(formReady).Press("esc").WaitGone(formReady).Press("left").WaitFor("x cancel").Press("x").WaitFor("■ cancelled")
 		s.Press("L").WaitFor("lists 2 tasks").WaitGone("illegal")
 
-		s.command("trigger-sampling-request-async").Press("enter").Type("tides").Press("enter").WaitFor("asks for a model").Press("esc").WaitGone("asks for a model")
-		s.Press("5").WaitFor("ours sampling/createMessage").Press("left", "a").WaitFor("asks for a model").Type("High at noon").Press("enter").WaitFor("Ended 3")
+		s.command("trigger-sampling-request-async").Press("enter").Type("tides").Press("enter").WaitFor(samplingReady).Press("esc").WaitGone("asks for a model")
+		s.Press("5").WaitFor("ours sampling/createMessage").Press("left", "a").WaitFor(samplingReady).Type("High at noon").Press("enter").WaitFor("Ended 3")
 		s.Press("1").WaitFor("COMPLETED", "High at noon")
 
-		s.command("trigger-elicitation-request-async").Press("enter", "enter").WaitFor("Your Name").Press("ctrl+d").WaitFor("DECLINED")
+		s.command("trigger-elicitation-request-async").Press("enter", "enter").WaitFor("Your Name", formReady).Press("ctrl+d").WaitFor("DECLINED")
 		s.Press("5").WaitFor("ours elicitation/create", "Ended 4").Press("q").WaitExit()
 	})
 }
@@ -79,7 +79,7 @@ func TestInteropTaskExtensionOnTheBoard(t *testing.T) {
 		s := u.OpenSized(150, 45, server...).WaitFor("task_input")
 		s.command("task_fail").Press("enter", "enter").WaitFor("The task broke.")
 		s.command("task_tool_error").Press("enter", "enter").WaitFor("The tool failed.")
-		s.command("task_input").Press("enter", "enter").WaitFor("Which colour?", "Accept").Type("teal").Press("enter").WaitFor(`"accept"`)
+		s.command("task_input").Press("enter", "enter").WaitFor("Which colour?", formReady).Type("teal").Press("enter").WaitFor(`"accept"`)
 		s.command("task_complete").Press("enter", "ctrl+u").Type("600000").Press("enter").WaitFor("b board").Press("b")
 		s.WaitFor("▸ task_complete", "Ended 3", "✗ failed", "isError").Press("x").WaitFor("■ cancelled", "Ended 4").Press("q").WaitExit()
 	})

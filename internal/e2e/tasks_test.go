@@ -126,10 +126,10 @@ func TestTheBoardFollowsTasksToTheirEnds(t *testing.T) {
 		s := u.Open(on(u.Demo("--protocol", revision), "--record", file)...).WaitFor("list_orders")
 		s.command("reconcile_payments").Press("enter", "ctrl+u").Type("0.2").Press("enter").WaitFor("The bank stopped answering")
 		s.WaitUntil("the bell", func(string) bool { return s.Bells() > 0 })
-		s.command("restock").Press("enter", "ctrl+u").Type("0.2").Press("enter").WaitFor("Bottles*", "1 task").Press("esc").WaitGone("Bottles*")
-		s.Press("5").WaitFor("Input required 1", "▸ restock", "✗ failed").Press("a").WaitFor("Bottles*", "Accept").Press("enter").WaitFor("Ended 2")
+		s.command("restock").Press("enter", "ctrl+u").Type("0.2").Press("enter").WaitFor(formReady, "1 task").Press("esc").WaitGone("Bottles*")
+		s.Press("5").WaitFor("Input required 1", "▸ restock", "✗ failed").Press("a").WaitFor(formReady).Press("enter").WaitFor("Ended 2")
 		s.Press("enter").WaitFor("Ordered 50 bottles", "? input required", "✓ completed", "accepted")
-		s.Press("r").WaitFor("Bottles*").Press("esc").WaitGone("Bottles*").Press("left").WaitFor("x cancel").Press("x").WaitFor("■ cancelled", "Ended 3")
+		s.Press("r").WaitFor(formReady).Press("esc").WaitGone("Bottles*").Press("left").WaitFor("x cancel").Press("x").WaitFor("■ cancelled", "Ended 3")
 		s.Press("t").WaitFor("tools/call restock").WaitGone("Ended 3").Press("q").WaitExit()
 
 		s = u.Open("open", file).WaitFor("tools/call").Press("5").WaitFor("Ended 3", "■ cancelled", "✓ completed", "✗ failed")
@@ -220,11 +220,14 @@ func TestAnOptionalToolRunsAsATaskBySwitchOrWhenRefused(t *testing.T) {
 	u.Run(on(jobs, "call", "job")...).Exits(1).Says("repeat it with --task")
 }
 
-func TestTasksThatWeHostAreServedAndShown(t *testing.T) {
+func TestATaskThatWeHostIsShownAndCanBeCancelled(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	s := u.Open(u.Demo("--protocol", "2025-11-25")...).WaitFor("list_orders")
-	s.command("request_approval").Press("enter", "enter").WaitFor("fill in a form").Press("esc").WaitGone("fill in a form")
+	s.command("request_approval").Press("enter", "enter").WaitFor(formReady).Press("esc").WaitGone("fill in a form")
 	s.Press("5").WaitFor("ours elicitation/create", "a answer").Press("q").WaitFor("end unanswered").Press("n").WaitGone("end unanswered")
 	s.Press("x").WaitFor("■ cancelled", "Cancelled by the user").WaitGone("1 question")
+	if strings.Contains(s.Screen(), "finding") {
+		t.Errorf("hosting a task broke a rule:\n%s", s.Screen())
+	}
 }
