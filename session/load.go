@@ -12,6 +12,14 @@ type Outcome struct {
 // Failure returns the error, or nil if there is none.
 func (o Outcome) Failure() *protocol.Error { return (&protocol.Message{Error: o.Error}).Failure() }
 
+// Substance returns the outcome as one value to compare with another, less the _meta that differs from run to run.
+func (o Outcome) Substance() protocol.JSON {
+	if o.Error != nil {
+		return protocol.Object(protocol.M("error", o.Error))
+	}
+	return o.Result.With("_meta", nil)
+}
+
 // The loaders read bodies from the log. They take the state's lock, so never call one on the UI loop.
 
 // LoadRequest returns the message that opened a call.

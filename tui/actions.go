@@ -36,7 +36,8 @@ func (m *model) rootActions() []views.Action {
 	if top != nil {
 		return ways
 	}
-	return slices.Concat(m.workspace.questions.Actions(), m.rewindActions(), m.globalActions(), m.reportActions(), m.tabActions(), ways)
+	w := m.workspace
+	return slices.Concat(w.questions.Actions(), m.rewindActions(), w.saves.Actions(), m.globalActions(), m.reportActions(), m.tabActions(), ways)
 }
 
 // globalActions work in every pane.

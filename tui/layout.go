@@ -20,7 +20,7 @@ const (
 )
 
 // places are where the parts of the screen were last drawn. A part that is not shown has no size.
-type places struct{ pane, strip, dialog views.Rect }
+type places struct{ pane, strip, saves, dialog views.Rect }
 
 // zoomer is a pane that can ask for the whole screen.
 type zoomer interface{ Zoomed() bool }
@@ -29,7 +29,9 @@ func (m *model) wantsStrip() bool { return !m.stripHidden && m.workspace.tab != 
 
 func (m *model) place() places {
 	body := views.Rect{Y: tabBarRow + 1, Width: m.width, Height: max(m.height-chromeRows, 0)}
-	p := places{pane: body}
+	saves := min(m.workspace.saves.Height(m.width), body.Height*2/5)
+	body.Height -= saves
+	p := places{pane: body, saves: views.Rect{Y: body.Y + body.Height, Width: m.width, Height: saves}}
 	if pane, zooms := m.workspace.pane().(zoomer); !m.wantsStrip() || zooms && pane.Zoomed() {
 		return p
 	}
@@ -54,6 +56,9 @@ func (m *model) draw() {
 		body = slices.Concat(body, w.strip.View(strip.Width, strip.Height))
 	}
 	lines := append([]string{m.header(), m.tabBar()}, body...)
+	if saves := m.places.saves; saves.Height > 0 {
+		lines = append(lines, w.saves.View(saves.Width, saves.Height)...)
+	}
 	if dialog := m.topDialog(); dialog != nil {
 		m.places.dialog = m.overlay(lines, dialog)
 	}

@@ -11,6 +11,7 @@ import (
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/client"
+	"mcploupe/session/watch"
 	"mcploupe/themes"
 	"mcploupe/views/pane"
 	"mcploupe/views/picker"
@@ -43,6 +44,8 @@ type Source struct {
 	SignIn signin.Options
 	// Questions says how the server's questions may be answered.
 	Questions questions.Options
+	// Watch, if set, restarts the server when its files change.
+	Watch *watch.Loop
 	// Release, if set, is called after the session is closed.
 	Release func()
 }

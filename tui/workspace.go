@@ -15,6 +15,7 @@ import (
 	"mcploupe/views/questions"
 	"mcploupe/views/signin"
 	"mcploupe/views/tasks"
+	"mcploupe/views/watch"
 )
 
 // workspace is one source on screen, with its panes.
@@ -29,6 +30,7 @@ type workspace struct {
 	jobs sync.WaitGroup
 
 	questions *questions.Desk
+	saves     *watch.Panel
 	bell      *tasks.Bell
 
 	panes []pane.Pane
@@ -51,7 +53,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 	ctx, cancel := context.WithCancel(ctx)
 	w := &workspace{name: source.Name, resume: noTab, Workspace: &pane.Workspace{
 		Context: ctx, Theme: theme, Session: source.Session, State: source.Session.State(),
-		Client: source.Client, Secrets: source.Secrets, Memory: source.Memory, Target: source.Target,
+		Client: source.Client, Secrets: source.Secrets, Memory: source.Memory, Target: source.Target, Watch: source.Watch,
 	}}
 	w.leave = sync.OnceFunc(func() {
 		if source.Client != nil {
@@ -74,6 +76,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		w.Account, signingIn = desk, desk.Await()
 	}
 	switch {
+	case source.Watch != nil && source.Watch.Builds():
 	case source.Client != nil:
 		started = w.connect()
 	case !source.Session.Live():
@@ -86,7 +89,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		}
 		w.strip = w.traffic().Strip()
 	})
-	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.awaitChange())
+	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.startWatching(), w.awaitChange())
 }
 
 func (w *workspace) pane() pane.Pane { return w.panes[w.tab] }
@@ -125,6 +128,15 @@ func (w *workspace) connect() tea.Cmd {
 	})
 }
 
+// startWatching runs the edit loop, if there is one.
+func (w *workspace) startWatching() tea.Cmd {
+	if w.saves = watch.New(w.Workspace, w.Watch); w.Watch == nil {
+		return nil
+	}
+	ended := w.startJob(func() error { return w.Watch.Run(w.Context) }, func(error) tea.Cmd { return nil })
+	return tea.Batch(ended, w.saves.Listen())
+}
+
 func (w *workspace) fold() tea.Cmd {
 	w.indexing = true
 	return w.startJob(func() error { return w.Session.Fold(w.Context, w.Session.Log.Live()) }, func(err error) tea.Cmd {
@@ -156,7 +168,7 @@ func (w *workspace) startJob(work func() error, done func(error) tea.Cmd) tea.Cm
 // mourn announces, once, that a server which was running has ended by itself.
 func (w *workspace) mourn() tea.Cmd {
 	conn := w.State.Current()
-	if w.Client == nil || w.connecting > 0 || conn == nil || conn == w.mourned {
+	if w.Client == nil || w.connecting > 0 || w.saves.Restarted(conn) || conn == nil || conn == w.mourned {
 		return nil
 	}
 	cause, _ := conn.Failure()

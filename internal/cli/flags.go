@@ -33,6 +33,9 @@ type sharedFlags struct {
 
 	json, quiet, verbose bool
 
+	watch []string
+	build string
+
 	theme string
 	ascii bool
 }

@@ -37,6 +37,7 @@ Exit codes: 0 fine, 1 the server said no, 2 bad usage, 3 no answer, 130 interrup
 		RunE: a.inspectTarget,
 	}
 	a.addSessionFlags(cmd)
+	a.addWatchFlags(cmd)
 	a.addScreenFlags(cmd)
 	// Known here so that it may come before a subcommand's name.
 	cmd.Flags().BoolVar(&a.flags.json, "json", false, "")

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -25,6 +26,10 @@ func (a *app) liveSource(cmd *cobra.Command, s server) (tui.Source, error) {
 	if err != nil {
 		return tui.Source{}, err
 	}
+	loop, err := a.watchLoop(c)
+	if err != nil {
+		return tui.Source{}, errors.Join(err, c.Session().Close())
+	}
 	for _, warning := range s.Warnings {
 		notice := protocol.EventFrame(protocol.Client, protocol.Notice{Text: warning, Warning: true})
 		notice.Conn = 1 // the connection that is about to be made
@@ -36,7 +41,7 @@ func (a *app) liveSource(cmd *cobra.Command, s server) (tui.Source, error) {
 	}
 	return tui.Source{
 		Name: s.label, Session: c.Session(), Client: c, Secrets: a.secrets,
-		Memory: a.history(s), Target: a.targetWords(cmd, s), Questions: answering,
+		Memory: a.history(s), Target: a.targetWords(cmd, s), Questions: answering, Watch: loop,
 		SignIn: signin.Options{Authorizer: s.authorizer, Open: a.signInBrowser()},
 	}, nil
 }
@@ -79,7 +84,7 @@ func (a *app) targetWords(cmd *cobra.Command, s server) []string {
 	var words []string
 	cmd.Flags().Visit(func(flag *pflag.Flag) {
 		switch flag.Name {
-		case "server", "record", "theme", "ascii":
+		case "server", "record", "theme", "ascii", "watch", "build":
 			return
 		}
 		switch list, isList := flag.Value.(pflag.SliceValue); {

@@ -24,6 +24,11 @@ func (l *link) list(ctx context.Context, kind protocol.ListKind) (*session.List,
 	// Cursors of two listings at once could not be told apart.
 	l.listing[kind].Lock()
 	defer l.listing[kind].Unlock()
+	select {
+	case <-l.listed[kind]:
+	default:
+		defer close(l.listed[kind])
+	}
 	var params protocol.JSON
 	for {
 		answer, err := l.ask(ctx, kind.Method(), params)
@@ -37,6 +42,25 @@ func (l *link) list(ctx context.Context, kind protocol.ListKind) (*session.List,
 		}
 		params = protocol.Object(protocol.M("cursor", answer.nextCursor))
 	}
+}
+
+// AwaitCatalog waits until a browsing client has fetched each list that the server declares.
+func (c *Client) AwaitCatalog(ctx context.Context) error {
+	l, err := c.readyLink()
+	if err != nil {
+		return err
+	}
+	for kind := range protocol.ListKinds {
+		if !l.server().Has(kind.Capability()) {
+			continue
+		}
+		select {
+		case <-l.listed[kind]:
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return context.Cause(l.ctx)
 }
 
 type refreshState uint8

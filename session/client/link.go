@@ -38,6 +38,8 @@ type link struct {
 	httpLink
 
 	listing [protocol.ListKinds]sync.Mutex
+	// listed is closed for a list once it has been fetched, or has failed, for the first time.
+	listed [protocol.ListKinds]chan struct{}
 
 	mu        sync.Mutex
 	refreshes [protocol.ListKinds]refreshState
@@ -58,6 +60,9 @@ func (c *Client) dial(ctx context.Context) (*link, error) {
 	l := &link{client: c, listens: map[string]context.CancelFunc{}}
 	l.ctx, l.end = context.WithCancelCause(context.Background())
 	l.settled.Store(&agreement{})
+	for kind := range l.listed {
+		l.listed[kind] = make(chan struct{})
+	}
 	l.sending.Lock()
 	defer l.sending.Unlock()
 

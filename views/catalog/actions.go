@@ -144,6 +144,7 @@ func (p *Pane) runActions() []views.Action {
 			Unavailable: views.Unless(d.form != nil, "A resource has no arguments"),
 			Run:         views.Do(p.edit),
 		},
+		ws.PinAction(call),
 		{Keys: views.Keys("["), Label: "Show the run before", Unavailable: notRun, Run: func() tea.Cmd { return p.stepRun(-1) }},
 		{Keys: views.Keys("]"), Label: "Show the run after", Unavailable: notRun, Run: func() tea.Cmd { return p.stepRun(1) }},
 		{Keys: views.Keys("t"), Label: "Show the call in Traffic", Unavailable: notRun, Run: func() tea.Cmd { return views.Send(pane.ShowCall{Call: call}) }},

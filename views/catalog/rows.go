@@ -129,6 +129,9 @@ func (p *Pane) marks(item *session.Item) []string {
 		style, glyph := pane.StatusLook(theme, running.Status)
 		marks = append(marks, style.Render(glyph))
 	}
+	if p.ws.Watch != nil && p.ws.Watch.PinsOf(p.method, item.Key) > 0 {
+		marks = append(marks, theme.Accent.Render("pinned"))
+	}
 	if p.updated(item) {
 		marks = append(marks, theme.Warning.Render("updated"))
 	} else if p.subscribed(item.Key) {

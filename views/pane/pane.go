@@ -12,6 +12,7 @@ import (
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/client"
+	"mcploupe/session/watch"
 	"mcploupe/views"
 )
 
@@ -43,6 +44,8 @@ type Workspace struct {
 	Memory Memory
 	// Target is the flags and target that name this server on a command line, a word each.
 	Target []string
+	// Watch is nil unless files are being watched.
+	Watch *watch.Loop
 	// Account is nil unless the server is one that can be signed in to.
 	Account Account
 }

@@ -56,6 +56,19 @@ func ChangeParts(changes []diff.Change) (parts []pager.Part) {
 	return parts
 }
 
+// ChangeLines draws changes compactly, for a place other than the viewer, in about limit lines.
+func ChangeLines(theme *views.Theme, changes []diff.Change, width, limit int) []string {
+	var lines []string
+	for i := range changes {
+		if len(lines) >= limit {
+			return append(lines, theme.Faint.Render(theme.Ellipsis+" and "+views.Count(len(changes)-i, "more change")))
+		}
+		lines = append(lines, drawChange(theme, &changes[i], width)[1:]...)
+		lines = append(lines, drawLines(theme, changes[i].Lines[:min(len(changes[i].Lines), limit)], width)...)
+	}
+	return lines
+}
+
 func sign(theme *views.Theme, kind diff.Kind) (views.Style, string) {
 	switch kind {
 	case diff.Added:

@@ -140,6 +140,9 @@ func (p *Pane) callActions() []views.Action {
 			return p.withRequest(call.Root(), p.openForm)
 		}},
 	}
+	if call != nil {
+		actions = append(actions, p.workspace.PinAction(subjectOf(call)))
+	}
 	if call != nil && call.Root().Task() != nil {
 		task := pane.ShowTask{Task: call.Root().Task()}
 		actions = append(actions, views.Action{Keys: views.Keys("T"), Label: "Show the call's task", Run: func() tea.Cmd { return views.Send(task) }})

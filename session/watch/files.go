@@ -1,0 +1,206 @@
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/fsnotify/fsnotify"
+)
+
+const (
+	// MaxFolders is how many folders can be watched.
+	MaxFolders = 20_000
+	// quiet is how long files must stay unchanged before a save counts as finished.
+	quiet = 80 * time.Millisecond
+	// longestBurst ends the wait for quiet while something keeps writing.
+	longestBurst = 2 * time.Second
+)
+
+// Files reports changes to files and to everything below folders.
+type Files struct {
+	watcher *fsnotify.Watcher
+	ignorer ignorer
+	// folders are watched with all that they hold. named are the paths that the
+	// user gave, which count whatever the rules say.
+	folders, named map[string]bool
+	stirred        chan struct{}
+	done           chan struct{}
+
+	mu      sync.Mutex
+	changed map[string]bool
+}
+
+// NewFiles starts watching paths, except for what is at or below those in skip.
+func NewFiles(paths, skip []string) (*Files, error) {
+	watcher, err := fsnotify.NewWatcher()
+	if err != nil {
+		return nil, err
+	}
+	f := &Files{
+		watcher: watcher, ignorer: newIgnorer(skip), folders: map[string]bool{}, named: map[string]bool{},
+		stirred: make(chan struct{}, 1), done: make(chan struct{}), changed: map[string]bool{},
+	}
+	for _, path := range paths {
+		if err := f.addNamed(path); err != nil {
+			return nil, errors.Join(err, watcher.Close())
+		}
+	}
+	go f.listen()
+	return f, nil
+}
+
+// Close stops watching.
+func (f *Files) Close() error {
+	err := f.watcher.Close()
+	<-f.done
+	return err
+}
+
+func (f *Files) addNamed(given string) error {
+	if _, err := os.Stat(given); err != nil {
+		return fmt.Errorf("%s: %w", given, errors.Unwrap(err))
+	}
+	path := realPath(given)
+	f.named[path] = true
+	// Editors save by putting a new file in the old one's place, and builds do the
+	// same to folders, which only the folder above gets to see.
+	if err := f.watcher.Add(filepath.Dir(path)); err != nil {
+		return fmt.Errorf("%s: %w", filepath.Dir(path), err)
+	}
+	_, err := f.addTree(path)
+	return err
+}
+
+func realPath(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	absolute, _ := filepath.Abs(path)
+	return absolute
+}
+
+// addTree watches a folder and those below it, and returns the files that it finds.
+func (f *Files) addTree(root string) (files []string, err error) {
+	err = filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return nil // It is unreadable or has gone, and so holds nothing to watch.
+		case f.ignores(path, entry.IsDir()) && entry.IsDir():
+			return filepath.SkipDir
+		case !entry.IsDir():
+			if !f.ignores(path, false) {
+				files = append(files, path)
+			}
+			return nil
+		case len(f.folders) >= MaxFolders:
+			return fmt.Errorf("%s holds more than %d folders: name the source folder alone", root, MaxFolders)
+		}
+		f.folders[path] = true
+		if err := f.watcher.Add(path); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
+			return fmt.Errorf("%s cannot be watched: %w", path, err)
+		}
+		return nil
+	})
+	return files, err
+}
+
+func (f *Files) ignores(path string, isFolder bool) bool {
+	return !f.named[path] && (!f.folders[filepath.Dir(path)] || f.ignorer.ignores(path, isFolder, f.folders))
+}
+
+func (f *Files) listen() {
+	defer close(f.done)
+	for {
+		select {
+		case event, open := <-f.watcher.Events:
+			if !open {
+				return
+			}
+			f.note(f.changesIn(event)...)
+		case _, open := <-f.watcher.Errors:
+			if !open {
+				return
+			}
+			// Events were lost, so anything may have changed.
+			f.note(slices.Collect(maps.Keys(f.named))...)
+		}
+	}
+}
+
+func (f *Files) changesIn(event fsnotify.Event) []string {
+	path := event.Name
+	if filepath.Base(path) == ignoreFile {
+		f.ignorer.forget(filepath.Dir(path))
+	}
+	info, err := os.Lstat(path)
+	switch {
+	case err != nil:
+		wasFolder := f.folders[path]
+		if delete(f.folders, path); f.ignores(path, wasFolder) {
+			return nil
+		}
+	case f.ignores(path, info.IsDir()):
+		return nil
+	case info.IsDir() && event.Has(fsnotify.Create):
+		// What cannot be added of a new folder leaves the rest watched.
+		files, _ := f.addTree(path)
+		return files
+	// touch changes only attributes, as indexers and backups do, but it also sets the time.
+	case info.IsDir(), event.Op == fsnotify.Chmod && time.Since(info.ModTime()) > time.Second:
+		return nil
+	}
+	return []string{path}
+}
+
+func (f *Files) note(paths ...string) {
+	if len(paths) == 0 {
+		return
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, path := range paths {
+		f.changed[path] = true
+	}
+	select {
+	case f.stirred <- struct{}{}:
+	default:
+	}
+}
+
+// Next waits for a change, and returns the paths that have changed once they are quiet. It returns none if ctx ends.
+func (f *Files) Next(ctx context.Context) []string {
+	for {
+		select {
+		case <-f.stirred:
+		case <-ctx.Done():
+			return nil
+		}
+		if changed := f.Pending(); len(changed) > 0 {
+			return changed
+		}
+	}
+}
+
+// Pending waits for quiet, and returns the paths that have changed since they were last asked for.
+func (f *Files) Pending() []string {
+	for started, stirred := time.Now(), true; stirred && time.Since(started) < longestBurst; {
+		select {
+		case <-f.stirred:
+		case <-time.After(quiet):
+			stirred = false
+		}
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	changed := slices.Sorted(maps.Keys(f.changed))
+	clear(f.changed)
+	return changed
+}

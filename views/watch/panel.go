@@ -1,0 +1,152 @@
+// Package watch is the panel that says what came of the latest save. It takes no
+// focus, so the user's cursor and forms stay as they were.
+package watch
+
+import (
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/session"
+	"mcploupe/session/watch"
+	"mcploupe/views"
+	"mcploupe/views/pane"
+)
+
+// Panel shows a watch.Loop's report. A nil Panel shows nothing.
+type Panel struct {
+	ws     *pane.Workspace
+	loop   *watch.Loop
+	report watch.Report
+	// hidden is the cycle that the user has put away.
+	hidden int
+	drawn  drawing
+}
+
+// drawing is the report's lines, for one width and theme.
+type drawing struct {
+	width int
+	theme views.Theme
+	lines []string
+}
+
+// New returns the panel of a loop, or nil if there is none.
+func New(ws *pane.Workspace, loop *watch.Loop) *Panel {
+	if loop == nil {
+		return nil
+	}
+	return &Panel{ws: ws, loop: loop}
+}
+
+// Listen keeps the panel up to date. The command must be run once.
+func (p *Panel) Listen() tea.Cmd {
+	if p == nil {
+		return nil
+	}
+	return views.Async(func() bool {
+		select {
+		case <-p.loop.Changed():
+			return true
+		case <-p.ws.Context.Done():
+			return false
+		}
+	}, func(changed bool) tea.Cmd {
+		if !changed {
+			return nil
+		}
+		p.report, p.drawn = p.loop.Report(), drawing{}
+		return p.Listen()
+	})
+}
+
+// Actions are the panel's, which work from any pane.
+func (p *Panel) Actions() []views.Action {
+	if p == nil {
+		return nil
+	}
+	read := views.Action{
+		Keys: views.Keys("V"), Label: "Read what came of the latest save",
+		Unavailable: views.Unless(p.report.Cycle > 0, "No watched file has changed yet"),
+		Run:         func() tea.Cmd { return views.Open(&reader{panel: p}) },
+	}
+	hide := views.Action{
+		Keys: views.Keys("X"), Label: "Hide the watch panel until the next save",
+		Unavailable: views.Unless(p.report.Cycle > p.hidden, "The watch panel is not shown"),
+		Run:         views.Do(func() { p.hidden = p.report.Cycle }),
+	}
+	unpin := views.Action{Label: "Unpin every call", Run: func() tea.Cmd { return views.Say("Unpinned " + views.Count(p.loop.UnpinAll(), "call")) }}
+	return []views.Action{read, hide, unpin}
+}
+
+// Restarted reports whether the panel tells of a connection's failure to start.
+func (p *Panel) Restarted(conn *session.Connection) bool {
+	return p != nil && conn != nil && conn.Ready == 0 && p.report.Cycle > p.hidden
+}
+
+// State is a word for the header.
+func (p *Panel) State() string {
+	if p == nil {
+		return ""
+	}
+	switch theme := p.ws.Theme; p.report.Stage {
+	case watch.Building:
+		return theme.Info.Render(theme.Wait + " building")
+	case watch.BuildFailed:
+		return theme.Failure.Render(theme.Cross + " build failed")
+	default:
+		return theme.Muted.Render("watching")
+	}
+}
+
+// Height returns the rows that it would like, box included, or 0 if it has nothing to show.
+func (p *Panel) Height(width int) int {
+	if p == nil || p.report.Cycle == p.hidden || len(p.report.Cause) == 0 && p.report.Stage == watch.Finished {
+		return 0
+	}
+	return len(p.lines(width-2)) + 2
+}
+
+// View draws the start of the report in a box.
+func (p *Panel) View(width, height int) []string {
+	theme, lines := p.ws.Theme, p.lines(width-2)
+	keys := theme.Key.Render("X") + theme.Muted.Render(" hide")
+	if more := len(lines) - (height - 2); more > 0 {
+		keys = theme.Key.Render("V") + theme.Muted.Render(" "+views.Count(more, "more line")+"  ") + keys
+	}
+	return views.Box{Title: p.title(), Status: keys}.Draw(theme, width, height, func(width, height int) []string {
+		return views.Fill(theme, lines, width, height)
+	})
+}
+
+func (p *Panel) lines(width int) []string {
+	if p.drawn.lines == nil || p.drawn.width != width || p.drawn.theme != *p.ws.Theme {
+		p.drawn = drawing{width: width, theme: *p.ws.Theme, lines: p.draw(max(width-2, 1))}
+		for i, line := range p.drawn.lines {
+			p.drawn.lines[i] = " " + line
+		}
+	}
+	return p.drawn.lines
+}
+
+// reader is the whole report, in a dialog.
+type reader struct {
+	panel  *Panel
+	scroll views.Scroll
+	closed bool
+}
+
+func (r *reader) Title() string              { return r.panel.title() }
+func (r *reader) Closed() bool               { return r.closed }
+func (r *reader) Typing() bool               { return false }
+func (r *reader) Update(msg tea.Msg) tea.Cmd { return r.scroll.Update(msg) }
+
+func (r *reader) Size(maxWidth, maxHeight int) (width, height int) {
+	return maxWidth, min(len(r.panel.lines(maxWidth)), maxHeight)
+}
+
+func (r *reader) Actions() []views.Action {
+	back := views.Action{Keys: views.Keys("esc", "V", "enter"), Label: "Close the dialog", Hint: "back", Run: views.Do(func() { r.closed = true })}
+	return append(r.scroll.Actions(), back)
+}
+
+func (r *reader) View(width, height int) []string {
+	return r.scroll.View(r.panel.ws.Theme, r.panel.lines(width), width, height)
+}

@@ -1,0 +1,128 @@
+package watch
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/ansi"
+
+	"mcploupe/session"
+	"mcploupe/session/watch"
+	"mcploupe/views"
+	"mcploupe/views/jsonview"
+	"mcploupe/views/result"
+)
+
+func (p *Panel) title() string {
+	theme, cause := p.ws.Theme, p.report.Cause
+	what := "first build"
+	if len(cause) > 0 {
+		what = views.Preview(cause[0], 60)
+	}
+	if len(cause) > 1 {
+		what += fmt.Sprintf(" and %d more", len(cause)-1)
+	}
+	return views.Join(theme, "Watch", what, theme.Muted.Render(p.report.At.Format("15:04:05")))
+}
+
+// draw lays the report out with what matters most first, since the panel shows only its start.
+func (p *Panel) draw(width int) []string {
+	theme, report := p.ws.Theme, p.report
+	switch report.Stage {
+	case watch.Waiting, watch.Building:
+		return []string{theme.Info.Render(theme.Wait + " building" + theme.Ellipsis)}
+	case watch.Restarting:
+		return []string{theme.Info.Render(theme.Wait + " starting the server" + theme.Ellipsis)}
+	case watch.BuildFailed, watch.StartFailed:
+		lines := views.Wrap(theme.Failure, theme.Cross+" "+views.Safe(p.ws.Secrets.MaskText(report.Problem)), width)
+		// A compiler's own colours are noise here, not something to inspect.
+		if output := strings.TrimSpace(ansi.Strip(p.ws.Secrets.MaskText(report.Output))); output != "" {
+			lines = append(lines, views.Wrap("", views.SafeText(output), width)...)
+		}
+		return lines
+	case watch.Rerunning, watch.Finished:
+	}
+
+	var breaking, harmless, changed, same []string
+	for _, change := range report.Catalog {
+		if len(change.Breaks) > 0 {
+			breaking = append(breaking, p.drawItemChange(change, width)...)
+		} else {
+			harmless = append(harmless, p.drawItemChange(change, width)...)
+		}
+	}
+	for _, rerun := range report.Reruns {
+		if lines := p.drawRerun(rerun, width); len(lines) > 1 {
+			changed = append(changed, lines...)
+		} else {
+			same = append(same, lines...)
+		}
+	}
+	return slices.Concat(breaking, changed, harmless, same, p.remarks(width))
+}
+
+func (p *Panel) remarks(width int) []string {
+	theme, report := p.ws.Theme, p.report
+	var lines, notes []string
+	if report.Restless != "" {
+		lines = views.Wrap(theme.Warning, theme.Alert+" "+views.Safe(report.Restless)+" changes at every start. Add it to .gitignore, or watch less.", width)
+	}
+	if len(report.Catalog) == 0 {
+		notes = append(notes, "The catalog is unchanged.")
+	}
+	if len(report.Reruns) == 0 && report.Stage == watch.Finished {
+		notes = append(notes, "p pins a call, to run it again at each save.")
+	}
+	if notes == nil {
+		return lines
+	}
+	return append(lines, views.Wrap(theme.Muted, strings.Join(notes, " "), width)...)
+}
+
+func (p *Panel) drawItemChange(change watch.ItemChange, width int) []string {
+	const mostPaths = 4
+	theme := p.ws.Theme
+	name := strings.TrimSuffix(change.Kind.String(), "s") + " " + theme.Strong.Render(views.Preview(change.Key, width))
+	switch {
+	case len(change.Breaks) > 0:
+		return views.Wrap("", theme.Failure.Render(theme.Alert+" breaking")+" "+name+": "+views.Preview(strings.Join(change.Breaks, "; "), 8*width), width)
+	case change.Change == session.Added:
+		return []string{theme.Success.Render("+ added") + " " + name}
+	}
+	paths := strings.Join(change.Paths[:min(len(change.Paths), mostPaths)], ", ")
+	if more := len(change.Paths) - mostPaths; more > 0 {
+		paths += fmt.Sprintf(" and %d more", more)
+	}
+	return []string{theme.Warning.Render("~ changed") + " " + name + "  " + theme.Muted.Render(views.Preview(paths, width))}
+}
+
+func (p *Panel) drawRerun(rerun watch.Rerun, width int) []string {
+	const mostLines = 400
+	theme := p.ws.Theme
+	mark, verdict := theme.Success.Render(theme.Check), theme.Muted.Render("same result")
+	if len(rerun.Changes) > 0 {
+		verdict = theme.Warning.Render(views.Count(len(rerun.Changes), "change"))
+	}
+	switch {
+	case !rerun.Done:
+		mark, verdict = theme.Info.Render(theme.Wait), theme.Info.Render("running"+theme.Ellipsis)
+	case rerun.Problem != "":
+		mark, verdict = theme.Failure.Render(theme.Cross), theme.Failure.Render("no result")
+	case rerun.Failed:
+		mark = theme.Failure.Render(theme.Cross)
+	}
+	head := mark + " " + theme.Strong.Render(views.Preview(rerun.Subject, width)) + "  " + verdict
+	if len(rerun.Arguments) > len("{}") {
+		head += "  " + jsonview.Inline(theme, p.ws.Secrets.Mask(rerun.Arguments), max(width-views.Width(head)-2, 0))
+	}
+	body := result.ChangeLines(theme, rerun.Changes, width-2, mostLines)
+	if rerun.Problem != "" {
+		body = views.Wrap(theme.Failure, views.Preview(rerun.Problem, 4*width), width-2)
+	}
+	lines := []string{head}
+	for _, line := range body {
+		lines = append(lines, "  "+line)
+	}
+	return lines
+}
