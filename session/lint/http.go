@@ -175,7 +175,8 @@ func (l *Linter) checkCarried(x *exchange) {
 
 func (l *Linter) checkHTTPRequest(request *protocol.HTTPRequest) {
 	x := l.past.exchangeOf(l.u)
-	if x == nil {
+	// Every real request has some header, so with none they were not captured.
+	if x == nil || len(request.Header) == 0 {
 		return
 	}
 	x.head, x.verb, x.url, x.status = l.u.Frame.Seq, request.Method, request.URL, 0
