@@ -296,7 +296,7 @@ func (u *Update) takeTaskPayload(task *Task, fields taskFields) {
 
 func (u *Update) withdrawTaskQuestions(task *Task) {
 	for _, question := range task.Questions {
-		if question.Via == InTask {
+		if question.Task == task {
 			u.settle(question, Withdrawn)
 		}
 	}

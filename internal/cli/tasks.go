@@ -210,14 +210,22 @@ func (a *app) performCall(ctx context.Context, c *client.Client, request client.
 	case advised:
 		a.note("the server seems to want this call as a task: repeat it with --task")
 	case err != nil:
-	case task != nil && f.detach && a.flags.json:
-		return a.printLine(outcome.Result)
 	case task != nil && f.detach:
-		return a.printLine([]byte(task.ID))
+		return a.printDetached(task, outcome)
 	case task == nil && request.AsTask && outcome.Error == nil && !a.flags.quiet:
 		a.note("the server answered at once, with no task")
 	}
 	return a.printEnding(request.Method, outcome, err, output)
+}
+
+func (a *app) printDetached(task *session.Task, created session.Outcome) error {
+	if !task.Extension && !a.flags.quiet {
+		a.note("the session ends with this command, and some servers of 2025-11-25 then drop its tasks")
+	}
+	if a.flags.json {
+		return a.printLine(created.Result)
+	}
+	return a.printLine([]byte(task.ID))
 }
 
 // transitions tells of each change in the status of a task that is waited for or hosted.

@@ -32,14 +32,14 @@ func tasksCapability() protocol.JSON { return fill(`{"extensions":%s}`, tasksExt
 
 // task is a tool call that outlives its request, in either design.
 type task struct {
-	id      string
-	modern  bool
-	created time.Time
-	stop    context.CancelFunc
-	changed func(state protocol.JSON)
-	ended   chan struct{}
-	outbox  chan protocol.JSON // 2025-11-25: questions, which an open tasks/result carries
-	answers chan protocol.JSON // 2026-07-28: the answer that tasks/update brought
+	id       string
+	modern   bool
+	created  time.Time
+	stop     context.CancelFunc
+	changed  func(state protocol.JSON)
+	ended    chan struct{}
+	carriers chan *request      // 2025-11-25: an open tasks/result, of any session, to carry a question
+	answers  chan protocol.JSON // 2026-07-28: the answer that tasks/update brought
 
 	mu              sync.Mutex
 	status, message string
@@ -74,7 +74,7 @@ func (r *request) startTask(work func(*request) (protocol.JSON, error)) protocol
 	now := time.Now()
 	t := &task{
 		id: strings.ToLower(rand.Text()), modern: r.revision.Modern(), created: now, updated: now, status: working,
-		ended: make(chan struct{}), outbox: make(chan protocol.JSON), answers: make(chan protocol.JSON, 1),
+		ended: make(chan struct{}), carriers: make(chan *request), answers: make(chan protocol.JSON, 1),
 		changed: func(state protocol.JSON) { r.peer.Push(protocol.NewNotification(protocol.TaskStatusChanged, state)) },
 	}
 	if t.modern {
@@ -180,17 +180,27 @@ func (t *task) ask(r *request, q question) (protocol.JSON, error) {
 		}
 	}
 	defer t.move(working, "Carrying on", func() {})
-	carried := false
-	return r.peer.call(r.ctx, func(message protocol.JSON) {
-		if carried { // the question's withdrawal
-			r.peer.Push(message)
-			return
-		}
+	for {
 		select {
-		case t.outbox <- message:
-			carried = true
+		case carrier := <-t.carriers:
+			// If that client leaves without answering, the question waits for the next.
+			if answer, err := t.askThrough(r.ctx, carrier, q); err == nil || carrier.peer.Context.Err() == nil {
+				return answer, err
+			}
 		case <-r.ctx.Done():
+			return nil, r.ctx.Err()
 		}
+	}
+}
+
+func (t *task) askThrough(ctx context.Context, carrier *request, q question) (protocol.JSON, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	defer context.AfterFunc(carrier.peer.Context, stop)()
+	send := carrier.send
+	return carrier.peer.call(ctx, func(message protocol.JSON) {
+		send(message)
+		send = carrier.peer.Push // for the question's withdrawal
 	}, q.method, t.tag(q.params))
 }
 
@@ -268,8 +278,7 @@ func (r *request) taskResult() (protocol.JSON, error) {
 	}
 	for {
 		select {
-		case message := <-t.outbox:
-			r.send(message)
+		case t.carriers <- r:
 		case <-r.ctx.Done():
 			return nil, r.ctx.Err()
 		case <-t.ended:

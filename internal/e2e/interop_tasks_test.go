@@ -40,15 +40,15 @@ func TestInteropTasksOfEverythingOnTheBoard(t *testing.T) {
 		s.command("simulate-research-query").Press("enter").Type("tides").Press("tab", "space", "enter").WaitFor("1 task").Press("alt+5")
 		s.WaitFor("Input required 1", formReady).Press("right", "enter").WaitFor("✓ completed")
 		s.Press("enter").WaitFor("Research Report: tides", "? input required", "accepted")
-		s.Press("r").WaitFor(formReady).Press("esc").WaitGone(formReady).Press("left").WaitFor("x cancel").Press("x").WaitFor("■ cancelled")
+		s.Press("r").WaitFor(formReady).Press("esc").WaitGone(formReady).Press("left").WaitFor("x cancel").Press("x").WaitFor("■ cancelled").WaitGone("1 question")
 		s.Press("L").WaitFor("lists 2 tasks").WaitGone("illegal")
 
 		s.command("trigger-sampling-request-async").Press("enter").Type("tides").Press("enter").WaitFor(samplingReady).Press("esc").WaitGone("asks for a model")
-		s.Press("5").WaitFor("ours sampling/createMessage").Press("left", "a").WaitFor(samplingReady).Type("High at noon").Press("enter").WaitFor("Ended 3")
+		s.Press("5").WaitFor("ours sampling").Press("left", "a").WaitFor(samplingReady).Type("High at noon").Press("enter").WaitFor("Ended 3")
 		s.Press("1").WaitFor("COMPLETED", "High at noon")
 
 		s.command("trigger-elicitation-request-async").Press("enter", "enter").WaitFor("Your Name", formReady).Press("ctrl+d").WaitFor("DECLINED")
-		s.Press("5").WaitFor("ours elicitation/create", "Ended 4").Press("q").WaitExit()
+		s.Press("5").WaitFor("ours elicitation", "Ended 4").Press("q").WaitExit()
 	})
 }
 
@@ -80,7 +80,7 @@ func TestInteropTaskExtensionOnTheBoard(t *testing.T) {
 		s.command("task_fail").Press("enter", "enter").WaitFor("The task broke.")
 		s.command("task_tool_error").Press("enter", "enter").WaitFor("The tool failed.")
 		s.command("task_input").Press("enter", "enter").WaitFor("Which colour?", formReady).Type("teal").Press("enter").WaitFor(`"accept"`)
-		s.command("task_complete").Press("enter", "ctrl+u").Type("600000").Press("enter").WaitFor("b board").Press("b")
+		s.command("task_complete").Press("enter", "ctrl+u").Type("600000").Press("enter").WaitFor("600000", "b shows the board").Press("b")
 		s.WaitFor("▸ task_complete", "Ended 3", "✗ failed", "isError").Press("x").WaitFor("■ cancelled", "Ended 4").Press("q").WaitExit()
 	})
 }

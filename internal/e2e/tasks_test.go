@@ -123,7 +123,7 @@ func TestCallMakesSenseOfOddTasks(t *testing.T) {
 func TestTheBoardFollowsTasksToTheirEnds(t *testing.T) {
 	inBothTaskDesigns(t, func(t *testing.T, u *user, revision string) {
 		file := filepath.Join(u.Dir, "tasks.jsonl")
-		s := u.Open(on(u.Demo("--protocol", revision), "--record", file)...).WaitFor("list_orders")
+		s := u.Open(on(u.Demo("--protocol", revision), "--record", file)...).WaitFor("restock")
 		s.command("reconcile_payments").Press("enter", "ctrl+u").Type("0.2").Press("enter").WaitFor("The bank stopped answering")
 		s.WaitUntil("the bell", func(string) bool { return s.Bells() > 0 })
 		s.command("restock").Press("enter", "ctrl+u").Type("0.2").Press("enter").WaitFor(formReady, "1 task").Press("esc").WaitGone("Bottles*")
@@ -223,9 +223,9 @@ func TestAnOptionalToolRunsAsATaskBySwitchOrWhenRefused(t *testing.T) {
 func TestATaskThatWeHostIsShownAndCanBeCancelled(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	s := u.Open(u.Demo("--protocol", "2025-11-25")...).WaitFor("list_orders")
+	s := u.Open(u.Demo("--protocol", "2025-11-25")...).WaitFor("request_approval")
 	s.command("request_approval").Press("enter", "enter").WaitFor(formReady).Press("esc").WaitGone("fill in a form")
-	s.Press("5").WaitFor("ours elicitation/create", "a answer").Press("q").WaitFor("end unanswered").Press("n").WaitGone("end unanswered")
+	s.Press("5").WaitFor("ours elicitation", "a answer").Press("q").WaitFor("end unanswered").Press("n").WaitGone("end unanswered")
 	s.Press("x").WaitFor("■ cancelled", "Cancelled by the user").WaitGone("1 question")
 	if strings.Contains(s.Screen(), "finding") {
 		t.Errorf("hosting a task broke a rule:\n%s", s.Screen())

@@ -272,6 +272,11 @@ func (l *link) answerPushed(question *session.Question, declared session.Peer, a
 	}
 	answer, err := l.answerTo(l.ctx, question, ahead)
 	if errors.Is(err, errWithdrawn) {
+		// A question goes with the task that needed it, but its request is still owed a response.
+		var owed bool
+		if l.client.session.Read(func(*session.State) { owed = question.Task != nil && question.Request.Status.Open() }); owed {
+			l.tell(response(question, turnDown(question, "cancel")))
+		}
 		return
 	}
 	if err != nil {

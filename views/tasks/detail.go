@@ -187,7 +187,7 @@ func (d *detail) facts(paint painter, width int) []string {
 	var questions []string
 	for _, question := range task.Questions[max(len(task.Questions)-mostLines, 0):] {
 		verdict := cmp.Or(theme.Muted.Render(string(question.Verdict)), theme.Warning.Render("waiting for an answer"))
-		questions = append(questions, views.Join(theme, question.Kind.String(), verdict, views.Preview(question.Params.Get("message").Text(), room)))
+		questions = append(questions, views.Join(theme, question.Kind.String(), verdict, views.Preview(gist(question), room)))
 	}
 	add("questions", questions...)
 	add("lifetime", views.Join(theme, "created "+task.Began().Local().Format(time.DateTime), spanIfAny("TTL ", task.TTL), paint.life(task)))

@@ -62,7 +62,8 @@ func (p painter) status(status session.TaskStatus) string {
 // name says what a task does. It is untrusted text.
 func name(task *session.Task) string {
 	if task.Tool == "" && task.Call != nil {
-		return task.Call.Method
+		kind, _, _ := strings.Cut(task.Call.Method, "/create")
+		return kind
 	}
 	return cmp.Or(task.Tool, "task "+task.ID)
 }
@@ -79,13 +80,26 @@ func (p painter) title(task *session.Task, width int) string {
 func (p painter) subject(task *session.Task, width int) string {
 	switch {
 	case task.Host == protocol.Client && len(task.Questions) > 0:
-		return pane.Muted(p.theme, cmp.Or(task.Questions[0].Params.Get("message").Text(), "A message for the model"), width)
+		return pane.Muted(p.theme, gist(task.Questions[0]), width)
 	case task.Call == nil:
 		return p.theme.Faint.Render("started outside this session")
 	case task.Arguments == "" || task.Arguments == "{}":
 		return p.theme.Faint.Render("no arguments")
 	}
 	return jsonview.Inline(p.theme, []byte(task.Arguments), width)
+}
+
+// gist returns what a question asks: an elicitation's message, or the last words to a model. It is untrusted text.
+func gist(question *session.Question) string {
+	const largestRead = 64 << 10
+	if len(question.Params) > largestRead {
+		return "A request of " + views.Size(int64(len(question.Params)))
+	}
+	text := question.Params.Get("message")
+	for _, message := range question.Params.Get("messages").Items() {
+		text = message.Get("content", "text")
+	}
+	return cmp.Or(text.Text(), question.Method)
 }
 
 func progressOf(task *session.Task) *session.Progress {
@@ -107,7 +121,7 @@ func (p painter) message(task *session.Task, width int) string {
 	case task.Status.Ended() && task.Call != nil:
 		text = task.Call.Problem()
 	case task.Asking() != nil:
-		text = task.Asking().Params.Get("message").Text()
+		text = gist(task.Asking())
 	case progress != nil:
 		text = progress.Message
 	}

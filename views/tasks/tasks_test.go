@@ -49,7 +49,7 @@ func TestCardsAndRowsSayHowEachTaskStands(t *testing.T) {
 		board := New(played(t, mixed()))
 		viewtest.Drive(t, board, width, 40).Run(board.Refresh()).
 			Shows("export", `{"of": "注文"}`, "input required", "illegal: working after completed", "no such status",
-				"the server gave no status", "ours elicitation/create", "May we?", "left", "┅")
+				"the server gave no status", "ours elicitation", "May we?", "left", "┅")
 	}
 }
 
