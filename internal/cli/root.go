@@ -25,6 +25,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Explore",
 		a.demoCommand(),
 		a.serversCommand(),
+		a.tapCommand(),
 		a.loginCommand(),
 		a.logoutCommand(),
 	)

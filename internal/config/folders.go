@@ -39,6 +39,9 @@ func (f Folders) Recordings() string { return under(f.State, "recordings") }
 // Credentials returns the folder in which sign-ins are kept.
 func (f Folders) Credentials() string { return under(f.State, "credentials") }
 
+// Taps returns the folder in which live taps make themselves known.
+func (f Folders) Taps() string { return under(f.State, "taps") }
+
 // xdg reads a variable of the XDG base directory specification, which ignores relative paths.
 func xdg(name string) string {
 	if path := os.Getenv(name); filepath.IsAbs(path) {

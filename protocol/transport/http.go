@@ -97,7 +97,7 @@ func (h HTTP) newConn(sink Sink) (*HTTPConn, error) {
 	}
 	address.User, address.Fragment = nil, ""
 	c := &HTTPConn{
-		address: address, origin: originOf(address), header: header, kind: h.Kind, authorizer: h.Authorizer,
+		address: address, origin: OriginOf(address), header: header, kind: h.Kind, authorizer: h.Authorizer,
 		userAgent: []string{cmp.Or(h.UserAgent, "mcploupe")}, journal: journal, done: make(chan struct{}),
 	}
 	c.ctx, c.cancel = context.WithCancel(journal.Context(context.Background()))

@@ -84,9 +84,9 @@ func resolveEndpoint(base *url.URL, address string) (*url.URL, error) {
 	if err != nil {
 		return nil, &Failure{Reason: fmt.Sprintf("the server's endpoint event holds %q, which is not a URL", excerpt([]byte(address), 200))}
 	}
-	if originOf(endpoint) != originOf(base) {
+	if OriginOf(endpoint) != OriginOf(base) {
 		return nil, &Failure{
-			Reason: "the server's endpoint is on another origin, " + originOf(endpoint),
+			Reason: "the server's endpoint is on another origin, " + OriginOf(endpoint),
 			Hint:   "Messages go only to the origin of the stream. Have the server send a relative endpoint, or connect through that origin.",
 		}
 	}

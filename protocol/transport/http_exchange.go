@@ -32,8 +32,8 @@ type exchange struct {
 	signingIn func(active bool)
 }
 
-// originOf returns a URL's scheme, host and port in one spelling.
-func originOf(address *url.URL) string {
+// OriginOf returns a URL's scheme, host and port in one spelling.
+func OriginOf(address *url.URL) string {
 	port := "80"
 	if address.Scheme == "https" {
 		port = "443"
@@ -45,7 +45,7 @@ func originOf(address *url.URL) string {
 // and closes the response that it returns; all before that has been logged.
 func (c *HTTPConn) do(ctx context.Context, x exchange) (*http.Response, error) {
 	for redirects, challenges := 0, 0; ; {
-		own := x.address == c.address || originOf(x.address) == c.origin
+		own := x.address == c.address || OriginOf(x.address) == c.origin
 		response, err := c.roundTrip(ctx, x, own)
 		if err != nil {
 			return nil, err
@@ -86,7 +86,7 @@ func (c *HTTPConn) roundTrip(ctx context.Context, x exchange, own bool) (*http.R
 	request.URL = x.address
 	maps.Copy(request.Header, x.header)
 	request.Header["User-Agent"] = c.userAgent
-	if x.session.id != "" && x.session.origin == originOf(x.address) {
+	if x.session.id != "" && x.session.origin == OriginOf(x.address) {
 		request.Header[protocol.HeaderSession] = []string{x.session.id}
 	}
 	if own {
@@ -138,8 +138,8 @@ func (c *HTTPConn) redirect(x exchange, response *http.Response, count int) (*ur
 			Reason: fmt.Sprintf("the server redirects to %s with %d, which would turn the %s into a GET", shown, response.StatusCode, x.method),
 			Hint:   "If that is the MCP endpoint, use its URL. A server should redirect with 307 or 308.",
 		}
-	case originOf(next) != c.origin:
-		c.tolerate(x.number, "redirected to another origin, "+originOf(next)+", which gets no configured header or token; use its URL if it needs them")
+	case OriginOf(next) != c.origin:
+		c.tolerate(x.number, "redirected to another origin, "+OriginOf(next)+", which gets no configured header or token; use its URL if it needs them")
 	}
 	return next, nil
 }

@@ -132,7 +132,7 @@ func (p *post) sendStreamable(ctx context.Context) error {
 	}
 	if id := response.Header.Get(protocol.HeaderSession); p.message.Method.Is(protocol.Initialize) {
 		c.mu.Lock()
-		c.session = session{id: id, origin: originOf(response.Request.URL)}
+		c.session = session{id: id, origin: OriginOf(response.Request.URL)}
 		c.mu.Unlock()
 	}
 	if p.message.Type != protocol.Request {

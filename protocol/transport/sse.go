@@ -67,7 +67,7 @@ func (p *SSEParser) Write(data []byte) (int, error) {
 			rest, p.afterCR = bytes.TrimPrefix(rest, []byte{'\n'}), false
 			continue
 		}
-		end := lineEnd(rest)
+		end := LineEnd(rest)
 		if end < 0 {
 			p.take(rest)
 			break
@@ -79,9 +79,9 @@ func (p *SSEParser) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-// lineEnd finds the first CR or LF. It looks at a window at a time, so that a
+// LineEnd finds the first CR or LF. It looks at a window at a time, so that a
 // stream that lacks one of the two is not searched to its end for each line.
-func lineEnd(data []byte) int {
+func LineEnd(data []byte) int {
 	const window = 1 << 10
 	for at := 0; at < len(data); at += window {
 		part := data[at:min(at+window, len(data))]

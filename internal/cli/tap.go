@@ -1,0 +1,135 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/internal/config"
+	"mcploupe/protocol/transport"
+	"mcploupe/recordings"
+	"mcploupe/session/tap"
+)
+
+// exitCannotRun is a shell's code for a command that cannot be started.
+const exitCannotRun = 127
+
+func (a *app) tapCommand() *cobra.Command {
+	var address, name, state string
+	cmd := &cobra.Command{
+		Use:   "tap [flags] (-- COMMAND [ARG...] | --listen ADDR URL)",
+		Short: "Sit between a real host and its server, and record",
+		Long: `Sit between a real host and its server, forwarding everything unchanged and recording it.
+Put the tap in the host's config in place of the server ('mcploupe servers --tap NAME' prints
+the entry), and run 'mcploupe' in a terminal to watch the session and to set breakpoints.`,
+		Example: `  mcploupe tap -- node server.js
+  mcploupe tap --listen 8931 https://example.com/mcp`,
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if state != "" {
+				a.folders.State, _ = filepath.Abs(state)
+			}
+			switch isURL := len(args) == 1 && config.IsURL(args[0]); {
+			case address != "" && isURL:
+				return a.tapURL(cmd.Context(), address, args[0], name)
+			case address != "":
+				return usageError(cmd, "--listen goes with one URL, the server's")
+			case isURL:
+				return usageError(cmd, "a URL needs --listen, with the address that the host will use")
+			case len(args) == 0:
+				return usageError(cmd, "the server's command must follow --")
+			case cmd.ArgsLenAtDash() != 0:
+				return usageError(cmd, "put -- before the server's command")
+			}
+			return a.tapProcess(args, name)
+		},
+	}
+	f, flags := &a.flags, cmd.Flags()
+	flags.StringVar(&address, "listen", "", "serve HTTP at this `ADDR`: a port on loopback, or HOST:PORT")
+	flags.StringVar(&name, "name", "", "call the server by this `NAME` in the inspector and the recording")
+	flags.StringVar(&state, "state", "", "the state `DIR` of the inspector, for a host that does not pass its variables on")
+	flags.StringArrayVarP(&f.headers, "header", "H", nil, "add an HTTP header to the host's, as `'NAME: VALUE'`")
+	flags.StringVar(&f.ca, "ca", "", "also trust the certificates in this PEM `FILE`")
+	flags.StringVar(&f.cert, "cert", "", "present the client certificate in this PEM `FILE`")
+	flags.StringVar(&f.key, "key", "", "the PEM `FILE` with the key of --cert")
+	a.addRecordFlags(cmd)
+	return cmd
+}
+
+func (a *app) tapOptions(label string) tap.Options {
+	return tap.Options{
+		Folder: a.folders.Taps(), Secrets: a.secrets,
+		Warn: func(problem string) { a.warn("mcploupe tap: %s", problem) },
+		Recording: func() recordings.Options {
+			// The inspector reports a broken settings file. Here it must not matter, nor cost any recording its place.
+			settings, err := config.LoadSettings(a.folders)
+			if err != nil {
+				settings.RecordingLimit = 0
+			}
+			return recordings.Options{
+				Path: a.flags.record, Dir: a.folders.Recordings(), Off: a.flags.noRecord, Limit: settings.RecordingLimit,
+				Name: a.secrets.MaskText(label), Version: version(), Secrets: a.secrets,
+			}
+		},
+	}
+}
+
+func (a *app) tapProcess(command []string, name string) error {
+	if err := a.flags.applyToProcess(&config.Launch{}); err != nil {
+		return err
+	}
+	a.secrets.LearnEnv(os.Environ())
+	a.secrets.LearnArgs(command)
+	// A signal that is ignored stays so for the server.
+	signals := make(chan os.Signal, 16)
+	signal.Notify(signals, slices.DeleteFunc(passedSignals(), signal.Ignored)...)
+	// A host that has gone is then a failed write, which the server is told of.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	host := tap.Host{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Signals: signals}
+	exit, err := tap.Run(transport.Stdio{Command: command}, host, a.tapOptions(cmp.Or(name, filepath.Base(command[0]))))
+	switch {
+	case err != nil:
+		return failWith(exitCannotRun, "%s", strings.TrimSpace(fmt.Sprintf("%v\n%s", err, transport.Hint(err))))
+	case exit.Signal != "":
+		return &exitError{code: dieBy(exit.Signal)}
+	case exit.Code == nil:
+		return failWith(exitNoAnswer, "%s", exit.Summary())
+	case *exit.Code != 0:
+		return &exitError{code: *exit.Code}
+	}
+	return nil
+}
+
+func (a *app) tapURL(ctx context.Context, address, url, name string) error {
+	s, err := a.applyFlags(typedServer(config.Launch{URL: url}))
+	if err != nil {
+		return err
+	}
+	server, err := a.http(s)
+	if err != nil {
+		return err
+	}
+	ctx = untilSignal(ctx)
+	listener, err := listen(address)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	host, _, _ := net.SplitHostPort(address)
+	proxy, err := tap.NewProxy(listener, host, server, a.tapOptions(cmp.Or(name, s.label)))
+	if err != nil {
+		return err
+	}
+	a.note("Tapping %s. Give the host %s", url, proxy.URL())
+	return cmp.Or(proxy.Serve(ctx), context.Cause(ctx))
+}

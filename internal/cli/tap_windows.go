@@ -1,0 +1,12 @@
+package cli
+
+import (
+	"os"
+	"syscall"
+)
+
+// passedSignals are those that a tap hands on to its server.
+func passedSignals() []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM} }
+
+// dieBy returns a failure's code, since Windows has no death by signal.
+func dieBy(string) int { return exitNoAnswer }

@@ -1,0 +1,145 @@
+package tap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
+)
+
+// Proxy stands in for an HTTP server, under the same paths.
+type Proxy struct {
+	*Tap
+	routes  routes
+	header  http.Header
+	journal *transport.Journal
+	clients clients
+
+	listener net.Listener
+	// names are the hosts, other than loopback, under which the proxy may be reached.
+	names []string
+	// exchanges maps the number of each exchange under way to that of its connection.
+	exchanges sync.Map
+	serving   sync.WaitGroup
+}
+
+// NewProxy prepares to serve a listener. name is the host that the user gave for it, if any.
+func NewProxy(listener net.Listener, name string, server transport.HTTP, options Options) (*Proxy, error) {
+	target, err := url.Parse(server.URL)
+	if err != nil {
+		return nil, errors.New("the server's URL is not valid")
+	}
+	p := &Proxy{routes: routes{target: target}, header: server.Header, listener: listener}
+	if p.journal, err = server.NewJournal(p.logExchange); err != nil {
+		return nil, err
+	}
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
+		own, _ := os.Hostname()
+		p.names = []string{name, own}
+	} else if name != "" {
+		p.names = []string{name}
+	}
+	p.Tap = newTap(options, Origin{URL: server.URL, Listen: p.URL()})
+	p.clients.begin(p.Tap, protocol.Start{Transport: "http", URL: server.URL, Tapped: true})
+	return p, nil
+}
+
+// URL is what the host should be given in place of the server's.
+func (p *Proxy) URL() string {
+	address := p.listener.Addr().String()
+	if tcp, ok := p.listener.Addr().(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
+		address = fmt.Sprint("127.0.0.1:", tcp.Port)
+	}
+	return "http://" + address + p.routes.target.EscapedPath()
+}
+
+func (p *Proxy) logExchange(frame protocol.Frame) {
+	conn, _ := p.exchanges.Load(frame.Exchange)
+	frame.Conn, _ = conn.(uint32)
+	p.log(frame)
+}
+
+// Serve forwards requests until ctx ends.
+func (p *Proxy) Serve(ctx context.Context) error {
+	defer p.close()
+	defer p.journal.Close()
+	quiet := log.New(io.Discard, "", 0)
+	forwarder := &httputil.ReverseProxy{
+		Rewrite: keepForwarded, Transport: roundTripper(p.roundTrip), FlushInterval: -1, ErrorLog: quiet,
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
+			http.Error(w, "mcploupe tap: "+p.options.Secrets.MaskText(err.Error()), http.StatusBadGateway)
+		},
+	}
+	server := &http.Server{
+		ReadHeaderTimeout: time.Minute, ErrorLog: quiet,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			p.serving.Add(1)
+			defer p.serving.Done()
+			if refusal := p.refusal(r); refusal != "" {
+				http.Error(w, "mcploupe tap: "+refusal, http.StatusForbidden)
+				return
+			}
+			// With no value, a reply that lacks the header does not get a guess.
+			w.Header()["Content-Type"] = nil
+			forwarder.ServeHTTP(w, r)
+		}),
+	}
+	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
+	err := server.Serve(p.listener)
+	_ = server.Close()
+	p.serving.Wait()
+	p.clients.endAll()
+	if errors.Is(err, http.ErrServerClosed) {
+		return nil
+	}
+	return err
+}
+
+type roundTripper func(*http.Request) (*http.Response, error)
+
+func (f roundTripper) RoundTrip(request *http.Request) (*http.Response, error) { return f(request) }
+
+// keepForwarded puts back what a ReverseProxy takes out of a request.
+func keepForwarded(r *httputil.ProxyRequest) {
+	r.Out.URL.RawQuery = r.In.URL.RawQuery
+	for _, name := range []string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Forwarded-Proto"} {
+		if values := r.In.Header[name]; values != nil {
+			r.Out.Header[name] = values
+		}
+	}
+}
+
+// refusal keeps web pages from reaching the server through the proxy, by their own origin or by rebinding a name.
+func (p *Proxy) refusal(r *http.Request) string {
+	host := (&url.URL{Host: r.Host}).Hostname()
+	if net.ParseIP(host) == nil && !p.isOwn(host) {
+		return "the Host header does not name this machine"
+	}
+	if origin := r.Header.Get("Origin"); origin != "" {
+		if page, err := url.Parse(origin); err != nil || !p.isOwn(page.Hostname()) {
+			return "requests from the pages of other origins are refused"
+		}
+	}
+	return ""
+}
+
+func (p *Proxy) isOwn(host string) bool {
+	for _, name := range append([]string{"localhost"}, p.names...) {
+		if name != "" && strings.EqualFold(host, name) {
+			return true
+		}
+	}
+	return net.ParseIP(host).IsLoopback()
+}

@@ -1,0 +1,161 @@
+package tap
+
+import (
+	"sync"
+	"time"
+
+	"mcploupe/protocol"
+)
+
+const (
+	// maxQueued bounds the memory of waiting frames. One frame always fits, whatever its size.
+	maxQueued = 32 << 20
+	// frameCost is what a waiting frame takes beyond its own bytes.
+	frameCost = 128
+	// maxStall is how long the host may be kept waiting for room, before frames are skipped instead.
+	maxStall = 100 * time.Millisecond
+	// Frames gather for this long, or to this size, so that a message costs no wake-up of the writer.
+	gatherTime = 10 * time.Millisecond
+	gatherSize = 512 << 10
+)
+
+type queued struct {
+	protocol.Frame
+	// lent means that nothing else refers to Data, which can be used again once it is written.
+	lent bool
+}
+
+// queue puts frames in their one order, and hands them to the writer in batches.
+type queue struct {
+	// begun wakes the writer for a batch's first frame, and due when the batch should not gather any longer.
+	begun, due chan struct{}
+
+	mu     sync.Mutex
+	frames []queued
+	size   int
+	// skipped counts the frames for which there was no room.
+	skipped int
+	// taken is closed when the writer takes the batch. It is nil unless someone waits for that.
+	taken  chan struct{}
+	last   time.Time
+	closed bool
+}
+
+func newQueue() *queue { return &queue{begun: make(chan struct{}, 1), due: make(chan struct{}, 1)} }
+
+func raise(signal chan<- struct{}) {
+	select {
+	case signal <- struct{}{}:
+	default:
+	}
+}
+
+// push gives a frame its place and time. A vital one is never skipped.
+func (q *queue) push(next queued, vital bool) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.size >= maxQueued && !vital && !q.awaitRoom() {
+		q.skipped++
+		return
+	}
+	if !q.closed {
+		q.noteGap()
+		q.add(next)
+	}
+}
+
+// awaitRoom stalls once for each batch that fills up.
+func (q *queue) awaitRoom() bool {
+	if q.skipped > 0 {
+		return false
+	}
+	if q.taken == nil {
+		q.taken = make(chan struct{})
+	}
+	taken := q.taken
+	q.mu.Unlock()
+	defer q.mu.Lock()
+	select {
+	case <-taken:
+		return true
+	case <-time.After(maxStall):
+		return false
+	}
+}
+
+func (q *queue) noteGap() {
+	if q.skipped > 0 {
+		q.add(queued{Frame: protocol.EventFrame(protocol.Client, protocol.Gap{Frames: q.skipped, Reason: "the disk could not keep up"})})
+		q.skipped = 0
+	}
+}
+
+func (q *queue) add(next queued) {
+	now := time.Now().Round(0)
+	if !now.After(q.last) {
+		now = q.last.Add(time.Nanosecond)
+	}
+	q.last, next.Time = now, now
+	if q.frames = append(q.frames, next); len(q.frames) == 1 {
+		raise(q.begun)
+	}
+	before := q.size
+	if q.size += cap(next.Data) + frameCost; before < gatherSize && q.size >= gatherSize {
+		raise(q.due)
+	}
+}
+
+// swap takes back a finished batch and waits for the next. last means that the queue is closed.
+func (q *queue) swap(finished []queued) (batch []queued, last bool) {
+	clear(finished)
+	<-q.begun
+	select {
+	case <-q.due:
+	case <-time.After(gatherTime):
+	}
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.noteGap()
+	batch, q.frames, q.size = q.frames, finished[:0], 0
+	if q.taken != nil {
+		close(q.taken)
+		q.taken = nil
+	}
+	return batch, q.closed
+}
+
+func (q *queue) close() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.closed = true
+	raise(q.begun)
+	raise(q.due)
+}
+
+const (
+	// smallestBuffer is what a message that spans several reads starts with.
+	smallestBuffer = 128 << 10
+	largestBuffer  = 8 << 20
+	spareBuffers   = 4
+)
+
+// buffers are those of large messages, which go round between the relays and the writer.
+type buffers chan []byte
+
+func (b buffers) take() []byte {
+	select {
+	case buffer := <-b:
+		return buffer
+	default:
+		return make([]byte, 0, smallestBuffer)
+	}
+}
+
+func (b buffers) give(buffer []byte) {
+	if cap(buffer) >= smallestBuffer && cap(buffer) <= largestBuffer {
+		select {
+		case b <- buffer:
+		default:
+		}
+	}
+}

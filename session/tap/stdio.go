@@ -1,0 +1,117 @@
+package tap
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"os"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
+)
+
+// readSize is the most that is read at a time.
+const readSize = 256 << 10
+
+// Host is the streams and signals that a host meant for its server.
+type Host struct {
+	// Stdin is closed when the server stops reading, and Stdout when it stops writing.
+	Stdin   io.ReadCloser
+	Stdout  io.WriteCloser
+	Stderr  io.Writer
+	Signals <-chan os.Signal
+}
+
+// Run stands in for a stdio server until that has exited. The error says why it could not be started.
+func Run(server transport.Stdio, host Host, options Options) (protocol.Exit, error) {
+	process, start, err := server.Launch()
+	start.Tapped = true
+	t := newTap(options, Origin{Command: start.Command, Dir: start.Dir, Env: os.Environ()})
+	defer t.close()
+	const conn = 1
+	t.mark(conn, protocol.Client, start)
+	if err != nil {
+		t.mark(conn, protocol.Server, transport.FailedExit(err))
+		return protocol.Exit{}, err
+	}
+
+	running, stopped := context.WithCancel(context.Background())
+	defer stopped()
+	in := t.lineRelay(running, protocol.Frame{From: protocol.Client, Conn: conn}, process.Stdin)
+	out := t.lineRelay(context.Background(), protocol.Frame{From: protocol.Server, Conn: conn}, host.Stdout)
+	in.reply = func(data []byte) { out.say(data, spellLine) }
+	out.reply = func(data []byte) { in.say(data, spellLine) }
+	go func() {
+		// Whichever side ended the copying, closing both tells the other.
+		_, _ = io.CopyBuffer(in, struct{ io.Reader }{host.Stdin}, make([]byte, readSize))
+		_, _ = in.Close(), host.Stdin.Close()
+	}()
+	go func() {
+		for {
+			select {
+			case signal := <-host.Signals:
+				process.Signal(signal)
+			case <-running.Done():
+				return
+			}
+		}
+	}()
+	stderr := transport.NewStderrLines(func(frame protocol.Frame) {
+		frame.Conn = conn
+		t.log(frame)
+	})
+	exit := process.Run(out, struct {
+		io.Writer
+		io.Closer
+	}{io.MultiWriter(stderr, host.Stderr), stderr})
+	stopped()
+	select {
+	case <-in.ended:
+		exit.Asked = exit.Code != nil && *exit.Code == 0 || exit.Signal == "SIGTERM"
+	default:
+	}
+	t.mark(conn, protocol.Server, exit)
+	return exit, nil
+}
+
+// lineRelay is a relay of lines that ends its receiver's stream with its own.
+type lineRelay struct {
+	*relay
+	end chan struct{}
+	to  io.Closer
+}
+
+func (t *Tap) lineRelay(ctx context.Context, stamp protocol.Frame, out io.WriteCloser) lineRelay {
+	end := make(chan struct{})
+	return lineRelay{&relay{tap: t, framing: &lines{buffers: t.buffers}, stamp: stamp, ctx: ctx, ended: end, out: out}, end, out}
+}
+
+func (r lineRelay) Close() error {
+	close(r.end)
+	r.finish()
+	return r.to.Close()
+}
+
+// lines is the framing of stdio.
+type lines struct {
+	line    transport.Gatherer
+	buffers buffers
+}
+
+func (l *lines) scan(data []byte) (int, bool) {
+	piece, _, ended := bytes.Cut(data, []byte{'\n'})
+	if !ended && l.line.Len() == 0 && len(piece) >= smallestBuffer/16 {
+		l.line.Reuse(l.buffers.take())
+	}
+	_, _ = l.line.Write(piece)
+	if ended {
+		return len(piece) + 1, true
+	}
+	return len(piece), false
+}
+
+func (l *lines) take() unit {
+	return unit{message: queued{l.line.Take().Frame(0, protocol.Wire), true}, some: true, spell: spellLine}
+}
+
+func spellLine(message []byte) []byte { return append(bytes.Clone(message), '\n') }
