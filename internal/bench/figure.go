@@ -44,7 +44,7 @@ func (f figure) String() string {
 		ratio = fmt.Sprintf("%.2fx", f.theirs.amount/f.ours.amount)
 	}
 	if f.times > 0 {
-		target, verdict = fmt.Sprintf("%gx", f.times), "met"
+		target, verdict = fmt.Sprintf("%.3gx", f.times), "met"
 		if f.ours.amount*f.times > f.theirs.amount {
 			verdict = "SHORT"
 		}

@@ -32,6 +32,8 @@ func rows() []row {
 		{"tasks", manyTasks},
 		{"call", headlessCall},
 		{"idle", idle},
+		{"tap", tapRoundTrips},
+		{"tap-soak", tapSoak},
 	}
 }
 
