@@ -48,7 +48,7 @@ func (o Options) palette() palette {
 		}
 	}
 	return palette{
-		muted: 0xa2a4ae, faint: 0x787a84, border: 0x484e61, selected: 0x37325c, resting: 0x2c2c30, onAccent: 0x17151f,
+		muted: 0xa2a4ae, faint: 0x787a84, border: 0x484e61, selected: 0x37325c, resting: 0x2e2e2e, onAccent: 0x17151f,
 		accent: 0xb49cff, green: 0x7fd48f, yellow: 0xeac56c, red: 0xff7a85, blue: 0x7db4ff, cyan: 0x6cd3d9, orange: 0xf5a572,
 	}
 }

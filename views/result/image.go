@@ -28,7 +28,7 @@ const (
 )
 
 func (p *payload) imageConfig() (image.Config, string, error) {
-	config, format, err := image.DecodeConfig(p.reader())
+	config, format, err := image.DecodeConfig(withoutPNGExtras(p.reader()))
 	if errors.Is(err, image.ErrFormat) {
 		err = errors.New("this is not PNG, JPEG, GIF or WebP in plain base64")
 	}
@@ -58,7 +58,7 @@ func (d *document) preview(file *payload, config image.Config) {
 	}}
 	d.add(file, part)
 	d.later = append(d.later, func() func() {
-		decoded, _, err := image.Decode(file.reader())
+		decoded, _, err := image.Decode(withoutPNGExtras(file.reader()))
 		if err == nil && decoded.Bounds().Empty() {
 			err = errors.New("the image has no pixels")
 		}

@@ -119,6 +119,7 @@ func TestImages(t *testing.T) {
 		"jpeg":            {imageBlock("image/jpeg", picture(t, func(w io.Writer, m image.Image) error { return jpeg.Encode(w, m, nil) })), "▀▀▀▀"},
 		"gif":             {imageBlock("image/gif", picture(t, func(w io.Writer, m image.Image) error { return gif.Encode(w, m, nil) })), "▀▀▀▀"},
 		"webp":            {imageBlock("image/webp", webp), "image/webp · 1x1"},
+		"a damaged extra": {imageBlock("image/png", []byte(string(pngData[:33])+"\x00\x00\x00\x01iCCPx1234"+string(pngData[33:]))), "▀▀▀▀"},
 		"the wrong type":  {imageBlock("image/jpeg", pngData), "The data is image/png, not image/jpeg"},
 		"cut short":       {imageBlock("image/png", pngData[:50]), "No preview"},
 		"not an image":    {imageBlock("image/svg+xml", []byte("<svg/>")), "No preview"},

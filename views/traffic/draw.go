@@ -193,6 +193,9 @@ func (p *painter) waiting(call *session.Call) string {
 
 func (p *painter) verdict(question *session.Question) string {
 	theme, waited := p.theme, p.theme.Muted.Render("you "+views.Duration(question.Waited(p.now)))
+	if question.Kind == session.RootsQuestion {
+		waited = ""
+	}
 	switch question.Verdict {
 	case session.Unanswered:
 		p.running = true
