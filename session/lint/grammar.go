@@ -178,7 +178,7 @@ func (b builder) addQuestions() {
 	sampling, elicitation := b.samplingParams(base), b.elicitParams(base)
 	root := object(need("uri", b.text.and((*Linter).checkRoot)), may("name", b.text), may("_meta", b.meta).when(b.v0618))
 	b.answers = map[string]*shape{
-		protocol.CreateMessage: bare.with(b.samplingMessage().members...).with(need("model", b.text), may("stopReason", b.text)),
+		protocol.CreateMessage: b.samplingMessage().with(need("model", b.text), may("stopReason", b.text), may("_meta", b.meta).when(!b.v1125)),
 		protocol.Elicit:        bare.with(b.elicitOutcome()...),
 		protocol.ListRoots:     bare.with(need("roots", arrayOf(root))),
 	}

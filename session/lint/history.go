@@ -68,7 +68,7 @@ func (l *Linter) findHistory() {
 		return
 	}
 	l.past = &history{
-		conn: conn, holed: conn.Exit != nil,
+		conn: conn, holed: conn.Exit != nil || l.gapped && conn.Start.Transport == "",
 		ids: [2]idSet{{}, {}}, shadowed: [2]idSet{{}, {}}, tasks: [2]idSet{{}, {}}, elicitations: idSet{},
 		cancelled:    map[*session.Call]session.Instant{},
 		levels:       map[*session.Call]protocol.Level{},

@@ -68,6 +68,8 @@ type httpHistory struct {
 	exchanges map[uint32]*exchange
 	// endpoint is the URL that accepted the latest message, which tells MCP's exchanges from those of signing in.
 	endpoint string
+	// replied means that a POST has carried its own reply, as only in Streamable HTTP.
+	replied bool
 	// older means that the transport is HTTP+SSE, and awaitedEndpoint is the head of its stream until that names an endpoint.
 	older           bool
 	awaitedEndpoint protocol.Seq
@@ -140,7 +142,7 @@ func (l *Linter) streamable(x *exchange) bool {
 	if x.carried != protocol.NotJSON {
 		l.judgeBy(x.revision)
 	}
-	known := past.conn.Ready != 0 || x.method == protocol.Initialize || x.revision.Modern()
+	known := past.http.replied && past.conn.Ready != 0 || x.method == protocol.Initialize || x.revision.Modern()
 	return known && x.head != 0 && !past.http.older && past.conn.Start.Transport != "sse" &&
 		(x.carried != protocol.NotJSON || x.verb != http.MethodPost && x.url == past.http.endpoint)
 }

@@ -218,7 +218,7 @@ func (l *Linter) checkServerIdentity() {
 func (l *Linter) resultShape(m *method) *shape {
 	u := l.u
 	if !l.revision.Modern() {
-		if l.revision == v251125 && (u.Method == protocol.Elicit || m.params.find([]byte("task")) >= 0) && l.becameTask() {
+		if (u.Revision == v251125 || u.Revision == "") && l.becameTask() {
 			return l.grammar.createdTask
 		}
 		return m.result

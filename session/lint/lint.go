@@ -47,6 +47,8 @@ func Rules() []*session.Rule {
 // Linter applies every rule to one session.
 type Linter struct {
 	histories map[*session.Connection]*history
+	// gapped means that the log has had a gap, which may hide the start of a connection.
+	gapped bool
 	// cursors maps the cursors that the server gave to the cacheScope of their pages.
 	cursors map[uint64]cacheScope
 	// states holds each requestState that was given, both alone and with the call that it was given for.
@@ -258,6 +260,7 @@ func (l *Linter) checkEvent() {
 	case protocol.Start:
 		l.past.begun = !event.Tapped || event.URL == ""
 	case protocol.Gap:
+		l.gapped = true
 		for _, past := range l.histories {
 			past.holed = true
 		}

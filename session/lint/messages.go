@@ -238,7 +238,7 @@ func (l *Linter) checkUnmatched() {
 	id, asker := u.Message.ID, u.Frame.From.Other()
 	key := idKey(protocol.IDOf(id))
 	switch {
-	case u.Message.Result == nil && (!id.Exists() || past.garbled[asker]):
+	case u.Message.Result == nil && (!id.Exists() || past.garbled[asker] || !past.recorded()):
 	case !past.whole() || past.shadowed[asker].has(key) || masked(id):
 	case u.Frame.From == protocol.Client && l.revision.Modern():
 		l.report(modernDirection, "", "the client sent a response")

@@ -112,7 +112,7 @@ func (l *Linter) checkState(state protocol.JSON) bool {
 	switch {
 	case u.Retried != nil && (state == nil) == (given == nil) && bytes.Equal(state.TextBytes(), given.TextBytes()):
 		return true
-	case l.past.holed || masked(state) || masked(given) || state != nil && l.states.has(forCall):
+	case !l.past.whole() || masked(state) || masked(given) || state != nil && l.states.has(forCall):
 		// The last may be an earlier round, sent again after its stream broke.
 	case state != nil && l.states.has(alone):
 		l.report(mrtrState, path, "this requestState was given for another call")

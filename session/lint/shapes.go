@@ -143,7 +143,7 @@ func (p *parts) samplingMessage() *shape {
 	if p.v1125 {
 		content.kinds, content.each = anObject|anArray, block
 	}
-	return object(need("role", p.role), need("content", &content))
+	return object(need("role", p.role), need("content", &content), may("_meta", p.meta).when(p.v1125))
 }
 
 func (p *parts) samplingParams(base *shape) *shape {

@@ -110,6 +110,7 @@ func (l *Linter) checkStreamMessage(x *exchange) {
 	if u.Message.Type != protocol.Response {
 		return
 	}
+	state.replied = state.replied || x.verb == http.MethodPost
 	if code, _ := u.Message.Error.Get("code").Int(); code == protocol.CodeMethodNotFound && x.status == http.StatusNotFound {
 		// That 404 was about the method, not the session.
 		state.expired = 0

@@ -98,7 +98,7 @@ var (
 func (l *Linter) becameTask() bool {
 	u := l.u
 	if len(u.Reports) > 0 {
-		return true
+		return u.Reports[len(u.Reports)-1].Source == session.Created
 	}
 	// The fold makes no task of a late reply, or of one with no id.
 	if !u.Call.Late && !bytes.Contains(u.Params, []byte(`"task"`)) {

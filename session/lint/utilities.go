@@ -72,7 +72,9 @@ func (l *Linter) checkCancellation() {
 	switch task := past.taskRequests[from][id]; {
 	case kindOf(value)&(aString|anInteger) == 0 || masked(value):
 	case u.Call != nil && u.Call.Method == protocol.Initialize:
-		l.report(cancelTarget, path, "initialize may not be cancelled")
+		if !past.holed {
+			l.report(cancelTarget, path, "initialize may not be cancelled")
+		}
 	case u.Call != nil:
 		if _, known := past.cancelled[u.Call]; !known && u.Call.From == from {
 			past.cancelled[u.Call] = u.Entry.At
@@ -81,7 +83,7 @@ func (l *Linter) checkCancellation() {
 		if l.arrived(task.Transitions[0].At) {
 			l.report(taskCancelMethod, path, "the request %s has become the task %s", describe(value), quote(task.ID))
 		}
-	case !past.whole() || past.ids[from].has(idKey(id)):
+	case !past.whole() || !past.recorded() || past.ids[from].has(idKey(id)):
 		// The request may have ended while this was on its way.
 	case modernServer && u.Conn.OpenCall(protocol.Client, id) != nil:
 		l.report(cancelTarget, path, "the request %s is not a subscriptions/listen", describe(value))
