@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -90,7 +91,8 @@ type Task struct {
 	// Outcome is the frame that holds its result or error. Session.LoadTask reads it.
 	Outcome protocol.Seq
 
-	outcomeID protocol.ID
+	firstRequest *Call
+	outcomeID    protocol.ID
 	// noOutcome means that the task has ended and its outcome cannot be had.
 	noOutcome bool
 	// confirmed means that the host has since named the final status that its result only implied.
@@ -104,6 +106,10 @@ type Task struct {
 func (t *Task) Settled() bool {
 	return t.Status == TaskLost || t.Status == TaskCancelled || t.Status.Final() && (t.Outcome != 0 || t.noOutcome)
 }
+
+// Anchor returns the call under which the requests about the task are gathered: its
+// own or, for a task that was started elsewhere, the first of them. It is nil before that.
+func (t *Task) Anchor() *Call { return cmp.Or(t.Call, t.firstRequest) }
 
 // Latest returns the newest transition, which may be an illegal one. It is the zero one before the first.
 func (t *Task) Latest() Transition {

@@ -76,8 +76,10 @@ func (u *Update) foldTaskRequest() {
 		return
 	}
 	u.Call.Role, u.Call.extend().task = TaskRequest, task
-	if task.Call != nil {
-		task.Call.adopt(u.Call, TaskRequest)
+	if anchor := task.Anchor(); anchor != nil {
+		anchor.adopt(u.Call, TaskRequest)
+	} else {
+		task.firstRequest = u.Call
 	}
 	switch u.Method {
 	case protocol.GetTask:
@@ -364,6 +366,9 @@ func (u *Update) concludeTaskCall(task *Task, status Status, problem string) {
 func (u *Update) lose(task *Task, source Source, why string) {
 	if source == Polled || !task.Settled() {
 		u.Reports = append(u.Reports, TaskReport{Task: task, Source: source, Before: task.Status})
+	}
+	if source == Polled && task.Status == TaskLost {
+		task.Message = why
 	}
 	if task.Settled() {
 		return

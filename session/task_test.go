@@ -71,6 +71,10 @@ func TestTasks(t *testing.T) {
 		"a notice may come before the creation": {
 			sessiontest.Legacy + toolCall + notice(task("input_required", 1, "")) + answer(2, `{"task":`+task("working", 0, "")+`}`),
 			"input_required by notification", "", session.Working},
+		"the server's word corrects what a result implied": {
+			legacyTask + ask(3, "tasks/result") + ask(4, "tasks/cancel") + `< {"id":3,"error":{"code":-32603,"message":"stopped"}}` + "\n" +
+				answer(4, task("cancelled", 1, "")),
+			"working by created, cancelled by result", "", session.Cancelled},
 		"an unknown task is lost": {
 			legacyTask + ask(3, "tasks/get") + `< {"id":3,"error":{"code":-32602,"message":"gone"}}`,
 			"working by created, lost by poll", "", session.Lost},
@@ -94,6 +98,29 @@ func TestATaskAsksOnceForEachKey(t *testing.T) {
 		`+ask(6, "tasks/get")+answer(6, asking))
 	expect(t, "questions", questions(state), `form "declined" for #2`)
 	expect(t, "quiet polls", state.Tasks[0].QuietPolls, 2)
+}
+
+func TestATaskAsksAgainIfTheAnswerDidNotArrive(t *testing.T) {
+	asking := task("input_required", 1, `,"inputRequests":{"k":{"method":"elicitation/create","params":`+formParams+`}}`)
+	_, state := play(t, modernTask+ask(3, "tasks/get")+answer(3, asking)+`
+		> {"id":4,"method":"tasks/update","params":{"taskId":"t","inputResponses":{"k":{"action":"decline"}}}}
+		< {"id":4,"error":{"code":-32603,"message":"busy"}}
+		`+ask(5, "tasks/get")+answer(5, asking)+ask(6, "tasks/get")+answer(6, asking))
+	expect(t, "questions", len(state.Questions), 2)
+	expect(t, "open questions", len(state.OpenQuestions), 1)
+}
+
+func TestThePollsOfAnAttachedTaskGatherUnderTheFirst(t *testing.T) {
+	_, state := play(t, sessiontest.Legacy+`* {"type":"attached","taskId":"t","tool":"export"}`+"\n"+
+		ask(2, "tasks/get")+answer(2, task("working", 0, ""))+ask(3, "tasks/get")+answer(3, task("working", 0, "")))
+	expect(t, "transitions", transitions(state.Tasks[0]), "unknown by attached, working by poll")
+	expect(t, "calls", calls(state), "client#2 ok; client#3 ok under #2")
+}
+
+func TestATaskWhoseIDIsGivenToAnotherIsLost(t *testing.T) {
+	_, state := play(t, legacyTask+strings.Replace(toolCall, `"id":2`, `"id":3`, 1)+answer(3, `{"task":`+task("working", 1, "")+`}`))
+	expect(t, "the first", transitions(state.Tasks[0]), "working by created, lost by replaced")
+	expect(t, "running", state.RunningTasks, 1)
 }
 
 func TestAHostedTaskCarriesItsAnswer(t *testing.T) {

@@ -149,7 +149,7 @@ func TestUnfinishedTasksArePickedUpOnReconnecting(t *testing.T) {
 
 		// Another user has no memory of it.
 		s = newUser(u.t).Open(url).WaitFor("list_orders").Press("5").WaitFor("No tasks yet").Press("A").WaitFor("Attach a task").Type(id).Press("enter")
-		s.WaitFor("Working 1", "◌ working")
+		s.WaitFor("Working 1", "◌ working", " polls")
 
 		u.Open(url).WaitFor("1 task").Press("q").WaitFor("Cancel them and quit").Press("c").WaitExit()
 		s.WaitFor("■ cancelled")
@@ -165,6 +165,19 @@ func TestATaskThatDiedWithItsServerIsLostOnce(t *testing.T) {
 	u.Open(jobs...).WaitFor("job").Press("enter", "enter").WaitFor("1 task").Press("q").WaitFor("die with").Press("y").WaitExit()
 	u.Open(jobs...).WaitFor("Tasks 1").Press("5").WaitFor("▸ job", "○ lost", "never heard of it").Press("q").WaitExit()
 	u.Open(jobs...).WaitFor("job").Press("5").WaitFor("No tasks yet").Press("q").WaitExit()
+	if polls := countReceived(t, server, protocol.GetTask); polls != 1 {
+		t.Errorf("%d polls", polls)
+	}
+}
+
+func TestARestartAsksOnceForALostTask(t *testing.T) {
+	t.Parallel()
+	server := taskServer("required").On(protocol.CallTool, script.Result(`{"task":{"taskId":"t1","status":"working","pollInterval":3600000}}`)).
+		On(protocol.GetTask, script.Error(-32602, "never heard of it"))
+	s := newUser(t).Open(target(server.Command(t))...).WaitFor("job").Press("enter", "enter").WaitFor("1 task")
+	s.Press("5", "R").WaitFor("○ lost", "never heard of it").Press("R")
+	eventually(t, "the second restart", func() bool { return countReceived(t, server, protocol.ListTools) == 3 })
+	s.Press("q").WaitExit()
 	if polls := countReceived(t, server, protocol.GetTask); polls != 1 {
 		t.Errorf("%d polls", polls)
 	}

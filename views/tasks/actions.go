@@ -40,10 +40,10 @@ func (p *Pane) taskActions() []views.Action {
 			Run:         func() tea.Cmd { return p.runAgain(task.Call) },
 		},
 		{Keys: views.Keys("t"), Label: "Show the task in Traffic", Hint: "traffic", Run: func() tea.Cmd {
-			if task.Call == nil {
+			if task.Anchor() == nil {
 				return views.Send(pane.ShowFrame{Seq: task.Latest().Seq})
 			}
-			return views.Send(pane.ShowCall{Call: task.Call})
+			return views.Send(pane.ShowCall{Call: task.Anchor()})
 		}},
 		{
 			Keys: views.Keys("u"), Label: "Poll the task now", Unavailable: cmp.Or(ws.CannotSend(), theirs),

@@ -52,7 +52,7 @@ func (b *Bell) Ring(boardInView bool) tea.Cmd {
 func calls(task *session.Task, boardInView bool) bool {
 	latest := task.Latest()
 	switch {
-	case latest.Illegal:
+	case latest.Illegal, task.Status == session.TaskLost && task.Call == nil:
 		return false
 	case task.Host == protocol.Client:
 		return task.Asking() != nil

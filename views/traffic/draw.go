@@ -112,7 +112,7 @@ func (p *painter) callRow(call *session.Call, indent string, line filter.Line) s
 	}
 	head, arguments := p.heading(indent, line), theme.Faint.Render(p.safe(line.Text))
 	if call.Method == protocol.GetTask && call.Status == session.Succeeded {
-		return head + p.safe(line.Text)
+		return head + cmp.Or(p.task(call), p.safe(line.Text))
 	}
 	if call.Role == session.Asks && len(call.Questions()) > 0 {
 		return head + views.Join(theme, p.verdict(call.Questions()[0]), arguments)
@@ -170,7 +170,7 @@ func (p *painter) progress(progress *session.Progress) string {
 // task says how the task that a call became stands.
 func (p *painter) task(call *session.Call) string {
 	task := call.Task()
-	if task == nil || task.Call != call {
+	if task == nil || task.Anchor() != call {
 		return ""
 	}
 	const shownID = 8
