@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"strings"
 
 	"mcploupe/protocol"
 )
@@ -11,12 +12,7 @@ import (
 
 // handshakeFromDiscovery answers initialize for a recording that has none.
 func (p *performance) handshakeFromDiscovery() protocol.JSON {
-	conn := p.session.State().Current()
-	for _, other := range p.session.State().Connections {
-		if other.Ready != 0 {
-			conn = other
-		}
-	}
+	conn := p.server()
 	revision := protocol.Revision(p.request.Params.Get("protocolVersion").Text())
 	if !revision.Known() || revision.Modern() {
 		revision = protocol.LatestLegacy
@@ -24,7 +20,7 @@ func (p *performance) handshakeFromDiscovery() protocol.JSON {
 	capabilities := conn.Server.Capabilities.With("extensions", nil)
 	for kind := range protocol.ListKinds {
 		for method := range p.byMethod {
-			if name := kind.Capability(); len(method) > len(name) && method[:len(name)] == name && capabilities.Get(name) == nil {
+			if name := kind.Capability(); strings.HasPrefix(method, name+"/") && capabilities.Get(name) == nil {
 				capabilities = capabilities.With(name, protocol.Object())
 			}
 		}

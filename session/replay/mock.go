@@ -177,7 +177,11 @@ func (p *performance) serveItself(recorded bool) bool {
 	return true
 }
 
+// succeed replies with a result of the mock's own making.
 func (p *performance) succeed(result protocol.JSON) {
+	if p.modern {
+		result = withMeta(result.With("resultType", protocol.String("complete")), protocol.MetaServerInfo, p.server().Server.Info)
+	}
 	p.request.Reply(protocol.NewResult(p.request.ID, result))
 }
 

@@ -152,7 +152,6 @@ func (p *performance) playTaskBeat(b beat, message protocol.Message) bool {
 // serveTask answers a request about a task.
 func (p *performance) serveTask(t *mockTask) {
 	var result protocol.JSON
-	complete := protocol.When(p.modern, protocol.String("complete"))
 	switch method := p.request.Method; method {
 	case protocol.GetTask:
 		t.change(func() { result, t.seen = t.state, true })
@@ -178,7 +177,7 @@ func (p *performance) serveTask(t *mockTask) {
 		p.refuse(p.explainMissing(method, p.request.Params))
 		return
 	}
-	p.succeed(result.With("resultType", complete))
+	p.succeed(orElse(result, protocol.Object()))
 }
 
 func (t *mockTask) answer(responses protocol.JSON) {

@@ -283,3 +283,13 @@ func (s *script) load(b beat) (protocol.Frame, protocol.Message, error) {
 	}
 	return frame, message, err
 }
+
+// server returns the latest connection on which the server said who it is.
+func (s *script) server() *session.Connection {
+	for _, conn := range slices.Backward(s.session.State().Connections) {
+		if conn.Ready != 0 {
+			return conn
+		}
+	}
+	return s.session.State().Current()
+}
