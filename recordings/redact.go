@@ -218,6 +218,14 @@ func (r *Redactor) seal() {
 		chosen := r.chosen[found.value]
 		r.index.add(r.renamed(found), chosen, isDistinctive(found.value) || chosen && !r.usedAsKey[strings.ToLower(found.value)])
 	}
+	// A name may have come from text that is itself secret.
+	for found := range r.index.unmistakable {
+		inName, _ := r.index.find([]byte(found.name), textSyntax)
+		if slices.ContainsFunc(inName, func(seen sighting) bool { return r.index.unmistakable[seen.secret] }) {
+			found.name = "value"
+			r.renamed(found)
+		}
+	}
 	if home := strings.TrimRight(r.home, `/\`); filepath.Dir(home) != home && home != "" {
 		user := r.renamed(&secret{name: "user", value: filepath.Base(home)})
 		r.index.addHome(home, user)
@@ -251,18 +259,25 @@ func (r *Redactor) mask(data []byte, in syntax) []byte {
 	if r.index == nil {
 		r.seal()
 	}
-	sightings := r.index.find(data, in)
-	if in == jsonSyntax && len(sightings) > 0 {
-		sightings = r.spareStructure(data, sightings)
+	sightings, named := r.index.find(data, in)
+	if in == jsonSyntax && (len(sightings) > 0 || named) {
+		sightings = r.fitToStructure(data, sightings)
 	}
 	return replace(data, in, sightings, func(masked *secret) { r.masked[masked.name]++ })
 }
 
-// spareStructure drops the sightings that would damage a schema or the protocol's own words.
-func (r *Redactor) spareStructure(data []byte, sightings []sighting) []sighting {
+// fitToStructure drops the sightings that would damage a schema or the protocol's
+// own words, and adds the short secrets that lie deeper under their name.
+func (r *Redactor) fitToStructure(data []byte, sightings []sighting) []sighting {
 	slices.SortStableFunc(sightings, func(a, b sighting) int { return a.start - b.start })
+	var deeper []sighting
 	next := 0
 	for s := range stringsOf(data, envelope, r.judge) {
+		if s.verdict >= secretKey {
+			if found := r.found.byValue[s.value.Text()]; found != nil && found.value != protocol.Masked {
+				deeper = append(deeper, sighting{start: s.end - len(s.value) + 1, end: s.end - 1, secret: found})
+			}
+		}
 		for ; next < len(sightings) && sightings[next].start < s.end; next++ {
 			seen := &sightings[next]
 			if seen.start < s.end-len(s.value) {
@@ -275,7 +290,7 @@ func (r *Redactor) spareStructure(data []byte, sightings []sighting) []sighting 
 			}
 		}
 	}
-	return slices.DeleteFunc(sightings, func(seen sighting) bool { return seen.secret == nil })
+	return append(slices.DeleteFunc(sightings, func(seen sighting) bool { return seen.secret == nil }), deeper...)
 }
 
 // maskWrappedHeaders masks within the headers that repeat a request's text in base64.

@@ -4,13 +4,15 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"strings"
+	"unicode"
 )
 
 // secretIndex finds any number of secrets in one pass over a frame.
 type secretIndex struct {
-	// long holds the spellings of at least eight bytes, by the hash of their first eight.
-	// A bit of seen says that a hash has any, which spares the map for nearly all text.
-	long [2]map[uint64]*needles
+	// long holds the spellings of at least four bytes, by their first four.
+	// A bit of seen says that there may be any, which spares the map for nearly all text.
+	long [2]map[uint32]*needles
 	seen []uint64
 	// short holds the other spellings that are masked on sight.
 	short [2]needles
@@ -69,11 +71,11 @@ func startsWord(before []byte) bool {
 
 const seenBits = 18
 
-func hashOf(first uint64) uint64 { return first * 0x9E3779B97F4A7C15 >> (64 - seenBits) }
+func hashOf(first uint32) uint32 { return first * 0x9E3779B1 >> (32 - seenBits) }
 
 func newSecretIndex() *secretIndex {
 	return &secretIndex{
-		long: [2]map[uint64]*needles{{}, {}}, seen: make([]uint64, 1<<seenBits/64),
+		long: [2]map[uint32]*needles{{}, {}}, seen: make([]uint64, 1<<seenBits/64),
 		keyed: map[string]*[2]needles{}, unmistakable: map[*secret]bool{},
 	}
 }
@@ -83,8 +85,8 @@ func (x *secretIndex) add(found *secret, chosen, unmistakable bool) {
 	x.unmistakable[found] = unmistakable
 	for _, sp := range found.spellings {
 		for in, text := range sp.in {
-			if found.anywhere || chosen {
-				x.addNeedle(text, syntax(in), needle{secret: found, tag: sp.tag})
+			if found.anywhere || chosen || isNoWord(found.value) {
+				x.addNeedle(text, syntax(in), needle{secret: found, tag: sp.tag, whole: !found.anywhere && !chosen})
 			}
 			if found.anywhere && !found.number {
 				continue
@@ -97,6 +99,12 @@ func (x *secretIndex) add(found *secret, chosen, unmistakable bool) {
 			}
 		}
 	}
+}
+
+// isNoWord reports whether a short secret, such as hunter2, is unlikely to turn up as a word by chance.
+func isNoWord(value string) bool {
+	const shortest = 5
+	return len(value) >= shortest && strings.ContainsFunc(value, func(char rune) bool { return !unicode.IsLetter(char) })
 }
 
 // addHome has the last part of a folder masked, so that a path or URI stays one.
@@ -114,11 +122,11 @@ func (x *secretIndex) addHome(home string, user *secret) {
 }
 
 func (x *secretIndex) addNeedle(text []byte, in syntax, found needle) {
-	if len(text) < 8 {
+	if len(text) < 4 {
 		x.short[in].add(text, found)
 		return
 	}
-	first := binary.LittleEndian.Uint64(text)
+	first := binary.LittleEndian.Uint32(text)
 	if x.long[in][first] == nil {
 		x.long[in][first] = &needles{}
 	}
@@ -126,9 +134,10 @@ func (x *secretIndex) addNeedle(text []byte, in syntax, found needle) {
 	x.seen[hashOf(first)/64] |= 1 << (hashOf(first) % 64)
 }
 
-func (x *secretIndex) find(data []byte, in syntax) (sightings []sighting) {
-	for at := 0; at+8 <= len(data) && len(x.long[in]) > 0; at++ {
-		first := binary.LittleEndian.Uint64(data[at:])
+// find returns where secrets seem to be, and whether any name of a short one is there.
+func (x *secretIndex) find(data []byte, in syntax) (sightings []sighting, named bool) {
+	for at := 0; at+4 <= len(data) && len(x.long[in]) > 0; at++ {
+		first := binary.LittleEndian.Uint32(data[at:])
 		if hash := hashOf(first); x.seen[hash/64]&(1<<(hash%64)) != 0 && x.long[in][first] != nil {
 			sightings = x.long[in][first].appendAt(sightings, data, at, false)
 		}
@@ -141,6 +150,7 @@ func (x *secretIndex) find(data []byte, in syntax) (sightings []sighting) {
 	for key, values := range x.keyed {
 		for at := range occurrences(data, []byte(key)) {
 			const maxSeparator = 16
+			named = true
 			for at, limit := at+len(key), at+len(key)+maxSeparator; at < min(limit, len(data)); at++ {
 				if sightings = values[in].appendAt(sightings, data, at, true); bytes.IndexByte([]byte(keyFiller+":=>,"), data[at]) < 0 {
 					break
@@ -148,5 +158,5 @@ func (x *secretIndex) find(data []byte, in syntax) (sightings []sighting) {
 			}
 		}
 	}
-	return sightings
+	return sightings, named
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"mcploupe/protocol"
 )
 
@@ -21,6 +23,9 @@ func (r *Redactor) learnText(text []byte, nesting int) {
 	if held := protocol.JSON(bytes.TrimSpace(text)); nesting < deepestNesting && (held.IsObject() || held.IsArray()) && protocol.Valid(held) {
 		r.learnJSON(held, payload, nesting)
 		return
+	}
+	if bytes.IndexByte(text, ansi.ESC) >= 0 {
+		text = []byte(ansi.Strip(string(text)))
 	}
 	r.learnShapes(text)
 	r.learnPrivateKeys(text)
@@ -110,8 +115,16 @@ func (r *Redactor) learnAssignment(text []byte, at int) int {
 		return at // An empty value, or a masked one.
 	}
 	value, quoted := assignedValue(rest[lead:])
+	variable := bytes.Equal(name, bytes.ToUpper(name))
+	if end := bytes.IndexAny(rest[lead:], " \t\r\n\"'\\"); variable && !quoted && text[at] == '=' {
+		// A variable's value may have any punctuation in it.
+		if end < 0 {
+			end = len(rest) - lead
+		}
+		r.learnValue(string(name), strings.TrimRight(string(rest[lead:lead+end]), ".,;)]}"), verdict)
+	}
 	// In a sentence, what follows "token:" is more often an explanation.
-	spoken := text[at] == ':' && !quoted && !bytes.Equal(name, bytes.ToUpper(name)) && !bytes.Contains(bytes.ToLower(name), []byte("passw"))
+	spoken := text[at] == ':' && !quoted && !variable && !bytes.Contains(bytes.ToLower(name), []byte("passw"))
 	if spoken && verdict == secretKey && !strings.Contains(value, " ") {
 		verdict = vagueKey
 	}
@@ -142,7 +155,7 @@ func assignedValue(text []byte) (value string, quoted bool) {
 }
 
 func bareValue(text []byte) []byte {
-	if end := bytes.IndexAny(text, " \t\r\n,;&\"'`<>{}[]()\\\x1b"); end >= 0 {
+	if end := bytes.IndexAny(text, " \t\r\n,;&\"'`<>{}[]()\\"); end >= 0 {
 		text = text[:end]
 	}
 	return bytes.TrimRight(text, ".")

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"mcploupe/protocol"
 	"mcploupe/recordings"
@@ -85,7 +86,7 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 			}
 		}
 	}
-	orphans := slices.DeleteFunc(slices.Clone(state.Questions), func(q *session.Question) bool { return q.Call != nil || !answers.ForUser(q) })
+	orphans := slices.DeleteFunc(slices.Clone(state.Questions), func(q *session.Question) bool { return q.Call != nil })
 	var settling [protocol.ListKinds]*Step
 	var before *session.Connection
 	pinged := false
@@ -99,6 +100,11 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 		if before == nil {
 			if p.Without = undeclared(conn); conn.Revision.Known() {
 				p.Revision = conn.Revision
+			}
+		}
+		for _, given := range step.given {
+			if needed := given.Question.Undeclared; needed != "" && given.Question.Verdict != session.Declined {
+				p.Without = slices.DeleteFunc(p.Without, func(name string) bool { return strings.HasPrefix(name, needed) || strings.HasPrefix(needed, name) })
 			}
 		}
 		before, pinged = conn, pinged || call.Method == protocol.Ping
@@ -140,11 +146,12 @@ func newStep(state *session.State, call *session.Call, orphans []*session.Questi
 		}
 		questions = append(questions, q)
 	}
-	step.given = answers.Earlier(questions)
-	for i, given := range step.given {
-		// To repeat the call is to repeat all of its answer.
-		if len(given.Withheld) > 0 {
-			step.given[i] = answers.Given{Question: given.Question, Answer: given.Question.Answer}
+	for _, q := range questions {
+		// All of an answer is repeated: its secret fields too, and one that a host gave without declaring that it could.
+		if q.Answer != nil && q.Kind != session.RootsQuestion {
+			step.given = append(step.given, answers.Given{Question: q, Answer: q.Answer})
+		} else if given, ok := answers.GivenTo(q); ok {
+			step.given = append(step.given, given)
 		}
 	}
 	return step

@@ -12,8 +12,12 @@ import (
 	"mcploupe/session/filter"
 )
 
-// stderrLag is how long after a call its stderr may still arrive, since that has a pipe of its own.
-const stderrLag = session.Instant(100 * time.Millisecond)
+// A call's stderr has a pipe of its own, and so may come after the reply: by stderrLag,
+// or only by crowdedStderrLag if another call has begun, whose it may as well be.
+const (
+	stderrLag        = session.Instant(250 * time.Millisecond)
+	crowdedStderrLag = session.Instant(5 * time.Millisecond)
+)
 
 // excerpt is the frames that some calls need. The nil excerpt keeps all.
 type excerpt struct {
@@ -42,11 +46,13 @@ type selection struct {
 	// chosen are the calls that were asked for, and needed those that they rest on.
 	chosen, needed map[*session.Call]bool
 	conns          map[uint32]bool
+	// crowded says that the client's latest call was not a chosen one.
+	crowded bool
 }
 
 func newExcerpt(state *session.State, log *recordings.Log, frames []protocol.Seq) *excerpt {
 	e := &excerpt{kept: make([]bool, state.Last()+1), exchanges: map[exchange]bool{}}
-	s := selection{state, log, map[*session.Call]bool{}, map[*session.Call]bool{}, map[uint32]bool{}}
+	s := selection{state: state, log: log, chosen: map[*session.Call]bool{}, needed: map[*session.Call]bool{}, conns: map[uint32]bool{}}
 	for _, seq := range frames {
 		entry := state.Entry(seq)
 		e.kept[seq], s.conns[entry.Conn] = true, true
@@ -84,6 +90,9 @@ func (s *selection) needs(seq protocol.Seq, entry *session.Entry, busyUntil sess
 	during := entry.At <= busyUntil
 	if entry.Call != nil {
 		call := entry.Call.Root()
+		if call.Request == seq && call.From == protocol.Client {
+			s.crowded = !s.chosen[call]
+		}
 		switch {
 		case call.Method == protocol.Initialize, call.Method == protocol.Discover, call.Method == protocol.SetLogLevel, call.Method == protocol.Listen:
 			return true
@@ -99,7 +108,7 @@ func (s *selection) needs(seq protocol.Seq, entry *session.Entry, busyUntil sess
 	case seq <= max(conn.Ready, conn.Initialized) || conn.Ready == 0 || seq == conn.Closed:
 		return true
 	case entry.Kind == session.StderrEntry:
-		return entry.At <= busyUntil+stderrLag
+		return entry.At <= busyUntil+crowdedStderrLag || !s.crowded && entry.At <= busyUntil+stderrLag
 	case entry.Kind == session.EventEntry:
 		return during && method != (protocol.HTTPRequest{}).EventType() && method != (protocol.HTTPResponse{}).EventType() && method != (protocol.StreamEvent{}).EventType()
 	}

@@ -79,12 +79,21 @@ func newPage(s *session.Session, version string) *page {
 	}
 	for call := range p.state.Calls.All() {
 		if call.From == protocol.Client && call.Parent == nil && call.Status != session.Unsupported {
+			if last := len(p.calls) - 1; last >= 0 && isNextPage(p.calls[last], call) {
+				p.calls = p.calls[:last]
+			}
 			if p.calls = append(p.calls, call); p.focus == nil || weight(call) >= weight(p.focus) {
 				p.focus, p.conn = call, p.state.Connection(call.Conn)
 			}
 		}
 	}
 	return p
+}
+
+// isNextPage reports whether a call goes on with a listing that has nothing to remark on.
+func isNextPage(before, call *session.Call) bool {
+	_, lists := protocol.ListKindOf(call.Method)
+	return lists && before.Method == call.Method && before.Status == session.Succeeded && before.Severity <= session.Hint
 }
 
 func (p *page) printf(format string, args ...any) { fmt.Fprintf(p, format, args...) }
@@ -292,7 +301,7 @@ func (p *page) diagram() {
 		ends := [...]string{protocol.Client: "C" + arrow + "S", protocol.Server: "S" + arrow + "C"}[entry.From]
 		if entry.Kind == session.EventEntry {
 			frame, _ := p.session.Log.Frame(seq)
-			ends, line.Outcome = "Note over C,S", frame.Event().Summary()
+			ends, line = "Note over C,S", filter.Line{Label: frame.Event().Summary()}
 		}
 		p.printf("    %s: %s\n", ends, mermaidText(strings.Join(strings.Fields(line.Label+" "+line.Name+" "+line.Outcome), " "), 60))
 	}

@@ -9,7 +9,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,7 +87,14 @@ func (t Tally) String() string {
 	if places == 0 {
 		return text + "; found nothing more to mask"
 	}
-	names := slices.Sorted(maps.Keys(t.Masked))
+	var names []string
+	for name := range t.Masked {
+		// Further values under one name are numbered.
+		base, _, _ := strings.Cut(name, ".")
+		names = append(names, base)
+	}
+	slices.Sort(names)
+	names = slices.Compact(names)
 	if len(names) > mostNames {
 		names = append(names[:mostNames], "...")
 	}

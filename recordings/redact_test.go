@@ -1,0 +1,126 @@
+package recordings
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"mcploupe/protocol"
+)
+
+// redacted returns frames as they are shared. One that starts with "! " is stderr.
+func redacted(t rapid.TB, options RedactOptions, lines ...string) []string {
+	r, err := NewRedactor(options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var frames []protocol.Frame
+	for _, line := range lines {
+		frame := protocol.Frame{Data: []byte(line)}
+		if text, ok := strings.CutPrefix(line, "! "); ok {
+			frame = protocol.Frame{Channel: protocol.Stderr, Data: []byte(text)}
+		}
+		frames = append(frames, frame)
+		r.Learn(frame)
+	}
+	out := make([]string, len(frames))
+	for i, frame := range frames {
+		out[i] = string(r.Mask(frame).Data)
+	}
+	return out
+}
+
+func TestRedactionFindsSecretsByTheirSurroundings(t *testing.T) {
+	for given, want := range map[string]string{
+		`{"arguments":{"apiKey":"a b\"c","pin":"12","n":"12"}}`:                          `{"arguments":{"apiKey":"[secret:apiKey]","pin":"[secret:pin]","n":"12"}}`,
+		`{"credentials":{"user":"reporter","aws":["CANARY-1"]}}`:                         `{"credentials":{"user":"reporter","aws":["[secret:credentials]"]}}`,
+		`{"secrets":["abc","def"]}`:                                                      `{"secrets":["[secret:secrets]","[secret:secrets.2]"]}`,
+		`{"env":[{"name":"SHOP_KEY","value":"letmeinplease"}]}`:                          `{"env":[{"name":"SHOP_KEY","value":"[secret:SHOP_KEY]"}]}`,
+		`{"text":"got {\"token\": \"CANARY-1\"} and more"}`:                              `{"text":"got {\"token\": \"[secret:token]\"} and more"}`,
+		`{"inputSchema":{"properties":{"api_key":{"default":"CANARY-1"}}}}`:              `{"inputSchema":{"properties":{"api_key":{"default":"[secret:api_key]"}}}}`,
+		`{"byToken":1,"seen":{"sk-ant-0123456789abcdefghij":1}}`:                         `{"byToken":1,"seen":{"[secret:token]":1}}`,
+		`{"uri":"file:///home/me/a","other":"/home/meg","p":"%2Fhome%2Fme"}`:             `{"uri":"file:///home/[secret:user]/a","other":"/home/meg","p":"%2Fhome%2F[secret:user]"}`,
+		`{"a":"[secret:token]","token":"CANARY-1"}`:                                      `{"a":"[secret:token]","token":"[secret:token-2]"}`,
+		`! {'db_password': 'two words'} Authorization: Bearer CANARY-1`:                  `{'db_password': '[secret:db_password]'} Authorization: Bearer [secret:bearer]`,
+		`! open postgres://app:hunter22@db/x, GET /?a=1&sig=CANARY-1 --token A1b2c3d4e5`: `open postgres://app:[secret:url-password]@db/x, GET /?a=1&sig=[secret:sig] --token [secret:token]`,
+		`! password=hunter2 so hunter2 is in, not hunter23; SHOP_KEY=ab,c&d;efg`:         `password=[secret:password] so [secret:password] is in, not hunter23; SHOP_KEY=[secret:SHOP_KEY]`,
+		`! sent eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl.`:                      `sent [secret:token].`,
+		"! \x1b[32mAPI_KEY\x1b[0m=\x1b[1mCANARY-1\x1b[0m":                                "\x1b[32mAPI_KEY\x1b[0m=\x1b[1m[secret:API_KEY]\x1b[0m",
+	} {
+		if got := redacted(t, RedactOptions{Home: "/home/me"}, given)[0]; got != want {
+			t.Errorf("%s\n became %s\n    not %s", given, got, want)
+		}
+	}
+}
+
+func TestRedactionLeavesTheProtocolAndProseAlone(t *testing.T) {
+	lines := []string{
+		`{"params":{"_meta":{"progressToken":"progress-0001"},"cursor":"eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln","maxTokens":"1000000000"}}`,
+		`{"result":{"inputRequests":{"api_key":{"method":"elicitation/create","params":{"message":"Question-0001"}}}}}`,
+		`{"result":{"content":[{"type":"image","data":"` + strings.Repeat("A", 64) + `/AKIA0123456789ABCDEFG+"}]}}`,
+		`{"result":{"protocolVersion":"2025-11-25","tools":[{"name":"get_customer","inputSchema":{"required":["customer"],"properties":{"customer":{"description":"A customer"}}}}]}}`,
+		`! Invalid token: expired. API key: missing. AUTH_ENABLED=true, Bearer authentication, TOKEN= next`,
+	}
+	secrets := `{"arguments":{"password":"customer","key_created":"2025-11-25"}}`
+	for i, got := range redacted(t, RedactOptions{}, append(lines, secrets)...)[:len(lines)] {
+		if got != strings.TrimPrefix(lines[i], "! ") {
+			t.Errorf("%s\n became %s", lines[i], got)
+		}
+	}
+}
+
+func TestRedactionMasksAPrivateKeyThatComesALineAtATime(t *testing.T) {
+	got := redacted(t, RedactOptions{}, "! -----BEGIN PRIVATE KEY-----", "! MIIEvQIBADANBgkqhkiG9w0BAQEF", "! -----END PRIVATE KEY-----", "! listening-on-the-usual-port")
+	if got[1] != "[secret:private-key]" || got[3] != "listening-on-the-usual-port" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestRedactionFollowsTheUsersRules(t *testing.T) {
+	got := redacted(t, RedactOptions{Extra: []string{"acme", "email", "key:Phone", `re:\d{4}-\d{4}`}},
+		`{"params":{"name":"acme_find","arguments":{"email":"a@b.c","phone":{"home":"555"},"card":"is 1234-5678"}}}`)[0]
+	want := `{"params":{"name":"[secret:redacted]_find","arguments":{"email":"[secret:email]","phone":{"home":"[secret:phone]"},"card":"is [secret:redacted.3]"}}}`
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestRedactionLooksInsideWrappedHeaders(t *testing.T) {
+	r, _ := NewRedactor(RedactOptions{Extra: []string{"clé secrète"}})
+	frame := protocol.EventFrame(protocol.Client, protocol.HTTPRequest{Header: http.Header{"Mcp-Param-Q": {protocol.EncodeHeaderValue("clé secrète")}}})
+	if got := r.Mask(frame).Event().(protocol.HTTPRequest).Header.Get("Mcp-Param-Q"); got != "[secret:redacted]" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestRedactionForgetsNoSecretHoweverMany(t *testing.T) {
+	var lines []string
+	for i := range 2000 {
+		lines = append(lines, fmt.Sprintf("! next is CANARY-%d!", i), fmt.Sprintf(`{"token":"CANARY-%d"}`, i))
+	}
+	if all := strings.Join(redacted(t, RedactOptions{}, lines...), "\n"); strings.Contains(all, "CANARY") {
+		t.Error("a secret is left")
+	}
+}
+
+func TestRedactionKeepsJSONValidAndLeavesNoSecret(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{`"`, `\`, "=", ":", " ", "\n", "token", "://", "@", "[", "{", "}", "'", "é", "x", "/", "Bearer ", "]", "\x1b["})
+	text := rapid.Custom(func(t *rapid.T) string { return strings.Join(rapid.SliceOfN(pieces, 0, 12).Draw(t, "pieces"), "") })
+	rapid.Check(t, func(t *rapid.T) {
+		secret := "CANARY-1" + text.Draw(t, "secret") + "z"
+		echo := text.Draw(t, "before") + " " + secret + text.Draw(t, "after")
+		held := protocol.Object(protocol.M("said", protocol.String(echo)))
+		lines := []string{
+			"! " + echo, string(protocol.Object(protocol.M("text", protocol.String(string(held))))),
+			string(protocol.Object(protocol.M("password", protocol.String(secret)))),
+		}
+		for i, got := range redacted(t, RedactOptions{}, lines...) {
+			if strings.Contains(got, "CANARY") || i > 0 && !protocol.Valid([]byte(got)) {
+				t.Fatalf("%s became %s", lines[i], got)
+			}
+		}
+	})
+}
