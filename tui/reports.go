@@ -35,9 +35,9 @@ func (m *model) reportActions() []views.Action {
 	}
 }
 
-// chosenCall returns the call that is selected in Traffic or, from another pane, the latest that names something.
+// chosenCall returns the call that is selected in Traffic or, failing that, the latest that names something.
 func (w *workspace) chosenCall() *session.Call {
-	if w.tab == tabNamed(trafficTab) {
+	if w.tab == tabNamed(trafficTab) && w.traffic().Call() != nil {
 		return w.traffic().Call()
 	}
 	const mostTried = 10_000
