@@ -55,6 +55,8 @@ type Authorizer struct {
 	zone    atomic.Pointer[zone]
 
 	held atomic.Pointer[heldGrant]
+	// accepted is the latest token that the server has taken.
+	accepted atomic.Pointer[string]
 	// loading is held while the store is first read.
 	loading sync.Mutex
 	loaded  bool
@@ -136,6 +138,13 @@ func (a *Authorizer) Authorize(ctx context.Context, request *http.Request) error
 		request.Header.Set("Authorization", "Bearer "+held.AccessToken)
 	}
 	return nil
+}
+
+// Accepted implements transport.Authorizer.
+func (a *Authorizer) Accepted(request *http.Request) { a.accepted.Store(new(tokenOf(request))) }
+
+func tokenOf(request *http.Request) string {
+	return strings.TrimPrefix(request.Header.Get("Authorization"), "Bearer ")
 }
 
 // current returns the grant in use, which at first is the one that was stored for the server.

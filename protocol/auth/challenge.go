@@ -25,8 +25,7 @@ var challengePart = sync.OnceValue(func() *regexp.Regexp {
 
 // parseChallenge reports false for a refusal that no OAuth token would lift.
 func parseChallenge(response *http.Response) (challenge, bool) {
-	c := challenge{status: response.StatusCode}
-	c.refused = strings.TrimPrefix(response.Request.Header.Get("Authorization"), "Bearer ")
+	c := challenge{status: response.StatusCode, refused: tokenOf(response.Request)}
 	scheme, bearer := "", false
 	header := strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
 	for _, part := range challengePart().FindAllStringSubmatch(header, 100) {

@@ -111,7 +111,7 @@ func (f *flow) meet(ctx context.Context, asked challenge) error {
 	if err != nil {
 		return err
 	}
-	issued.obtained = obtained{request: ctx, at: time.Now(), signedIn: true}
+	issued.obtained = obtained{at: time.Now(), signedIn: true}
 	// A machine's token is cheap to get again, and must not quietly take the place of a person's.
 	if issued.stored = anew || !issued.Machine; issued.stored {
 		f.keep(context.WithoutCancel(ctx), issued)
@@ -123,7 +123,8 @@ func (f *flow) meet(ctx context.Context, asked challenge) error {
 // reuse answers a challenge with an earlier grant, or returns errSignInAgain.
 func (f *flow) reuse(ctx context.Context, asked challenge, earlier *heldGrant) error {
 	refused := earlier.AccessToken == asked.refused
-	justObtained := refused && earlier.obtained.request == ctx && time.Since(earlier.obtained.at) < time.Minute
+	accepted := f.accepted.Load()
+	neverWorked := refused && (accepted == nil || *accepted != earlier.AccessToken) && time.Since(earlier.obtained.at) < time.Minute
 	switch {
 	case earlier.AccessToken == "":
 		return errSignInAgain
@@ -134,12 +135,12 @@ func (f *flow) reuse(ctx context.Context, asked challenge, earlier *heldGrant) e
 		})
 	case asked.wantsMoreScope() && (refused || !covers(earlier.Scopes, asked.scopes)):
 		return errSignInAgain
-	case justObtained && earlier.obtained.signedIn:
+	case neverWorked && earlier.obtained.signedIn:
 		return f.fail(stepToken, &transport.Failure{
 			Reason: fmt.Sprintf("the server refuses the token that was just issued (%v)", asked),
 			Hint:   "Check that the server expects the issuer " + earlier.Issuer + " and the audience " + earlier.Resource + ", and that the clocks agree.",
 		})
-	case justObtained:
+	case neverWorked:
 		return errSignInAgain
 	case !refused && !earlier.due():
 		f.pass(stepStored, "using the token of %s", earlier.describe())
@@ -150,7 +151,7 @@ func (f *flow) reuse(ctx context.Context, asked challenge, earlier *heldGrant) e
 			return err
 		}
 		marked := *renewed
-		marked.obtained = obtained{request: ctx, at: time.Now()}
+		marked.obtained = obtained{at: time.Now()}
 		f.held.CompareAndSwap(renewed, &marked)
 	}
 	if earlier.stored {

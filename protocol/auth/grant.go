@@ -59,8 +59,6 @@ type heldGrant struct {
 
 // obtained is how this process came by a token, which keeps a server that refuses them all from causing a loop.
 type obtained struct {
-	// request identifies the request whose challenge it answered.
-	request  context.Context
 	at       time.Time
 	signedIn bool
 }

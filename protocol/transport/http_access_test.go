@@ -29,6 +29,8 @@ func (a *tokenFetcher) Authorize(_ context.Context, request *http.Request) error
 	return nil
 }
 
+func (a *tokenFetcher) Accepted(*http.Request) {}
+
 func (a *tokenFetcher) Challenge(ctx context.Context, _ *http.Response) (bool, error) {
 	response, err := JournalFrom(ctx).Client().PostForm(a.endpoint, url.Values{"code": {"CANARY-code"}, "scope": {"read"}})
 	if err != nil {

@@ -63,6 +63,9 @@ func (c *HTTPConn) do(ctx context.Context, x exchange) (*http.Response, error) {
 				return nil, err
 			}
 		default:
+			if own && c.authorizer != nil && !refusesCredentials(status) {
+				c.authorizer.Accepted(response.Request)
+			}
 			return response, nil
 		}
 	}
