@@ -40,9 +40,12 @@ func (r *Rule) Applies(revision protocol.Revision) bool {
 	return revision >= r.Since && (r.Until == "" || revision != "" && revision <= r.Until)
 }
 
-// URL returns the rule's page in a revision or, failing that, in the newest that has the rule.
+// URL returns the rule's page in a revision or, failing that, in the newest that has the rule. It is empty if there is none.
 func (r *Rule) URL(revision protocol.Revision) string {
 	const site = "https://modelcontextprotocol.io"
+	if r.Page == "" {
+		return ""
+	}
 	if !revision.Known() || !r.Applies(revision) {
 		revision = cmp.Or(r.Until, protocol.Latest)
 	}

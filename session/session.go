@@ -141,40 +141,56 @@ func parse(frame protocol.Frame) protocol.Message {
 }
 
 func (s *Session) fold(frame protocol.Frame, message protocol.Message, then Observer) {
-	s.mu.Lock()
-	s.update.begin(frame, message)
-	s.mu.Unlock()
+	s.change(func(u *Update) { u.begin(frame, message) })
 	s.publish(then)
 	if message.Type == protocol.Batch {
 		for _, member := range message.Raw.Items() {
-			s.mu.Lock()
-			s.update.foldBatchMember(member)
-			s.mu.Unlock()
+			s.change(func(u *Update) { u.foldBatchMember(member) })
 			s.publish(then)
 		}
 	}
 	s.announce()
 }
 
+// change runs a step of the fold with the state locked. Like tell, it survives a panic.
+func (s *Session) change(step func(*Update)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	defer s.update.survive()
+	step(&s.update)
+}
+
+func (s *Session) tell(observer Observer) {
+	defer s.update.survive()
+	observer(&s.update)
+}
+
 // publish has the update judged, and tells the observers.
 func (s *Session) publish(then Observer) {
-	update := &s.update
 	if s.linter != nil {
-		s.linter.Check(update)
+		s.tell(s.linter.Check)
 	}
-	if len(update.findings) > 0 {
-		s.mu.Lock()
-		for _, finding := range update.findings {
-			s.state.attach(finding)
-		}
-		s.mu.Unlock()
-	}
+	judged := s.attachFindings(0)
 	if then != nil {
-		then(update)
+		s.tell(then)
 	}
 	for _, observer := range *s.observers.Load() {
-		(*observer)(update)
+		s.tell(*observer)
 	}
+	s.attachFindings(judged)
+}
+
+// attachFindings puts the update's findings in the state, but for the first few, and returns how many it has.
+func (s *Session) attachFindings(attached int) int {
+	findings := s.update.findings
+	if len(findings) > attached {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		for _, finding := range findings[attached:] {
+			s.state.attach(finding)
+		}
+	}
+	return len(findings)
 }
 
 func (s *Session) announce() {

@@ -30,6 +30,8 @@ type model struct {
 	toast       *views.Toast
 	stripHidden bool
 	ticking     bool
+	// fault describes a panic that the user has yet to see.
+	fault string
 
 	width, height int
 	places        places
@@ -76,8 +78,11 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.workspace, started = newWorkspace(m.ctx, m.theme, way.next)
 	}
 	m.workspace.Session.Read(func(*session.State) {
+		defer m.survive(msg, &cmd)
 		var redraw bool
-		if cmd, redraw = m.route(msg); redraw {
+		if cmd, redraw = m.route(msg); m.fault != "" {
+			m.drawFault()
+		} else if redraw {
 			m.dialogs = slices.DeleteFunc(m.dialogs, views.Dialog.Closed)
 			m.draw()
 			cmd = tea.Batch(cmd, m.keepTicking())
@@ -91,6 +96,9 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 	w := m.workspace
 	switch msg := msg.(type) {
 	case tea.KeyPressMsg:
+		if m.fault != "" {
+			return m.leaveFault(msg), true
+		}
 		w.questions.NoteInput(msg, m.focused().Typing())
 		return m.press(msg), true
 	case tea.PasteMsg:

@@ -25,7 +25,9 @@ type Options struct {
 	// Source is what to show first. Without a Session, the user picks one of the Targets.
 	Source  Source
 	Targets picker.Targets
-	Reports Reports
+	// CrashFile is where the report goes if the process crashes.
+	CrashFile string
+	Reports   Reports
 }
 
 // Source is a session to inspect. The inspector owns it: it connects the client,
@@ -51,11 +53,12 @@ type Source struct {
 }
 
 // Run shows the inspector until the user quits or ctx ends, which the caller ties to
-// signals. However it ends, even by a panic on the UI loop or in a command, the terminal
-// is restored and the server is ended. ctrl+c and the end of ctx give context.Canceled.
+// signals. However it ends, even by a crash or SIGKILL, the terminal is restored
+// and the server is ended. ctrl+c and the end of ctx give context.Canceled.
 func Run(ctx context.Context, options Options) error {
 	m := newModel(ctx, options)
 	defer func() { m.workspace.leave() }()
+	defer guardTerminal(options.CrashFile)()
 
 	_, err := tea.NewProgram(m, tea.WithContext(ctx), tea.WithoutSignalHandler(), tea.WithFPS(framesPerSecond)).Run()
 	if ctx.Err() != nil || errors.Is(err, tea.ErrInterrupted) {

@@ -3,8 +3,6 @@ package tui
 import (
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
@@ -149,13 +147,13 @@ func (w *workspace) fold() tea.Cmd {
 }
 
 // startJob is views.Async for work that cannot wait for the terminal to be set up.
-// A panic is passed to the command, where Bubble Tea restores the terminal before reporting it.
+// A panic is passed to the command.
 func (w *workspace) startJob(work func() error, done func(error) tea.Cmd) tea.Cmd {
 	ended := make(chan func() error, 1)
 	w.jobs.Go(func() {
 		defer func() {
 			if cause := recover(); cause != nil {
-				report := fmt.Sprintf("%v\n\n%s", cause, debug.Stack())
+				report := session.DescribePanic(cause)
 				ended <- func() error { panic(report) }
 			}
 		}()

@@ -124,7 +124,7 @@ func (a *app) runScreen(cmd *cobra.Command, open func() (tui.Source, error)) err
 	}
 	err = tui.Run(ctx, tui.Options{
 		Theme: theme, Source: source, Targets: &targets{app: a, cmd: cmd, flagsSpent: source.Client != nil},
-		Reports: tui.Reports{Version: version(), Dial: a.dialForReplay},
+		Reports: tui.Reports{Version: version(), Dial: a.dialForReplay}, CrashFile: a.folders.CrashFile(),
 	})
 	if errors.Is(err, context.Canceled) {
 		return cmp.Or(context.Cause(ctx), errInterrupted)

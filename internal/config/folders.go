@@ -42,6 +42,9 @@ func (f Folders) Credentials() string { return under(f.State, "credentials") }
 // Taps returns the folder in which live taps make themselves known.
 func (f Folders) Taps() string { return under(f.State, "taps") }
 
+// CrashFile returns the path of the latest crash report.
+func (f Folders) CrashFile() string { return under(f.State, "crash.txt") }
+
 // xdg reads a variable of the XDG base directory specification, which ignores relative paths.
 func xdg(name string) string {
 	if path := os.Getenv(name); filepath.IsAbs(path) {

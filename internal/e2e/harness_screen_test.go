@@ -32,7 +32,7 @@ func (u *user) OpenSized(columns, rows int, args ...string) *screen {
 	running, err := terminal.Start(cmd, columns, rows)
 	must(u.t, err)
 	u.t.Cleanup(func() {
-		if u.t.Failed() {
+		if checkNoFault(u.t, running.Output()); u.t.Failed() {
 			u.t.Logf("the screen of mcploupe %q:\n%s", args, running.Screen())
 		}
 		// SIGTERM lets it stop its server. Either step fails only where Close then kills it.

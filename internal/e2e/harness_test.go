@@ -39,7 +39,7 @@ var build = sync.OnceValue(func() error {
 		}
 		return nil
 	})
-	if output, err := exec.Command("go", "build", "-buildvcs=false", "-o", binaryDir, "mcploupe").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", raceDetector), "-o", binaryDir, "mcploupe").CombinedOutput(); err != nil {
 		return fmt.Errorf("building mcploupe: %w\n%s", err, output)
 	}
 	return nil
@@ -67,7 +67,33 @@ func newUser(t *testing.T) *user {
 		"HOME=" + u.Home, "MCPLOUPE_HOME=" + u.State,
 		"TERM=xterm-256color", "COLORTERM=truecolor", "LANG=C.UTF-8", "TZ=UTC",
 	}
+	if raceDetector {
+		u.collectRaces()
+	}
 	return u
+}
+
+// collectRaces fails the test if any of its processes meets a data race, wherever that one's stderr goes.
+func (u *user) collectRaces() {
+	dir := u.t.TempDir()
+	u.Env = append(u.Env, "GORACE=atexit_sleep_ms=0 log_path="+filepath.Join(dir, "race"))
+	u.t.Cleanup(func() {
+		reports, _ := os.ReadDir(dir)
+		for _, report := range reports {
+			text, _ := os.ReadFile(filepath.Join(dir, report.Name()))
+			u.t.Errorf("%s", text)
+		}
+	})
+}
+
+// checkNoFault fails the test if a program's output tells of a panic that it survived.
+func checkNoFault(t *testing.T, output string) {
+	t.Helper()
+	for _, sign := range []string{"mcploupe-fault", "a fault of its own"} {
+		if at := strings.Index(output, sign); at >= 0 {
+			t.Errorf("mcploupe panicked: %.400q", output[at:])
+		}
+	}
 }
 
 // Demo returns the target for the demo server, with flags for `demo serve`.
@@ -159,6 +185,7 @@ func (p *process) Wait() outcome {
 	case <-time.After(patience):
 		p.t.Fatalf("%q still runs\nstdout:\n%s\nstderr:\n%s", p.cmd.Args[1:], p.Stdout, p.Stderr)
 	}
+	checkNoFault(p.t, p.Stdout.String())
 	return outcome{p.t, p.cmd.Args[1:], p.Stdout.String(), p.Stderr.String(), p.cmd.ProcessState.ExitCode()}
 }
 

@@ -18,8 +18,21 @@ func New(t testing.TB, linter session.Linter) *session.Session {
 		if err := live.Close(); err != nil {
 			t.Error(err)
 		}
+		CheckNoFault(t, live)
 	})
 	return live
+}
+
+// CheckNoFault fails the test if the fold, a rule or an observer has panicked, which a session survives.
+func CheckNoFault(t testing.TB, folded *session.Session) {
+	t.Helper()
+	folded.Read(func(state *session.State) {
+		for _, group := range state.Findings {
+			if group.Rule == session.InternalFault {
+				t.Errorf("a panic on frame %d: %s", group.Findings[0].Seq, group.Findings[0].Detail)
+			}
+		}
+	})
 }
 
 // Play appends a transcript's frames to connection 1, and waits until they are folded. Each line is one of
