@@ -3,7 +3,7 @@
 MCPLOUPE_PEERS ?= $(CURDIR)/.tools/peers
 export MCPLOUPE_PEERS
 
-.PHONY: build test race lint peers interop conformance bench
+.PHONY: build test race lint peers interop conformance bench dist install-check fuzz stress
 
 build:
 	go build -trimpath -o bin/ .
@@ -11,6 +11,7 @@ build:
 test:
 	go test ./...
 
+# The binary under test is built with the race detector too.
 race:
 	go test -race ./...
 
@@ -30,3 +31,22 @@ conformance: peers
 bench: build
 	internal/e2e/peers/install.sh inspector
 	go run ./internal/bench -binary bin/mcploupe $(ROWS)
+
+# make dist PLATFORMS='linux/amd64 darwin/arm64' builds only those.
+dist:
+	rm -rf dist
+	go run -trimpath ./internal/dist $(PLATFORMS)
+
+# Installs the last commit both ways, for this platform, and uses it outside the checkout.
+install-check:
+	go test -tags install -count 1 ./internal/dist
+
+stress:
+	go test -tags stress -run '^TestStress' -count 1 -timeout 20m -v ./internal/e2e
+
+# make fuzz FUZZTIME=10m FUZZ=Fold runs longer, on only the targets that match.
+FUZZTIME ?= 1m
+fuzz:
+	grep -rEo --include '*_test.go' '^func Fuzz\w*$(FUZZ)\w*' . | sed 's/:func / /' | while read -r file name; do \
+		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s || exit; \
+	done

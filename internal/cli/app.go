@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"cmp"
 	"os"
-	"runtime/debug"
-	"strings"
 	"sync"
 
 	"mcploupe/internal/config"
@@ -41,15 +38,4 @@ func (a *app) servers(file string) (config.Servers, error) {
 		return config.ReadServers(a.folders, file, dir)
 	}
 	return config.Discover(a.folders, dir), nil
-}
-
-// release is set by the linker in a release build.
-var release string
-
-func version() string {
-	module := "dev"
-	if info, ok := debug.ReadBuildInfo(); ok && strings.HasPrefix(info.Main.Version, "v") {
-		module = info.Main.Version
-	}
-	return strings.TrimPrefix(cmp.Or(release, module), "v")
 }

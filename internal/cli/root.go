@@ -12,6 +12,9 @@ func Run(args []string) int {
 	return a.exitCode(root.Execute())
 }
 
+// Commands returns the tree of commands, from which the manual page and the completions are made.
+func Commands() *cobra.Command { return newApp().rootCommand() }
+
 func (a *app) rootCommand() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := a.inspectorCommand()
@@ -45,7 +48,7 @@ func (a *app) rootCommand() *cobra.Command {
 		a.replayCommand(),
 		a.mockCommand(),
 	)
-	root.Version = version()
+	root.Version = fullVersion()
 	root.SetVersionTemplate("mcploupe {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)
 	root.SilenceErrors, root.SilenceUsage = true, true
