@@ -3,7 +3,7 @@
 MCPLOUPE_PEERS ?= $(CURDIR)/.tools/peers
 export MCPLOUPE_PEERS
 
-.PHONY: build test race lint peers interop conformance bench dist install-check fuzz stress
+.PHONY: build test race lint peers interop conformance bench dist install-check fuzz stress screenshots
 
 build:
 	go build -trimpath -o bin/ .
@@ -50,3 +50,6 @@ fuzz:
 	grep -rEo --include '*_test.go' '^func Fuzz\w*$(FUZZ)\w*' . | sed 's/:func / /' | while read -r file name; do \
 		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s || exit; \
 	done
+
+screenshots: build
+	go run ./internal/screenshot
