@@ -72,6 +72,7 @@ func (l *Linter) reportSchemaError(err error) {
 type survey struct {
 	*Linter
 	root                       protocol.JSON
+	definitions                map[string]protocol.JSON
 	draft07, doubtful, tooDeep bool
 }
 
@@ -151,12 +152,24 @@ func (s *survey) assertion(keyword, argument protocol.JSON, depth int) {
 		_, err := syntax.Parse(argument.Text(), syntax.Perl)
 		s.doubt(!argument.IsString() || err != nil)
 	case "$ref":
-		pointer, local := strings.CutPrefix(argument.Text(), "#/")
-		defined := strings.Count(pointer, "/") == 1 && (strings.HasPrefix(pointer, "$defs/") || strings.HasPrefix(pointer, "definitions/"))
-		s.doubt(!local || !defined || !resolve(s.root, "/"+pointer).IsObject())
+		if s.definitions == nil {
+			s.definitions = definitionsOf(s.root)
+		}
+		s.doubt(!s.definitions[argument.Text()].IsObject())
 	default:
 		s.doubt(!strings.HasPrefix(name, "x-"))
 	}
+}
+
+// definitionsOf returns a schema's definitions by the references that name them.
+func definitionsOf(root protocol.JSON) map[string]protocol.JSON {
+	all := map[string]protocol.JSON{}
+	for _, holder := range []string{"$defs", "definitions"} {
+		for name, definition := range root.Get(holder).Members() {
+			all["#"+schema.Pointer("", holder, name)] = definition
+		}
+	}
+	return all
 }
 
 // typeKinds reads the keyword "type", and reports whether it is valid.

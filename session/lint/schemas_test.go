@@ -43,7 +43,7 @@ func drawSchema(r *rapid.T, depth int) protocol.JSON {
 		case "items", "additionalProperties":
 			argument = drawSchema(r, depth-1)
 		case "anyOf":
-			argument = protocol.Array(drawSchema(r, depth-1))
+			argument = protocol.Array(drawSchema(r, depth-1), drawJSON(r, `{"type":"null"}`, `{"type":"string"}`))
 		case "required", "enum":
 			argument = drawJSON(r, `["a"]`, `["a","b"]`, `["a","a"]`, `[]`, `[1]`, `true`)
 		case "$ref", "pattern":
@@ -69,7 +69,7 @@ func TestTheCheapPassesAgreeWithTheFullValidator(t *testing.T) {
 			if s.visit(source, 0); !s.doubtful && err != nil {
 				r.Fatalf("%s passes the survey, but: %v", source, err)
 			}
-			simple := simpleShape(source, 0)
+			simple := simpleShape(source)
 			if simple == nil || err != nil {
 				continue
 			}

@@ -36,7 +36,7 @@ func (l *Linter) valueSchemaOf(source protocol.JSON) *valueSchema {
 	if dialect, err := schema.Dialect(source); err != nil || masked(source) {
 		return prepared
 	} else if dialect != "draft-04" {
-		prepared.shape = simpleShape(source, 0)
+		prepared.shape = simpleShape(source)
 	}
 	if prepared.shape == nil {
 		// A schema that does not compile is reported where it is listed.
@@ -64,18 +64,41 @@ func (l *Linter) checkValue(path string, s *valueSchema, value protocol.JSON, ru
 }
 
 // simpleShape returns the shape that means the same as a schema, or nil if there is none.
-func simpleShape(source protocol.JSON, depth int) *shape {
+func simpleShape(source protocol.JSON) *shape {
+	const mostParts = 2000
+	return (&simplifier{definitions: definitionsOf(source), left: mostParts}).shapeOf(source, 0)
+}
+
+type simplifier struct {
+	definitions map[string]protocol.JSON
+	// left is how many more schemas may be read, since references can multiply them.
+	left int
+}
+
+func (b *simplifier) shapeOf(source protocol.JSON, depth int) *shape {
 	if source.Bool() {
 		return of(anything)
 	}
-	if !source.IsObject() || depth > maxSchemaDepth {
+	if b.left--; !source.IsObject() || depth > maxSchemaDepth || b.left < 0 {
 		return nil
 	}
-	s := of(anything)
+	s, assertions := of(anything), 0
+	var whole *shape
 	for keyword, argument := range source.Members() {
-		if !s.take(keyword, argument, depth) {
+		switch keyword {
+		case "title", "description", "default", "examples", "format", "$comment", "$schema", "deprecated", "readOnly", "enumNames", "$defs", "definitions":
+			continue
+		case "$ref":
+			whole = b.shapeOf(b.definitions[argument.Text()], depth+1)
+		case "anyOf":
+			whole = b.nullable(argument.List(), depth)
+		}
+		if assertions++; whole == nil && !b.take(s, keyword, argument, depth) || whole != nil && assertions > 1 {
 			return nil
 		}
+	}
+	if whole != nil {
+		return whole
 	}
 	required := source.Get("required").Texts()
 	for index := range s.members {
@@ -90,11 +113,21 @@ func simpleShape(source protocol.JSON, depth int) *shape {
 	return s.with()
 }
 
+// nullable returns the shape of the alternatives "this or null", or nil for any others.
+func (b *simplifier) nullable(alternatives []protocol.JSON, depth int) *shape {
+	if len(alternatives) != 2 || string(alternatives[1].Compact()) != `{"type":"null"}` {
+		return nil
+	}
+	s := b.shapeOf(alternatives[0], depth+1)
+	if s != nil {
+		s.kinds |= aNull
+	}
+	return s
+}
+
 // take adds a keyword's meaning to a shape, and reports whether it could.
-func (s *shape) take(keyword string, argument protocol.JSON, depth int) (ok bool) {
+func (b *simplifier) take(s *shape, keyword string, argument protocol.JSON, depth int) (ok bool) {
 	switch keyword {
-	case "title", "description", "default", "examples", "format", "$comment", "$schema", "deprecated", "readOnly", "enumNames":
-		return true
 	case "type":
 		s.kinds, ok = typeKinds(argument)
 		return ok
@@ -115,7 +148,7 @@ func (s *shape) take(keyword string, argument protocol.JSON, depth int) (ok bool
 		return ok && math.Abs(s.bounds[side]) < 1<<53
 	case "properties":
 		for name, property := range argument.Members() {
-			child := simpleShape(property, depth+1)
+			child := b.shapeOf(property, depth+1)
 			if child == nil || len(s.members) == maxMembers || s.find([]byte(name)) >= 0 {
 				return false
 			}
@@ -130,7 +163,7 @@ func (s *shape) take(keyword string, argument protocol.JSON, depth int) (ok bool
 		fallthrough
 	case "items":
 		taken := s.each != nil
-		s.each = simpleShape(argument, depth+1)
+		s.each = b.shapeOf(argument, depth+1)
 		return s.each != nil && !taken
 	}
 	return false
