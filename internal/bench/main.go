@@ -31,6 +31,7 @@ func rows() []row {
 		{"tools", manyTools},
 		{"tasks", manyTasks},
 		{"call", headlessCall},
+		{"check", checkRecording},
 		{"idle", idle},
 		{"tap", tapRoundTrips},
 		{"tap-soak", tapSoak},

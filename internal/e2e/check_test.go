@@ -89,6 +89,7 @@ const anyAnswers = `[
 	{"kind": "sampling", "message": "weather", "tool_calls": [{"name": "get_weather", "input": {"city": "Oslo"}}]},
 	{"kind": "sampling", "text": "Teal.", "always": true},
 	{"kind": "form", "message": "colour", "content": {"colour": "teal"}, "always": true},
+	{"kind": "form", "call": "test_elicitation_sep1034_defaults", "action": "accept"},
 	{"kind": "form", "action": "decline", "always": true},
 	{"kind": "url", "action": "decline", "always": true}
 ]`

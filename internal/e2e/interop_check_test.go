@@ -12,7 +12,17 @@ import (
 )
 
 // confirmedFindings are the findings on real servers, by server and rule, each with what bears it out.
-var confirmedFindings = map[string]string{}
+var confirmedFindings = map[string]string{
+	"everything resource-not-found-code": "it answers -32602, where server/resources of 2025-11-25 recommends -32002",
+	"everything content-invalid":         "it returns resource_link blocks in 2024-11-05, whose schema has none",
+	"everything task-notice-early":       "it notifies a task's status ahead of the reply that creates it, which is legal",
+	"filesystem tool-output-no-text":     "its text is prose, where server/tools recommends the serialized structured content",
+	"memory tool-output-no-text":         "as for filesystem",
+	"go-sdk resource-not-found-code":     "as for everything",
+	"go-sdk schema-root-union":           "json_schema_2020_12_tool has allOf at its root, which is legal",
+	"go-sdk result-mixed":                "its input_required results have content, which their schema does not list",
+	"typescript result-mixed":            "its task results have content, which their schema does not list",
+}
 
 // judgeSessions runs each command, given as words, and checks its recording. Our own client must have no finding.
 func judgeSessions(t *testing.T, server string, revision protocol.Revision, targets map[string]func(*testing.T) []string, commands ...string) {
