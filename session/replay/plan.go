@@ -27,6 +27,8 @@ type Step struct {
 	source *session.Call
 	list   *session.List
 	given  []answers.Given
+	// needs are the capabilities that its answers need, though the client did not declare them.
+	needs  []string
 	taskID string
 	// opened is when its connection was, and restart says that the one before had ended by then.
 	opened   session.Instant
@@ -102,10 +104,8 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 				p.Revision = conn.Revision
 			}
 		}
-		for _, given := range step.given {
-			if needed := given.Question.Undeclared; needed != "" && given.Question.Verdict != session.Declined {
-				p.Without = slices.DeleteFunc(p.Without, func(name string) bool { return strings.HasPrefix(name, needed) || strings.HasPrefix(needed, name) })
-			}
+		for _, needed := range step.needs {
+			p.Without = slices.DeleteFunc(p.Without, func(name string) bool { return strings.HasPrefix(name, needed) || strings.HasPrefix(needed, name) })
 		}
 		before, pinged = conn, pinged || call.Method == protocol.Ping
 		if step.list == nil || step.restart {
@@ -147,10 +147,14 @@ func newStep(state *session.State, call *session.Call, orphans []*session.Questi
 		questions = append(questions, q)
 	}
 	for _, q := range questions {
-		// All of an answer is repeated: its secret fields too, and one that a host gave without declaring that it could.
-		if q.Answer != nil && q.Kind != session.RootsQuestion {
-			step.given = append(step.given, answers.Given{Question: q, Answer: q.Answer})
-		} else if given, ok := answers.GivenTo(q); ok {
+		if q.Undeclared != "" && q.Answer != nil && q.Verdict != session.Declined {
+			// The host answered without having declared that it could.
+			step.needs, q = append(step.needs, q.Undeclared), new(*q)
+			q.Undeclared = ""
+		}
+		if given, ok := answers.GivenTo(q); ok {
+			// All of an answer is repeated, its secret fields too.
+			given.Answer, given.Withheld = orElse(q.Answer, given.Answer), nil
 			step.given = append(step.given, given)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"mcploupe/protocol"
@@ -51,8 +52,6 @@ type Result struct {
 	Ignored int
 	// Note may hold untrusted text.
 	Note string
-	// Call is the new call in the live session, if there is one.
-	Call *session.Call
 }
 
 type runner struct {
@@ -66,6 +65,19 @@ type runner struct {
 	taskIDs map[string]string
 	// tookTurn says that a call has been made since the server started.
 	tookTurn bool
+	// unanswered is the step's latest question to which the recording has no answer.
+	unanswered atomic.Pointer[session.Question]
+}
+
+// unrecorded is the Asker for the questions that the recording has no answer to.
+type unrecorded struct {
+	client.Asker
+	latest *atomic.Pointer[session.Question]
+}
+
+func (u unrecorded) Ask(ctx context.Context, q *session.Question) (protocol.JSON, error) {
+	u.latest.Store(q)
+	return u.Asker.Ask(ctx, q)
 }
 
 // Run repeats the steps one after another on a connected client, and reports each.
@@ -156,7 +168,7 @@ func (r *runner) prepare(ctx context.Context, step *Step) (client.Request, error
 		given[i].Answer = r.values.Restore(given[i].Answer)
 		answers.Learn(r.Secrets, given[i].Question, given[i].Answer)
 	}
-	if request.Asker = answers.NewAgain(given, r.values, r.Asker); r.Exclusive {
+	if request.Asker = answers.NewAgain(given, r.values, unrecorded{r.Asker, &r.unanswered}); r.Exclusive {
 		r.client.SetAsker(request.Asker)
 	}
 	return request, err
@@ -178,15 +190,15 @@ func (r *runner) call(ctx context.Context, step *Step) (Result, error) {
 		defer time.AfterFunc(min(max(time.Duration(step.Call.Ended-step.Call.Started), leastWait), longestWait), cancel).Stop()
 	}
 	var outcome session.Outcome
-	var live *session.Call
 	operation, failed := r.client.Start(ctx, request)
 	if r.tookTurn = true; failed == nil {
-		live = operation.Call
 		outcome, failed = operation.Wait()
-		r.noteTask(step, live)
+		r.noteTask(step, operation.Call)
 	}
 	result, err := r.judge(step, outcome, failed)
-	result.Call = live
+	if q := r.unanswered.Swap(nil); q != nil && result.Verdict == Different {
+		result.Note = r.Secrets.MaskText("the recording has no answer to the server's question: " + answers.Message(q))
+	}
 	return result, err
 }
 
