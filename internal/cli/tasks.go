@@ -242,7 +242,7 @@ func (n *narrator) transitions(update *session.Update) {
 		last := task.Latest()
 		switch text := subject + ": " + string(last.Status); {
 		case last.Seq != update.Frame.Seq:
-			if task.Message != "" && !task.Status.Ended() && (task.Call == nil || task.Call.Progress() == nil) {
+			if task.Message != "" && task.Status == session.TaskWorking && len(update.State.OpenQuestions) == 0 && (task.Call == nil || task.Call.Progress() == nil) {
 				n.status(subject + ": " + task.Message)
 			}
 		case last.Illegal:
