@@ -42,7 +42,7 @@ func (p *post) eventSession(wanted bool) *eventSession {
 func (c *HTTPConn) runEvents(events *eventSession, signingIn func(bool)) {
 	s := &stream{conn: c, exchange: c.NextExchange()}
 	s.deliver = func(payload Payload) { c.journal.log(s.exchange, payload.Frame(protocol.Server, protocol.Wire)) }
-	response, err := s.open(c.ctx, signingIn)
+	response, err := s.open(c.ctx, signingIn) //nolint:bodyclose // the deferred Close below; the closure hides it from the linter
 	if err != nil {
 		if status, refused := errors.AsType[*StatusError](err); refused && status.Refusal() {
 			err = fmt.Errorf("%w: %w", errNotEvents, err)

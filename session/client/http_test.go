@@ -270,7 +270,7 @@ func TestDroppedListenIsOpenedAgainAndTheListsRefreshed(t *testing.T) {
 type slowSignIn struct{ takes time.Duration }
 
 func (slowSignIn) Authorize(context.Context, *http.Request) error { return nil }
-func (a slowSignIn) Accepted(*http.Request) {}
+func (a slowSignIn) Accepted(*http.Request)                       {}
 
 func (a slowSignIn) Challenge(context.Context, *http.Response) (bool, error) {
 	time.Sleep(a.takes)

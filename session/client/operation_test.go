@@ -12,10 +12,10 @@ import (
 
 var everySecond = []script.Step{script.Sleep(time.Second), script.Notify(protocol.Progress, `{"progressToken":$token,"progress":$n}`)}
 
-func lastCall(r rig, method string) *session.Call {
+func lastToolCall(r rig) *session.Call {
 	var last *session.Call
 	for call := range r.state().Calls.All() {
-		if call.Method == method && call.Parent == nil {
+		if call.Method == protocol.CallTool && call.Parent == nil {
 			last = call
 		}
 	}
@@ -40,7 +40,7 @@ func TestATimeoutCancelsAndStillShowsTheLateReply(t *testing.T) {
 		_, err := r.call("slow")
 		r.failsWith(err, "no reply to tools/call within 2s")
 		time.Sleep(5 * time.Second)
-		call := lastCall(r, protocol.CallTool)
+		call := lastToolCall(r)
 		expect(r, "cancelled id", protocol.IDOf(r.sent(protocol.Cancelled)[0].Params.Get("requestId")), call.ID)
 		expect(r, "status", call.Status, session.TimedOut)
 		expect(r, "late", call.Late, true)

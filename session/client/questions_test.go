@@ -59,7 +59,7 @@ func TestTimeoutsPauseForAPersonButNotForAPipe(t *testing.T) {
 		connected(t, server, client.Options{Timeout: 2 * time.Second, Asker: thinker{answer: accepted}}, func(r rig) {
 			_, err := r.call("a")
 			r.must(err)
-			expect(r, "the person's time", lastCall(r, protocol.CallTool).PersonTime(time.Now()).Round(time.Second), 10*time.Second)
+			expect(r, "the person's time", lastToolCall(r).PersonTime(time.Now()).Round(time.Second), 10*time.Second)
 		})
 		connected(t, server, client.Options{Timeout: 2 * time.Second, Asker: thinker{answer: accepted, piped: true}}, func(r rig) {
 			_, err := r.call("a")
@@ -88,7 +88,7 @@ func TestRoundsAreLimited(t *testing.T) {
 		_, err := r.call("a")
 		r.failsWith(err, "after 8 rounds")
 		expect(r, "requests", len(r.sent(protocol.CallTool)), 9)
-		expect(r, "status", lastCall(r, protocol.CallTool).Status, session.Failed)
+		expect(r, "status", lastToolCall(r).Status, session.Failed)
 	})
 }
 
@@ -140,7 +140,7 @@ func TestARequiredURLElicitationLeadsToARetry(t *testing.T) {
 		outcome, err := r.call("a")
 		r.must(err)
 		expect(r, "an error", outcome.Error != nil, false)
-		expect(r, "status", lastCall(r, protocol.CallTool).Status, session.Succeeded)
+		expect(r, "status", lastToolCall(r).Status, session.Succeeded)
 	})
 	connected(t, server, client.Options{Asker: thinker{answer: `{"action":"decline"}`}}, func(r rig) {
 		outcome, err := r.call("a")

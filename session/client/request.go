@@ -97,7 +97,7 @@ func (l *link) roundTrip(ctx context.Context, r *request) (reply, error) {
 		go func() {
 			defer closeStream()
 			select {
-			case <-sent:
+			case <-sent: //nolint:errcheck // the reply is in, so how its stream ends no longer matters
 			case <-time.After(c.options.Timeout):
 			}
 		}()
