@@ -37,7 +37,7 @@ func (m *model) rootActions() []views.Action {
 		return ways
 	}
 	w := m.workspace
-	return slices.Concat(w.questions.Actions(), m.rewindActions(), w.saves.Actions(), m.globalActions(), m.reportActions(), m.tabActions(), ways)
+	return slices.Concat(w.questions.Actions(), w.breakpoints.Actions(), m.rewindActions(), w.saves.Actions(), m.globalActions(), m.reportActions(), m.tabActions(), ways)
 }
 
 // globalActions work in every pane.

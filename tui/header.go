@@ -16,8 +16,9 @@ func (m *model) header() string {
 	if w.then.Rewound {
 		return m.rewoundHeader()
 	}
-	right := views.Join(theme, w.saves.State(), w.recordingState(m.width/2), w.questions.Status(), taskState(theme, w.State), w.findingState()) + " "
+	right := views.Join(theme, w.breakpoints.Status(), w.saves.State(), w.recordingState(m.width/2), w.questions.Status(), taskState(theme, w.State), w.findingState()) + " "
 	mark, state := w.connectionState()
+	state = views.Join(theme, tapState(theme, w.State.Current()), state)
 	name := theme.Strong.Render(views.Clip(theme, views.Preview(w.serverName(), 40), 40))
 	var transport, revision string
 	if conn := w.State.Current(); conn != nil {

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -22,6 +23,7 @@ type model struct {
 	theme     *views.Theme
 	workspace *workspace
 	targets   picker.Targets
+	taps      lookout
 	reports   Reports
 	// started reports on the first workspace, which starts before the program does.
 	started tea.Cmd
@@ -49,6 +51,7 @@ type left struct{ next Source }
 func newModel(ctx context.Context, options Options) *model {
 	theme := themes.New(options.Theme)
 	m := &model{ctx: ctx, look: options.Theme, theme: &theme, targets: options.Targets, reports: options.Reports}
+	m.taps = lookout{options.Taps, time.Now()}
 	m.view.AltScreen, m.view.MouseMode = true, tea.MouseModeCellMotion
 	if options.Source.Session == nil {
 		m.workspace, m.started = newWorkspace(ctx, m.theme, nothingYet())
@@ -62,9 +65,9 @@ func newModel(ctx context.Context, options Options) *model {
 // Init implements tea.Model. The first frames do not wait for the terminal's background.
 func (m *model) Init() tea.Cmd {
 	if m.look.NoColour {
-		return m.started
+		return tea.Batch(m.started, m.awaitTaps())
 	}
-	return tea.Batch(m.started, tea.RequestBackgroundColor)
+	return tea.Batch(m.started, m.awaitTaps(), tea.RequestBackgroundColor)
 }
 
 // View implements tea.Model.
@@ -99,10 +102,10 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 		if m.fault != "" {
 			return m.leaveFault(msg), true
 		}
-		w.questions.NoteInput(msg, m.focused().Typing())
+		m.noteInput(msg)
 		return m.press(msg), true
 	case tea.PasteMsg:
-		w.questions.NoteInput(msg, m.focused().Typing())
+		m.noteInput(msg)
 		return m.focused().Update(msg), true
 	case tea.MouseClickMsg:
 		if msg.Button != tea.MouseLeft {
@@ -121,7 +124,7 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 		if msg.workspace != w {
 			return nil, false
 		}
-		return tea.Batch(m.refresh(), w.mourn(), w.questions.Refresh(), w.bell.Ring(w.tab == tabNamed(tasksTab)), w.awaitChange()), true
+		return tea.Batch(m.refresh(), w.mourn(), w.showAwaited(), w.questions.Refresh(), w.bell.Ring(w.tab == tabNamed(tasksTab)), w.awaitChange()), true
 	case tick:
 		m.ticking = false
 		return nil, true
@@ -134,6 +137,10 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 		return nil, true
 	case pane.ShowQuestion:
 		return w.questions.Show(msg.Question), true
+	case pane.SetBreakpoint:
+		return w.breakpoints.Prompt(msg.Filter), true
+	case pane.CallOurselves:
+		return m.reconnect(msg.Call), true
 	case Switch:
 		// Jobs of the old panes may still finish later. By then their state no longer changes, so needs no lock.
 		return func() tea.Msg {
@@ -148,6 +155,13 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 		return tea.Batch(shown, w.pane().Update(msg)), true
 	}
 	return nil, false
+}
+
+// noteInput tells the dialogs that come up by themselves what the user is doing.
+func (m *model) noteInput(msg tea.Msg) {
+	typing := m.focused().Typing()
+	m.workspace.questions.NoteInput(msg, typing)
+	m.workspace.breakpoints.Guard.NoteInput(msg, typing)
 }
 
 // refresh brings the panes in view up to date with the state.

@@ -10,6 +10,7 @@ import (
 
 	"mcploupe/recordings"
 	"mcploupe/session"
+	"mcploupe/session/breakpoints"
 	"mcploupe/session/client"
 	"mcploupe/session/watch"
 	"mcploupe/themes"
@@ -28,6 +29,7 @@ type Options struct {
 	// CrashFile is where the report goes if the process crashes.
 	CrashFile string
 	Reports   Reports
+	Taps      Taps
 }
 
 // Source is a session to inspect. The inspector owns it: it connects the client,
@@ -48,6 +50,10 @@ type Source struct {
 	Questions questions.Options
 	// Watch, if set, restarts the server when its files change.
 	Watch *watch.Loop
+	// Breakpoints is set for a live tap. A Client has its own.
+	Breakpoints breakpoints.Control
+	// Show, if set, is brought up once the server has listed it.
+	Show *pane.ShowItem
 	// Release, if set, is called after the session is closed.
 	Release func()
 }

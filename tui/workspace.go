@@ -9,6 +9,7 @@ import (
 
 	"mcploupe/session"
 	"mcploupe/views"
+	"mcploupe/views/breakpoints"
 	"mcploupe/views/pane"
 	"mcploupe/views/questions"
 	"mcploupe/views/signin"
@@ -27,15 +28,18 @@ type workspace struct {
 	// jobs are those that write to the session.
 	jobs sync.WaitGroup
 
-	questions *questions.Desk
-	saves     *watch.Panel
-	bell      *tasks.Bell
+	questions   *questions.Desk
+	breakpoints *breakpoints.Desk
+	saves       *watch.Panel
+	bell        *tasks.Bell
 
 	panes []pane.Pane
 	strip pane.Pane
 	tab   int
 	// resume is the tab to go back to once a failed start has been mended, or noTab.
 	resume int
+	// awaited is an item to show as soon as it is listed.
+	awaited *pane.ShowItem
 	// connecting counts the attempts under way.
 	connecting int
 	// mourned is the last connection whose end was announced.
@@ -49,7 +53,7 @@ type workspace struct {
 // newWorkspace starts on a source at once. The command reports how that went, and must be run.
 func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*workspace, tea.Cmd) {
 	ctx, cancel := context.WithCancel(ctx)
-	w := &workspace{name: source.Name, resume: noTab, Workspace: &pane.Workspace{
+	w := &workspace{name: source.Name, resume: noTab, awaited: source.Show, Workspace: &pane.Workspace{
 		Context: ctx, Theme: theme, Session: source.Session, State: source.Session.State(),
 		Client: source.Client, Secrets: source.Secrets, Memory: source.Memory, Target: source.Target, Watch: source.Watch,
 	}}
@@ -67,6 +71,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 	})
 
 	w.questions = questions.New(w.Workspace, source.Questions)
+	w.breakpoints = breakpoints.New(w.Workspace, source.Breakpoints)
 	w.bell = tasks.NewBell(w.Workspace)
 	var started, signingIn tea.Cmd
 	if source.SignIn.Authorizer != nil {
@@ -87,7 +92,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		}
 		w.strip = w.traffic().Strip()
 	})
-	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.startWatching(), w.awaitChange())
+	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.breakpoints.Listen(), w.startWatching(), w.awaitChange())
 }
 
 func (w *workspace) pane() pane.Pane { return w.panes[w.tab] }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/session/tap"
 	"mcploupe/themes"
 	"mcploupe/tui"
 )
@@ -122,8 +123,9 @@ func (a *app) runScreen(cmd *cobra.Command, open func() (tui.Source, error)) err
 	if err != nil {
 		return err
 	}
+	choices := &targets{app: a, cmd: cmd, flagsSpent: source.Client != nil, taps: tap.Watch(ctx, a.folders.Taps())}
 	err = tui.Run(ctx, tui.Options{
-		Theme: theme, Source: source, Targets: &targets{app: a, cmd: cmd, flagsSpent: source.Client != nil},
+		Theme: theme, Source: source, Targets: choices, Taps: tui.Taps{Finder: choices.taps, Reconnect: choices.reconnect},
 		Reports: tui.Reports{Version: version(), Dial: a.dialForReplay}, CrashFile: a.folders.CrashFile(),
 	})
 	if errors.Is(err, context.Canceled) {

@@ -15,6 +15,7 @@ import (
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
 	"mcploupe/recordings"
+	"mcploupe/session/tap"
 	"mcploupe/tui"
 	"mcploupe/views"
 	"mcploupe/views/picker"
@@ -26,13 +27,18 @@ type targets struct {
 	cmd *cobra.Command
 	// flagsSpent means that a server has had the command line's flags.
 	flagsSpent bool
+	taps       *tap.Finder
 }
 
 // List implements picker.Targets.
 func (t *targets) List() []picker.Entry {
 	const recentRecordings = 20
-	var live, ended []picker.Entry
+	var ended []picker.Entry
+	live, tapped := t.tapEntries()
 	for _, summary := range recordings.List(t.folders.Recordings()) {
+		if slices.Contains(tapped, summary.Path) {
+			continue
+		}
 		if entry := t.recordingEntry(summary); summary.Live {
 			live = append(live, entry)
 		} else if len(ended) < recentRecordings {
@@ -120,11 +126,19 @@ func launchDetails(launch config.Launch) []string {
 	return details
 }
 
-// recentEntry offers a typed target again. Its secrets were not kept, so it asks for them.
+// recentEntry offers a typed target again.
 func (t *targets) recentEntry(recent config.Recent) picker.Entry {
-	launch, line := recent.Launch, t.describe(recent.Launch)
-	entry := picker.Entry{Name: line, Source: "recent", Summary: line, Details: launchDetails(launch)}
-	for _, name := range recordings.Placeholders(protocol.Strings(slices.Concat(launch.Command, launch.Env, launch.Headers, []string{launch.URL})...)) {
+	entry := askingEntry(recent.Launch, nil, func(s server, _ *recordings.Secrets) (tea.Msg, error) { return t.connectTo(s) })
+	line := t.describe(recent.Launch)
+	entry.Name, entry.Source, entry.Summary, entry.Details = line, "recent", line, launchDetails(recent.Launch)
+	return entry
+}
+
+// askingEntry asks for the secrets that are masked in a launch, and in more. A header whose secret is left blank is left out.
+func askingEntry(launch config.Launch, more []byte, open func(server, *recordings.Secrets) (tea.Msg, error)) picker.Entry {
+	var entry picker.Entry
+	masked := protocol.Strings(slices.Concat(launch.Command, launch.Env, launch.Headers, []string{launch.URL})...)
+	for _, name := range recordings.Placeholders(protocol.Array(masked, more)) {
 		entry.Questions = append(entry.Questions, picker.Question{
 			ID: name, Prompt: "Secrets are not remembered. Enter the value of " + name + ".", Secret: true,
 		})
@@ -135,10 +149,13 @@ func (t *targets) recentEntry(recent config.Recent) picker.Entry {
 			given.Supply(name, value)
 		}
 		restore := func(texts []string) []string { return protocol.JSON(given.Restore(protocol.Strings(texts...))).Texts() }
+		headers := slices.DeleteFunc(slices.Clone(launch.Headers), func(line string) bool {
+			return slices.ContainsFunc(recordings.Placeholders([]byte(line)), func(name string) bool { return answers[name] == "" })
+		})
 		whole := launch
-		whole.Command, whole.Env, whole.Headers = restore(launch.Command), restore(launch.Env), restore(launch.Headers)
+		whole.Command, whole.Env, whole.Headers = restore(launch.Command), restore(launch.Env), restore(headers)
 		whole.URL, whole.Secrets = given.RestoreText(launch.URL), answers
-		return t.connectTo(typedServer(whole))
+		return open(typedServer(whole), given)
 	}
 	return entry
 }
@@ -216,16 +233,21 @@ func (t *targets) openFile(path string) (tea.Msg, error) {
 }
 
 func (t *targets) connectTo(s server) (tea.Msg, error) {
+	source, err := t.sourceOf(s)
+	return tui.Switch{Source: source}, err
+}
+
+func (t *targets) sourceOf(s server) (tui.Source, error) {
 	if t.flagsSpent {
 		t.forgetServerFlags()
 	}
 	s, err := t.applyFlags(s)
 	if err != nil {
-		return nil, err
+		return tui.Source{}, err
 	}
 	source, err := t.liveSource(t.cmd, s)
 	t.flagsSpent = t.flagsSpent || err == nil
-	return tui.Switch{Source: source}, err
+	return source, err
 }
 
 // forgetServerFlags keeps what was given for one server, its credentials above all, from going to the next.

@@ -13,6 +13,7 @@ import (
 )
 
 func (a *app) serversCommand() *cobra.Command {
+	var tapped string
 	cmd := &cobra.Command{
 		Use:   "servers",
 		Short: "List the servers that your MCP hosts and your settings configure",
@@ -20,13 +21,22 @@ func (a *app) serversCommand() *cobra.Command {
 Windsurf, Zed, Gemini CLI, Codex, the MCP Inspector and mcploupe's own config.toml.
 Each name works as a TARGET. The files are only read, and nothing is started.`,
 		Example: `  mcploupe servers
+  mcploupe servers --tap orders
   mcploupe servers --config team/mcp.json --json`,
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(*cobra.Command, []string) error { return a.listServers() },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if tapped != "" {
+				return a.printTapped(cmd, tapped)
+			}
+			return a.listServers()
+		},
 	}
+	cmd.Flags().StringVar(&tapped, "tap", "", "print the entry of this `NAME` with a tap in front of its server, ready to paste")
+	_ = cmd.RegisterFlagCompletionFunc("tap", a.completeServers)
 	a.addConfigFlag(cmd)
 	cmd.Flags().BoolVar(&a.flags.json, "json", false, "print one JSON object")
+	cmd.MarkFlagsMutuallyExclusive("tap", "json")
 	return cmd
 }
 

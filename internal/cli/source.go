@@ -48,7 +48,11 @@ func (a *app) liveSource(cmd *cobra.Command, s server) (tui.Source, error) {
 
 func (a *app) recordedSource(path string) (tui.Source, error) {
 	recorded, err := openSession(path)
-	return tui.Source{Name: filepath.Base(path), Session: recorded, Secrets: a.secrets}, err
+	source := tui.Source{Name: filepath.Base(path), Session: recorded, Secrets: a.secrets}
+	if err == nil {
+		a.attachTap(&source, path)
+	}
+	return source, err
 }
 
 // history returns what is remembered of a server. Its identity leaves secrets out, so it outlasts a new token.

@@ -58,7 +58,7 @@ type extras struct {
 func readEntry(from source, entry node) Server {
 	server := Server{
 		Name: entry.name(), Host: from.host.id, HostTitle: from.host.title, Scope: from.scope,
-		File: from.path, Line: entry.doc.line(entry), source: from,
+		File: from.path, Line: entry.doc.line(entry), source: from, written: entry,
 	}
 	if !entry.IsObject() {
 		server.Err = entry.problem("server %q must be a table with a command or a url", server.Name)

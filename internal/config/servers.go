@@ -23,9 +23,10 @@ type Server struct {
 	// Written is the entry with its variables not yet expanded. It is for showing; Resolve gives the one to run.
 	Written Launch
 
-	source source
-	extras extras
-	inputs []Question
+	source  source
+	written node
+	extras  extras
+	inputs  []Question
 }
 
 // FullName returns the name that stays unambiguous whatever other files hold.

@@ -120,6 +120,10 @@ type (
 	OpenResource struct{ URI string }
 	// ShowQuestion brings up the dialog of an open question, or shows any other with its answer. No pane changes.
 	ShowQuestion struct{ Question *session.Question }
+	// SetBreakpoint asks for a breakpoint, starting from a filter. No pane changes.
+	SetBreakpoint struct{ Filter string }
+	// CallOurselves leaves a recording or a tap for a connection of our own to a call's server, with the call in its form.
+	CallOurselves struct{ Call *session.Call }
 	// ShowTask selects a task on the board.
 	ShowTask struct{ Task *session.Task }
 )

@@ -56,6 +56,8 @@ type Picker struct {
 	cursor  views.Cursor
 	entries []Entry
 	rows    []row
+	// loads counts the listings, of which only the latest is shown.
+	loads   int
 	listed  bool
 	opening bool
 	closed  bool
@@ -79,9 +81,16 @@ func New(theme *views.Theme, targets Targets, first bool) *Picker {
 
 // Load lists the entries, keeping the query and the cursor's entry.
 func (p *Picker) Load() tea.Cmd {
+	p.loads++
+	load := p.loads
 	return views.Async(p.targets.List, func(entries []Entry) tea.Cmd {
+		if load != p.loads {
+			return nil
+		}
 		before, had := p.selected()
-		wasListed := p.listed
+		// Until the user has chosen something, the cursor stays on top, where a new tap appears.
+		chosen := p.cursor.Index > 0 || p.line.Value() != ""
+		wasListed := p.listed && chosen
 		p.entries, p.listed = entries, true
 		p.filter()
 		if had && wasListed {
@@ -144,7 +153,9 @@ func (p *Picker) Actions() []views.Action {
 	entry, found := p.selected()
 	open := views.Action{
 		Keys: views.Keys("enter"), Label: "Open the selected entry", Hint: "open", Unavailable: entry.Problem,
-		Run: func() tea.Cmd { return p.ask(entry, map[string]string{}, entry.Questions) },
+		Run: func() tea.Cmd {
+			return ask(p.theme, entry, map[string]string{}, entry.Questions, func(answers map[string]string) tea.Cmd { return p.open(entry, answers) })
+		},
 	}
 	if !found || !p.listed || p.opening {
 		open.Unavailable = "Not ready yet"
@@ -174,17 +185,17 @@ func (p *Picker) Update(msg tea.Msg) tea.Cmd {
 }
 
 // ask puts an entry's remaining questions, and then opens it.
-func (p *Picker) ask(entry Entry, answers map[string]string, remaining []Question) tea.Cmd {
+func ask(theme *views.Theme, entry Entry, answers map[string]string, remaining []Question, open func(map[string]string) tea.Cmd) tea.Cmd {
 	if len(remaining) == 0 {
-		return p.open(entry, answers)
+		return open(answers)
 	}
 	question := remaining[0]
 	answer := func(value string) tea.Cmd {
 		answers[question.ID] = value
-		return p.ask(entry, answers, remaining[1:])
+		return ask(theme, entry, answers, remaining[1:], open)
 	}
 	if len(question.Options) == 0 {
-		return views.Open(dialog.NewPrompt(p.theme, dialog.PromptOptions{
+		return views.Open(dialog.NewPrompt(theme, dialog.PromptOptions{
 			Title: entry.Name, Body: question.Prompt, Value: question.Default, Masked: question.Secret,
 			Submit: func(value string) (tea.Cmd, error) { return answer(value), nil },
 		}))
@@ -193,7 +204,7 @@ func (p *Picker) ask(entry Entry, answers map[string]string, remaining []Questio
 	for i, option := range question.Options {
 		items[i].Label = option
 	}
-	return views.Open(dialog.NewChoose(p.theme, dialog.ChooseOptions{
+	return views.Open(dialog.NewChoose(theme, dialog.ChooseOptions{
 		Title: question.Prompt, Items: items, Selected: slices.Index(question.Options, question.Default),
 		Pick: func(index int) tea.Cmd { return answer(question.Options[index]) },
 	}))

@@ -12,6 +12,7 @@ import (
 	"mcploupe/session/answers"
 	"mcploupe/session/answers/draft"
 	"mcploupe/views"
+	"mcploupe/views/dialog"
 	"mcploupe/views/pane"
 )
 
@@ -41,7 +42,7 @@ type Desk struct {
 	queue []*step
 	// window is nil while nothing is up.
 	window *window
-	guard  guard
+	guard  dialog.Guard
 	// refusal is the latest notice of a refused question.
 	refusal *step
 	// pages are the accepted URL questions that the server has yet to report as done with.
@@ -70,10 +71,10 @@ func (d *Desk) add(s *step) tea.Cmd {
 	d.queue = append(d.queue, s)
 	slices.SortStableFunc(d.queue, func(a, b *step) int { return a.order - b.order })
 	// Behind the guard, the user has not begun on the one that is up.
-	if w := d.window; w != nil && !w.closed && (!d.guard.up || w.order <= s.order) {
+	if w := d.window; w != nil && !w.closed && (!d.guard.Up || w.order <= s.order) {
 		return nil
 	}
-	return tea.Batch(d.raise(s), d.guard.begin(nil))
+	return tea.Batch(d.raise(s), d.guard.Raise(nil))
 }
 
 func (d *Desk) raise(s *step) tea.Cmd {
@@ -93,7 +94,7 @@ func (d *Desk) remove(s *step) tea.Cmd {
 		return nil
 	}
 	if next := slices.IndexFunc(d.queue, func(s *step) bool { return !s.aside }); next >= 0 {
-		return tea.Batch(d.raise(d.queue[next]), d.guard.begin(nil))
+		return tea.Batch(d.raise(d.queue[next]), d.guard.Raise(nil))
 	}
 	d.window = nil
 	return nil
@@ -106,14 +107,14 @@ func (d *Desk) withdraw(s *step, why error) tea.Cmd {
 		return nil
 	}
 	w := d.window
-	typing := w != nil && w.step == s && d.guard.typing()
+	typing := w != nil && w.step == s && d.guard.Typing()
 	cmds := []tea.Cmd{d.remove(s)}
 	if !errors.Is(why, context.Canceled) {
 		cmds = append(cmds, views.Say("Closed: "+why.Error()))
 	}
 	if typing && d.window == nil {
 		d.window = w
-		cmds = append(cmds, d.guard.begin(func() {
+		cmds = append(cmds, d.guard.Raise(func() {
 			if d.window == w && w.closed {
 				d.window = nil
 			}

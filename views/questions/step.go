@@ -11,6 +11,7 @@ import (
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/views"
+	"mcploupe/views/dialog"
 )
 
 // proseWidth is the width of a dialog that is mostly to be read.
@@ -184,7 +185,7 @@ func (s *step) Update(msg tea.Msg) tea.Cmd {
 		if s.onButtons {
 			return nil
 		}
-		if entersText(msg) {
+		if dialog.EntersText(msg) {
 			s.edited, s.note = true, ""
 		}
 		return s.body.Update(msg)

@@ -66,7 +66,7 @@ func TestAWithdrawnQuestionKeepsTheKeyboardFromSomeoneTyping(t *testing.T) {
 		s, _ := desk.questionStep(t.Context(), q, nil, nil, nil)
 		desk.add(s)
 		w := desk.window
-		desk.guard.up = false
+		desk.guard.Up = false
 		desk.NoteInput(viewtest.Key("x"), typing)
 		if desk.withdraw(s, context.Canceled); w.Closed() == typing || typing && w.Actions() != nil {
 			t.Errorf("typing %v: closed %v", typing, w.Closed())

@@ -126,7 +126,8 @@ func (p *Pane) callActions() []views.Action {
 		sending("Cancel the call", "cancel", "x", notOpen, func() tea.Cmd {
 			return views.Attempt(func() error { return p.workspace.Client.Cancel(p.workspace.Context, call) })
 		}),
-		sending("Repeat the call", "repeat", "r", notOurs, func() tea.Cmd { return p.withRequest(subjectOf(call), p.repeat) }),
+		p.repeatAction(sending("Repeat the call", "repeat", "r", notOurs, func() tea.Cmd { return p.withRequest(subjectOf(call), p.repeat) }), notOurs),
+		p.breakAction(),
 		sending("Edit the request and send it again", "edit", "e", notOurs, func() tea.Cmd { return p.withRequest(subjectOf(call), p.edit) }),
 		sending("Compose a raw request", "compose", "c", "", p.compose),
 		{Keys: views.Keys("y"), Label: "Copy the frame", Hint: "copy", Unavailable: p.needsRow(), Run: p.copyFrame},
@@ -185,27 +186,14 @@ func (p *Pane) repeat(logged protocol.Message) tea.Cmd {
 }
 
 func (p *Pane) openForm(logged protocol.Message) tea.Cmd {
-	method := logged.Method.Text()
-	item := pane.ShowItem{Key: protocol.Subject(method, logged.Params).Text(), Arguments: logged.Params.Get("arguments")}
-	switch method {
-	case protocol.CallTool:
-		item.Kind = protocol.Tools
-	case protocol.GetPrompt:
-		item.Kind = protocol.Prompts
-	case protocol.ReadResource:
-		if item.Kind = protocol.Resources; p.state.Catalog[item.Kind].Find(item.Key) == nil {
-			return views.Send(pane.OpenResource{URI: item.Key})
-		}
-	default:
+	switch item, has := pane.FormOf(logged); {
+	case !has:
 		return views.Warn("Only a tool call, a prompt or a resource has a form: e edits any request")
+	case p.state.Catalog[item.Kind].Find(item.Key) != nil:
+		return views.Send(item)
+	default:
+		return pane.Unlisted(item)
 	}
-	if p.state.Catalog[item.Kind].Find(item.Key) == nil {
-		return views.Warn(item.Key + " is not among the server's " + item.Kind.String())
-	}
-	if item.Arguments == nil && item.Kind != protocol.Resources {
-		item.Arguments = protocol.Object()
-	}
-	return views.Send(item)
 }
 
 // copyFrame copies the message that the detail has in view.

@@ -1,0 +1,79 @@
+package cli
+
+import (
+	"fmt"
+	"hash/crc32"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/internal/config"
+)
+
+// printTapped prints a configured entry as it would be with a tap in front of its server.
+func (a *app) printTapped(cmd *cobra.Command, name string) error {
+	entry, err := a.findServer(cmd, name)
+	if err != nil {
+		return err
+	}
+	if words := entry.Written.Command; len(words) > 1 && words[1] == "tap" && slices.Contains(words, "--") {
+		return fmt.Errorf("%s is tapped already", entry.ID)
+	}
+	var text string
+	where := fmt.Sprintf("%s:%d", shortPath(entry.File), entry.Line)
+	if entry.Written.URL == "" {
+		text, err = a.tappedCommand(entry)
+		a.note("Put this in place of the entry at %s, and restart the server in %s:", where, entry.HostTitle)
+	} else {
+		text, err = a.tappedURL(entry, where)
+	}
+	if err != nil {
+		return err
+	}
+	return a.print([]byte(text))
+}
+
+func (a *app) tappedCommand(entry config.Server) (string, error) {
+	// A host has a PATH of its own. The name on ours outlasts an upgrade, where the file behind it may not.
+	binary, err := os.Executable()
+	if err != nil {
+		return "", err
+	}
+	if found, err := exec.LookPath("mcploupe"); err == nil && filepath.IsAbs(found) && sameFile(found, binary) {
+		binary = found
+	}
+	command := []string{binary, "tap", "--name", entry.Name}
+	if os.Getenv("MCPLOUPE_HOME")+os.Getenv("XDG_STATE_HOME") != "" {
+		command = append(command, "--state", a.folders.State)
+	}
+	return entry.Behind(append(command, "--")...)
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}
+
+func (a *app) tappedURL(entry config.Server, where string) (string, error) {
+	launch, err := entry.Resolve(nil)
+	if err != nil {
+		return "", err
+	}
+	address, err := url.Parse(launch.URL)
+	if err != nil {
+		return "", fmt.Errorf("the URL of %s is not valid", entry.ID)
+	}
+	// Each name has a port of its own, the same every time.
+	const firstPort, ports = 18000, 1000
+	port := fmt.Sprint(firstPort + crc32.ChecksumIEEE([]byte(entry.Name))%ports)
+	a.learnWritten(launch)
+	a.note("Keep this running:")
+	a.note("  %s", shellLine([]string{"mcploupe", "tap", "--name", entry.Name, "--listen", port, launch.URL}))
+	a.note("and put this in place of the entry at %s:", where)
+	return entry.At("http://127.0.0.1:" + port + address.EscapedPath())
+}

@@ -1,0 +1,90 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"mcploupe/protocol"
+)
+
+// Behind returns the entry, in its file's format and with all else as written, with a command put before its own.
+func (s Server) Behind(command ...string) (string, error) {
+	whole := slices.Concat(command, s.Written.Command)
+	holder, written := s.written, s.written.get("command")
+	if written.IsArray() {
+		return s.spell(without(holder.JSON, "args").With(written.name(), protocol.Strings(whole...)))
+	}
+	nested := written.IsObject()
+	if nested { // Zed's older form
+		holder, written = written, written.get("path")
+	}
+	changed := holder.With(written.name(), protocol.String(whole[0])).With(holder.get("args").name(), protocol.Strings(whole[1:]...))
+	if nested {
+		changed = s.written.With(holder.name(), changed)
+	}
+	return s.spell(changed)
+}
+
+// At returns the entry, in its file's format and with all else as written, with another URL.
+func (s Server) At(url string) (string, error) {
+	return s.spell(s.written.With(s.written.get("httpUrl", "serverUrl", "url").name(), protocol.String(url)))
+}
+
+func without(object protocol.JSON, unwanted string) protocol.JSON {
+	var members []protocol.Member
+	for name, value := range object.Members() {
+		if !strings.EqualFold(name, unwanted) {
+			members = append(members, protocol.M(name, value))
+		}
+	}
+	return protocol.Object(members...)
+}
+
+// spell writes an entry as a member of a JSON object, or as a TOML table.
+func (s Server) spell(entry protocol.JSON) (string, error) {
+	if !strings.EqualFold(filepath.Ext(s.File), ".toml") {
+		return string(protocol.String(s.Name)) + ": " + string(entry.Indent()) + "\n", nil
+	}
+	var keys []string
+	for _, key := range s.written.path {
+		keys = append(keys, tomlKey(key))
+	}
+	out := "[" + strings.Join(keys, ".") + "]\n"
+	for name, value := range entry.Members() {
+		out += tomlKey(name) + " = " + tomlValue(value) + "\n"
+	}
+	if err := toml.NewDecoder(bytes.NewBufferString(out)).Decode(&struct{}{}); err != nil {
+		return "", errors.New("this entry cannot be written as TOML: " + err.Error())
+	}
+	return out, nil
+}
+
+func tomlKey(key string) string {
+	if key != "" && strings.Trim(strings.ToLower(key), "abcdefghijklmnopqrstuvwxyz0123456789_-") == "" {
+		return key
+	}
+	return string(protocol.String(key))
+}
+
+// tomlValue relies on TOML spelling strings, numbers and booleans as JSON does.
+func tomlValue(value protocol.JSON) string {
+	var parts []string
+	for _, item := range value.Items() {
+		parts = append(parts, tomlValue(item))
+	}
+	for name, member := range value.Members() {
+		parts = append(parts, tomlKey(name)+" = "+tomlValue(member))
+	}
+	switch {
+	case value.IsArray():
+		return "[" + strings.Join(parts, ", ") + "]"
+	case value.IsObject():
+		return "{ " + strings.Join(parts, ", ") + " }"
+	}
+	return string(value)
+}

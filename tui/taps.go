@@ -1,0 +1,93 @@
+package tui
+
+import (
+	"cmp"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"mcploupe/session"
+	"mcploupe/session/tap"
+	"mcploupe/views"
+	"mcploupe/views/pane"
+	"mcploupe/views/picker"
+)
+
+// Taps is how the inspector finds other hosts' sessions, and goes from one to its server.
+type Taps struct {
+	// Finder may be nil.
+	Finder *tap.Finder
+	// Reconnect, if set, returns the entry that opens a connection of our own to a recorded call's server. It runs off the UI loop.
+	Reconnect func(recorded *session.Session, call *session.Call) picker.Entry
+}
+
+// lookout tells the user of taps as they come and go.
+type lookout struct {
+	Taps
+	// since is the start of the newest tap that needs no announcing.
+	since time.Time
+}
+
+func (m *model) awaitTaps() tea.Cmd {
+	finder := m.taps.Finder
+	if finder == nil {
+		return nil
+	}
+	return func() tea.Msg {
+		select {
+		case <-finder.Changed():
+			return views.Apply(func() tea.Cmd { return tea.Batch(m.noteTaps(finder.List()), m.awaitTaps()) })
+		case <-m.ctx.Done():
+			return nil
+		}
+	}
+}
+
+func (m *model) noteTaps(live []tap.Live) tea.Cmd {
+	var news tea.Cmd
+	if len(live) > 0 && live[0].Started.After(m.taps.since) {
+		m.taps.since = live[0].Started
+		news = views.Say("A tap has started on " + cmp.Or(live[0].Name, "a server") + ": O opens it")
+	}
+	for _, dialog := range m.dialogs {
+		if list, open := dialog.(*picker.Picker); open && !list.Closed() {
+			return list.Load()
+		}
+	}
+	return news
+}
+
+func (m *model) reconnect(call *session.Call) tea.Cmd {
+	w := m.workspace
+	if m.taps.Reconnect == nil {
+		return views.Warn("There is no way to reach this server from here")
+	}
+	return views.Async(func() picker.Entry { return m.taps.Reconnect(w.Session, call) }, func(entry picker.Entry) tea.Cmd {
+		return picker.Confirm(m.theme, "Open a connection of your own to this server?", entry)
+	})
+}
+
+// showAwaited brings up the item that the source was opened for, once its list has come.
+func (w *workspace) showAwaited() tea.Cmd {
+	item := w.awaited
+	if item == nil {
+		return nil
+	}
+	switch list := w.State.Catalog[item.Kind]; {
+	case list.Find(item.Key) != nil:
+		w.awaited = nil
+		return views.Send(*item)
+	case list == nil || list.Partial:
+		return nil
+	}
+	w.awaited = nil
+	return pane.Unlisted(*item)
+}
+
+// tapState names the host of a tapped connection, for the header.
+func tapState(theme *views.Theme, conn *session.Connection) string {
+	if conn == nil || !conn.Start.Tapped {
+		return ""
+	}
+	return theme.Client.Render("tap: " + views.Clip(theme, views.Preview(cmp.Or(conn.Client.Title(), "no host yet"), 24), 24))
+}
