@@ -73,7 +73,7 @@ func (m *model) restartAction() views.Action {
 }
 
 func (m *model) quit() tea.Cmd {
-	return tasks.ConfirmQuit(m.workspace.Workspace, func() tea.Cmd { return tea.Quit })
+	return tasks.ConfirmLeaving(m.workspace.Workspace, "Quit", func() tea.Cmd { return tea.Quit })
 }
 
 func (m *model) toggleStrip() tea.Cmd {

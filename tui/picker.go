@@ -7,6 +7,7 @@ import (
 	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/picker"
+	"mcploupe/views/tasks"
 )
 
 // nothingYet is the source behind the picker, until the user has chosen one.
@@ -18,7 +19,9 @@ func (m *model) pickAction() views.Action {
 	return views.Action{
 		Keys: views.Keys("O"), Label: "Open another server or a recording",
 		Unavailable: views.Unless(m.targets != nil, "There is nothing else to open"),
-		Run:         func() tea.Cmd { return m.pick(false) },
+		Run: func() tea.Cmd {
+			return tasks.ConfirmLeaving(m.workspace.Workspace, "Switch", func() tea.Cmd { return m.pick(false) })
+		},
 	}
 }
 

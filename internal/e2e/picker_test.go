@@ -75,3 +75,9 @@ func TestThePickerOpensARecordingAndExplainsABadOne(t *testing.T) {
 	s := u.Open().WaitFor("demo").Type("missing.jsonl").Press("enter").WaitFor("no such file")
 	s.Press("ctrl+u").Type("old.jsonl").Press("enter").WaitGone("What do you want").Press("1").WaitFor("old_tool")
 }
+
+func TestSwitchingWithATaskRunningAsksFirst(t *testing.T) {
+	t.Parallel()
+	s := newUser(t).Open("demo").WaitFor("list_orders").openItem("restock").Press("ctrl+u").Type("300").Press("enter").WaitFor("1 task")
+	s.Press("O").WaitFor("Switch with 1 task running?").Press("y").WaitFor("What do you want to inspect?")
+}

@@ -63,10 +63,11 @@ func calls(task *session.Task, boardInView bool) bool {
 		latest.Source != session.Listed && latest.Source != session.Disconnected
 }
 
-// ConfirmQuit returns quit or, if quitting would leave tasks unfinished, a question that says what becomes of them.
-func ConfirmQuit(ws *pane.Workspace, quit func() tea.Cmd) tea.Cmd {
+// ConfirmLeaving returns leave or, if that would leave tasks unfinished, a question that says what becomes of them.
+// verb names the leaving, as in "Quit".
+func ConfirmLeaving(ws *pane.Workspace, verb string, leave func() tea.Cmd) tea.Cmd {
 	if ws.Client == nil || ws.State.RunningTasks == 0 {
-		return quit()
+		return leave()
 	}
 	var theirs []*session.Task
 	for _, task := range ws.State.Tasks {
@@ -74,19 +75,19 @@ func ConfirmQuit(ws *pane.Workspace, quit func() tea.Cmd) tea.Cmd {
 			theirs = append(theirs, task)
 		}
 	}
-	choices := []dialog.Choice{{Key: "n", Label: "Stay"}, {Key: "y", Label: "Quit", Run: quit}}
+	choices := []dialog.Choice{{Key: "n", Label: "Stay"}, {Key: "y", Label: verb, Run: leave}}
 	var fates []string
 	if len(theirs) > 0 {
 		conn := ws.State.Current()
 		fates = append(fates, fateOfTasks(conn))
 		if conn.Start.URL != "" && ws.CannotSend() == "" && cannotCancel(ws.State, theirs[0]) == "" {
-			choices = append(choices, dialog.Choice{Key: "c", Label: "Cancel them and quit", Run: func() tea.Cmd { return cancelAll(ws, theirs, quit) }})
+			choices = append(choices, dialog.Choice{Key: "c", Label: "Cancel them and " + strings.ToLower(verb), Run: func() tea.Cmd { return cancelAll(ws, theirs, leave) }})
 		}
 	}
 	if len(theirs) < ws.State.RunningTasks {
 		fates = append(fates, "The tasks that we host for the server end unanswered.")
 	}
-	question := "Quit with " + views.Count(ws.State.RunningTasks, "task") + " running?"
+	question := verb + " with " + views.Count(ws.State.RunningTasks, "task") + " running?"
 	return views.Open(dialog.NewConfirm(ws.Theme, question, strings.Join(fates, "\n\n"), choices...))
 }
 
@@ -94,7 +95,7 @@ func fateOfTasks(conn *session.Connection) string {
 	const later = "The ids are remembered, and the next time you connect, the tasks that it still has are picked up."
 	switch {
 	case conn.Start.URL == "":
-		return "The server's process ends when you quit, and its tasks die with it unless it stores them. " + later
+		return "The server's process ends when you leave, and its tasks die with it unless it stores them. " + later
 	case conn.Revision.Modern():
 		return "The server's tasks go on running without you. " + later
 	}
