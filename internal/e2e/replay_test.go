@@ -16,7 +16,8 @@ func TestASharedSessionReplaysOnItsServerAndItsMock(t *testing.T) {
 		findings := u.Findings(source)
 		for _, server := range [][]string{u.Demo(), mockOf("report.jsonl"), {u.Serve("mock", "report.jsonl", "--http", "0")}} {
 			u.Run(on(server, "replay", "report.jsonl", "--yes")...).Exits(0).Prints("same       tools/call restock", " same, 0 different\n")
-			if now := u.Findings(u.Newest()); now != findings {
+			// Over HTTP a task's progress and its end take different streams, and may cross.
+			if now := u.Findings(u.Newest(), "--ignore", "progress-unknown"); now != findings {
 				t.Errorf("on %s the findings are %q, and were %q", server, now, findings)
 			}
 		}
@@ -104,6 +105,16 @@ func TestAPlaceholderIsFilledOnlyWhenTheUserSaysSo(t *testing.T) {
 	u.Run("replay", file, "--yes", "-e", "SHOP_KEY=anything-at-all", u.Serve("mock", file, "--http", "0")).Exits(0)
 }
 
+func TestADifferenceShowsNoNewSecret(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	file := u.WriteFile("shared.jsonl", handWritten(`{"id":2,"method":"tools/call","params":{"name":"t"}}`,
+		`{"id":2,"result":{"content":[{"type":"text","text":"token=[secret:token]"}]}}`))
+	u.Run(on(resultServer(t, `{"content":[{"type":"text","text":"token=CANARY-1"}]}`), "replay", file, "--yes")...).Exits(0)
+	changed := u.Run(on(resultServer(t, `{"content":[{"type":"text","text":"token=CANARY-1 has expired"}]}`), "replay", file, "--yes")...).Exits(1).Prints("has expired")
+	holdsNone(t, "the difference", changed.Stdout, "CANARY")
+}
+
 func TestReplayOpensNoPageAndOffersNoRecordedRoot(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
@@ -141,7 +152,7 @@ func TestReplayingFromTheInspector(t *testing.T) {
 	counting := priceServer("d", `{"total":1}`).On("tools/call price", script.Result(`{"content":[],"structuredContent":{"total":2}}`))
 	s := u.OpenSized(80, 24, target(counting.Command(t))...).WaitFor("price").Press("enter", "enter").WaitFor("total")
 	s.Press("P").WaitFor("This call: tools/call price").Press("enter").WaitFor("Replay 1 step?").Press("y")
-	s.WaitFor("0 same, 1 different", ".structuredContent.total", "- 1", "+ 2")
+	s.WaitFor("1 different").Resize(3, 2).Resize(20, 6).Resize(80, 24).WaitFor("0 same, 1 different", ".structuredContent.total", "- 1", "+ 2")
 
 	source := u.Record(stdioOf([]string{u.Binary, "demo", "serve"}), "", `{"reason":"Too late"}`, callOf("cancel_order", `{"id":1041}`))
 	s = u.Open("open", source).WaitFor("cancel_order").Press("1", "P").WaitFor("All the calls").Press("down", "enter")

@@ -117,10 +117,10 @@ func (u *user) Newest() string {
 }
 
 // Findings returns the rules that a recording breaks, each with its count.
-func (u *user) Findings(path string) string {
+func (u *user) Findings(path string, flags ...string) string {
 	u.t.Helper()
 	var rules []string
-	for _, rule := range u.Run("check", path, "--strict", "--json").JSON().Get("rules").Items() {
+	for _, rule := range u.Run(on(flags, "check", path, "--strict", "--json")...).JSON().Get("rules").Items() {
 		rules = append(rules, rule.Get("id").Text()+" "+rule.Get("count").Display())
 	}
 	slices.Sort(rules)

@@ -93,6 +93,7 @@ func TestSharingFromTheInspector(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	s := u.OpenSized(80, 24, "open", leakySession(u)).WaitFor("login").Press("G", "S").WaitFor("Share a bug report", "masked 8 values", `{"mcploupe":1`)
+	s.Resize(3, 2).Resize(20, 6).Resize(80, 24).WaitFor("masked 8 values")
 	s.Press("m").Type("shop.toml").Press("enter").WaitFor("masked 9 values")
 	s.Press("f").WaitFor("## MCP session report").Press("y")
 	holdsNone(t, "the clipboard", s.WaitClipboard("sequenceDiagram"), "CANARY-", "shop.toml")

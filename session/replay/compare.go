@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/diff"
 )
@@ -63,7 +64,7 @@ func differsByMask(change diff.Change) bool {
 		fillsIn(change.Before.Display(), change.After.Display())
 }
 
-// fillsIn reports whether text is the masked text with something on one line in the place of each placeholder.
+// fillsIn reports whether text is the masked text with a word in the place of each placeholder. A placeholder alone stands for any text.
 func fillsIn(masked, text string) bool {
 	pieces := placeholder().Split(masked, -1)
 	rest, ok := strings.CutPrefix(text, pieces[0])
@@ -78,7 +79,22 @@ func fillsIn(masked, text string) bool {
 			return false
 		}
 	}
-	return rest != "" && strings.Count(masked, "\n") == strings.Count(text, "\n")
+	alone := len(pieces) == 2 && pieces[0]+pieces[1] == ""
+	return rest != "" && (alone || len(strings.Fields(masked)) == len(strings.Fields(text)))
+}
+
+// redact masks in changes what sharing would mask in the later document.
+func redact(changes []diff.Change, before, after protocol.JSON) {
+	redactor, _ := recordings.NewRedactor(recordings.RedactOptions{}) // Only a rule can be refused.
+	redactor.Learn(protocol.Frame{Data: before})
+	redactor.Learn(protocol.Frame{Data: after})
+	for i := range changes {
+		change := &changes[i]
+		change.After = redactor.Mask(protocol.Frame{Data: change.After}).Data
+		for j := range change.Lines {
+			change.Lines[j].Text = redactor.MaskText(change.Lines[j].Text)
+		}
+	}
 }
 
 // clock tells the times that a server reads off its clock from those that are its data.

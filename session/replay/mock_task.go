@@ -3,7 +3,6 @@ package replay
 import (
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -112,14 +111,17 @@ func (t *mockTask) publish(state protocol.JSON) {
 	})
 }
 
-// sender returns the way for the task's questions: the stream of tasks/result, if one waits.
-func (t *mockTask) sender(otherwise serve.Sender) serve.Sender {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.fetching != nil {
-		return t.fetching
+// sender returns the way for questions and progress: in a task, the stream of a tasks/result that waits.
+func (p *performance) sender() serve.Sender {
+	if p.task == nil {
+		return p.send
 	}
-	return otherwise
+	p.task.mu.Lock()
+	defer p.task.mu.Unlock()
+	if p.task.fetching != nil {
+		return p.task.fetching
+	}
+	return p.send
 }
 
 func (p *performance) playTaskBeat(b beat, message protocol.Message) bool {
@@ -210,8 +212,9 @@ func (p *performance) serveTaskResult(t *mockTask) {
 func (t *mockTask) unanswered() protocol.JSON {
 	var open []protocol.Member
 	for key, request := range t.state.Get("inputRequests").Members() {
-		open = append(open, protocol.M(key, request))
+		if !t.answered[key] {
+			open = append(open, protocol.M(key, request))
+		}
 	}
-	open = slices.DeleteFunc(open, func(question protocol.Member) bool { return t.answered[question.Name] })
 	return protocol.When(len(open) > 0, protocol.Object(open...))
 }

@@ -222,7 +222,7 @@ func (p *performance) notify(method string, params protocol.JSON) {
 	switch {
 	case method == protocol.Progress:
 		if token := meta.Get(protocol.MetaProgressToken); token != nil {
-			p.send(protocol.NewNotification(method, params.With("progressToken", token)))
+			p.sender()(protocol.NewNotification(method, params.With("progressToken", token)))
 		}
 	case method == protocol.LogMessage:
 		if p.modern {
@@ -245,10 +245,7 @@ func (p *performance) ask(b beat, message protocol.Message) bool {
 	p.mu.Lock()
 	client := session.Peer{Capabilities: p.capabilities}
 	p.mu.Unlock()
-	method, params, send := message.Method.Text(), p.renamed(message.Params), p.send
-	if p.task != nil {
-		send = p.task.sender(send)
-	}
+	method, params, send := message.Method.Text(), p.renamed(message.Params), p.sender()
 	switch {
 	case p.modern || method == protocol.ListRoots && !client.Has("roots"):
 		return true

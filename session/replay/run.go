@@ -254,6 +254,10 @@ func (r *runner) compare(step *Step, before, after protocol.JSON) Result {
 	result.Changes = slices.DeleteFunc(changes, times.alwaysVaries)
 	if result.Ignored = found - len(result.Changes); len(result.Changes) > 0 {
 		result.Verdict = Different
+		// Where the recorded server handed out a secret, so will this one.
+		if len(recordings.Placeholders(before)) > 0 {
+			redact(result.Changes, before, after)
+		}
 	}
 	return result
 }
