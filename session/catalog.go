@@ -9,9 +9,6 @@ import (
 	"mcploupe/protocol"
 )
 
-// MaxPages is the most pages that are fetched of one list.
-const MaxPages = 10_000
-
 // Change is how an item differs from the list before.
 type Change uint8
 
@@ -86,6 +83,8 @@ type listing struct {
 	next    string
 	cursors map[string]bool
 	pages   map[uint64]bool
+	// size is the bytes of its pages and cursors.
+	size int
 }
 
 var pageSeed = maphash.MakeSeed()
@@ -118,7 +117,13 @@ func (u *Update) foldPage(l *listing) {
 	if digest := maphash.Bytes(pageSeed, page); !l.pages[digest] {
 		l.pages[digest] = true
 		first := len(l.items)
+		l.size += len(page)
 		for index, raw := range page.Clone().Items() {
+			if len(l.items) == maxListEntries {
+				u.Items = l.items[first:]
+				u.publish(l, fmt.Sprintf("stopped at the limit of %d entries", maxListEntries))
+				return
+			}
 			item := &Item{Definition: protocol.NewDefinition(l.kind, raw), Seq: u.Frame.Seq, Index: index}
 			item.Rejected = u.rejection(item.Definition)
 			l.items = append(l.items, item)
@@ -128,7 +133,7 @@ func (u *Update) foldPage(l *listing) {
 		}
 		u.Items = l.items[first:]
 	}
-	l.next = next.Display()
+	l.next, l.size = next.Display(), l.size+len(next)
 	switch {
 	case !next.Exists():
 		u.publish(l, "")
@@ -137,6 +142,8 @@ func (u *Update) foldPage(l *listing) {
 		u.publish(l, fmt.Sprintf("stopped paging: the cursor %s came twice", next))
 	case len(l.cursors) == MaxPages-1:
 		u.publish(l, fmt.Sprintf("stopped paging at the limit of %d pages", MaxPages))
+	case l.size > maxListBytes:
+		u.publish(l, fmt.Sprintf("stopped paging at the limit of %d MiB", maxListBytes>>20))
 	default:
 		l.cursors[l.next] = true
 		u.Conn.listings[l.kind], u.NextCursor = l, next
@@ -162,20 +169,23 @@ func (u *Update) publish(l *listing, problem string) {
 	list := &List{Kind: l.kind, Items: slices.Clip(l.items), Seq: u.Frame.Seq, Problem: problem, byKey: l.byKey}
 	if before := u.State.Catalog[l.kind]; before != nil && !before.Partial {
 		list.Previous = before
-		list.markChanges(before)
+		if list.markChanges(before) {
+			u.State.trimHistory(list, l.size+len(l.items)*itemCost)
+		}
 	}
 	u.State.Catalog[l.kind], u.List = list, list
 }
 
-func (l *List) markChanges(before *List) {
+// markChanges reports whether there are any.
+func (l *List) markChanges(before *List) bool {
 	same := func(a, b *Item) bool { return bytes.Equal(a.Raw, b.Raw) }
 	if slices.EqualFunc(l.Items, before.Items[:before.Len()], same) {
 		// Hosts list again and again. Share the items, whose marks then last until the next real change.
 		l.Items, l.byKey = before.Items, before.byKey
-		return
+		return false
 	}
 	if before.Problem != "" && before.Len() == 0 {
-		return
+		return true
 	}
 	for _, item := range l.Items {
 		switch old := before.Find(item.Key); {
@@ -190,6 +200,7 @@ func (l *List) markChanges(before *List) {
 			l.Items = append(l.Items, &Item{Definition: old.Definition, Change: Removed, Seq: old.Seq, Index: old.Index})
 		}
 	}
+	return true
 }
 
 func (u *Update) markStale() {

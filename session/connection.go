@@ -56,6 +56,8 @@ type Connection struct {
 	open      map[requestKey]*pending
 	tokens    map[requestKey]*Call
 	exchanges map[uint32]*Call
+	// owed counts the open requests of the server, and owedBytes their params.
+	owed, owedBytes int
 	// operations are the open requests that could cause a question.
 	operations map[*Call]struct{}
 	retries    []*retry

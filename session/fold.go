@@ -123,7 +123,8 @@ func (u *Update) foldMessage() {
 }
 
 func (u *Update) takeMethod() {
-	u.Entry.method = u.State.word(u.Message.Method.TextBytes())
+	method := u.Message.Method.TextBytes()
+	u.Entry.method = u.State.word(method[:min(len(method), maxMethodLength)])
 	u.Method, u.Params = *u.Entry.method, u.Message.Params
 }
 
@@ -152,7 +153,7 @@ func (u *Update) foldNotification() {
 			conn.noteListens()
 		}
 	case protocol.ResourceUpdated:
-		u.State.Updated[u.Params.Get("uri").Text()] = u.Frame.Seq
+		u.noteUpdated(u.Params.Get("uri").TextBytes())
 	case protocol.ElicitationComplete:
 		u.completeElicitation()
 	case protocol.TaskStatusChanged, protocol.TaskChanged:

@@ -33,12 +33,15 @@ func (u *Update) foldRequest() {
 		ID: protocol.IDOf(u.Message.ID), Method: u.Method,
 		Started: u.Entry.At, Request: u.Frame.Seq, Conn: conn.Number, From: from,
 	})
-	if subject := protocol.Subject(u.Method, u.Params); subject != nil {
+	if subject := protocol.Subject(u.Method, u.Params); subject != nil && (from == protocol.Client || len(subject) <= maxMethodLength) {
 		call.Name = *u.State.word(subject.TextBytes())
 	}
 	u.Call = call
 	if conn.Exit != nil {
 		u.giveUp(call, Lost, conn.Exit.Summary())
+		return
+	}
+	if u.turnAway(call) {
 		return
 	}
 	request := u.track(call, protocol.IDOf(meta.Get(protocol.MetaProgressToken)))
@@ -74,6 +77,7 @@ func (u *Update) track(call *Call, token protocol.ID) *pending {
 		revision: u.Revision, token: token, exchange: u.Frame.Exchange,
 	}
 	conn.open[key] = request
+	conn.owe(request, 1)
 	if token != "" {
 		if holder := conn.tokens[requestKey{call.From, token}]; holder != nil && holder.Status.Open() {
 			u.TokenHolder = holder
@@ -90,6 +94,7 @@ func (u *Update) untrack(request *pending) {
 	const largestReusedBuffer, mostSpare = 64 << 10, 256
 	conn, call := u.Conn, request.call
 	delete(conn.open, requestKey{call.From, call.ID})
+	conn.owe(request, -1)
 	if token := (requestKey{call.From, request.token}); conn.tokens[token] == call {
 		delete(conn.tokens, token)
 	}
@@ -322,7 +327,9 @@ func (u *Update) end(call *Call, status Status) {
 		delete(u.Conn.listens, call)
 		u.Conn.noteListens()
 	}
-	if call.Role == Asks || call.details().unanswered > 0 {
+	if call.Role == Asks && call.details().unanswered == 0 && len(call.Questions()) == 1 {
+		u.settle(call.Questions()[0], Withdrawn)
+	} else if call.Role == Asks || call.details().unanswered > 0 {
 		// A pushed question stands until its own request ends, whatever becomes of its cause.
 		u.withdraw(func(q *Question) bool { return q.Request == call || q.Call == call && q.Via != Pushed })
 	}

@@ -158,7 +158,7 @@ func (q *Question) classify(client Peer) {
 
 func (u *Update) raise(q Question) {
 	question := &q
-	q.Params, q.Conn, q.Revision, q.Asked, q.AskedAt = q.Params.Clone(), u.Conn, u.Revision, u.Frame.Seq, u.Entry.At
+	q.Conn, q.Revision, q.Asked, q.AskedAt = u.Conn, u.Revision, u.Frame.Seq, u.Entry.At
 	client := u.Conn.Client
 	if declared := u.Params.Get("_meta", protocol.MetaCapabilities); declared != nil && q.Via != Pushed {
 		// Each modern request has capabilities of its own, which a later one does not change.
@@ -166,6 +166,7 @@ func (u *Update) raise(q Question) {
 	}
 	q.Server = u.Conn.Server.Title()
 	q.classify(client)
+	u.keepParams(question)
 	u.State.Questions = append(u.State.Questions, question)
 	u.State.OpenQuestions = append(u.State.OpenQuestions, question)
 	u.Raised = append(u.Raised, question)
@@ -215,6 +216,9 @@ func (u *Update) causeOfPush(task *Task) *Call {
 
 func (u *Update) raiseFromResult() {
 	for key, request := range u.Message.Result.Get("inputRequests").Members() {
+		if !u.roomForQuestion(len(u.Raised)) {
+			break
+		}
 		u.raise(Question{
 			Via: InResult, Key: key, Method: request.Get("method").Text(), Params: request.Get("params"),
 			Request: u.Call, Call: u.Call.operation(),
@@ -232,6 +236,9 @@ func (u *Update) raiseFromError(data protocol.JSON) bool {
 	}
 	operation := u.Call.operation()
 	for index, params := range elicitations {
+		if !u.roomForQuestion(index) {
+			break
+		}
 		u.raise(Question{
 			Via: InError, Key: strconv.Itoa(index + 1), Method: protocol.Elicit, Params: params,
 			Request: u.Call, Call: operation,
@@ -277,8 +284,10 @@ func (u *Update) settle(q *Question, verdict Verdict) {
 		return
 	}
 	q.Verdict, q.Settled, q.SettledAt = verdict, u.Frame.Seq, u.Entry.At
-	index := slices.Index(u.State.OpenQuestions, q)
-	u.State.OpenQuestions = slices.Delete(u.State.OpenQuestions, index, index+1)
+	// The oldest are settled first, so closing the gap from the front moves the fewest.
+	open := u.State.OpenQuestions
+	copy(open[1:], open[:slices.Index(open, q)])
+	u.State.OpenQuestions = open[1:]
 	u.Settled = append(u.Settled, q)
 	if q.Call != nil {
 		cause := q.Call.extend()

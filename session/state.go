@@ -43,6 +43,9 @@ type State struct {
 	findingsAt  map[protocol.Seq][]*Finding
 	words       map[string]*string
 	spare       []*pending
+	// These count bytes against their limits.
+	unaskedBytes int
+	listHistory  [protocol.ListKinds]int
 }
 
 func newState() *State {

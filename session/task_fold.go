@@ -165,6 +165,9 @@ func (u *Update) reportTask(raw protocol.JSON, source Source) *Task {
 	}
 	task := u.State.Task(u.Frame.From, id)
 	if task == nil {
+		if !u.roomForTask(id) {
+			return nil
+		}
 		task = u.addTask(u.Frame.From, id)
 	}
 	u.noteTask(task, raw, source)
@@ -272,7 +275,12 @@ func (u *Update) outdated(task *Task, status TaskStatus, updated time.Time, sour
 
 // takeTaskPayload takes the questions, result or error that a task of the extension carries.
 func (u *Update) takeTaskPayload(task *Task, fields taskFields) {
+	count := 0
 	for key, request := range fields.inputRequests.Members() {
+		if !u.roomForQuestion(count) {
+			break
+		}
+		count++
 		asked := func(q *Question) bool {
 			return q.Key == key && (q.Verdict == Unanswered || q.Asked > task.unheard && (q.Verdict != Withdrawn || q.Conn == u.Conn))
 		}

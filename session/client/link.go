@@ -27,6 +27,9 @@ type link struct {
 	closing atomic.Bool
 	// asking counts the questions that are with the Asker.
 	asking atomic.Int32
+	// pushed counts the questions of the server's own requests that have a goroutine.
+	pushed  atomic.Int32
+	replies replies
 	// lastTurn closes when the latest question has been dealt with. Only the fold's observer touches it.
 	lastTurn <-chan struct{}
 	// answeredAhead is the server's latest request that was answered at a breakpoint. It is the observer's too.

@@ -11,9 +11,6 @@ import (
 	"mcploupe/session"
 )
 
-// MaxOpenQuestions is how many questions may await an answer. Further ones are refused at once.
-const MaxOpenQuestions = 256
-
 // ErrRefused ends a call whose question was refused where a refusal cannot be sent.
 var ErrRefused = errors.New("a question was refused")
 
@@ -121,9 +118,8 @@ func (l *link) answerTo(ctx context.Context, question *session.Question, ahead <
 		return c.Preferences().rootsResult(), nil
 	}
 	defer l.asking.Add(-1)
-	if l.asking.Add(1) > MaxOpenQuestions {
-		l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("refused a question: %d are open already", MaxOpenQuestions)})
-		return turnDown(question, "cancel"), nil
+	if l.asking.Add(1) > session.MaxOpenQuestions {
+		return l.oneTooMany(question), nil
 	}
 
 	ctx, withdraw := context.WithCancelCause(ctx)
@@ -147,6 +143,15 @@ func (l *link) answerTo(ctx context.Context, question *session.Question, ahead <
 		return nil, context.Cause(patient)
 	}
 	return answer.Compact(), err
+}
+
+// oneTooMany returns the answer to a question that there is no room for.
+func (l *link) oneTooMany(question *session.Question) protocol.JSON {
+	if question.Kind == session.RootsQuestion {
+		return l.client.Preferences().rootsResult()
+	}
+	l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("refused a question: %d are open already", session.MaxOpenQuestions)})
+	return turnDown(question, "cancel")
 }
 
 // noteAnswer logs that a question is settled, for an answer that does not go out at once.
@@ -174,7 +179,7 @@ func (l *link) answerRound(ctx context.Context, asked reply, round int) (protoco
 				cancel(err)
 			}
 		})
-		if !c.options.Browse || (i+1)%MaxOpenQuestions == 0 {
+		if !c.options.Browse || (i+1)%session.MaxOpenQuestions == 0 {
 			answering.Wait()
 		}
 		if ctx.Err() != nil {
@@ -232,7 +237,15 @@ func (l *link) takeQuestions(update *session.Update) {
 		switch question.Via {
 		case session.Pushed:
 			declared := update.Conn.Client
-			l.inTurn(func(ahead <-chan struct{}) { l.answerPushed(question, declared, ahead) })
+			if l.pushed.Load() >= session.MaxOpenQuestions {
+				l.replies.add(func() { l.tell(response(question, l.oneTooMany(question))) })
+				continue
+			}
+			l.pushed.Add(1)
+			l.inTurn(func(ahead <-chan struct{}) {
+				defer l.pushed.Add(-1)
+				l.answerPushed(question, declared, ahead)
+			})
 		case session.InTask:
 			if l.client.tasks.follows(question.Task) {
 				l.inTurn(func(ahead <-chan struct{}) { l.answerInTask(question, ahead) })
@@ -371,12 +384,16 @@ func (l *link) serve(update *session.Update) {
 	id, method, params := update.Call.ID, update.Method, update.Params
 	hosting := update.Conn.Client.Has("tasks")
 	switch {
-	case update.Call.Role == session.Asks:
+	case update.Call.Role == session.Asks, !update.Call.Status.Open():
 	case method == protocol.Ping:
-		go l.tell(protocol.NewResult(id, protocol.Object()))
-	case hosting && (method == protocol.GetTask || method == protocol.TaskResult || method == protocol.ListTasks || method == protocol.CancelTask):
-		go l.serveHosted(id, method, params)
+		l.replies.add(func() { l.tell(protocol.NewResult(id, protocol.Object())) })
+	case hosting && method == protocol.TaskResult:
+		go l.serveHosted(id, method, params) // it waits for the user
+	case hosting && (method == protocol.GetTask || method == protocol.ListTasks || method == protocol.CancelTask):
+		l.replies.add(func() { l.serveHosted(id, method, params) })
 	default:
-		go l.tell(protocol.NewError(id, &protocol.Error{Code: protocol.CodeMethodNotFound, Message: "Method not found"}))
+		l.replies.add(func() {
+			l.tell(protocol.NewError(id, &protocol.Error{Code: protocol.CodeMethodNotFound, Message: "Method not found"}))
+		})
 	}
 }
