@@ -71,6 +71,9 @@ func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
 	if len(args) == 0 && a.flags.server == "" {
 		return usageError(cmd, "give a recording, or a server as -- COMMAND, a URL or a name")
 	}
+	if len(args) > 0 && sameFile(args[0], flags.junit) {
+		return fmt.Errorf("--junit would overwrite %s: name another file", args[0])
+	}
 	subject, judged, cutShort := a.checkSubject(cmd, args)
 	if exit, ok := errors.AsType[*exitError](cutShort); judged == nil || ok && exit.code >= exitSignal {
 		return cutShort
@@ -162,4 +165,10 @@ func (a *app) deliver(v verdict) error {
 		return a.printLine(v.json())
 	}
 	return a.write([]byte(v.text()))
+}
+
+func sameFile(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

@@ -34,6 +34,7 @@ func TestCheckFailsOnAMustAndWithStrictOnAnything(t *testing.T) {
 func TestCheckRefusesBadUsage(t *testing.T) {
 	u := newUser(t)
 	u.Run("check", u.WriteFile("a.jsonl", flawedSession), "--ignore", "stdio-nois").Exits(2).Says("no rule", "stdio-noise")
+	u.Run("check", "a.jsonl", "--junit", "./a.jsonl").Exits(2).Says("overwrite")
 	u.Run("check").Exits(2).Says("give a recording")
 	u.Run("check", "absent.jsonl").Exits(2).Says("no such file")
 	u.Run("check", u.WriteFile("empty.jsonl", "")).Exits(2).Says("empty")
@@ -114,6 +115,8 @@ func (u *user) findingsOf(target []string, args ...string) (findings []string, r
 	return slices.Compact(findings), string(checked.Get("rules"))
 }
 
+const demoArguments = `{"id":1041,"query":"1041","sku":"A-17","customer":"Demo Studio","items":[{"sku":"A-17","qty":1}]}`
+
 func TestTheDemoAndOurClientBreakNoRule(t *testing.T) {
 	for _, revision := range []protocol.Revision{protocol.Rev20241105, protocol.Rev20251125, protocol.Rev20260728} {
 		t.Run(string(revision), func(t *testing.T) {
@@ -125,9 +128,10 @@ func TestTheDemoAndOurClientBreakNoRule(t *testing.T) {
 				if tool.Get("inputSchema", "properties", "seconds") != nil {
 					args = args.With("seconds", protocol.Int(1))
 				}
-				if slices.Equal(tool.Get("inputSchema", "required").Texts(), []string{"id"}) {
-					args = args.With("id", protocol.Int(1041))
-				} else if tool.Get("inputSchema", "required") != nil || name == "misbehave" {
+				for _, required := range tool.Get("inputSchema", "required").Texts() {
+					args = args.With(required, protocol.JSON(demoArguments).Get(required))
+				}
+				if name == "misbehave" {
 					continue
 				}
 				t.Run(name, func(t *testing.T) {

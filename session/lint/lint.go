@@ -58,10 +58,10 @@ type Linter struct {
 	// The rest describes the update in hand.
 	u    *session.Update
 	past *history
-	// revision is the one to judge by, and empty if it is not known.
-	revision protocol.Revision
-	grammar  *grammar
-	path     []segment
+	// stated is the revision in force. revision is the same, but empty for one that we do not know.
+	stated, revision protocol.Revision
+	grammar          *grammar
+	path             []segment
 	// item is the list entry that is being checked.
 	item *session.Item
 	// left is how many more findings the message or entry may have.
@@ -122,10 +122,10 @@ func (l *Linter) Check(u *session.Update) {
 }
 
 func (l *Linter) judgeBy(revision protocol.Revision) {
-	if l.grammar != nil && revision == l.revision {
+	if l.grammar != nil && revision == l.stated {
 		return
 	}
-	l.revision, l.grammar = revision, grammarOf(revision)
+	l.stated, l.revision, l.grammar = revision, revision, grammarOf(revision)
 	if !revision.Known() {
 		l.revision = ""
 	}

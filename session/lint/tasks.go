@@ -192,8 +192,10 @@ func (l *Linter) checkTaskReports() {
 				l.checkPayload(path, report)
 			}
 		}
-		if report.Illegal {
-			l.checkRevival(path, report)
+		if report.Illegal && report.Source == session.Listed {
+			l.checkRevival("/result/tasks", report)
+		} else if report.Illegal {
+			l.checkRevival(path+"/status", report)
 		}
 	}
 }
@@ -241,7 +243,7 @@ func (l *Linter) checkRevival(path string, report session.TaskReport) {
 	switch {
 	case now.Seq != u.Frame.Seq || crossed || masked(task.ID):
 	case end.Source != session.ResultReply:
-		l.report(taskLeftTerminal, path+"/status", "the task %s went from %s to %s", quote(task.ID), end.Status, quote(string(now.Status)))
+		l.report(taskLeftTerminal, path, "the task %s went from %s to %s", quote(task.ID), end.Status, quote(string(now.Status)))
 	case !now.Status.Final() && report.Source == session.Polled && u.State.Entry(end.Seq).Severity < session.Must:
 		// The reply to tasks/result only implies a status.
 		l.blame(l.report(taskResult, "", "the task %s was still %s afterwards", quote(task.ID), quote(string(now.Status))), end.Seq)
