@@ -166,9 +166,3 @@ func (a *app) deliver(v verdict) error {
 	}
 	return a.write([]byte(v.text()))
 }
-
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}

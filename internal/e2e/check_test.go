@@ -4,6 +4,7 @@ import (
 	"encoding/xml"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -91,19 +92,24 @@ const anyAnswers = `[
 	{"kind": "sampling", "text": "Teal.", "always": true},
 	{"kind": "form", "message": "colour", "content": {"colour": "teal"}, "always": true},
 	{"kind": "form", "call": "test_elicitation_sep1034_defaults", "action": "accept"},
+	{"kind": "form", "call": "test_input_required_result_elicitation", "content": {"name": "Demo"}},
+	{"kind": "form", "call": "test_input_required_result_request_state", "content": {"ok": true}},
 	{"kind": "form", "action": "decline", "always": true},
 	{"kind": "url", "action": "decline", "always": true}
 ]`
 
-// findingsOf runs a command against a target whatever its outcome, and returns the findings in its recording as "SIDE RULE".
+// findingsOf runs a command against a target, and returns the findings in its recording as "SIDE RULE".
 func (u *user) findingsOf(target []string, args ...string) (findings []string, report string) {
 	u.t.Helper()
 	file := filepath.Join(u.t.TempDir(), "session.jsonl")
+	command := strings.Join(args, " ")
 	if args[0] == "call" {
 		args = append(args, "--answers", u.WriteFile("answers.json", anyAnswers), "--root", u.t.TempDir())
 	}
 	ran := u.Run(on(target, append(args, "--record", file, "--log-level", "debug")...)...)
-	if ran.Code > 1 {
+	// A session proves little unless the command went as it is meant to.
+	meantToFail := regexp.MustCompile(`absent|error|fail|misbehave|reconcile_payments|link_carrier`).MatchString(command)
+	if ran.Code > 1 || ran.Code == 1 && !meantToFail {
 		u.t.Fatalf("%s", ran)
 	}
 	checked := u.Run("check", file, "--json").JSON()

@@ -157,11 +157,12 @@ func TestTheGrammarAgreesWithTheOfficialSchemas(t *testing.T) {
 				}
 				defined[name] = true
 				m, params := g.method(name), g.method(name).params
-				if g.answers[name] != nil && revision.Modern() {
+				switch {
+				case g.answers[name] != nil && revision.Modern():
 					o.compare(t, revision, name, definition, "", g.question)
-				} else if m == g.custom || m.senders == 0 {
+				case m == g.custom || m.senders == 0:
 					t.Errorf("the grammar lacks %s", name)
-				} else if !revision.Modern() || !strings.HasPrefix(name, "tasks/") {
+				case !revision.Modern() || !strings.HasPrefix(name, "tasks/"):
 					// The extension's schema leaves the _meta of requests to the core.
 					o.compare(t, revision, name+" params", definition, "params", params)
 				}
