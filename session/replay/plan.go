@@ -83,8 +83,9 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 	lists := map[*session.Call]*session.List{}
 	for _, list := range state.Catalog {
 		for ; list != nil; list = list.Previous {
-			if !list.Partial {
-				lists[state.Entry(list.Seq).Call] = list
+			// A batch's frame names only its first call.
+			if last := state.Entry(list.Seq).Call; !list.Partial && last != nil && last.Method == list.Kind.Method() {
+				lists[last] = list
 			}
 		}
 	}

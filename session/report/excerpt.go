@@ -138,7 +138,7 @@ func (s *selection) needListing(call *session.Call) {
 		return
 	}
 	last := s.state.Entry(list.Seq).Call
-	if last == nil || s.needed[last] {
+	if last == nil || last.Method != kind.Method() || s.needed[last] {
 		return
 	}
 	s.conns[last.Conn] = true

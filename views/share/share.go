@@ -269,14 +269,13 @@ func (d *Dialog) View(width, height int) []string {
 
 // choice draws options in a row, with the current one in brackets.
 func (d *Dialog) choice(label string, options []string, current int) string {
-	line := d.theme.Muted.Render(" " + label + " ")
+	cells := []string{d.theme.Muted.Render(" " + label)}
 	for i, option := range options {
 		if i == current {
-			line += d.theme.Strong.Render("[" + option + "]")
+			cells = append(cells, d.theme.Strong.Render("["+option+"]"))
 		} else {
-			line += d.theme.Muted.Render(" " + option + " ")
+			cells = append(cells, d.theme.Muted.Render(" "+option+" "))
 		}
-		line += " "
 	}
-	return line
+	return strings.Join(cells, " ")
 }
