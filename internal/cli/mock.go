@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/replay"
@@ -57,6 +58,7 @@ func (a *app) mockCommand() *cobra.Command {
 }
 
 // openUnjudged opens the recording that the arguments name, for a command that has no use for findings.
+// It warns of frames that are missing.
 func (a *app) openUnjudged(args []string) (*session.Session, error) {
 	path, err := a.recordingPath(args)
 	if err != nil {
@@ -66,5 +68,11 @@ func (a *app) openUnjudged(args []string) (*session.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return session.Open(log, nil), nil
+	recorded := session.Open(log, nil)
+	recorded.Observe(func(update *session.Update) {
+		if gap, ok := update.Event.(protocol.Gap); ok && !gap.Omitted {
+			a.warn("%s", gap.Summary())
+		}
+	})
+	return recorded, nil
 }

@@ -162,6 +162,8 @@ func TestEveryCommandTakesImportedFiles(t *testing.T) {
 		u.Run(on(mockOf(file), "replay", file, "--yes")...).Exits(0).Prints("same       tools/call")
 		u.Open("open", file).WaitFor("tools/call").Press("q").WaitExit()
 	}
+	torn := u.WriteFile("torn.jsonl", u.Read("converted.jsonl")+`{"t":"20`)
+	u.Run("mock", torn).Exits(0).Says("cut short")
 	for name, cause := range map[string]string{"": "empty", "just some words\n": "not a recording"} {
 		file := u.WriteFile("unknown.txt", name)
 		u.Run("share", file, "-o", "never.jsonl").Exits(2).Says(cause)
