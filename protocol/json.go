@@ -2,8 +2,10 @@ package protocol
 
 import (
 	"bytes"
+	"cmp"
 	"iter"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -175,11 +177,23 @@ func (j JSON) Int() (int64, bool) {
 	if n, err := strconv.ParseInt(string(j), 10, 64); err == nil {
 		return n, true
 	}
-	f, ok := j.Float()
-	if !ok || f < -(1<<53) || f > 1<<53 || f != float64(int64(f)) {
+	// The point is moved in the text, since a float64 would round.
+	mantissa, exponent, _ := strings.Cut(strings.ToLower(string(j)), "e")
+	whole, fraction, _ := strings.Cut(mantissa, ".")
+	digits := strings.TrimRight(whole+fraction, "0")
+	if digits == "" || digits == "-" {
+		return 0, true
+	}
+	power, err := strconv.ParseInt(cmp.Or(exponent, "0"), 10, 32)
+	zeros := power + int64(len(whole)-len(digits))
+	if err != nil || zeros < 0 || zeros > 18 {
 		return 0, false
 	}
-	return int64(f), true
+	n, err := strconv.ParseInt(digits+strings.Repeat("0", int(zeros)), 10, 64)
+	if err != nil {
+		return 0, false
+	}
+	return n, true
 }
 
 // Float returns a number's nearest float64, for arithmetic only: never write it back.

@@ -33,10 +33,10 @@ func run(t *testing.T, dir string, command ...string) string {
 }
 
 // clone returns a copy of the last commit, without tags, and that commit's short name.
-func clone(t *testing.T) (dir, commit string) {
+func clone(t *testing.T, from string) (dir, commit string) {
 	t.Helper()
 	dir = t.TempDir()
-	run(t, dir, "git", "clone", "--quiet", "--no-tags", "file://"+run(t, ".", "git", "rev-parse", "--show-toplevel"), ".")
+	run(t, dir, "git", "clone", "--quiet", "--no-tags", "file://"+run(t, from, "git", "rev-parse", "--show-toplevel"), ".")
 	return dir, run(t, dir, "git", "rev-parse", "HEAD")[:7]
 }
 
@@ -76,10 +76,10 @@ func doesItsJob(t *testing.T, binary string) {
 
 func TestArchiveIsReproducibleAndRuns(t *testing.T) {
 	var sums [2]string
-	var out, commit string
-	for i := range sums {
-		var source string
-		source, commit = clone(t)
+	var out string
+	first, commit := clone(t, ".")
+	second, _ := clone(t, first)
+	for i, source := range []string{first, second} {
 		run(t, source, "go", "run", "-trimpath", "./internal/dist", host)
 		out = t.TempDir()
 		run(t, source, "cp", "-R", "dist/.", out)
@@ -121,7 +121,7 @@ func TestArchiveIsReproducibleAndRuns(t *testing.T) {
 }
 
 func TestGoInstallRunsAndKnowsItsVersion(t *testing.T) {
-	source, commit := clone(t)
+	source, commit := clone(t, ".")
 	bin := t.TempDir()
 	t.Setenv("GOBIN", bin)
 	t.Setenv("GOFLAGS", "-trimpath") // or each clone's path would compile everything anew
