@@ -1,10 +1,6 @@
 package protocol
 
-import (
-	"encoding/base64"
-	"fmt"
-	"unicode/utf8"
-)
+import "fmt"
 
 // Held says that a breakpoint stopped a message, and keeps it as its sender wrote
 // it. The message is a Wire frame only if and when it goes on.
@@ -21,17 +17,15 @@ type Held struct {
 func (Held) EventType() string { return "held" }
 func (e Held) Summary() string {
 	if e.Breakpoint == "" {
-		return "held " + e.Label + " after a step"
+		return e.Label + " after a step"
 	}
-	return "held " + e.Label + " at " + e.Breakpoint
+	return e.Label + " at " + e.Breakpoint
 }
 
 // encode embeds the message verbatim, which reflection would not.
 func (e Held) encode() JSON {
 	body := M("msg", e.Message)
-	if !utf8.Valid(e.Message) {
-		body = M("base64", String(base64.StdEncoding.EncodeToString(e.Message)))
-	} else if !Valid(e.Message) {
+	if !Valid(e.Message) {
 		body = M("text", String(string(e.Message)))
 	}
 	return Object(M("type", String(e.EventType())), M("number", Int(int64(e.Number))),
@@ -42,15 +36,12 @@ func decodeHeld(data []byte) (Event, error) {
 	fields := JSON(data)
 	number, _ := fields.Get("number").Int()
 	e := Held{Number: uint32(number), Breakpoint: fields.Get("breakpoint").Text(), Label: fields.Get("label").Text()}
-	var err error
 	if message := fields.Get("msg"); message != nil {
 		e.Message = message.Clone()
-	} else if text := fields.Get("text"); text != nil {
-		e.Message = []byte(text.Text())
 	} else {
-		e.Message, err = base64.StdEncoding.DecodeString(fields.Get("base64").Text())
+		e.Message = []byte(fields.Get("text").Text())
 	}
-	return e, err
+	return e, nil
 }
 
 // Release is what becomes of a held message.
@@ -80,7 +71,7 @@ type Released struct {
 func (Released) EventType() string { return "released" }
 func (e Released) Summary() string {
 	if e.Detail == "" {
-		return fmt.Sprintf("%s %s", e.How, e.Label)
+		return fmt.Sprintf("%s: %s", e.Label, e.How)
 	}
-	return fmt.Sprintf("%s %s (%s)", e.How, e.Label, e.Detail)
+	return fmt.Sprintf("%s: %s (%s)", e.Label, e.How, e.Detail)
 }

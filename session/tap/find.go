@@ -31,9 +31,6 @@ type Live struct {
 	socket  string
 }
 
-// ID tells the tap from all others.
-func (l Live) ID() string { return l.socket }
-
 // greet connects to the tap of an entry. If that is gone, its entry is cleared away.
 func greet(entry string) (Live, *wire, error) {
 	socket, err := os.ReadFile(entry)

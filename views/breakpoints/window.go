@@ -94,8 +94,14 @@ func (w *window) Actions() []views.Action {
 	own = append(own,
 		views.Action{Keys: views.Keys(listKey), Label: "List the breakpoints", Hint: "breakpoints", Run: d.openList},
 		hinted(d.clearAction("X"), "remove all"))
-	aside := views.Action{Keys: views.Keys("esc"), Label: "Leave the message held, and go back", Hint: "set aside", Run: views.Do(func() { d.window = nil })}
-	return slices.Concat(own, w.viewer.Actions(), []views.Action{aside})
+	reading := w.viewer.Actions()
+	// The viewer has esc while there is a search or query to leave.
+	if !slices.ContainsFunc(reading, func(a views.Action) bool { return slices.Contains(a.Keys, "esc") }) {
+		own = slices.Insert(own, 0, views.Action{
+			Keys: views.Keys("esc"), Label: "Leave the message held, and go back", Hint: "set aside", Run: views.Do(func() { d.window = nil }),
+		})
+	}
+	return append(own, reading...)
 }
 
 func (w *window) askDelay() tea.Cmd {
