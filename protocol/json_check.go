@@ -14,6 +14,23 @@ import (
 // tolerant accepts what every common JSON parser accepts.
 var tolerant = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
+// MaxDepth is the deepest nesting that is read as JSON.
+const MaxDepth = 10_000
+
+// TooDeep reports whether data is JSON up to a point where it nests deeper than MaxDepth.
+func TooDeep(data []byte) bool {
+	if len(data) <= MaxDepth {
+		return false
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(data), tolerant)
+	for decoder.StackDepth() < MaxDepth || decoder.PeekKind() != ArrayKind && decoder.PeekKind() != ObjectKind {
+		if _, err := decoder.ReadToken(); err != nil || decoder.StackDepth() == 0 {
+			return false
+		}
+	}
+	return true
+}
+
 // SyntaxError says where text stops being JSON.
 type SyntaxError struct {
 	Offset       int // in bytes, from 0
@@ -27,7 +44,7 @@ func (e *SyntaxError) Error() string {
 
 // Check returns the one JSON value in data, without the white space around it,
 // or a *SyntaxError. It allows duplicate names and invalid UTF-8 in strings, and
-// refuses nesting deeper than 10,000.
+// refuses nesting deeper than MaxDepth.
 func Check(data []byte) (JSON, error) {
 	if Valid(data) {
 		return bytes.TrimSpace(data), nil

@@ -116,6 +116,7 @@ func (u *Update) foldMessage() {
 		u.Entry.Kind = BatchEntry
 	case protocol.NotJSON, protocol.NotRPC:
 		u.Entry.Kind = StrayEntry
+		u.refuseTooDeep()
 	}
 	if u.Entry.Call == nil {
 		u.Entry.Call = u.Call

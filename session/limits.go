@@ -24,6 +24,7 @@ const (
 	// A task that no call started is taken up only below these counts.
 	maxRunningTasks = 10_000
 	maxTasks        = 100_000
+	maxMoveBytes    = 16 << 20
 
 	// MaxPages is the most pages that are fetched of one list.
 	MaxPages       = 10_000
@@ -66,6 +67,19 @@ func (u *Update) turnAway(call *Call) bool {
 	return true
 }
 
+// refuseTooDeep fails the call whose reply nests too deeply to be read, which would otherwise wait for its timeout.
+func (u *Update) refuseTooDeep() {
+	text := protocol.JSON(u.Frame.Data)
+	if u.Message.Type != protocol.NotJSON || !protocol.TooDeep(text) {
+		return
+	}
+	problem := u.pastLimit("the message nests deeper than the limit of %d levels", protocol.MaxDepth)
+	if text.Get("method") == nil {
+		u.Call = u.Conn.OpenCall(u.Frame.From.Other(), protocol.IDOf(text.Get("id")))
+		u.giveUp(u.Call, Failed, problem)
+	}
+}
+
 // owe counts a request of the server in (1) or out (-1).
 func (c *Connection) owe(request *pending, sign int) {
 	if request.call.From == protocol.Server {
@@ -102,6 +116,13 @@ func (u *Update) roomForTask(id string) bool {
 		u.pastLimit("a task is left off the board, which takes %d running, %d in all and ids of %d bytes", maxRunningTasks, maxTasks, maxIDLength)
 	}
 	return room
+}
+
+// shorten cuts the message of a task's move, once those of earlier moves have used up the room.
+func (s *State) shorten(move *Transition) {
+	if s.moveBytes += len(move.Message); s.moveBytes > maxMoveBytes {
+		move.Message = *s.word([]byte(move.Message[:min(len(move.Message), maxMethodLength)]))
+	}
 }
 
 // noteUpdated marks a resource as changed. Past the limit, the marks start afresh.

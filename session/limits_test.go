@@ -41,6 +41,8 @@ func TestAFloodIsTurnedAwayWithItsReason(t *testing.T) {
 		"16384 requests": sessiontest.Legacy + numbered(session.MaxOpenRequests+1, `< {"id":#,"method":"ping"}`+"\n"),
 		"64 MiB":         sessiontest.Legacy + numbered(65, `< {"id":#,"method":"ping","params":{"a":"`+large+`"}}`+"\n"),
 		"id is longer":   sessiontest.Legacy + `< {"id":"` + large + `","method":"ping"}`,
+		"nests deeper": sessiontest.Legacy + `> {"id":2,"method":"ping"}` + "\n" +
+			`< {"result":` + strings.Repeat("[", protocol.MaxDepth) + strings.Repeat("]", protocol.MaxDepth) + `,"id":2}`,
 		"left off the board": sessiontest.Legacy +
 			numbered(10_001, `< {"method":"notifications/tasks/status","params":{"taskId":"#","status":"working"}}`+"\n"),
 		"first 1024 questions": sessiontest.Modern + `> {"id":2,"method":"tools/call","params":{"name":"t",` + sessiontest.ModernMeta + "}}\n" +

@@ -44,8 +44,8 @@ type State struct {
 	words       map[string]*string
 	spare       []*pending
 	// These count bytes against their limits.
-	unaskedBytes int
-	listHistory  [protocol.ListKinds]int
+	unaskedBytes, moveBytes int
+	listHistory             [protocol.ListKinds]int
 }
 
 func newState() *State {

@@ -215,7 +215,8 @@ func readTask(raw protocol.JSON) (f taskFields) {
 
 func (u *Update) noteTask(task *Task, raw protocol.JSON, source Source) {
 	fields := readTask(raw)
-	status := TaskStatus(*u.State.word(fields.status.TextBytes()))
+	spelled := fields.status.TextBytes()
+	status := TaskStatus(*u.State.word(spelled[:min(len(spelled), maxMethodLength)]))
 	status = cmp.Or(status, task.Status, TaskUnknown)
 	u.correctGuess(task, status)
 	updated := timestamp(fields.updated)
@@ -258,6 +259,7 @@ func (u *Update) correctGuess(task *Task, status TaskStatus) {
 
 func (u *Update) record(task *Task, transition Transition) {
 	transition.Seq, transition.At = u.Frame.Seq, u.Entry.At
+	u.State.shorten(&transition)
 	task.Transitions = append(task.Transitions, transition)
 	u.State.TaskMoves = append(u.State.TaskMoves, task)
 }

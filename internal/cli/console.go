@@ -32,6 +32,7 @@ type console struct {
 }
 
 func newConsole() *console {
+	allowEscapes()
 	return &console{stdout: os.Stdout, stderr: os.Stderr, terminal: isTerminal(os.Stdout), secrets: recordings.NewSecrets()}
 }
 
@@ -57,7 +58,7 @@ func (c *console) printLine(text []byte) error {
 func (c *console) write(data []byte) error {
 	c.status("")
 	_, err := c.stdout.Write(data)
-	if errors.Is(err, syscall.EPIPE) {
+	if errors.Is(err, errReaderGone) {
 		return &exitError{code: exitSignal + int(syscall.SIGPIPE)}
 	}
 	return err

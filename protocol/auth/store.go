@@ -49,7 +49,7 @@ func (s *Store) open(name string) (e envelope, err error) {
 	if s.Dir == "" {
 		return e, nil
 	}
-	data, err := os.ReadFile(s.path(name))
+	data, err := s.read(name)
 	if errors.Is(err, fs.ErrNotExist) {
 		return e, nil
 	} else if err != nil {
@@ -141,7 +141,22 @@ func (s *Store) write(name string, e envelope) error {
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	return os.Rename(file.Name(), s.path(name))
+	dir, err := os.OpenRoot(s.Dir)
+	if err != nil {
+		return err
+	}
+	defer dir.Close()
+	return dir.Rename(filepath.Base(file.Name()), filepath.Base(s.path(name)))
+}
+
+// read and write go through an os.Root, since on Windows only its files can be replaced while another process reads them.
+func (s *Store) read(name string) ([]byte, error) {
+	dir, err := os.OpenRoot(s.Dir)
+	if err != nil {
+		return nil, err
+	}
+	defer dir.Close()
+	return dir.ReadFile(filepath.Base(s.path(name)))
 }
 
 func (s *Store) remove(name string) error {

@@ -28,7 +28,7 @@ func hostVariables() []string {
 func (s Stdio) environment(dir string) []string {
 	unset := func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
-		return slices.Contains(s.Unset, name)
+		return slices.ContainsFunc(s.Unset, func(other string) bool { return sameVariable(name, other) })
 	}
 	if !s.CleanEnv {
 		return slices.Concat(slices.DeleteFunc(os.Environ(), unset), []string{"PWD=" + dir}, s.Env)
@@ -42,10 +42,14 @@ func (s Stdio) environment(dir string) []string {
 	return append(slices.DeleteFunc(env, unset), s.Env...)
 }
 
+func sameVariable(a, b string) bool {
+	return a == b || runtime.GOOS == "windows" && strings.EqualFold(a, b)
+}
+
 func searchPath(env []string) string {
 	for _, pair := range slices.Backward(env) {
 		name, value, _ := strings.Cut(pair, "=")
-		if name == "PATH" || runtime.GOOS == "windows" && strings.EqualFold(name, "PATH") {
+		if sameVariable(name, "PATH") {
 			return value
 		}
 	}

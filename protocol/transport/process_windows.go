@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -34,6 +35,8 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 			return nil, err
 		}
 		cmd.Path = filepath.Join(system, "cmd.exe")
+	} else if strings.EqualFold(filepath.Base(cmd.Path), "cmd.exe") {
+		cmd.SysProcAttr.CmdLine = shellCommandLine(cmd.Args[1:])
 	}
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
@@ -89,3 +92,12 @@ func drain(io.Writer, *os.File, []byte) {}
 
 // writeNow writes nothing, since any write to a pipe may block here.
 func writeNow(*os.File, []byte) int { return 0 }
+
+// shellCommandLine returns the command line for cmd.exe /d /s /c LINE, and "" for other arguments.
+// The usual quoting would put a backslash before each of the line's quotes, which cmd.exe keeps.
+func shellCommandLine(args []string) string {
+	if len(args) != 4 || !slices.Equal(args[:3], []string{"/d", "/s", "/c"}) {
+		return ""
+	}
+	return `cmd.exe /d /s /c "` + args[3] + `"`
+}

@@ -92,6 +92,11 @@ func (l *Linter) Check(u *session.Update) {
 	}
 	l.u, l.left, l.compilations = u, maxFindings, maxCompilations
 	l.findHistory()
+	if len(u.Findings()) > 0 {
+		// The fold met a limit or a fault, so what it knows of the connection has a hole.
+		l.past.holed = true
+		return
+	}
 	l.judgeBy(u.Revision)
 	if u.Frame.Channel == protocol.Meta {
 		l.checkEvent()

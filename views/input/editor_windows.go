@@ -10,7 +10,8 @@ const defaultEditor = "notepad"
 
 func editorCommand(editor, path string) *exec.Cmd {
 	words, err := windows.DecomposeCommandLine(editor)
-	if err != nil || len(words) == 0 {
+	// A path such as C:\Program Files\... is usually set without quotes.
+	if _, missing := exec.LookPath(editor); missing == nil || err != nil || len(words) == 0 {
 		words = []string{editor}
 	}
 	return exec.Command(words[0], append(words[1:], path)...)

@@ -1,0 +1,10 @@
+//go:build unix
+
+package cli
+
+import "syscall"
+
+// errReaderGone is what a write to a pipe gives once its reader has left.
+const errReaderGone = syscall.EPIPE
+
+func allowEscapes() {}
