@@ -100,7 +100,8 @@ func appendQuoted(out, text []byte) []byte {
 // suitsJq reports whether jq accepts a valid JSON value. It refuses half of a
 // surrogate pair, and deep nesting.
 func suitsJq(value []byte) bool {
-	surrogates := bytes.Contains(value, []byte(`\ud`)) || bytes.Contains(value, []byte(`\uD`))
+	// Most values have no such escape at all, which takes one search to find.
+	surrogates := bytes.Contains(value, []byte(`\u`)) && (bytes.Contains(value, []byte(`\ud`)) || bytes.Contains(value, []byte(`\uD`)))
 	if surrogates && !jsontext.Value(value).IsValid(jsontext.AllowDuplicateNames(true)) {
 		return false
 	}

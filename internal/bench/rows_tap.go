@@ -48,7 +48,8 @@ func (c *caller) call() (time.Duration, error) {
 	}
 	reply, err := c.out.ReadSlice('\n')
 	took := time.Since(start)
-	if err == nil && !bytes.Contains(reply[max(len(reply)-40, 0):], []byte("LASTLINE")) {
+	// Like any host, it reads the reply before it goes on.
+	if err == nil && !bytes.Contains(protocol.Parse(reply).Result, []byte("LASTLINE")) {
 		err = fmt.Errorf("call %d got %.200s", c.calls, reply)
 	}
 	return took, err
