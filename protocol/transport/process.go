@@ -89,7 +89,6 @@ func closeAll(files ...*os.File) {
 // until the server has exited and what it left running has been ended. All that
 // the server wrote has been copied when it returns.
 func (p *Process) Run(stdout, stderr io.WriteCloser) protocol.Exit {
-	release := p.tree.guard()
 	var copying sync.WaitGroup
 	copying.Go(func() { copyPipe(stdout, p.stdout) })
 	copying.Go(func() { copyPipe(stderr, p.stderr) })
@@ -104,7 +103,6 @@ func (p *Process) Run(stdout, stderr io.WriteCloser) protocol.Exit {
 	_ = p.Stdin.Close()
 	closedWithin(copied, leftoverGrace)
 	p.tree.sweep()
-	release()
 	// A process that left the tree may still hold the pipes open.
 	now := time.Now()
 	_, _ = p.stdout.SetReadDeadline(now), p.stderr.SetReadDeadline(now)

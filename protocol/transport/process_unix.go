@@ -3,11 +3,11 @@
 package transport
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -21,30 +21,36 @@ type tree struct {
 	root   int
 	groups []int
 
-	terminated sync.Once
+	terminated   sync.Once
+	releaseGuard func()
 }
 
 func startTree(cmd *exec.Cmd) (*tree, error) {
 	// A session of its own has no terminal to draw on or to take keys and signals from.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	// The guard goes first, or a kill just after the server's start would leave it unguarded.
+	watch, release := startGuard()
 	if err := cmd.Start(); err != nil {
+		release()
 		return nil, err
 	}
-	return &tree{root: cmd.Process.Pid, groups: []int{cmd.Process.Pid}}, nil
+	watch(cmd.Process.Pid)
+	return &tree{root: cmd.Process.Pid, groups: []int{cmd.Process.Pid}, releaseGuard: release}, nil
 }
 
-// guardScript waits for the end of its stdin, which only our death brings about.
-const guardScript = `read -r _; kill -s TERM -- "-$1" && sleep 1 && kill -s KILL -- "-$1"`
+// guardScript reads the server's id, and then waits for the end of its stdin, which only our death brings about.
+const guardScript = `read -r id || exit; read -r _; kill -s TERM -- "-$id" && sleep 1 && kill -s KILL -- "-$id"`
 
-// guard has the server's group ended even if we are killed, until release is called.
-func (t *tree) guard() (release func()) {
-	watcher := exec.Command("/bin/sh", "-c", guardScript, "mcploupe-guard", strconv.Itoa(t.root))
+// startGuard starts the process that ends a server's group even if we are killed, until release is called.
+func startGuard() (watch func(group int), release func()) {
+	watcher := exec.Command("/bin/sh", "-c", guardScript, "mcploupe-guard")
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	watcher.Dir, watcher.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
-	if _, err := watcher.StdinPipe(); err != nil || watcher.Start() != nil {
-		return func() {}
+	input, err := watcher.StdinPipe()
+	if err != nil || watcher.Start() != nil {
+		return func(int) {}, func() {}
 	}
-	return func() {
+	return func(group int) { _, _ = fmt.Fprintln(input, group) }, func() {
 		_ = watcher.Process.Kill()
 		_ = watcher.Wait()
 	}
@@ -91,6 +97,7 @@ func (t *tree) sweep() {
 		time.Sleep(2 * time.Millisecond)
 	}
 	t.send(unix.SIGKILL)
+	t.releaseGuard()
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.groups = nil
