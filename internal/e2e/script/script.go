@@ -159,8 +159,11 @@ func Ask(id protocol.ID, method, params string) Step {
 	return Step{Action: ask, Text: string(id), Steps: []Step{Line(string(protocol.NewRequest(id, method, protocol.JSON(oneLine(params)))))}}
 }
 
+// RawStderr writes bytes to stderr, with no line feed.
+func RawStderr(text string) Step { return Step{Action: writeStderr, Text: text} }
+
 // Stderr writes a line to stderr.
-func Stderr(text string) Step { return Step{Action: writeStderr, Text: text + "\n"} }
+func Stderr(text string) Step { return RawStderr(text + "\n") }
 
 // Await waits for a message with this method that no other Await has claimed.
 func Await(method string) Step { return Step{Action: await, Text: method} }
