@@ -33,7 +33,7 @@ func taskJSON(status, more string) string {
 // taskServer has one tool, job, whose calls become the task t1.
 func taskServer(support string) *script.Server {
 	return script.New(protocol.Rev20251125).
-		On(protocol.Initialize, script.Result(`{"protocolVersion":"2025-11-25","serverInfo":{"name":"jobs","version":"1"},`+
+		On(protocol.Initialize, script.Result(`{"protocolVersion":"2025-11-25","serverInfo":{"name":"worker","version":"1"},`+
 			`"capabilities":{"tools":{},"tasks":{"list":{},"cancel":{},"requests":{"tools":{"call":{}}}}}}`)).
 		Tools(`{"name":"job","inputSchema":{"type":"object"},"execution":{"taskSupport":"` + support + `"}}`)
 }
