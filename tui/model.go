@@ -87,6 +87,10 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.drawFault()
 		} else if redraw {
 			m.dialogs = slices.DeleteFunc(m.dialogs, views.Dialog.Closed)
+			// Whatever causes a redraw, the panes must not lag behind the header and its counts.
+			if w := m.workspace; w.refreshed != w.State.Last() {
+				cmd = tea.Batch(cmd, m.refresh())
+			}
 			m.draw()
 			cmd = tea.Batch(cmd, m.keepTicking())
 		}
@@ -167,6 +171,7 @@ func (m *model) noteInput(msg tea.Msg) {
 // refresh brings the panes in view up to date with the state.
 func (m *model) refresh() tea.Cmd {
 	w := m.workspace
+	w.refreshed = w.State.Last()
 	if !m.wantsStrip() {
 		return w.pane().Refresh()
 	}

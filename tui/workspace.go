@@ -7,6 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/breakpoints"
@@ -36,6 +37,8 @@ type workspace struct {
 	panes []pane.Pane
 	strip pane.Pane
 	tab   int
+	// refreshed is the newest frame that the panes in view have been told of.
+	refreshed protocol.Seq
 	// resume is the tab to go back to once a failed start has been mended, or noTab.
 	resume int
 	// awaited is an item to show as soon as it is listed.

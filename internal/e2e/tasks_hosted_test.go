@@ -81,7 +81,7 @@ func (r *requester) send(method, params string) func() protocol.Message {
 func TestAServerGetsListsCancelsAndAwaitsTheTasksThatWeHost(t *testing.T) {
 	t.Parallel()
 	server := newRequester(t)
-	s := newUser(t).Open("--protocol", "2025-11-25", server.url).WaitFor("requester").Press("5").WaitFor("No tasks yet")
+	s := newUser(t).Open("--protocol", "2025-11-25", server.url).WaitFor("requester").Press("5").WaitFor("They would appear here")
 	expect := func(what string, got protocol.JSON, want string) {
 		t.Helper()
 		if string(got) != want {
