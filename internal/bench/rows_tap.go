@@ -57,22 +57,28 @@ func (c *caller) call() (time.Duration, error) {
 
 func (c *caller) end() error { return errors.Join(c.in.Close(), c.cmd.Wait()) }
 
-// besideRelay compares the mean round trip of runs of calls through a tap and a relay,
-// which take turns. The mean, unlike the median, also counts what the tap's writer takes from the machine.
-func (b *bench) besideRelay(work string, calls int, limit float64, settings ...string) (figure, error) {
+// besideRelay has a tap and a relay take turns at bursts of calls, so that both meet the same
+// machine. It compares their middle bursts by the mean, which also counts what the tap's writer takes from the machine.
+func (b *bench) besideRelay(work string, burst int, limit float64, settings ...string) (result figure, err error) {
 	relay := filepath.Join(b.dir, "relay")
 	if output, err := exec.Command("go", "build", "-o", relay, "mcploupe/internal/bench/relay").CombinedOutput(); err != nil {
-		return figure{}, fmt.Errorf("building the relay: %w\n%s", err, output)
+		return result, fmt.Errorf("building the relay: %w\n%s", err, output)
+	}
+	var callers [2]*caller
+	for i, between := range [][]string{{b.binary, "tap", "--"}, {relay}} {
+		if callers[i], err = b.startCaller(slices.Concat(between, []string{b.server}, settings)...); err != nil {
+			return result, err
+		}
+		defer func() { err = errors.Join(err, callers[i].end()) }()
 	}
 	var means [2][]time.Duration
-	for range 3 * b.runs {
-		for i, between := range [][]string{{b.binary, "tap", "--"}, {relay}} {
-			mean, err := b.meanRoundTrip(calls, slices.Concat(between, []string{b.server}, settings))
-			if err != nil {
-				return figure{}, err
-			}
-			means[i] = append(means[i], mean)
+	for turn := range 2 * 11 * b.runs {
+		mean, err := callers[turn%2].burst(burst)
+		if err != nil {
+			return result, err
 		}
+		means[turn%2] = append(means[turn%2], mean)
+		time.Sleep(30 * time.Millisecond) // so that the tap does no writing in the relay's turn
 	}
 	middle := func(times []time.Duration) quantity {
 		slices.Sort(times)
@@ -81,25 +87,22 @@ func (b *bench) besideRelay(work string, calls int, limit float64, settings ...s
 	return figure{work, middle(means[0]), "bare relay", middle(means[1]), 1 / limit}, nil
 }
 
-func (b *bench) meanRoundTrip(calls int, command []string) (time.Duration, error) {
-	c, err := b.startCaller(command...)
-	if err != nil {
-		return 0, err
-	}
+// burst returns the mean round trip of several calls.
+func (c *caller) burst(calls int) (time.Duration, error) {
 	var total time.Duration
-	const warmUp = 10
-	for n := -warmUp; n < calls && err == nil; n++ {
-		var took time.Duration
-		if took, err = c.call(); n >= 0 {
-			total += took
+	for range calls {
+		took, err := c.call()
+		if err != nil {
+			return 0, err
 		}
+		total += took
 	}
-	return total / time.Duration(calls), errors.Join(err, c.end())
+	return total / time.Duration(calls), nil
 }
 
 func tapRoundTrips(b *bench) ([]figure, error) {
-	small, smallErr := b.besideRelay("Tap: a small call", 5000, 1.1)
-	large, largeErr := b.besideRelay("Tap: a 1 MB reply", 100, 1.2, "bytes=1000000")
+	small, smallErr := b.besideRelay("Tap: a small call", 1000, 1.1)
+	large, largeErr := b.besideRelay("Tap: a 1 MB reply", 20, 1.2, "bytes=1000000")
 	if err := errors.Join(smallErr, largeErr); err != nil {
 		return nil, err
 	}
