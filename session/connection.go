@@ -58,6 +58,8 @@ type Connection struct {
 	exchanges map[uint32]*Call
 	// owed counts the open requests of the server, and owedBytes their params.
 	owed, owedBytes int
+	// displaced counts those whose id it has reused since it last had a reply.
+	displaced int
 	// operations are the open requests that could cause a question.
 	operations map[*Call]struct{}
 	retries    []*retry

@@ -56,7 +56,7 @@ func (u *Update) turnAway(call *Call) bool {
 	case len(call.ID) > maxIDLength:
 		call.ID = protocol.ID(protocol.String(string(call.ID[:maxMethodLength])))
 		problem = u.pastLimit("ignored: its id is longer than %d bytes", maxIDLength)
-	case conn.owed >= MaxOpenRequests:
+	case conn.owed+conn.displaced >= MaxOpenRequests:
 		problem = u.pastLimit("ignored: %d requests of the server are unanswered", MaxOpenRequests)
 	case conn.owedBytes >= maxOpenBytes:
 		problem = u.pastLimit("ignored: %d MiB of the server's requests are unanswered", maxOpenBytes>>20)

@@ -39,6 +39,7 @@ func TestAFloodIsTurnedAwayWithItsReason(t *testing.T) {
 	large := strings.Repeat("x", 1<<20)
 	for want, transcript := range map[string]string{
 		"16384 requests": sessiontest.Legacy + numbered(session.MaxOpenRequests+1, `< {"id":#,"method":"ping"}`+"\n"),
+		"unanswered":     sessiontest.Legacy + numbered(session.MaxOpenRequests+1, `< {"id":7,"method":"ping"}`+"\n"),
 		"64 MiB":         sessiontest.Legacy + numbered(65, `< {"id":#,"method":"ping","params":{"a":"`+large+`"}}`+"\n"),
 		"id is longer":   sessiontest.Legacy + `< {"id":"` + large + `","method":"ping"}`,
 		"nests deeper": sessiontest.Legacy + `> {"id":2,"method":"ping"}` + "\n" +

@@ -70,6 +70,9 @@ func (u *Update) track(call *Call, token protocol.ID) *pending {
 		}
 		u.giveUp(shadowed.call, Lost, "a later request took its id")
 		u.untrack(shadowed)
+		if call.From == protocol.Server {
+			conn.displaced++
+		}
 	}
 	request := u.State.newPending()
 	*request = pending{
@@ -189,6 +192,9 @@ func (u *Update) foldResponse() {
 	u.Revision = cmp.Or(request.revision, u.Revision)
 	u.Entry.method = u.State.Entry(call.Request).method
 	call.Reply = u.Frame.Seq
+	if call.From == protocol.Server {
+		u.Conn.displaced = 0
+	}
 	if u.Frame.Exchange != 0 && call.From == protocol.Server {
 		// The client's reply is posted in an exchange of its own, which the HTTP response ends.
 		u.Conn.exchanges[u.Frame.Exchange] = call

@@ -139,7 +139,7 @@ func userFiles(id string, folders Folders) []source {
 func namedSource(folders Folders, root node, dir string) source {
 	path := root.doc.file
 	for _, known := range sources(folders, dir) {
-		if known.path == path {
+		if known.path == filepath.Clean(path) {
 			return known
 		}
 	}

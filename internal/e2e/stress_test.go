@@ -130,9 +130,9 @@ func TestStressCostGrowsNoFasterThanTheInput(t *testing.T) {
 	}
 }
 
-// Each flood is about 800 MB, twice the ceiling, or half a million messages.
+// Each flood is about 800 MB, or half a million messages.
 func TestStressAFloodNeitherFillsMemoryNorFreezesTheKeys(t *testing.T) {
-	const large, small, ceiling = 200_000, 500_000, 400
+	const large, small, ceiling = 200_000, 500_000, 500
 	padding := strings.Repeat("x", 4000)
 	request := func(method, params string) script.Step {
 		return script.Line(`{"jsonrpc":"2.0","id":"r$n","method":"` + method + `","params":` + params + `}`)

@@ -44,6 +44,8 @@ const (
 	// or after partialAge if it keeps growing, as a progress bar does.
 	partialQuiet = 250 * time.Millisecond
 	partialAge   = 2 * time.Second
+	// partialSize is how long it may grow meanwhile.
+	partialSize = 8 << 20
 )
 
 // StderrLines turns what is written to it into Stderr frames. Unlike Lines, it
@@ -79,6 +81,10 @@ func (s *StderrLines) Write(data []byte) (int, error) {
 	}
 	_, _ = s.lines.Write(rest)
 	s.stopTimer()
+	if s.lines.line.Len() >= partialSize {
+		s.shown = true
+		_ = s.lines.Close()
+	}
 	if s.lines.line.Len() > 0 {
 		if s.began.IsZero() {
 			s.began = time.Now()

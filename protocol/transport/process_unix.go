@@ -29,7 +29,7 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 	// A session of its own has no terminal to draw on or to take keys and signals from.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	// The guard goes first, or a kill just after the server's start would leave it unguarded.
-	watch, release := startGuard()
+	watch, release := startGuard(cmd.Stderr.(*os.File))
 	if err := cmd.Start(); err != nil {
 		release()
 		return nil, err
@@ -39,13 +39,19 @@ func startTree(cmd *exec.Cmd) (*tree, error) {
 }
 
 // guardScript reads the server's id, and then waits for the end of its stdin, which only our death brings about.
-const guardScript = `read -r id || exit; read -r _; kill -s TERM -- "-$id" && sleep 1 && kill -s KILL -- "-$id"`
+// If we die before we can tell it the id, it ends whatever has the server's stderr, which it is given as 3.
+const guardScript = `if read -r id; then
+	exec 3>&-; read -r _; kill -s TERM -- "-$id" && sleep 1 && kill -s KILL -- "-$id"
+else
+	for f in /proc/[0-9]*/fd/2; do id=${f#/proc/}; id=${id%%/*}; [ "$f" -ef /proc/$$/fd/3 ] && kill -s KILL -- "-$id" "$id"; done
+fi`
 
 // startGuard starts the process that ends a server's group even if we are killed, until release is called.
-func startGuard() (watch func(group int), release func()) {
+func startGuard(serverStderr *os.File) (watch func(group int), release func()) {
 	watcher := exec.Command("/bin/sh", "-c", guardScript, "mcploupe-guard")
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	watcher.Dir, watcher.Env = "/", []string{"PATH=/usr/bin:/bin:" + os.Getenv("PATH")}
+	watcher.ExtraFiles = []*os.File{serverStderr}
 	input, err := watcher.StdinPipe()
 	if err != nil || watcher.Start() != nil {
 		return func(int) {}, func() {}
