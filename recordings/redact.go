@@ -108,6 +108,7 @@ func (r *Redactor) learnEvent(event protocol.Event) {
 		r.found.LearnArgs(e.Command)
 		r.found.LearnEnv(e.Env)
 		r.found.LearnURL(e.URL)
+		r.learnUnnamedKeys(e)
 		r.learnText([]byte(strings.Join(slices.Concat(e.Command, e.Env, []string{e.URL}), "\n")), 0)
 	case protocol.HTTPRequest:
 		r.learnHTTP(e.Header, e.Body)
@@ -119,6 +120,22 @@ func (r *Redactor) learnEvent(event protocol.Event) {
 	case protocol.Answered:
 	default:
 		r.learnText([]byte(event.Summary()), 0)
+	}
+}
+
+// learnUnnamedKeys notes the arguments and URL parameters of a target that look like keys under any name.
+func (r *Redactor) learnUnnamedKeys(start protocol.Start) {
+	for _, word := range append(slices.Clone(start.Command[min(1, len(start.Command)):]), start.URL) {
+		_, query, _ := strings.Cut(word, "?")
+		for _, part := range append(strings.Split(query, "&"), word) {
+			name, value, named := strings.Cut(part, "=")
+			if !named {
+				name, value = "argument", part
+			}
+			if isName(name) && looksLikeKey(value) {
+				r.found.Learn(name, value)
+			}
+		}
 	}
 }
 
@@ -139,6 +156,12 @@ func (r *Redactor) learnHTTP(header map[string][]string, body string) {
 // learnJSON notes the secrets in valid JSON, which lies within so many strings.
 func (r *Redactor) learnJSON(data []byte, top region, nesting int) {
 	for s := range stringsOf(data, top, r.judge) {
+		if s.isNumber() {
+			if isCode(string(s.secretKey), string(s.value)) || s.verdict == chosenKey {
+				r.found.learn(string(s.secretKey), string(s.value), string(s.secretKey), true)
+			}
+			continue
+		}
 		if s.isName && !s.mayHoldToken() || s.region == envelope && isOpaque(s.key) || s.isBinary() {
 			continue
 		}
@@ -273,6 +296,13 @@ func (r *Redactor) fitToStructure(data []byte, sightings []sighting) []sighting 
 	var deeper []sighting
 	next := 0
 	for s := range stringsOf(data, envelope, r.judge) {
+		if s.isNumber() {
+			// A number has no quotes, so its sighting is not to be judged as a string's.
+			for next < len(sightings) && sightings[next].start < s.end {
+				next++
+			}
+			continue
+		}
 		if s.verdict >= secretKey {
 			if found := r.found.byValue[s.value.Text()]; found != nil && found.value != protocol.Masked {
 				deeper = append(deeper, sighting{start: s.end - len(s.value) + 1, end: s.end - 1, secret: found})

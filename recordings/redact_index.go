@@ -83,6 +83,11 @@ func newSecretIndex() *secretIndex {
 // add has a secret looked for. One that was chosen is masked on sight at any length.
 func (x *secretIndex) add(found *secret, chosen, unmistakable bool) {
 	x.unmistakable[found] = unmistakable
+	for _, sp := range found.encoded {
+		for in, text := range sp.in {
+			x.addNeedle(text, syntax(in), needle{secret: found, tag: sp.tag})
+		}
+	}
 	for _, sp := range found.spellings {
 		for in, text := range sp.in {
 			if found.anywhere || chosen || isNoWord(found.value) {

@@ -37,6 +37,9 @@ func TestRedactionFindsSecretsByTheirSurroundings(t *testing.T) {
 	for given, want := range map[string]string{
 		`{"arguments":{"apiKey":"a b\"c","pin":"12","n":"12"}}`:                          `{"arguments":{"apiKey":"[secret:apiKey]","pin":"[secret:pin]","n":"12"}}`,
 		`{"credentials":{"user":"reporter","aws":["CANARY-1"]}}`:                         `{"credentials":{"user":"reporter","aws":["[secret:credentials]"]}}`,
+		`{"arguments":{"pin": 4829,"cardCvv":123,"led":{"pin":13},"n":4829}}`:            `{"arguments":{"pin": "[secret:pin:number]","cardCvv":"[secret:cardCvv:number]","led":{"pin":13},"n":4829}}`,
+		`{"text":"{\"pinCode\":482917}","input_token":482900}`:                           `{"text":"{\"pinCode\":[secret:pinCode]}","input_token":482900}`,
+		`{"passwordPolicy":"twelve or more","password_changed_at":1700000000}`:           `{"passwordPolicy":"twelve or more","password_changed_at":1700000000}`,
 		`{"secrets":["abc","def"]}`:                                                      `{"secrets":["[secret:secrets]","[secret:secrets.2]"]}`,
 		`{"env":[{"name":"SHOP_KEY","value":"letmeinplease"}]}`:                          `{"env":[{"name":"SHOP_KEY","value":"[secret:SHOP_KEY]"}]}`,
 		`{"text":"got {\"token\": \"CANARY-1\"} and more"}`:                              `{"text":"got {\"token\": \"[secret:token]\"} and more"}`,
@@ -123,4 +126,17 @@ func TestRedactionKeepsJSONValidAndLeavesNoSecret(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestRedactionMasksATargetsKeysUnderAnyName(t *testing.T) {
+	r, _ := NewRedactor(RedactOptions{})
+	const ordinary = "@shop/mcp-s3@2.0.1 us-east-1 gpt-4o-mini Server2.dll 2024-10-01"
+	r.Learn(protocol.EventFrame(protocol.Client, protocol.Start{
+		Command: append([]string{"shop", "CANARY-1", "-p", "CANARY-2", "--team=CANARY-3", "https://a.example/?t=CANARY-4"}, strings.Fields(ordinary)...),
+		URL:     "https://shop.example/mcp?api-version=2024-10-01&tenant=CANARY-5",
+	}))
+	got := r.MaskText("CANARY-1 CANARY-2 CANARY-3 CANARY-4 CANARY-5 " + ordinary)
+	if strings.Contains(got, "CANARY") || !strings.HasSuffix(got, ordinary) {
+		t.Errorf("got %s", got)
+	}
 }

@@ -18,7 +18,7 @@ const (
 	inSchema
 )
 
-// placedString is a string of a JSON value, with what surrounds it.
+// placedString is a string of a JSON value, or a number under a secret name, with what surrounds it.
 type placedString struct {
 	// value has its quotes, and end is the offset after them.
 	value  protocol.JSON
@@ -95,6 +95,17 @@ func stringsOf(data []byte, top region, judge func([]byte) keyVerdict) iter.Seq[
 				stack = stack[:len(stack)-1]
 			case ',':
 				nameIsNext = open.isObject
+			case ':':
+				rest := bytes.TrimLeft(data[at+1:], jsonSpace)
+				if rest[0]-'0' > 9 {
+					continue
+				}
+				if s := (placedString{key: open.key, surroundings: open.member(judge)}); s.verdict >= secretKey {
+					s.value = rest[:bytes.IndexAny(rest, ",}"+jsonSpace)]
+					if s.end = len(data) - len(rest) + len(s.value); !yield(s) {
+						return
+					}
+				}
 			case '"':
 				end := stringEnd(data, at)
 				s := placedString{value: data[at:end], end: end, isName: nameIsNext, key: open.key}
@@ -124,6 +135,7 @@ func stringEnd(data []byte, start int) int {
 	}
 }
 
+func (s *placedString) isNumber() bool     { return s.value[0] != '"' }
 func (s *placedString) mayHoldToken() bool { return len(s.value) > minIssuedLength }
 
 // isBinary reports whether the string is an image or a blob, in which any letters may turn up.

@@ -59,6 +59,8 @@ type secret struct {
 	spellings   []spelling
 	// core is a part that every spelling shares, so that one search rules them all out.
 	core []byte
+	// encoded are its spellings in base64, if it is masked anywhere.
+	encoded []spelling
 	// anywhere means that the value is distinctive enough to be masked on sight.
 	anywhere bool
 	// keys are the names after which it is masked in any case.
@@ -73,7 +75,7 @@ func NewSecrets() *Secrets {
 }
 
 // Learn adds a secret, whatever its name. A second value under one name gets a numbered name.
-func (s *Secrets) Learn(name, value string) { s.learn(name, value, name, false) }
+func (s *Secrets) Learn(name, value string) { s.learn(name, value, name, isCode(name, value)) }
 
 // LearnMember adds a password that was typed into a form. It is masked at any
 // length as that member's value, and elsewhere from MinSecretLength.
@@ -141,6 +143,9 @@ func (s *Secrets) add(base, value string) *secret {
 	// The word "password" is a common stand-in for one, and masking it would spoil every schema.
 	anywhere := utf8.RuneCountInString(value) >= MinSecretLength && !slices.Contains([]string{"password", "passphrase"}, strings.ToLower(value))
 	added := &secret{name: name, value: value, spellings: spell(value), anywhere: anywhere}
+	if anywhere {
+		added.encoded = spellInBase64(value)
+	}
 	for _, part := range strings.FieldsFunc(value, func(r rune) bool { return !isNameRune(r) }) {
 		if len(part) > len(added.core) {
 			added.core = []byte(part)

@@ -30,11 +30,23 @@ func LooksSecret(name string) bool {
 func isSecretWord(word string) bool {
 	switch word {
 	case "key", "keys", "auth", "authorization", "authentication", "bearer", "cookie", "cookies", "credential", "credentials",
-		"creds", "dsn", "jwt", "pass", "pat", "pin", "pw", "pwd", "otp", "secrets", "sig", "signature", "verifier", "assertion":
+		"creds", "dsn", "jwt", "pass", "pat", "pin", "pw", "pwd", "otp", "totp", "passcode", "cvv", "cvc", "secrets", "sig", "signature", "verifier", "assertion":
 		return true
 	}
 	return slices.ContainsFunc([]string{"token", "secret", "password", "passwd", "passphrase", "apikey", "accesskey", "secretkey", "privatekey", "authkey"},
 		func(ending string) bool { return strings.HasSuffix(word, ending) })
+}
+
+// isCode reports whether a named value is a secret even as a JSON number: a PIN, and no count of tokens or pin of a chip.
+func isCode(name, value string) bool {
+	const fewestDigits = 3
+	if len(value) < fewestDigits || strings.Trim(value, "0123456789") != "" {
+		return false
+	}
+	words := nameWords(strings.TrimSuffix(strings.ToLower(name), "code"))
+	return slices.ContainsFunc([]string{"pin", "otp", "cvv", "cvc", "pw", "pwd", "passwd", "password", "secret"}, func(ending string) bool {
+		return len(words) > 0 && strings.HasSuffix(words[len(words)-1], ending)
+	}) || strings.EqualFold(name, "passcode")
 }
 
 // describesSecret reports whether a word after "token" or "key" makes it a setting about one.
@@ -43,7 +55,7 @@ func describesSecret(word string) bool {
 	case "enabled", "disabled", "required", "file", "path", "dir", "sock", "url", "uri", "endpoint", "host", "server", "domain",
 		"type", "mode", "method", "methods", "scheme", "provider", "name", "id", "user", "username", "email", "issuer", "audience",
 		"scope", "scopes", "ttl", "timeout", "expiry", "limit", "count", "length", "size", "prefix", "format", "algorithm",
-		"region", "version", "helper", "store", "backend", "hint":
+		"region", "version", "helper", "store", "backend", "hint", "policy", "status", "label", "description", "expires", "expiration", "at":
 		return true
 	}
 	return false
@@ -156,6 +168,15 @@ func (s *Secrets) LearnURL(address string) {
 		}
 		s.consider(name, typed)
 	}
+}
+
+// looksLikeKey reports whether a value that has no telling name is more like a key than like a
+// package, path, model or region: one word with capitals and digits, or a long random one.
+func looksLikeKey(value string) bool {
+	if len(value) < MinSecretLength || value[0] == '-' || strings.Contains(value, ".") {
+		return false
+	}
+	return looksRandom(value) || isName(value) && strings.ContainsAny(value, "0123456789") && strings.ToLower(value) != value
 }
 
 // looksRandom reports whether text is long, and mixes letters and digits as no name does.

@@ -3,7 +3,9 @@ package recordings
 import (
 	"bytes"
 	"cmp"
+	"encoding/base64"
 	"fmt"
+	"html"
 	"net/url"
 	"slices"
 	"strings"
@@ -57,28 +59,50 @@ func escape(text string, styleIndex int) string {
 	return string(out)
 }
 
+// appendSpellings adds a text as each JSON encoder writes it, where that is new.
+func appendSpellings(spellings []spelling, tag, text string) []spelling {
+	for style := range escapeStyles {
+		escaped, fullTag := text, tag
+		if !isName(text) {
+			escaped = escape(text, style)
+		}
+		if style > 0 {
+			fullTag = strings.TrimPrefix(tag+".in-"+escapeStyles[style].tag, ".")
+		}
+		same := func(sp spelling) bool {
+			return string(sp.in[textSyntax]) == text && string(sp.in[jsonSyntax]) == escaped
+		}
+		if !slices.ContainsFunc(spellings, same) {
+			spellings = append(spellings, spelling{fullTag, [2][]byte{[]byte(text), []byte(escaped)}})
+		}
+		if isName(text) {
+			break
+		}
+	}
+	return spellings
+}
+
+// spellInBase64 lists the characters that a value gives rise to wherever it lies in
+// encoded data. They depend on its offset, by threes, and at each end on its neighbours.
+func spellInBase64(value string) (spellings []spelling) {
+	const byteBits, characterBits = 8, 6
+	for offset, tag := range []string{"base64-0", "base64-1", "base64-2"} {
+		encoded := base64.RawStdEncoding.EncodeToString(append(make([]byte, offset), value...))
+		own := encoded[(offset*byteBits+characterBits-1)/characterBits : (offset+len(value))*byteBits/characterBits]
+		spellings = appendSpellings(spellings, tag, own)
+		spellings = appendSpellings(spellings, tag+"-url", strings.ReplaceAll(strings.ReplaceAll(own, "+", "-"), "/", "_"))
+	}
+	return spellings
+}
+
 // spell lists the distinct spellings of a value, the plain one first. A tag
 // means the same for every value, so a placeholder can be restored with another.
 func spell(value string) []spelling {
-	plain := spelling{in: [2][]byte{[]byte(value), []byte(value)}}
+	spellings := appendSpellings(nil, "", value)
 	if isName(value) {
-		return []spelling{plain}
+		return spellings
 	}
-	var spellings []spelling
-	seen := map[[2]string]bool{}
-	add := func(tag, text string) {
-		for style := range escapeStyles {
-			forms, fullTag := [2]string{text, escape(text, style)}, tag
-			if style > 0 {
-				fullTag = strings.TrimPrefix(tag+".in-"+escapeStyles[style].tag, ".")
-			}
-			if !seen[forms] {
-				seen[forms] = true
-				spellings = append(spellings, spelling{fullTag, [2][]byte{[]byte(forms[0]), []byte(forms[1])}})
-			}
-		}
-	}
-	add("", value)
+	add := func(tag, text string) { spellings = appendSpellings(spellings, tag, text) }
 	query := url.QueryEscape(value)
 	component := strings.ReplaceAll(query, "+", "%20")
 	add("url", component)
@@ -87,6 +111,11 @@ func spell(value string) []spelling {
 	add("urlpath", strings.ReplaceAll(component, "%2F", "/"))
 	add("userinfo", url.User(value).String())
 	add("component", strings.NewReplacer("%21", "!", "%27", "'", "%28", "(", "%29", ")", "%2A", "*").Replace(component))
+	markup := html.EscapeString(value)
+	named := strings.ReplaceAll(markup, "&#34;", "&quot;")
+	add("markup", markup)
+	add("markup-named", named)
+	add("markup-hex", strings.ReplaceAll(named, "&#39;", "&#x27;"))
 	for style := range escapeStyles {
 		once := escape(value, style)
 		add(escapeStyles[style].tag, once)
@@ -97,7 +126,8 @@ func spell(value string) []spelling {
 
 // spelled returns the bytes that a placeholder's tag stands for.
 func (s *secret) spelled(tag string, in syntax) []byte {
-	return s.spellings[max(0, slices.IndexFunc(s.spellings, func(sp spelling) bool { return sp.tag == tag }))].in[in]
+	all := slices.Concat(s.spellings, s.encoded)
+	return all[max(0, slices.IndexFunc(all, func(sp spelling) bool { return sp.tag == tag }))].in[in]
 }
 
 // sighting is a place where a secret seems to be.
@@ -173,6 +203,7 @@ func endsValue(rest []byte) bool {
 }
 
 func (s *secret) appendSightings(sightings []sighting, data []byte, in syntax) []sighting {
+	sightings = s.appendSpelled(sightings, data, s.encoded, in)
 	if !bytes.Contains(data, s.core) {
 		return sightings
 	}
@@ -186,8 +217,12 @@ func (s *secret) appendSightings(sightings []sighting, data []byte, in syntax) [
 	if !s.anywhere {
 		return sightings
 	}
+	return s.appendSpelled(sightings, data, s.spellings, in)
+}
+
+func (s *secret) appendSpelled(sightings []sighting, data []byte, spellings []spelling, in syntax) []sighting {
 	var previous []byte
-	for _, sp := range s.spellings {
+	for _, sp := range spellings {
 		if bytes.Equal(sp.in[in], previous) {
 			continue
 		}

@@ -2,6 +2,8 @@ package recordings
 
 import (
 	"bytes"
+	"encoding/base64"
+	"html"
 	"net/http"
 	"net/url"
 	"slices"
@@ -136,4 +138,32 @@ func TestMaskingKeepsJSONAndIsReversible(t *testing.T) {
 			r.Fatalf("%s\nmasked again as %s", got, again)
 		}
 	})
+}
+
+func TestASecretIsMaskedAnywhereInBase64AndInMarkup(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		value := "CANARY-1" + rapid.StringMatching(`[a-z?>~&"é]{0,9}`).Draw(t, "value")
+		around := rapid.SliceOfN(rapid.Byte(), 0, 7)
+		plain := slices.Concat(around.Draw(t, "before"), []byte(value), around.Draw(t, "after"))
+		secrets := NewSecrets()
+		secrets.Learn("KEY", value)
+		redactor, _ := NewRedactor(RedactOptions{Known: secrets})
+		for _, text := range []string{base64.StdEncoding.EncodeToString(plain), base64.RawURLEncoding.EncodeToString(plain), html.EscapeString(value)} {
+			data := protocol.Object(protocol.M("blob", protocol.String(text)))
+			for _, masked := range [][]byte{secrets.Mask(data), redactor.Mask(protocol.Frame{Data: data}).Data} {
+				if len(Placeholders(masked)) != 1 || !bytes.Equal(secrets.Restore(masked), data) {
+					t.Fatalf("%s became %s", data, masked)
+				}
+			}
+		}
+	})
+}
+
+func TestAPINIsMaskedAsANumberToo(t *testing.T) {
+	secrets := NewSecrets()
+	secrets.LearnEnv([]string{"pin=4829", "led_pin=13"})
+	data := []byte(`{"pin":4829,"led_pin":13,"n":4829}`)
+	if got := secrets.Mask(data); string(got) != `{"pin":"[secret:pin:number]","led_pin":13,"n":4829}` || !bytes.Equal(secrets.Restore(got), data) {
+		t.Errorf("got %s", got)
+	}
 }

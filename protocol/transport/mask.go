@@ -90,11 +90,20 @@ func (m masker) headerValue(name, value string) string {
 		m.note(name, credential)
 		return scheme + " " + protocol.Masked
 	}
-	// Cookies may change with each response, and are never sent back.
-	if name != "Set-Cookie" {
+	if name == "Set-Cookie" {
+		m.noteCookie(value)
+	} else {
 		m.note(name, value)
 	}
 	return protocol.Masked
+}
+
+// noteCookie learns a cookie that may be a session's, and not one such as "theme=standard".
+func (m masker) noteCookie(line string) {
+	const shortest = 8
+	if cookie, err := http.ParseSetCookie(line); err == nil && len(cookie.Value) >= shortest && strings.ContainsAny(cookie.Value, "0123456789") {
+		m.note("cookie", cookie.Value)
+	}
 }
 
 func secretField(name string) bool {
