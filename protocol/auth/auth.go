@@ -123,6 +123,7 @@ func (a *Authorizer) Authorize(ctx context.Context, request *http.Request) error
 	}
 	held := a.current(journal)
 	if held != nil && held.due() {
+		defer transport.OutsideTimeout(ctx)()
 		f := a.newFlow(journal)
 		renewed, err := f.renew(ctx, held)
 		switch {

@@ -96,7 +96,7 @@ func (c *HTTPConn) roundTrip(ctx context.Context, x exchange, own bool) (*http.R
 		maps.Copy(request.Header, c.header)
 		request.Host = request.Header.Get("Host")
 		if c.authorizer != nil {
-			if err := c.authorizer.Authorize(ctx, request); err != nil {
+			if err := c.authorizer.Authorize(context.WithValue(ctx, signingInKey{}, x.signingIn), request); err != nil {
 				return nil, &AuthError{Err: err}
 			}
 		}
@@ -145,6 +145,18 @@ func (c *HTTPConn) redirect(x exchange, response *http.Response, count int) (*ur
 		c.tolerate(x.number, "redirected to another origin, "+OriginOf(next)+", which gets no configured header or token; use its URL if it needs them")
 	}
 	return next, nil
+}
+
+type signingInKey struct{}
+
+// OutsideTimeout lets Authorize wait on an authorization server, at no cost to the request's timeout, until resume is called.
+func OutsideTimeout(ctx context.Context) (resume func()) {
+	signingIn, _ := ctx.Value(signingInKey{}).(func(bool))
+	if signingIn == nil {
+		return func() {}
+	}
+	signingIn(true)
+	return func() { signingIn(false) }
 }
 
 // challenge returns nil if the request should be sent again.
