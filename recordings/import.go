@@ -138,6 +138,8 @@ func foreignImporter(start []byte, first protocol.JSON, layout func(*conversion)
 		return nil, errors.New("is not a recording: it is binary, or UTF-16 without a byte order mark")
 	case protocol.JSON(start).Get("mcpServers") != nil:
 		return nil, errors.New("is a server configuration, not a recording: pass it with --config")
+	case isOtherInspectorExport(start):
+		return nil, errors.New("looks like the Inspector's export of its Network, Logs or Console tab: export the Protocol tab, which has the messages")
 	}
 	return nil, errors.New("is not a recording, an mcpsnoop session, an Inspector export or JSON-RPC lines")
 }

@@ -1,6 +1,7 @@
 package recordings
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -179,4 +180,11 @@ func (c *conversion) caller(message protocol.Message) protocol.Side {
 		}
 	}
 	return protocol.Client
+}
+
+// isOtherInspectorExport knows the Inspector's logs of HTTP requests, log messages and stderr by their first entry.
+func isOtherInspectorExport(start []byte) bool {
+	list, isList := bytes.CutPrefix(bytes.TrimSpace(start), []byte("["))
+	first := protocol.JSON(bytes.TrimSpace(list))
+	return isList && (first.Get("receivedAt") != nil || first.Get("timestamp") != nil && (first.Get("url") != nil || first.Get("message").IsString()))
 }

@@ -64,7 +64,7 @@ func (l *Log) setStatus(change func(*Status)) {
 func (l *Log) Len() protocol.Seq { return l.index.len() }
 
 // Frame returns one frame with its exact bytes, which the caller may keep. In a
-// log from Create, masked secrets are restored.
+// log from Create, masked secrets are restored, except in the events of connecting.
 func (l *Log) Frame(seq protocol.Seq) (protocol.Frame, error) {
 	if seq == 0 || seq > l.Len() {
 		return protocol.Frame{}, fmt.Errorf("the log has no frame %d", seq)

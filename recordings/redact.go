@@ -36,7 +36,9 @@ type Redactor struct {
 	// usedAsKey holds the texts that turned out to name a member.
 	usedAsKey map[string]bool
 	// taken holds the names of the placeholders that the frames have already.
-	taken    map[string]bool
+	taken map[string]bool
+	// known holds the names of the running process's secrets.
+	known    map[string]bool
 	verdicts map[string]keyVerdict
 	// inPrivateKey means that the text so far has begun a PEM key and not ended it.
 	inPrivateKey bool
@@ -49,9 +51,12 @@ type Redactor struct {
 func NewRedactor(options RedactOptions) (*Redactor, error) {
 	r := &Redactor{
 		found: NewSecrets(), home: options.Home, chosen: map[string]bool{}, keys: map[string]bool{}, usedAsKey: map[string]bool{},
-		taken: map[string]bool{}, verdicts: map[string]keyVerdict{}, masked: map[string]int{},
+		taken: map[string]bool{}, known: map[string]bool{}, verdicts: map[string]keyVerdict{}, masked: map[string]int{},
 	}
 	r.found.adopt(options.Known)
+	for name := range r.found.byName {
+		r.known[name] = true
+	}
 	for _, rule := range options.Extra {
 		kind, rest, _ := strings.Cut(rule, ":")
 		switch {
@@ -90,7 +95,10 @@ func (s *Secrets) adopt(other *Secrets) {
 // Learn notes the secrets in a frame.
 func (r *Redactor) Learn(frame protocol.Frame) {
 	for p := range placeholders(frame.Data) {
-		r.taken[p.name] = true
+		// A live session's events come masked already, under the names that its secrets are to keep.
+		if frame.Channel != protocol.Meta || !r.known[p.name] {
+			r.taken[p.name] = true
+		}
 	}
 	switch {
 	case frame.Channel == protocol.Meta:
@@ -209,19 +217,25 @@ const (
 // longestName is the length past which a name says nothing of its value.
 const longestName = 128
 
+func judgeName(name string) keyVerdict {
+	switch lower := strings.ToLower(name); {
+	case lower == "key" || lower == "keys" || lower == "auth" || lower == "signature" || lower == "assertion":
+		return vagueKey
+	case LooksSecret(name):
+		return secretKey
+	}
+	return harmlessKey
+}
+
 func (r *Redactor) judge(name []byte) keyVerdict {
 	const mostRemembered = 1 << 16
 	verdict, known := r.verdicts[string(name)]
 	if known || len(name) > longestName {
 		return verdict
 	}
-	switch lower := strings.ToLower(string(name)); {
-	case r.keys[lower]:
+	verdict = judgeName(string(name))
+	if lower := strings.ToLower(string(name)); r.keys[lower] {
 		verdict, r.usedAsKey[lower] = chosenKey, true
-	case lower == "key" || lower == "keys" || lower == "auth" || lower == "signature" || lower == "assertion":
-		verdict = vagueKey
-	case LooksSecret(string(name)):
-		verdict = secretKey
 	}
 	if len(r.verdicts) == mostRemembered {
 		clear(r.verdicts)

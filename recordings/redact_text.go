@@ -95,9 +95,7 @@ func (r *Redactor) learnAssignment(text []byte, at int) int {
 		if end := bytes.IndexAny(rest, " \t\r\n\"'<>"); end >= 0 {
 			rest = rest[:end]
 		}
-		if host, _, _ := bytes.Cut(rest[len("//"):], []byte("/")); bytes.IndexByte(host, '@') >= 0 {
-			r.found.LearnURL("url://" + string(host))
-		}
+		r.found.learnAuthority(rest[len("//"):])
 		return at
 	}
 	head := bytes.TrimRight(text[max(0, at-longestName):at], `"'\] `)

@@ -36,8 +36,11 @@ func TestKnownCredentialsNeverReachTheFile(t *testing.T) {
 		protocol.Frame{Channel: protocol.Stderr, Data: []byte(`{"key":"CANARY \"7\"/\u00e9&"}`)},
 		wire(`{"text":"{\"key\":\"CANARY \\\"7\\\"/\\u00e9&\"}","go":"CANARY \"7\"/é\u0026","url":"CANARY%20%227%22%2F%C3%A9%26"}`),
 		wire(`{"echo":"CANARY-1","literal":"[secret:token]"}`), wire(`{"literal":"[secret:token]"}`), wire(`"CANARY "7"/é&"`))
+	for i := range want[:2] {
+		want[i].Data = secrets.Mask(want[i].Data) // The events of connecting stay masked.
+	}
 	holds(t, l, want)
-	if found, _ := l.Search(t.Context(), "canary-10", 1, l.Len()); !slices.Equal(found, []protocol.Seq{2}) {
+	if found, _ := l.Search(t.Context(), `"canary-1"`, 1, l.Len()); !slices.Equal(found, []protocol.Seq{6}) {
 		t.Errorf("the live log finds the value in %v", found)
 	}
 	l.Flush()
@@ -165,5 +168,19 @@ func TestAPINIsMaskedAsANumberToo(t *testing.T) {
 	data := []byte(`{"pin":4829,"led_pin":13,"n":4829}`)
 	if got := secrets.Mask(data); string(got) != `{"pin":"[secret:pin:number]","led_pin":13,"n":4829}` || !bytes.Equal(secrets.Restore(got), data) {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestWhatAClientSendsUnderASecretNameNeverReachesTheFile(t *testing.T) {
+	l := create(t, Options{Secrets: NewSecrets()})
+	const ordinary = `"key":"SHOP-1041","token":"ETH","pin":13,"max_tokens":40960,"object_key":"reports/2027"`
+	want := add(l, protocol.Frame{From: protocol.Client, Data: []byte(
+		`{"params":{"arguments":{"db":{"password":"CNRY"},"apiKey":"CANARY-1","otp":482917,"to":"postgres://app:CANARY-2@db/x","q":"ghp_CANARY0123456789abcd",` + ordinary + `}}}`)},
+		protocol.Frame{From: protocol.Server, Channel: protocol.Stderr, Data: []byte("using CANARY-1")})
+	holds(t, l, want)
+	l.Flush()
+	file := contents(t, l.Status().Path)
+	if strings.Contains(file, "CANARY") || strings.Contains(file, "CNRY") || strings.Contains(file, ":482917,") || !strings.Contains(file, ordinary) {
+		t.Errorf("the file is %s", file)
 	}
 }

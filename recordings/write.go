@@ -151,9 +151,12 @@ func (l *Log) Append(frame protocol.Frame) {
 // conceal returns a frame as it is to be written, and the flags that bring the original back.
 func (l *Log) conceal(frame *protocol.Frame) (protocol.Frame, flags) {
 	frame.Valid = frame.Channel != protocol.Stderr && (frame.Valid || protocol.Valid(frame.Data))
+	if frame.Valid && frame.From == protocol.Client && frame.Channel == protocol.Wire {
+		l.secrets.LearnSent(frame.Data)
+	}
 	stored := *frame
 	var changed bool
-	if stored.Data, changed = l.secrets.mask(frame.Data, syntaxOf(*frame)); !changed {
+	if stored.Data, changed = l.secrets.mask(frame.Data, syntaxOf(*frame)); !changed || isAboutConnecting(frame) {
 		return stored, 0
 	}
 	// Restoring misfires on a frame that already held a placeholder, or that masking turned into JSON.
@@ -162,6 +165,19 @@ func (l *Log) conceal(frame *protocol.Frame) (protocol.Frame, flags) {
 		return stored, held | opaque
 	}
 	return stored, masked | opaque
+}
+
+// isAboutConnecting reports whether a frame is an account of a command, a URL or an HTTP exchange.
+// Nothing is ever sent from one, so it stays masked in the live session too, and off the screen.
+func isAboutConnecting(frame *protocol.Frame) bool {
+	if frame.Channel != protocol.Meta {
+		return false
+	}
+	switch frame.Event().(type) {
+	case protocol.Start, protocol.Exit, protocol.Step, protocol.Notice, protocol.HTTPRequest, protocol.HTTPResponse:
+		return true
+	}
+	return false
 }
 
 // Flush hands what is buffered to the operating system, after which it survives the process.

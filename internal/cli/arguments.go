@@ -30,14 +30,15 @@ func (g *arguments) addFlags(cmd *cobra.Command) {
 // read checks all that can be checked before a server is started.
 func (g *arguments) read(a *app, cmd *cobra.Command) (err error) {
 	for _, pair := range g.pairs {
-		if key, _, ok := strings.Cut(pair, "="); !ok || key == "" {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
 			return usageError(cmd, "--arg takes KEY=VALUE; for a JSON object, use --args")
 		}
 		if err := refusePlaceholders("--arg", []byte(pair)); err != nil {
 			return err
 		}
+		a.secrets.LearnSent(protocol.Object(protocol.M(key, protocol.String(value))))
 	}
-	a.secrets.LearnEnv(g.pairs)
 	if !cmd.Flags().Changed("args") {
 		return nil
 	}
@@ -125,6 +126,6 @@ func (a *app) readJSON(flag, given string) (protocol.JSON, error) {
 		return nil, fmt.Errorf("%s is not valid JSON: %w%s", place, err, advice)
 	}
 	value = value.Compact()
-	a.secrets.LearnArgs([]string{string(value)})
+	a.secrets.LearnSent(value)
 	return value, refusePlaceholders(flag, value)
 }

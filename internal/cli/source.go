@@ -65,7 +65,13 @@ func (a *app) history(s server) *config.History {
 		dir, _ := filepath.Abs(s.Dir)
 		identity = fmt.Sprint(dir, " ", a.describe(s.Launch))
 	}
-	return config.OpenHistory(a.folders, a.secrets.MaskText(identity), a.secrets.Mask)
+	return config.OpenHistory(a.folders, a.secrets.MaskText(identity), func(value []byte) []byte {
+		// A form's arguments may be kept before their request has been recorded.
+		if protocol.Valid(value) {
+			a.secrets.LearnSent(value)
+		}
+		return a.secrets.Mask(value)
+	})
 }
 
 func (a *app) recent(s server) config.Recent {

@@ -50,3 +50,15 @@ func TestLogFollowsALiveRecordingAndOutlastsAKill(t *testing.T) {
 		u.Run("log", file).Exits(0).Prints("-> initialize", "-> tools/call slow", "first")
 	}
 }
+
+func TestTheInspectorsOtherExportsAreNamed(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	for _, entry := range []string{
+		`{"timestamp":"2027-01-02T12:52:04.229Z","message":"starting"}`,
+		`{"receivedAt":"2027-01-02T12:52:04.229Z","params":{"level":"info"}}`,
+		`{"id":"1","timestamp":"2027-01-02T12:52:04.229Z","method":"POST","url":"http://localhost/mcp"}`,
+	} {
+		u.Run("log", u.WriteFile("export.json", "[\n  "+entry+"\n]")).Exits(2).Says("export the Protocol tab")
+	}
+}
