@@ -85,6 +85,10 @@ type Start struct {
 	CleanEnv bool     `json:"cleanEnv,omitzero"`
 	PID      int      `json:"pid,omitzero"`
 	URL      string   `json:"url,omitempty"`
+	// CA, Cert and Key name the TLS files that were given.
+	CA   string `json:"caFile,omitempty"`
+	Cert string `json:"certFile,omitempty"`
+	Key  string `json:"keyFile,omitempty"`
 	// Tapped means that the client is a host's, not ours.
 	Tapped bool `json:"tapped,omitzero"`
 }

@@ -24,6 +24,8 @@ type Step struct {
 	Detail string `json:"detail,omitempty"`
 	// Hint says what to try after a failure.
 	Hint string `json:"hint,omitempty"`
+	// Transport is set by the step that finds it to be another than the Start gave.
+	Transport string `json:"transport,omitempty"`
 }
 
 func (Step) EventType() string { return "step" }

@@ -195,6 +195,7 @@ func (u *Update) foldEvent() {
 	case protocol.Step:
 		u.Entry.Failed = event.Failed
 		conn.Steps = append(conn.Steps, event)
+		conn.Start.Transport = cmp.Or(event.Transport, conn.Start.Transport)
 	case protocol.HTTPResponse:
 		if u.Call != nil && u.Call.From == protocol.Server {
 			delete(conn.exchanges, u.Frame.Exchange)

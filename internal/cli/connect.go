@@ -67,7 +67,7 @@ func (a *app) http(s server) (transport.HTTP, error) {
 	header, err := parseHeaders(s.Headers)
 	return transport.HTTP{
 		URL: s.URL, Header: header, Kind: kinds[s.Transport],
-		CAFile: a.flags.ca, CertFile: a.flags.cert, KeyFile: a.flags.key,
+		CAFile: s.CA, CertFile: s.Cert, KeyFile: s.Key,
 		UserAgent: "mcploupe/" + version(), LearnSecret: a.secrets.Learn,
 	}, err
 }

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"golang.org/x/net/http/httpguts"
 
 	"mcploupe/internal/config"
+	"mcploupe/protocol/transport"
 	"mcploupe/recordings"
 )
 
@@ -85,10 +87,8 @@ func (f *sharedFlags) applyToRemote(launch *config.Launch) error {
 		}
 		launch.Transport = strings.TrimPrefix(f.transport, "auto")
 	}
-	for _, file := range []string{f.ca, f.cert, f.key} {
-		if file != "" && !isFile(file) {
-			return fmt.Errorf("%s: there is no such file for --ca, --cert or --key", file)
-		}
+	if err := f.applyCertificates(launch); err != nil {
+		return err
 	}
 	given, err := parseHeaders(f.headers)
 	if err != nil {
@@ -99,6 +99,25 @@ func (f *sharedFlags) applyToRemote(launch *config.Launch) error {
 		return given.Values(name) != nil
 	}), f.headers...)
 	return nil
+}
+
+// applyCertificates leaves whole paths in a launch, which then holds as a recent target in any folder.
+func (f *sharedFlags) applyCertificates(launch *config.Launch) (err error) {
+	if f.cert != "" {
+		launch.Key = ""
+	}
+	for file, given := range map[*string]string{&launch.CA: f.ca, &launch.Cert: f.cert, &launch.Key: f.key} {
+		if given != "" {
+			if *file, err = filepath.Abs(given); err != nil {
+				return err
+			}
+		}
+	}
+	err = transport.HTTP{CAFile: launch.CA, CertFile: launch.Cert, KeyFile: launch.Key}.CheckFiles()
+	if hint := transport.Hint(err); hint != "" {
+		return errors.New(err.Error() + ". " + hint)
+	}
+	return err
 }
 
 // parseHeaders reads "Name: value" lines. Its errors never quote one, since it may be a credential.
@@ -132,6 +151,12 @@ func (a *app) learnSecrets(launch config.Launch) error {
 	a.secrets.LearnEnv(os.Environ())
 	a.secrets.LearnArgs(launch.Command)
 	a.secrets.LearnHeader(header)
+	for _, line := range launch.Headers {
+		// A short value is masked only after its name, which the recent targets keep as it was typed.
+		name, _, _ := strings.Cut(line, ":")
+		name = strings.TrimSpace(name)
+		transport.LearnHeaders(http.Header{name: header.Values(name)}, func(_, value string) { a.secrets.Learn(name, value) })
+	}
 	a.secrets.LearnURL(launch.URL)
 	a.secrets.LearnEnv(a.flags.meta)
 	return nil

@@ -98,11 +98,11 @@ func (a *app) loginTarget(s server) string {
 	if s.name != "" {
 		words = []string{s.name}
 	}
-	if a.flags.config != "" {
-		words = append(words, "--config", a.flags.config)
-	}
-	if id := a.flags.signIn.id; id != "" {
-		words = append(words, "--client-id", id)
+	f := &a.flags
+	for _, flag := range [][2]string{{"--config", f.config}, {"--ca", f.ca}, {"--cert", f.cert}, {"--key", f.key}, {"--client-id", f.signIn.id}} {
+		if flag[1] != "" {
+			words = append(words, flag[:]...)
+		}
 	}
 	return a.describe(config.Launch{Command: words})
 }

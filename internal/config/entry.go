@@ -23,6 +23,10 @@ type Launch struct {
 	// Headers holds "Name: value" lines.
 	Headers []string `json:"headers,omitempty"`
 	OAuth   OAuth    `json:"-"`
+	// CA, Cert and Key are the paths of PEM files: authorities to trust, a client certificate and its key.
+	CA   string `json:"caFile,omitempty"`
+	Cert string `json:"certFile,omitempty"`
+	Key  string `json:"keyFile,omitempty"`
 
 	// Protocol is a pinned revision, or empty to find out.
 	Protocol protocol.Revision `json:"protocol,omitempty"`
@@ -68,6 +72,9 @@ func readEntry(from source, entry node) Server {
 	launch := &server.Written
 	f.process(entry, launch, &server.extras)
 	f.remote(entry, launch, &server.extras)
+	if from.host.id == ownHost {
+		launch.CA, launch.Cert, launch.Key = f.text(entry.get("ca")), f.text(entry.get("cert")), f.text(entry.get("key"))
+	}
 	f.choose(entry, launch)
 	f.session(entry, launch, from.host.id == ownHost)
 	enabled := entry.get("enabled")

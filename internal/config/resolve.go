@@ -136,6 +136,11 @@ func (e *expander) completeRemote(launch *Launch, more extras) {
 	if !IsURL(launch.URL) && e.err == nil {
 		e.err = errors.New(strings.Join(append([]string{"the url is not an http:// or https:// address"}, e.warnings...), "; "))
 	}
+	for _, file := range []*string{&launch.CA, &launch.Cert, &launch.Key} {
+		if *file != "" {
+			*file = absolute(e.expand(*file), e.source.root)
+		}
+	}
 	for _, pair := range more.headerVariables {
 		header, name, _ := strings.Cut(pair, "=")
 		if value := e.variable(name, ""); value != "" {

@@ -77,7 +77,7 @@ func LoadSettings(folders Folders) (Settings, error) {
 	servers := f.table(root.get("servers"))
 	for name, entry := range servers.Members() {
 		settings.Warnings = append(settings.Warnings, servers.child(name, entry).unknownKeys(
-			"command", "args", "cwd", "env", "env_file", "url", "transport", "headers",
+			"command", "args", "cwd", "env", "env_file", "url", "transport", "headers", "ca", "cert", "key",
 			"protocol", "timeout", "roots", "oauth", "disabled")...)
 	}
 	return settings, errors.Join(f.problems...)

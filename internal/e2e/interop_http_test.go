@@ -41,6 +41,9 @@ func TestInteropEverythingOverHTTP(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			url := test.start(t)
 			recordedRun(t, []string{"call", "echo", "--arg", "message=héllo", url}, test.recorded...).Prints("héllo")
+			u := newUser(t)
+			u.Run("list", "tools", url).Exits(0)
+			u.Run("share", "-o", "-", "--markdown").Exits(0).Prints("**Transport:** `" + test.flag + "`")
 			recordedRun(t, []string{"list", "prompts", "--transport", test.flag, "--protocol", "2024-11-05", url}).Prints("simple-prompt")
 			recordedRun(t, []string{"call", "trigger-long-running-operation", "--args", `{"duration":0.2,"steps":2}`, url}, "notifications/progress")
 			recordedRun(t, []string{"call", "get-roots-list", "--root", "file:///shop", url}, "roots/list").Prints("file:///shop")

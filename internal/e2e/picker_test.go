@@ -1,11 +1,14 @@
 package e2e
 
 import (
+	"encoding/pem"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"mcploupe/internal/demo"
 	"mcploupe/internal/e2e/script"
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
@@ -80,4 +83,16 @@ func TestSwitchingWithATaskRunningAsksFirst(t *testing.T) {
 	t.Parallel()
 	s := newUser(t).Open("demo").WaitFor("list_orders").openItem("restock").Press("ctrl+u").Type("300").Press("enter").WaitFor("1 task")
 	s.Press("O").WaitFor("Switch with 1 task running?").Press("y").WaitFor("What do you want to inspect?")
+}
+
+func TestAPrivateAuthorityStaysWithAConfiguredServerAndARecentTarget(t *testing.T) {
+	t.Parallel()
+	u, server := newUser(t), httptest.NewTLSServer(demo.Handler(demo.Options{}))
+	defer server.Close()
+	authority := u.WriteFile("ca.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))
+	u.Open("--ca", "ca.pem", server.URL).WaitFor("get_order").Press("q").WaitExit()
+	u.Open().WaitFor("recent", "recording").Press("enter").WaitFor("get_order").Press("q").WaitExit()
+
+	file := u.WriteFile("own.toml", "[servers.office]\nurl = '"+server.URL+"'\nca = '"+authority+"'\n")
+	u.Run("list", "tools", "office", "--config", file).Exits(0).Prints("get_order")
 }

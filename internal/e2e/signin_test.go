@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -212,4 +213,30 @@ func TestTheInspectorSignsInAndOut(t *testing.T) {
 	s.Paste("nonsense").Press("enter").WaitFor("that has no code").Paste(back).Press("enter").WaitGone("wants you to sign in").WaitFor("Signed in at")
 	s.Press("q").WaitExit()
 	holdsNoCredential(t, u, s.Output())
+}
+
+func TestATokenIsRenewedOutsideTheTimeout(t *testing.T) {
+	t.Parallel()
+	const timeout = 2 * time.Second
+	u, p := newUser(t), provider.Start(t, provider.Behaviour{Lifetime: 1})
+	logInByPaste(t, u, p.URL)
+	var slow sync.Once
+	p.Change(func(b *provider.Behaviour) {
+		b.Lifetime, b.Intercept = 0, func(_ http.ResponseWriter, r *http.Request) bool {
+			if strings.HasSuffix(r.URL.Path, "/token") {
+				slow.Do(func() { time.Sleep(timeout + timeout/4) })
+			}
+			return false
+		}
+	})
+	time.Sleep(time.Second) // the token's life
+	u.Run("list", "tools", "--timeout", timeout.String(), p.URL).Exits(0).Prints("get_order")
+}
+
+func TestACertificateFileThatCannotBeReadIsBadUsage(t *testing.T) {
+	t.Parallel()
+	u, p := newUser(t), provider.Start(t, provider.Behaviour{Open: true})
+	for _, flag := range []string{"--ca", "--cert"} {
+		u.Run("list", "tools", flag, u.WriteFile("not.pem", "text"), p.URL).Exits(2).Says("must be PEM")
+	}
 }

@@ -4,19 +4,26 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"mcploupe/protocol"
 )
 
-// Curl returns a shell command that repeats a logged request. message is the
+// Curl returns a shell command that repeats a request that was logged after start. message is the
 // client's frame of the same exchange, if it has one. A masked credential becomes
 // a shell variable, named after its header or field, without which the command does not run.
-func Curl(request protocol.HTTPRequest, message []byte) string {
+func Curl(start protocol.Start, request protocol.HTTPRequest, message []byte) string {
 	words := []string{"curl", "--include", "--no-buffer", "--globoff"}
+	for _, file := range [][2]string{{"--cacert", start.CA}, {"--cert", start.Cert}, {"--key", start.Key}} {
+		if file[1] != "" {
+			words = append(words, file[0], ShellQuote(file[1]))
+		}
+	}
 	if request.Method != http.MethodGet {
 		words = append(words, "-X", ShellQuote(request.Method))
 	}
@@ -31,31 +38,43 @@ func Curl(request protocol.HTTPRequest, message []byte) string {
 			} else if value == "" {
 				words = append(words, "-H", ShellQuote(name+";"))
 			} else {
-				words = append(words, "-H", ShellQuote(name+": "+value))
+				words = append(words, "-H", quoteMasked(name+": "+value))
 			}
 		}
 	}
 	if request.Body != "" {
 		words = append(words, "--data-raw", quoteMasked(request.Body))
 	} else if len(message) > 0 && request.Method == http.MethodPost {
-		words = append(words, "--data-raw", ShellQuote(string(message)))
+		words = append(words, "--data-raw", quoteMasked(string(message)))
 	}
 	return strings.Join(words, " ")
 }
 
-// quoteMasked quotes a URL or form, with a variable for each masked field.
+// maskedValue matches a masked field of a URL or form, or a recording's placeholder, and captures its name.
+var maskedValue = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`([\w.-]*)=(` + regexp.QuoteMeta(protocol.Masked) + `)|(\[secret:([\w.-]+)[\w.:-]*\])`)
+})
+
+// quoteMasked quotes text, with a variable for each masked value.
 func quoteMasked(text string) string {
 	var word string
 	for {
-		before, after, masked := strings.Cut(text, "="+protocol.Masked)
-		if !masked {
+		found := maskedValue().FindStringSubmatchIndex(text)
+		if found == nil {
 			if text == "" && word != "" {
 				return word
 			}
 			return word + ShellQuote(text)
 		}
-		word += ShellQuote(before+"=") + shellVariable(before[strings.LastIndexAny(before, "?&")+1:])
-		text = after
+		name, value := found[2:4], found[4:6]
+		if name[0] < 0 {
+			value, name = found[6:8], found[8:10]
+		}
+		if strings.HasSuffix(text[:value[1]], ":number]") && strings.HasSuffix(text[:value[0]], `"`) && strings.HasPrefix(text[value[1]:], `"`) {
+			value[0], value[1] = value[0]-1, value[1]+1 // It stands, with its quotes, for a number.
+		}
+		word += ShellQuote(text[:value[0]]) + shellVariable(text[name[0]:name[1]])
+		text = text[value[1]:]
 	}
 }
 

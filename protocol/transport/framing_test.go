@@ -134,19 +134,19 @@ func TestCurlCommandSurvivesAShell(t *testing.T) {
 		t.Skip("no bash")
 	}
 	body := "@{\"a\":\"it's $(echo no) `echo no` \x1b[2J \xe9 !\\\n\"}"
-	command := Curl(protocol.HTTPRequest{
+	command := Curl(protocol.Start{CA: "/my ca.pem", Cert: "/me.pem"}, protocol.HTTPRequest{
 		Method: "POST",
-		URL:    "http://localhost/mcp?a=[1]&token=" + protocol.Masked,
+		URL:    "http://localhost/[secret:url-path:url]?a=[1]&token=" + protocol.Masked,
 		Header: map[string][]string{"Authorization": {"Bearer " + protocol.Masked}, "Mcp-Name": {"a'; echo no"}, "Mcp-Param-Empty": {""}},
 	}, []byte(body))
 	if strings.ContainsAny(command, "\x1b\n") {
 		t.Errorf("control characters in %q", command)
 	}
-	output, err := exec.Command("bash", "-c", `MCP_AUTHORIZATION='t 1' MCP_TOKEN=t2; curl() { printf '%s\0' "$@"; }; `+command).Output()
+	output, err := exec.Command("bash", "-c", `MCP_AUTHORIZATION='t 1' MCP_TOKEN=t2 MCP_URL_PATH=mcp; curl() { printf '%s\0' "$@"; }; `+command).Output()
 	if err != nil {
 		t.Fatal(err)
 	}
 	wantLines(t, strings.Split(string(bytes.TrimSuffix(output, []byte{0})), "\x00")[3:],
-		"-X", "POST", "--url", "http://localhost/mcp?a=[1]&token=t2", "-H", "Authorization: Bearer t 1",
+		"--cacert", "/my ca.pem", "--cert", "/me.pem", "-X", "POST", "--url", "http://localhost/mcp?a=[1]&token=t2", "-H", "Authorization: Bearer t 1",
 		"-H", "Mcp-Name: a'; echo no", "-H", "Mcp-Param-Empty;", "--data-raw", body)
 }

@@ -50,7 +50,7 @@ type HTTP struct {
 
 // Dial checks the settings and returns an *HTTPConn. Nothing is sent until the first message.
 func (h HTTP) Dial(_ context.Context, sink Sink) (Conn, error) {
-	start := protocol.Start{Transport: "http"}
+	start := protocol.Start{Transport: "http", CA: h.CAFile, Cert: h.CertFile, Key: h.KeyFile}
 	if h.Kind == SSE {
 		start.Transport = "sse"
 	}

@@ -83,6 +83,8 @@ func (e *StatusError) Advice() string {
 		return "The credentials lack a permission, or the server does not allow this Host or Origin."
 	case e.Status == http.StatusNotFound, e.Status == http.StatusMethodNotAllowed, e.Status < 300:
 		return "This does not look like an MCP endpoint. Check the path: it is often /mcp, or /sse on older servers."
+	case e.Status == http.StatusMisdirectedRequest:
+		return "The server does not allow this Host. Add it to the server's allowed hosts, or send another with -H 'Host: NAME'."
 	case e.Status == http.StatusProxyAuthRequired:
 		return "Put the proxy's user and password in HTTPS_PROXY or HTTP_PROXY."
 	case e.Status == http.StatusTooManyRequests:

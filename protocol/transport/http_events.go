@@ -62,7 +62,7 @@ func (c *HTTPConn) runEvents(events *eventSession, signingIn func(bool)) {
 			hangUp()
 			return
 		}
-		c.accepted(response, "HTTP+SSE")
+		c.accepted(response, SSE)
 		close(events.ready)
 	}
 	_ = s.read(response.Body)

@@ -263,7 +263,7 @@ func (p *post) isReply(id protocol.JSON) bool {
 // deliverFrom is deliver for the body of a successful response.
 func (p *post) deliverFrom(response *http.Response, payload Payload) {
 	if !p.conn.reached.Load() && (payload.Oversize != nil || protocol.Parse(payload.Data).Type >= protocol.Request) {
-		p.conn.accepted(response, "Streamable HTTP")
+		p.conn.accepted(response, Streamable)
 	}
 	p.deliver(payload)
 }

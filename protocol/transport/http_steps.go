@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io"
 	"net"
 	"net/http"
 	"net/http/httptrace"
@@ -96,6 +97,9 @@ func (c *HTTPConn) explain(request *http.Request, trace *connectTrace, err error
 		trace.mu.Unlock()
 	}
 	failure := &Failure{Reason: err.Error() + via, Hint: networkHint(err, stage)}
+	if errors.Is(err, io.EOF) {
+		failure.Reason = "the connection was closed with no response" + via
+	}
 	if via != "" {
 		failure.Hint += " Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY too."
 	}
@@ -121,10 +125,16 @@ func (c *HTTPConn) failStep(name string, err error) error {
 }
 
 // accepted notes a response that an MCP server has given.
-func (c *HTTPConn) accepted(response *http.Response, transport string) {
-	if c.reached.CompareAndSwap(false, true) {
-		c.passStep(stepStatus, fmt.Sprintf("%s, %s over %s", response.Status, transport, response.Proto))
+func (c *HTTPConn) accepted(response *http.Response, kind Kind) {
+	if !c.reached.CompareAndSwap(false, true) {
+		return
 	}
+	step, title := protocol.Step{Phase: protocol.PhaseConnect, Name: stepStatus}, "Streamable HTTP"
+	if kind == SSE {
+		step.Transport, title = "sse", "HTTP+SSE"
+	}
+	step.Detail = fmt.Sprintf("%s, %s over %s", response.Status, title, response.Proto)
+	c.journal.Event(step)
 }
 
 func networkHint(err error, stage string) string {
@@ -149,6 +159,8 @@ func networkHint(err error, stage string) string {
 	switch text := err.Error(); {
 	case strings.Contains(text, "remote error: tls"):
 		return "The server ended the TLS handshake. It may want a client certificate: give one with --cert FILE and --key FILE."
+	case text == http.StatusText(http.StatusProxyAuthRequired):
+		return "The proxy wants a user and password in its URL."
 	case strings.Contains(text, "refused"):
 		return "Nothing is listening there. Check that the server is running, and its port."
 	case stage == stepStatus:

@@ -26,6 +26,11 @@ func (m masker) note(name, value string) {
 	}
 }
 
+// LearnHeaders tells learn of each credential among the headers that a user configured, before any is sent.
+func LearnHeaders(configured http.Header, learn func(name, value string)) {
+	masker{configured: canonical(configured), learn: learn}.header(canonical(configured))
+}
+
 // secretHeader judges a canonical name. Nothing tells what a header that the
 // user added holds, so it counts as secret unless it is a standard one.
 func (m masker) secretHeader(name string) bool {

@@ -35,6 +35,15 @@ func (h HTTP) newTransport() (*http.Transport, error) {
 	}, nil
 }
 
+// CheckFiles reports what is wrong with the certificate files, before any connection is made.
+func (h HTTP) CheckFiles() error {
+	if h.CAFile+h.CertFile+h.KeyFile == "" {
+		return nil
+	}
+	_, err := h.tlsConfig()
+	return err
+}
+
 func (h HTTP) tlsConfig() (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if h.CAFile != "" {

@@ -10,6 +10,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
+	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/pager"
 )
@@ -85,9 +86,10 @@ func (d *detail) copyCurl() tea.Cmd {
 		return views.Warn("The request is not loaded yet: press enter to read it, then copy it")
 	}
 	var request *protocol.HTTPRequest
+	var conn uint32
 	for frame, event := range shown.events {
 		if found, ok := event.(protocol.HTTPRequest); ok && (request == nil || frame.Seq == shown.seq) {
-			request = &found
+			request, conn = &found, frame.Conn
 		}
 	}
 	if request == nil {
@@ -114,7 +116,19 @@ func (d *detail) copyCurl() tea.Cmd {
 			}
 			message = logged.Data
 		}
-		command := transport.Curl(*request, message)
+		var start protocol.Start
+		w.Session.Read(func(state *session.State) {
+			if connection := state.Connection(conn); connection != nil {
+				start = connection.Start
+			}
+		})
+		request.URL = w.Secrets.MaskText(request.URL)
+		for _, values := range request.Header {
+			for i, value := range values {
+				values[i] = w.Secrets.MaskText(value)
+			}
+		}
+		command := transport.Curl(start, *request, w.Secrets.Mask(message))
 		return views.Apply(pager.CopyAction("the curl command", func() []byte { return []byte(command) }).Run)
 	}
 }

@@ -1,0 +1,34 @@
+package e2e
+
+import (
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"mcploupe/internal/demo"
+	"mcploupe/internal/e2e/script"
+	"mcploupe/protocol"
+)
+
+func TestATargetsCredentialsReachNeitherTrafficNorTheRecentTargets(t *testing.T) {
+	t.Parallel()
+	u, server := newUser(t), httptest.NewServer(demo.Handler(demo.Options{}))
+	defer server.Close()
+	s := u.OpenSized(160, 40, "-H", "x-shop: CANARY-header", "-H", "x-team: CANARY", server.URL+"/mcp?api_key=CANARY-query")
+	s.WaitFor("get_order").Press("4", "g").WaitFor("connecting to", "api_key=[secret:api_key]").Press("q").WaitExit()
+	holdsNoCredential(t, u, s.Output())
+}
+
+func TestAPasswordInAToolsFormIsNeitherRecordedNorRemembered(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	server := target(script.New(protocol.Rev20251125).
+		Tools(`{"name":"enter","inputSchema":{"type":"object","properties":{"password":{"type":"string"},"door":{"type":"string"}}}}`).
+		On("tools/call enter", script.Text("welcome")).Command(t))
+	s := u.Open(server...).WaitFor("password").Press("enter").Type("CANARY-1").Press("tab").Type("north").Press("enter")
+	s.WaitFor("welcome").Press("q").WaitExit()
+	holdsNoCredential(t, u)
+	if s = u.Open(server...).WaitFor("north"); strings.Contains(s.Output(), "[secret:") {
+		t.Error("the form offers a placeholder as if it were the password")
+	}
+}
