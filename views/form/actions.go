@@ -44,7 +44,7 @@ func (f *Form) Actions() []views.Action {
 		actions = append(actions, f.rowActions()...)
 		actions = append(actions, action("Edit the arguments as JSON", "json", f.toggleRaw, "ctrl+r"))
 	}
-	undo := action("Undo a removal, reset or outside edit", "", f.undo, "ctrl+z")
+	undo := action("Undo a removal, replacement, reset or outside edit", "", f.undo, "ctrl+z")
 	undo.Unavailable = views.Unless(len(f.history) > 0, "Nothing to undo")
 	return append(actions,
 		action("Preview exactly what will be sent", "preview", f.showPreview, "ctrl+v", "f3"),

@@ -98,6 +98,9 @@ func (f *Form) typeOn(n *node, msg tea.Msg) tea.Cmd {
 
 // edit gives a message to the box that has the cursor.
 func (f *Form) edit(msg tea.Msg) tea.Cmd {
+	if f.box().Selected() && typed(msg) != "" {
+		f.remember()
+	}
 	if key, ok := msg.(tea.KeyPressMsg); ok && key.Code == tea.KeyEnter && f.mode == fields || !f.box().Update(msg) {
 		return nil
 	}
@@ -114,7 +117,7 @@ func (f *Form) edited() tea.Cmd {
 		f.rename(n, f.line.Value())
 		return f.changed()
 	}
-	n.write(f.box().Value())
+	f.write(n, f.box().Value())
 	return tea.Batch(f.changed(), f.suggest(completionPause))
 }
 
@@ -288,7 +291,7 @@ func (f *Form) click(at views.Click) tea.Cmd {
 }
 
 func (f *Form) openEditor() tea.Cmd {
-	if n := f.current(); f.mode == fields && n != nil && n.is(schema.Text, schema.Any) && !f.onName {
+	if n := f.current(); f.mode == fields && n != nil && n.is(schema.Text, schema.Any) && !f.onName && !f.masked(n) {
 		extension := ".txt"
 		if n.is(schema.Any) {
 			extension = ".json"
@@ -312,7 +315,7 @@ func (f *Form) takeText(n *node, text string) tea.Cmd {
 		return nil
 	}
 	f.remember()
-	n.write(text)
+	f.write(n, text)
 	f.moveTo(f.cursor)
 	return f.changed()
 }

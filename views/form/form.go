@@ -83,6 +83,10 @@ type Form struct {
 	judging, slow                    bool
 	// attempted is true once a submit was refused, from when untouched fields show their problems too.
 	attempted bool
+	// round counts submits, from 1, and submitted is the version that was last sent.
+	round, submitted int
+	// hidden holds the secrets that the raw JSON shows only as stand-ins.
+	hidden map[string]protocol.JSON
 }
 
 // New makes a form. Any schema will do: what cannot be understood is edited as JSON.
@@ -94,7 +98,7 @@ func New(theme *views.Theme, definition protocol.JSON, options Options) *Form {
 	if field.Kind == schema.Any || field.Kind == schema.Never {
 		field = schema.Root(protocol.JSON(`{"type":"object"}`))
 	}
-	f := &Form{theme: theme, options: options, schemaSize: len(definition), root: &node{field: field}}
+	f := &Form{theme: theme, options: options, schemaSize: len(definition), root: &node{field: field}, round: 1, hidden: map[string]protocol.JSON{}}
 	f.compile = sync.OnceValues(func() (*schema.Validator, error) {
 		if options.AssertFormats {
 			return schema.Compile(definition, schema.AssertFormats)
@@ -112,6 +116,20 @@ func (f *Form) SetFocused(focused bool) {
 	}
 }
 
+// Begin readies a form that has just been sent for new values, from its first field on. Unsent work stays as it was left.
+func (f *Form) Begin() {
+	if f.mode == fields && f.submitted == f.version {
+		f.moveTo(f.firstStop(0))
+	}
+}
+
+// Amend drops the selection, so that typing adds to the current field.
+func (f *Form) Amend() {
+	if box := f.box(); box.Selected() {
+		box.SetCursor(len(box.Value()))
+	}
+}
+
 // SetValue replaces the content exactly, or with the schema's defaults if value is nil.
 // Text that is not JSON is opened in the raw box.
 func (f *Form) SetValue(value protocol.JSON) {
@@ -122,7 +140,7 @@ func (f *Form) SetValue(value protocol.JSON) {
 		f.root.blank()
 		f.root.seed()
 	} else {
-		f.root.load(checked.Compact())
+		f.root.load(f.unmask(checked.Compact()))
 	}
 	f.root.unfold()
 	f.arrange()
@@ -132,7 +150,7 @@ func (f *Form) SetValue(value protocol.JSON) {
 	if len(value) > 0 && err != nil {
 		f.showRaw(string(value))
 	} else if wasRaw {
-		f.showRaw(string(f.read().value.Indent()))
+		f.showRaw(f.maskedText(f.read().value))
 	}
 }
 
@@ -171,7 +189,7 @@ func (f *Form) read() reading {
 	if err != nil {
 		return reading{err: fmt.Errorf("not valid JSON: %w", err)}
 	}
-	return reading{value: value.Compact()}
+	return reading{value: f.unmask(value.Compact())}
 }
 
 // changed follows every edit.
@@ -224,6 +242,9 @@ func (f *Form) submit(anyway bool) tea.Cmd {
 	f.judgeNow(r)
 	if r.err == nil && (len(f.verdict.problems) == 0 || anyway && f.refused == f.version) {
 		f.attempted, f.preview = false, nil
+		if f.round, f.submitted = f.round+1, f.version; f.mode == fields {
+			f.moveTo(f.cursor)
+		}
 		return f.options.Submit(r.value)
 	}
 	f.attempted, f.refused, f.preview = true, f.version, nil

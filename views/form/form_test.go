@@ -151,7 +151,7 @@ func TestKeysSendExactlyWhatWasEntered(t *testing.T) {
 		{"big integers keep their digits", integer, "'9223372036854775807", `{"k":9223372036854775807}`},
 		{"true takes any JSON and false nothing", booleans, `'{"a":[1]} down 'x`, `{"v":{"a":[1]}}`},
 		{"a tuple has places", tuple, "'1 tab '2.5", `{"xy":[1,2.5]}`},
-		{"arrays of objects grow", order, "'A ctrl+n 'B tab '0", `{"items":[{"sku":"A","qty":1},{"sku":"B","qty":10}]}`},
+		{"arrays of objects grow", order, "'A ctrl+n 'B tab '0", `{"items":[{"sku":"A","qty":1},{"sku":"B","qty":0}]}`},
 		{"maps take names", labels, "ctrl+n 'a tab '1 ctrl+n 'b enter '2 ctrl+n enter", `{"labels":{"a":1,"b":2}}`},
 		{"a map's name can be changed", labels, "'a tab '1 shift+tab 'b tab", `{"labels":{"ab":1}}`},
 		{"a union of types is chosen", either, "right right '7 tab 'false", `{"id":7,"on":false}`},
@@ -169,7 +169,7 @@ func TestInvalidArgumentsGoOnlyOnPurpose(t *testing.T) {
 	d.keys("ctrl+s").wantSent(t)
 	d.wantShown(t, "Not sent (ctrl+s sends it anyway): k must be at least 1")
 	d.keys("enter enter").wantSent(t)
-	d.keys("ctrl+s 'x enter ctrl+s").wantSent(t, `{"k":0}`, `{"k":"0x"}`)
+	d.keys("ctrl+s 'x enter ctrl+s").wantSent(t, `{"k":0}`, `{"k":"x"}`)
 }
 
 func TestRefusalGoesToTheProblem(t *testing.T) {
@@ -199,7 +199,7 @@ func TestRawJSONAndBackLosesNothing(t *testing.T) {
 	d := drive(optionals, Options{}).keys("ctrl+r")
 	d.area.SetValue("")
 	d.run(views.Dispatch(d, tea.PasteMsg{Content: odd}))
-	d.keys("ctrl+r 'b ctrl+r ctrl+r enter ctrl+s").wantSent(t, strings.Replace(odd, `"a"`, `"ab"`, 1))
+	d.keys("ctrl+r right 'b ctrl+r ctrl+r enter ctrl+s").wantSent(t, strings.Replace(odd, `"a"`, `"ab"`, 1))
 }
 
 func TestTextInAnotherEncodingIsNotSentSilently(t *testing.T) {
@@ -268,7 +268,7 @@ func TestOnlyTheLatestTextIsCompleted(t *testing.T) {
 			t.Errorf("asked %q", asked)
 		}
 		d.keys("down down enter enter").wantSent(t, `{"to":"z","from":"abc2"}`)
-		d.keys("'d enter").wantSent(t, `{"to":"z","from":"abc2"}`, `{"to":"z","from":"abc2d"}`)
+		d.keys("right 'd enter").wantSent(t, `{"to":"z","from":"abc2"}`, `{"to":"z","from":"abc2d"}`)
 	})
 }
 

@@ -48,6 +48,8 @@ type node struct {
 	// and implied, if it is set only because something below it is given.
 	edited, given, implied bool
 
+	// round is the form's round in which the text was typed, or 0 if it was filled in.
+	round int
 	text  string
 	picks []int // indexes of the field's options, or of its branches
 

@@ -133,7 +133,7 @@ func (f *Form) accept() tea.Cmd {
 	switch {
 	case n.typed():
 		f.box().SetValue(p.labels[index])
-		n.write(p.labels[index])
+		f.write(n, p.labels[index])
 	case !n.is(schema.Checklist) || !p.toggled && !slices.Contains(n.picks, index):
 		n.pick(index)
 	}

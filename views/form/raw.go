@@ -10,6 +10,34 @@ import (
 
 const longestHistory = 50
 
+// standIn takes a secret's place in JSON that is shown.
+const standIn = `"********"`
+
+// mask puts the stand-in for each secret member, and keeps the secret for unmask.
+func (f *Form) mask(value protocol.JSON) protocol.JSON {
+	for _, n := range f.root.children {
+		if f.options.Secret == nil || !f.options.Secret(n.field) {
+			continue
+		}
+		if secret := value.Get(n.name); secret.Exists() && !secret.Is("") {
+			f.hidden[n.name], value = secret, value.With(n.name, protocol.JSON(standIn))
+		}
+	}
+	return value
+}
+
+func (f *Form) maskedText(value protocol.JSON) string { return string(f.mask(value).Indent()) }
+
+// unmask gives back each secret whose stand-in was left alone.
+func (f *Form) unmask(value protocol.JSON) protocol.JSON {
+	for name, secret := range f.hidden {
+		if string(value.Get(name)) == standIn {
+			value = value.With(name, secret)
+		}
+	}
+	return value
+}
+
 // snapshot is what undo goes back to.
 type snapshot struct {
 	text   protocol.JSON
@@ -21,7 +49,7 @@ func (f *Form) rawText() (string, error) {
 		return f.area.Value(), nil
 	}
 	r := f.read()
-	return string(r.value.Indent()), r.err
+	return f.maskedText(r.value), r.err
 }
 
 func (f *Form) showRaw(text string) {
@@ -37,7 +65,7 @@ func (f *Form) toggleRaw() tea.Cmd {
 		return f.refuse()
 	}
 	if f.mode == fields {
-		f.showRaw(string(r.value.Indent()))
+		f.showRaw(f.maskedText(r.value))
 		return f.changed()
 	}
 	f.mode = fields
@@ -62,7 +90,7 @@ func (f *Form) showPreview() tea.Cmd {
 	if err != nil {
 		return f.refuse()
 	}
-	if f.options.Preview != nil {
+	if value = f.mask(value); f.options.Preview != nil {
 		value = f.options.Preview(value)
 	}
 	f.closePopup()

@@ -120,8 +120,16 @@ func (f *Form) moveTo(index int) {
 	f.closePopup()
 	f.cursor, f.onName, f.option = max(min(index, len(f.rows)-1), 0), false, 0
 	if n := f.current(); n != nil {
-		f.box().SetValue(n.text)
+		if f.box().SetValue(n.text); n.round != f.round {
+			f.box().Select()
+		}
 	}
+}
+
+// write puts the user's own text in a node, where it is safe from being typed over until it has been sent.
+func (f *Form) write(n *node, text string) {
+	n.write(text)
+	n.round = f.round
 }
 
 // reveal opens what is above a node and puts the cursor on it.
@@ -149,6 +157,8 @@ type textBox interface {
 	Value() string
 	SetValue(string)
 	SetCursor(int)
+	Select()
+	Selected() bool
 	Insert(string)
 	Update(tea.Msg) bool
 }

@@ -40,7 +40,7 @@ func (a *Area) Update(msg tea.Msg) (changed bool) {
 		a.Move(msg.Rows)
 	case views.Click:
 		rows := a.rowsFrom(a.top, max(msg.Y, 0)+1)
-		a.cursor = a.offsetIn(rows[len(rows)-1], msg.X)
+		a.SetCursor(a.offsetIn(rows[len(rows)-1], msg.X))
 	case tea.KeyPressMsg:
 		switch msg.String() {
 		case "enter", "ctrl+j", "shift+enter", "alt+enter":
@@ -79,7 +79,7 @@ func (a *Area) Move(rows int) bool {
 	if to == from {
 		return false
 	}
-	a.cursor = a.offsetIn(to, a.goal)
+	a.SetCursor(a.offsetIn(to, a.goal))
 	a.goalFor = a.cursor + 1
 	return true
 }
@@ -115,7 +115,7 @@ func (a *Area) View(theme *views.Theme, width, height int, focused bool) []strin
 		var line strings.Builder
 		for at := row.start; at < row.end; {
 			cell := a.cellAt(at)
-			line.WriteString(cell.draw(theme, focused && at <= a.cursor && a.cursor < cell.end))
+			line.WriteString(cell.draw(theme, focused && at <= a.cursor && a.cursor < cell.end, focused && a.selected))
 			at = cell.end
 		}
 		lines = append(lines, line.String())

@@ -23,20 +23,28 @@ type buffer struct {
 	text   string
 	cursor int // in bytes
 	killed string
+	// selected means that what is typed or pasted next replaces the whole text.
+	selected bool
 }
 
 // Value returns the text exactly as it was set, typed or pasted.
 func (b *buffer) Value() string { return b.text }
 
 // SetValue replaces the text and puts the cursor at its end.
-func (b *buffer) SetValue(text string) { b.text, b.cursor = text, len(text) }
+func (b *buffer) SetValue(text string) { b.text, b.cursor, b.selected = text, len(text), false }
+
+// Select marks the whole text, so that typing or pasting replaces it. Any other edit or move drops the mark.
+func (b *buffer) Select() { b.cursor, b.selected = len(b.text), b.text != "" }
+
+// Selected reports whether the whole text is marked.
+func (b *buffer) Selected() bool { return b.selected }
 
 // Cursor returns the cursor's offset in bytes.
 func (b *buffer) Cursor() int { return b.cursor }
 
 // SetCursor moves the cursor to an offset in bytes.
 func (b *buffer) SetCursor(offset int) {
-	b.cursor = runeStart(b.text, max(min(offset, len(b.text)), 0))
+	b.cursor, b.selected = runeStart(b.text, max(min(offset, len(b.text)), 0)), false
 }
 
 // Insert types text at the cursor.
@@ -46,8 +54,16 @@ func (b *buffer) replace(from, to int, text string) bool {
 	if from == to && text == "" {
 		return false
 	}
-	b.text, b.cursor = b.text[:from]+text+b.text[to:], from+len(text)
+	b.text, b.cursor, b.selected = b.text[:from]+text+b.text[to:], from+len(text), false
 	return true
+}
+
+// enter takes typed or pasted text.
+func (b *buffer) enter(text string) bool {
+	if b.selected && text != "" {
+		return b.replace(0, len(b.text), text)
+	}
+	return b.replace(b.cursor, b.cursor, text)
 }
 
 func (b *buffer) kill(from, to int) bool {
@@ -62,11 +78,12 @@ func (b *buffer) edit(msg tea.Msg, multiline bool) (changed bool) {
 	switch msg := msg.(type) {
 	case tea.PasteMsg:
 		// Terminals send a pasted line break as a carriage return.
-		return b.replace(b.cursor, b.cursor, strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(msg.Content))
+		return b.enter(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(msg.Content))
 	case tea.KeyPressMsg:
 		if msg.Text != "" {
-			return b.replace(b.cursor, b.cursor, msg.Text)
+			return b.enter(msg.Text)
 		}
+		b.selected = false
 		return b.press(msg.String(), multiline)
 	}
 	return false
@@ -198,8 +215,10 @@ func cellAt(text string, at int) cell {
 	return cell{shown: shown, width: views.Width(shown), end: end, escaped: shown != cluster}
 }
 
-func (c cell) draw(theme *views.Theme, underCursor bool) string {
+func (c cell) draw(theme *views.Theme, underCursor, selected bool) string {
 	switch {
+	case selected:
+		return theme.Active.Render(c.shown)
 	case underCursor:
 		return theme.Cursor.Render(c.shown)
 	case c.escaped:
@@ -215,5 +234,5 @@ func placeholder(theme *views.Theme, hint string, width int, focused bool) strin
 		return views.Fit(theme, theme.Faint.Render(hint), width)
 	}
 	first := cellAt(hint, 0)
-	return views.Fit(theme, first.draw(theme, true)+theme.Faint.Render(hint[min(first.end, len(hint)):]), width)
+	return views.Fit(theme, first.draw(theme, true, false)+theme.Faint.Render(hint[min(first.end, len(hint)):]), width)
 }

@@ -50,7 +50,7 @@ func (l *Line) View(theme *views.Theme, width int, focused bool) string {
 		if used += cell.width; used > width && focused && at > l.cursor {
 			break
 		}
-		out.WriteString(cell.draw(theme, focused && at <= l.cursor && l.cursor < cell.end))
+		out.WriteString(cell.draw(theme, focused && at <= l.cursor && l.cursor < cell.end, focused && l.selected))
 		at = cell.end
 	}
 	return views.Fit(theme, out.String(), width)
