@@ -1,6 +1,7 @@
 package jsonview
 
 import (
+	"bytes"
 	"math"
 	"slices"
 	"strconv"
@@ -84,11 +85,19 @@ func (r row) Draw(l pager.Layout) string {
 	case r.inner != nil:
 		return views.Spaces(indent(l, n)) + theme.Faint.Render(theme.Vertical) + " " + r.inner.Draw(inside(l, n))
 	case r.closing:
-		return margin + theme.Muted.Render(string(t.data[n.end-1]))
+		return margin + theme.Muted.Render(string(t.data[n.end-1])) + r.comma(theme)
 	case n.name != nil:
 		margin += theme.JSONName.Render(preview(n.name, l.Width)) + theme.Muted.Render(":") + " "
 	}
 	return margin + r.drawValue(l, l.Width-views.Width(margin))
+}
+
+// comma follows a value as it does in the bytes, so that unfolded text taken from the screen is JSON.
+func (r row) comma(theme *views.Theme) string {
+	if bytes.HasPrefix(bytes.TrimLeft(r.tree.data[r.node.end:], " \t\r\n"), []byte(",")) {
+		return theme.Muted.Render(",")
+	}
+	return ""
 }
 
 func (r row) drawValue(l pager.Layout, room int) string {
@@ -99,7 +108,7 @@ func (r row) drawValue(l pager.Layout, room int) string {
 	case t.isContainer(n) && open:
 		return theme.Muted.Render(string(value[0]))
 	case t.isContainer(n) && isEmpty(value):
-		return theme.Muted.Render(string(value[0]) + string(value[len(value)-1]))
+		return theme.Muted.Render(string(value[0])+string(value[len(value)-1])) + r.comma(theme)
 	case t.isContainer(n):
 		unit := "item"
 		if value[0] == '{' {
@@ -107,7 +116,7 @@ func (r row) drawValue(l pager.Layout, room int) string {
 		}
 		return folded(views.Count(t.lastChild(n).child+1, unit)) + Inline(theme, value, room)
 	case !open && t.fits(l, n) && !holdsJSON(value):
-		return Inline(theme, value, room)
+		return Inline(theme, value, room) + r.comma(theme)
 	}
 	summary := views.Size(int64(len(value)))
 	size, isBlob := blobSize(value)

@@ -182,7 +182,7 @@ func (t *Tree) isOpen(l pager.Layout, n *node) bool {
 // fits reports whether a string or number is whole on its row.
 func (t *Tree) fits(l pager.Layout, n *node) bool {
 	room := l.Width - indent(l, n)
-	return views.Width(preview(t.data[n.start:n.end], room))+1 <= room
+	return views.Width(preview(t.data[n.start:n.end], room))+len(" ,") <= room
 }
 
 // content returns what an unfolded string or number holds.

@@ -29,7 +29,7 @@ func expect(t *testing.T, got, want string) {
 
 func TestShowsOrderDuplicatesAndDigitsAsSent(t *testing.T) {
 	_, d := open(t, ` {"z":9223372036854775807, "a":[1.10,{ }],"z":null} `)
-	expect(t, d.Screen(), "▸{\n   \"z\": 9223372036854775807\n   \"a\": [\n     1.10\n     {}\n   ]\n   \"z\": null\n }")
+	expect(t, d.Screen(), "▸{\n   \"z\": 9223372036854775807,\n   \"a\": [\n     1.10,\n     {}\n   ],\n   \"z\": null\n }")
 }
 
 func TestFolding(t *testing.T) {
@@ -101,7 +101,7 @@ func TestQuery(t *testing.T) {
 	for query, want := range map[string][]string{
 		".n":                                 {"9223372036854775807", "1 result"},
 		".n + 1":                             {"9223372036854775808"},
-		".o":                                 {"\"z\": 1.0\n   \"a\": 2"},
+		".o":                                 {"\"z\": 1.0,\n   \"a\": 2"},
 		".o[]":                               {"2 results"},
 		".o | .a = 5":                        {`"a": 5`},
 		"empty":                              {"0 results"},
