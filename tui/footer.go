@@ -52,11 +52,13 @@ func (m *model) footer() []string {
 func (m *model) hints() string {
 	const gap = "  "
 	var own, helping []string
+	hinted := map[string]bool{"": true}
 	for _, action := range usable(m.actions(), m.focused().Typing()) {
-		if action.Hint == "" || action.Unavailable != "" || len(action.Keys) == 0 {
+		if hinted[action.Hint] || action.Unavailable != "" || len(action.Keys) == 0 {
 			continue
 		}
-		hint := m.theme.Key.Render(keyName(action.Keys[0])) + " " + m.theme.Muted.Render(action.Hint)
+		hinted[action.Hint] = true
+		hint := m.theme.Key.Render(action.Keys[0]) + " " + m.theme.Muted.Render(action.Hint)
 		if action.Label == paletteLabel || action.Label == helpLabel {
 			helping = append(helping, gap+hint)
 		} else {
@@ -71,14 +73,6 @@ func (m *model) hints() string {
 		}
 	}
 	return views.Fit(m.theme, views.Fit(m.theme, strings.TrimSuffix(line, gap), max(room, 0))+ways, m.width)
-}
-
-// keyName is a key as the footer shows it, where room is short.
-func keyName(key string) string {
-	if letter, control := strings.CutPrefix(key, "ctrl+"); control && len(letter) == 1 {
-		return "^" + letter
-	}
-	return key
 }
 
 // usable returns the actions, each with only the keys that would run it now.

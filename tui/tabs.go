@@ -100,7 +100,9 @@ type density int
 const (
 	roomy density = iota
 	snug
-	// tight leaves the counts of tasks and findings to the header.
+	// lean leaves the counts of tasks and findings to the header.
+	lean
+	// tight also closes up the tabs that then have no count.
 	tight
 	uncounted
 	numbersOnly
@@ -130,7 +132,8 @@ func (m *model) tabLabel(index int, tab tab, fit density) string {
 	if fit < numbersOnly || current {
 		name = " " + tab.name
 	}
-	if tab.count != nil && (fit < tight || fit == tight && index < tabNamed(trafficTab)) {
+	isList := index < tabNamed(trafficTab)
+	if tab.count != nil && (fit < lean || fit <= tight && isList) {
 		if n := tab.count(m.workspace.seenBy(index).State); n > 0 {
 			count = " " + strconv.Itoa(n)
 		}
@@ -143,7 +146,7 @@ func (m *model) tabLabel(index int, tab tab, fit density) string {
 		return theme.Active.Render(" "+key+name+count+" ") + gap
 	case current:
 		return theme.Active.Render("["+key+name+count+"]") + gap
-	case fit != tight || count != "":
+	case fit != tight || isList:
 		gap += " "
 	}
 	return " " + theme.Accent.Render(key) + name + theme.Faint.Render(count) + gap

@@ -115,7 +115,7 @@ func TestResourcesAreReadSubscribedAndMadeFromTemplates(t *testing.T) {
 			s := u.Open(u.Demo("--protocol", string(revision))...).WaitFor("list_orders")
 			s.Press("2").WaitFor("orders://recent", "orders://order/{id}").Press("enter").WaitFor("Example Books")
 			s.Press("s").WaitFor("Subscribed to updates")
-			s.Press("1").openItem("create_order").Press("ctrl+r").WaitFor("^r fields").Press("ctrl+g", "ctrl+r")
+			s.Press("1").openItem("create_order").Press("ctrl+r").WaitFor("ctrl+r fields").Press("ctrl+g", "ctrl+r")
 			s.Type("Sample Shop").Press("down", "down", "down").Type("A-17").Press("enter").WaitFor("run 1")
 			s.Press("2").WaitFor("Updated on the server").Press("r").WaitFor("run 2").WaitGone("Updated on the server")
 			s.Press("s").WaitGone("Subscribed to updates")

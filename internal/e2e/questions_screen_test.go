@@ -18,9 +18,9 @@ import (
 
 // A dialog shows its buttons once it takes keys, so these tests wait for one of them.
 const (
-	formReady     = "^d Decline"
+	formReady     = "ctrl+d Decline"
 	pageReady     = "a Accept only"
-	samplingReady = "^d Refuse"
+	samplingReady = "ctrl+d Refuse"
 )
 
 func pushed(id string, q question) script.Step {
@@ -36,7 +36,7 @@ func TestAFormIsAcceptedDeclinedOrCancelled(t *testing.T) {
 		i := asks(nameForm, saying("Second?"), saying("Third?"))
 		s := i.open().WaitFor("asks you to fill in a form", "for tools/call ask", "Who is it for?", "Accept", formReady, "Cancel")
 		s.Press("enter").WaitFor("name is required").Type("Sample Co").Press("ctrl+v").WaitFor("On the wire", `"name": "Sample Co"`, `"jsonrpc"`).
-			Press("esc").WaitFor(formReady).Press("esc").WaitFor("1 question ^q").WaitGone(formReady).
+			Press("esc").WaitFor(formReady).Press("esc").WaitFor("1 question ctrl+q").WaitGone(formReady).
 			Press("ctrl+q").WaitFor("Sample Co", formReady).Press("enter")
 		s.WaitFor("Second?", formReady).Type("draft").Press("ctrl+d").WaitFor("drop what you typed").Press("enter")
 		s.WaitFor("Third?", formReady).Click("Cancel").WaitFor("finished")

@@ -163,7 +163,7 @@ func (d *Desk) Refresh() tea.Cmd {
 func (d *Desk) Status() string {
 	theme, key := d.Theme, ""
 	if d.window == nil {
-		key = " " + theme.Key.Render(shortKey(queueKey))
+		key = " " + theme.Key.Render(queueKey)
 	}
 	switch {
 	case len(d.queue) > 0:

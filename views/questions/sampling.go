@@ -59,7 +59,7 @@ func (a asking) askSampling(start protocol.JSON) tea.Cmd {
 	if len(b.tools) > 0 {
 		a.buttons = append(a.buttons, button{key: "ctrl+f", label: "Call a tool", run: b.chooseTool})
 	}
-	a.buttons = append(a.buttons, button{key: "ctrl+y", label: "Draft with a model", run: b.draft}, a.actionButton("ctrl+d", "Refuse", answers.Decline))
+	a.buttons = append(a.buttons, button{key: "ctrl+y", label: "Model drafts", run: b.draft}, a.actionButton("ctrl+d", "Refuse", answers.Decline))
 	a.edit()
 	return decoding
 }

@@ -252,7 +252,7 @@ func (s *step) buttonLines(width int) []string {
 	theme, lines := s.desk.Theme, []string{""}
 	s.buttonPlaces = s.buttonPlaces[:0]
 	for i, b := range s.buttons {
-		key, label := shortKey(b.key), b.label+" "
+		key, label := b.key, b.label+" "
 		if key != "" {
 			label = " " + label
 		}
@@ -271,5 +271,3 @@ func (s *step) buttonLines(width int) []string {
 	}
 	return lines
 }
-
-func shortKey(key string) string { return strings.Replace(key, "ctrl+", "^", 1) }
