@@ -26,14 +26,22 @@ type operation struct {
 }
 
 func (a *app) operationCommand(cmd *cobra.Command, op operation, completions ...string) *cobra.Command {
-	var output string
+	var output, name string
+	cmd.Flags().StringVar(&name, "name", "", "give "+op.operand+" as this `TEXT`, as one that starts with - must be")
 	cmd.Flags().StringVarP(&output, "output", "o", "", "save the result's binary content, or else its text, to this `FILE`")
 	a.addHeadlessFlags(cmd)
 	cmd.ValidArgsFunction = a.completeTarget(completions...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		own, s, err := a.needTarget(cmd, args, op.operand)
+		var operands []string
+		if name == "" {
+			operands = []string{op.operand}
+		}
+		own, s, err := a.needTarget(cmd, args, operands...)
 		if err != nil {
 			return err
+		}
+		if name != "" {
+			own = []string{name}
 		}
 		if err := cmp.Or(op.prepare(cmd, own[0]), checkOutput(output), op.task.check(s)); err != nil {
 			return err

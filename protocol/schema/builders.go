@@ -3,7 +3,6 @@ package schema
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	stduritemplate "github.com/std-uritemplate/std-uritemplate/go/v2"
 
@@ -42,26 +41,18 @@ func FromTemplate(template string) protocol.JSON {
 		required   []string
 	)
 	seen := map[string]bool{"": true}
-	for _, opened := range strings.Split(template, "{")[1:] {
-		expression, _, closed := strings.Cut(opened, "}")
-		if !closed || expression == "" {
-			continue
-		}
-		optional := strings.ContainsRune("#./;?&", rune(expression[0]))
-		if optional || expression[0] == '+' {
-			expression = expression[1:]
-		}
-		for variable := range strings.SplitSeq(expression, ",") {
-			name, exploded := strings.CutSuffix(variable, "*")
-			name, _, _ = strings.Cut(name, ":")
+	_, expressions := parseTemplate(template)
+	for _, e := range expressions {
+		for _, v := range e.variables {
+			name := v.name
 			property := typed("string")
-			if exploded {
+			if v.exploded {
 				property = typed("array", protocol.M("items", property))
 			}
 			if !seen[name] {
 				properties = append(properties, protocol.M(name, property))
 			}
-			if seen[name] = true; !optional && name != "" && !slices.Contains(required, name) {
+			if seen[name] = true; !e.optional() && name != "" && !slices.Contains(required, name) {
 				required = append(required, name)
 			}
 		}

@@ -71,7 +71,10 @@ func (p *Pane) openAction(hint string) views.Action {
 			action.Hint = p.verb
 		}
 	default:
-		action.Run = views.Do(func() { p.focusOn(inForm) })
+		action.Run = views.Do(func() {
+			d.form.Begin()
+			p.focusOn(inForm)
+		})
 	}
 	return action
 }
@@ -142,7 +145,7 @@ func (p *Pane) runActions() []views.Action {
 		{
 			Keys: views.Keys("e"), Label: "Edit the arguments and repeat", Hint: hintIf(call != nil && ws.Client != nil, "edit"),
 			Unavailable: views.Unless(d.form != nil, "A resource has no arguments"),
-			Run:         views.Do(p.edit),
+			Run:         p.edit,
 		},
 		ws.PinAction(call),
 		{Keys: views.Keys("["), Label: "Show the run before", Unavailable: notRun, Run: func() tea.Cmd { return p.stepRun(-1) }},
@@ -170,11 +173,13 @@ func (p *Pane) repeat(call *session.Call) tea.Cmd {
 }
 
 // edit goes to the form, with the arguments of the run on screen.
-func (p *Pane) edit() {
-	if p.sentApart() != nil {
-		p.current.fill(p.run.params)
+func (p *Pane) edit() (warning tea.Cmd) {
+	if p.sentApart() != nil && !p.current.fill(p.run.params) {
+		warning = views.Warn("No values of the form give this run's request, so the form is as you left it")
 	}
+	p.current.form.Amend()
 	p.focusOn(inForm)
+	return warning
 }
 
 func (p *Pane) itemActions() []views.Action {
@@ -245,7 +250,11 @@ func (p *Pane) copyCommand() tea.Cmd {
 		}
 		params = request.Params
 	}
-	words := []string{"mcploupe", p.command, protocol.Subject(p.method, params).Text()}
+	name := protocol.Subject(p.method, params).Text()
+	if strings.HasPrefix(name, "-") {
+		name = "--name=" + name
+	}
+	words := []string{"mcploupe", p.command, name}
 	if arguments := params.Get("arguments").Compact(); arguments.Exists() && string(arguments) != "{}" {
 		words = append(words, "--args", string(arguments))
 	}

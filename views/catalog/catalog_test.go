@@ -39,7 +39,36 @@ func TestRunsComeFromTheSession(t *testing.T) {
 		Press("G").Shows("hidden", "not listed", "Waiting for the server")
 
 	resources := Resources(ws)
-	viewtest.Drive(t, resources, 100, 20).Run(resources.Refresh()).Shows("welcome", `sent "wiki://home.md"`, "1/1")
+	viewtest.Drive(t, resources, 100, 20).Run(resources.Refresh()).Shows("welcome", "1/1")
+}
+
+func TestEditingATemplateRecoversItsVariables(t *testing.T) {
+	resources := Resources(recorded(t))
+	viewtest.Drive(t, resources, 100, 20).Run(resources.Refresh()).
+		Press("e", "ctrl+u").Type("other").Shows("wiki://other.md", `sent "wiki://home.md"`).
+		Press("esc", "e").Type("page").Shows("wiki://homepage.md")
+}
+
+func TestLongNamesKeepABadgeAndBothEnds(t *testing.T) {
+	ws := recorded(t)
+	ws.Session = sessiontest.New(t, nil)
+	ws.State = ws.Session.State()
+	sessiontest.Play(t, ws.Session, sessiontest.Legacy+`
+> {"id":20,"method":"resources/list"}
+< {"id":20,"result":{"resources":[{"uri":"a://b","icons":[{"src":"data:image/png;base64,iVBORw0KGgo=","sizes":["16x16"]}]}]}}
+> {"id":21,"method":"resources/templates/list"}
+< {"id":21,"result":{"resourceTemplates":[{"uriTemplate":"billing://customers/invoices/{id}"}]}}`)
+	resources := Resources(ws)
+	viewtest.Drive(t, resources, 84, 20).Run(resources.Refresh()).Shows("billin", "/{id} template", "data: 34 B · 16x16").Hides("iVBOR")
+}
+
+func TestACrashShowsTheEndOfStderrInPlaceOfTheResult(t *testing.T) {
+	ws := recorded(t)
+	sessiontest.Play(t, ws.Session, `
+! KeyError: 'order'
+* {"type":"exit","code":1}`)
+	tools := Tools(ws)
+	viewtest.Drive(t, tools, 80, 20).Run(tools.Refresh()).Press("G").Shows("exited with code 1", "KeyError: 'order'")
 }
 
 func TestTypingGoesOnWhenTheServerDropsTheTool(t *testing.T) {

@@ -223,6 +223,7 @@ func (p *Pane) showItem(show pane.ShowItem) tea.Cmd {
 	p.focusOn(inList)
 	if show.Arguments.Exists() && p.has(inForm) {
 		p.current.form.SetValue(show.Arguments)
+		p.current.form.Amend()
 		p.focusOn(inForm)
 	}
 	return loaded

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/views"
@@ -16,6 +18,9 @@ import (
 
 // iconSample is how many items are looked at to size the column of icons.
 const iconSample = 500
+
+// shortestName is the fewest cells that a name is cut to for a badge.
+const shortestName = 14
 
 // traits is what a row needs of a definition, read once.
 type traits struct {
@@ -96,7 +101,7 @@ func (p *Pane) drawList(at views.Rect) []string {
 	})
 }
 
-// row draws an item. Its name comes first, and it has as many badges as then fit.
+// row draws an item. A long name makes room for the first badge, and there are as many others as then fit.
 func (p *Pane) row(match dialog.Match, width int) string {
 	theme, item := p.theme, p.list.items[match.Index]
 	t := p.list.traitsOf(item)
@@ -109,16 +114,24 @@ func (p *Pane) row(match dialog.Match, width int) string {
 	} else if item.Key == "" || isUnlisted(item) {
 		style = theme.Muted
 	}
-	left := icon + " " + dialog.Mark(theme, style, label(item), match.Letters)
-	right := p.marks(item)
-	room := width - views.Width(left) - views.Width(strings.Join(right, " ")) - min(len(right), 1)
-	for _, b := range t.badges {
-		if room -= len(b.short) + 1; room < 0 {
+	name, right := dialog.Mark(theme, style, label(item), match.Letters), p.marks(item)
+	room := width - views.Width(icon+" "+strings.Join(right, " ")) - min(len(right), 1)
+	for i, b := range t.badges {
+		if rest := room - len(b.short) - 1; rest < views.Width(name) && (i > 0 || rest < shortestName) {
 			break
 		}
-		right = append(right, b.tone.style(theme).Render(b.short))
+		right, room = append(right, b.tone.style(theme).Render(b.short)), room-len(b.short)-1
 	}
-	return views.Spread(theme, left, strings.Join(right, " "), width)
+	return views.Spread(theme, icon+" "+elide(theme, name, room), strings.Join(right, " "), width)
+}
+
+// elide shortens a styled name in its middle, since names and URIs often differ only at one end.
+func elide(theme *views.Theme, name string, width int) string {
+	whole, tail := views.Width(name), width/2
+	if whole <= width || width < shortestName {
+		return name
+	}
+	return views.Clip(theme, name, width-tail) + ansi.TruncateLeft(name, whole-tail, "")
 }
 
 // marks are what has happened to an item, which a row shows however narrow it is.

@@ -11,6 +11,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
 	"mcploupe/session"
 	"mcploupe/session/client"
 	"mcploupe/views"
@@ -95,11 +96,19 @@ func (p *Pane) loadRun() tea.Cmd {
 	})
 }
 
-// fill puts a call's arguments in the form. A template's cannot be had back from its URI.
-func (d *draft) fill(params protocol.JSON) {
-	if arguments := params.Get("arguments"); d.form != nil && arguments.Exists() {
-		d.form.SetValue(arguments)
+// fill puts a call's arguments, or the variables of its URI, in the form, and reports whether it could.
+func (d *draft) fill(params protocol.JSON) bool {
+	arguments := params.Get("arguments")
+	if d.item.Kind == protocol.Templates {
+		arguments = schema.MatchTemplate(d.item.Key, params.Get("uri").Text())
+	} else if !arguments.Exists() {
+		arguments = protocol.Object()
 	}
+	if d.form == nil || arguments == nil {
+		return false
+	}
+	d.form.SetValue(arguments)
+	return true
 }
 
 // runTitle says how a call stands, how long it took and which run it is.
@@ -157,13 +166,24 @@ func (p *Pane) standIn(width int) []string {
 		style, _ := pane.StatusLook(theme, call.Status)
 		lines := pane.Hang(style, "", "No result: "+cmp.Or(call.Problem(), call.Status.String()), width)
 		if conn := p.ws.State.Connection(call.Conn); call.Status == session.Lost && conn != nil && conn.Exit != nil {
-			lines = append(lines, pane.Hang(theme.Muted, "", "The Server pane (7) has the end of its stderr.", width)...)
+			lines = append(lines, p.lastWords(conn, width)...)
 		}
 		return lines
 	case call != p.run.call || call.Outcome != p.run.outcome:
 		return []string{}
 	}
 	return nil
+}
+
+// lastWords is the very end of a dead server's stderr, which usually names the cause.
+func (p *Pane) lastWords(conn *session.Connection, width int) []string {
+	const shown = 4
+	theme := p.theme
+	var lines []string
+	for _, line := range conn.StderrTail[max(len(conn.StderrTail)-shown, 0):] {
+		lines = append(lines, theme.Faint.Render(theme.Vertical+" ")+views.Preview(p.ws.Secrets.MaskText(line), width-2))
+	}
+	return append(lines, pane.Hang(theme.Muted, "", "The Server pane (7) has more.", width)...)
 }
 
 func (p *Pane) progressLines(call *session.Call, width int) []string {

@@ -25,16 +25,21 @@ func IconBadge(theme *views.Theme, icons []protocol.Icon) string {
 	return theme.Server.Render("[" + views.Clip(theme, views.Preview(cmp.Or(icons[0].Format(), "img"), 4), 4) + "]")
 }
 
-// IconLines describes each icon: its source, and below that its type, sizes and theme.
+// IconLines describes each icon: its source, type, sizes and theme. Of a data URI only the size is worth reading.
 func IconLines(theme *views.Theme, icons []protocol.Icon, width int) []string {
 	var lines []string
 	for i, icon := range icons[:min(len(icons), maxIcons)] {
 		badge := IconBadge(theme, icons[i:i+1]) + " "
 		indent := views.Spaces(views.Width(badge))
-		lines = append(lines, views.Clip(theme, badge+views.Preview(cmp.Or(icon.Source, "no source"), width), width))
+		source := views.Preview(cmp.Or(icon.Source, "no source"), width)
+		if icon.Safe() && strings.HasPrefix(icon.Source, "data:") {
+			source = theme.Muted.Render("data: " + views.Size(int64(len(icon.Source))))
+		}
 		facts := views.Join(theme, Muted(theme, icon.MIMEType, width), Muted(theme, strings.Join(icon.Sizes, " "), width), Muted(theme, icon.Theme, width))
-		if facts != "" {
-			lines = append(lines, views.Clip(theme, indent+facts, width))
+		if all := badge + views.Join(theme, source, facts); views.Width(all) <= width || facts == "" {
+			lines = append(lines, views.Clip(theme, all, width))
+		} else {
+			lines = append(lines, views.Clip(theme, badge+source, width), views.Clip(theme, indent+facts, width))
 		}
 		if !icon.Safe() {
 			lines = append(lines, Hang(theme.Warning, indent, "Neither https nor data:image/, so a host must not load it.", width)...)

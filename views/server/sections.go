@@ -28,13 +28,6 @@ func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
 	}
 	s.gap()
 	writeTarget(s, conn.Start)
-	if len(conn.InFlight) > 0 {
-		s.heading("Calls in flight", "", "")
-		for _, call := range conn.InFlight[:min(len(conn.InFlight), mostRows)] {
-			s.say("", theme.Failure.Render(theme.Cross+" "), strings.TrimSpace(call.Method+" "+call.Name)+", after "+views.Duration(call.Took(p.ws.Now())))
-		}
-		s.more(len(conn.InFlight))
-	}
 	if len(conn.StderrTail) > 0 {
 		s.heading("End of its stderr", "", "")
 		for _, line := range conn.StderrTail {
@@ -42,6 +35,13 @@ func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
 		}
 	} else if conn.Start.PID != 0 {
 		s.field("Stderr", "it wrote nothing")
+	}
+	if len(conn.InFlight) > 0 {
+		s.heading("Calls in flight", "", "")
+		for _, call := range conn.InFlight[:min(len(conn.InFlight), mostRows)] {
+			s.say("", theme.Failure.Render(theme.Cross+" "), strings.TrimSpace(call.Method+" "+call.Name)+", after "+views.Duration(call.Took(p.ws.Now())))
+		}
+		s.more(len(conn.InFlight))
 	}
 }
 
