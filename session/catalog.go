@@ -176,6 +176,19 @@ func (u *Update) publish(l *listing, problem string) {
 	u.State.Catalog[l.kind], u.List = list, list
 }
 
+// dropUndeclaredLists empties each list of an earlier process that the new one does not declare, since nobody will ask for it again.
+func (u *Update) dropUndeclaredLists() {
+	if u.Conn.Ready == 0 || !u.Conn.Server.Capabilities.Exists() {
+		return
+	}
+	for _, list := range u.State.Catalog {
+		if list.Len() > 0 && !u.Conn.Server.Has(list.Kind.Capability()) {
+			u.publish(&listing{kind: list.Kind}, "since it restarted, the server does not declare "+list.Kind.Capability())
+		}
+	}
+	u.List = nil // This frame holds no list to judge.
+}
+
 // markChanges reports whether there are any.
 func (l *List) markChanges(before *List) bool {
 	same := func(a, b *Item) bool { return bytes.Equal(a.Raw, b.Raw) }

@@ -50,3 +50,18 @@ func TestLists(t *testing.T) {
 		})
 	}
 }
+
+func TestARestartEmptiesAListThatIsNoLongerDeclared(t *testing.T) {
+	const start = `
+		* {"type":"start","transport":"stdio"}
+		> {"id":1,"method":"initialize","params":{}}
+		< {"id":1,"result":{"protocolVersion":"2025-11-25","capabilities":%s}}`
+	_, state := play(t, fmt.Sprintf(start, `{"tools":{},"prompts":{}}`)+`
+		> {"id":2,"method":"prompts/list"}
+		< {"id":2,"result":{"prompts":[{"name":"greet"}]}}
+		> {"id":3,"method":"tools/list"}
+		< {"id":3,"result":{"tools":[{"name":"sum"}]}}
+		* {"type":"exit","code":0}`+fmt.Sprintf(start, `{"tools":{}}`))
+	expect(t, "the prompt", state.Catalog[protocol.Prompts].Items[0].Change, session.Removed)
+	expect(t, "tools", state.Catalog[protocol.Tools].Len(), 1)
+}

@@ -171,6 +171,9 @@ func legacyRevision(value protocol.JSON, fallback protocol.Revision) protocol.Re
 // noteServer takes what a successful result says about the server and the session.
 func (u *Update) noteServer() {
 	conn, result := u.Conn, u.Message.Result
+	if conn.Ready == 0 || u.Method == protocol.Initialize {
+		defer u.dropUndeclaredLists()
+	}
 	switch u.Method {
 	case protocol.Initialize:
 		conn.Revision, conn.Ready = legacyRevision(result.Get("protocolVersion"), u.Revision), u.Frame.Seq

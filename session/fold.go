@@ -159,7 +159,7 @@ func (u *Update) foldNotification() {
 		u.completeElicitation()
 	case protocol.TaskStatusChanged, protocol.TaskChanged:
 		if task := u.reportTask(u.Params, Notified); task != nil {
-			u.Call = task.Call
+			u.Call = cmp.Or(task.Call, u.awaitingTask(task))
 		}
 	default:
 		u.markStale()

@@ -258,6 +258,10 @@ func (u *Update) answer(q *Question, answer protocol.JSON) {
 	if answer != nil {
 		q.Answer = answer.Clone()
 	}
+	// Nothing goes to the server when a task's question is refused, so it can still be answered.
+	if q.Via == InTask && q.Verdict == Refused {
+		q.Verdict, q.Settled = q.VerdictOf(answer), u.Frame.Seq
+	}
 	u.settle(q, q.VerdictOf(answer))
 }
 

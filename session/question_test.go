@@ -92,3 +92,13 @@ func TestUndeclaredCapabilities(t *testing.T) {
 		expect(t, test.capabilities+" asked "+test.params, state.Questions[0].Undeclared, test.want)
 	}
 }
+
+func TestARefusedQuestionOfATaskCanStillBeAnswered(t *testing.T) {
+	live, state := play(t, sessiontest.Modern+toolCall+`
+		< {"id":2,"result":{"resultType":"task","taskId":"t","status":"input_required","inputRequests":{"k":{"method":"sampling/createMessage","params":{"messages":[]}}}}}`)
+	asked := state.Questions[0].AskedAt.Time().Format(time.RFC3339Nano)
+	sessiontest.Play(t, live, `* {"type":"answered","asked":"`+asked+`","key":"k","outcome":"refused"}`)
+	expect(t, "at first", questions(state), `sampling "refused" for #2`)
+	sessiontest.Play(t, live, `> {"id":3,"method":"tasks/update","params":{"taskId":"t","inputResponses":{"k":{"role":"assistant"}}}}`)
+	expect(t, "in the end", questions(state), `sampling "answered" for #2`)
+}

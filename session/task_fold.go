@@ -54,6 +54,17 @@ func (u *Update) createTask(raw protocol.JSON, request *pending) bool {
 	return true
 }
 
+// awaitingTask returns the call whose reply a notice of a new task has overtaken, where only one call can be that.
+func (u *Update) awaitingTask(task *Task) *Call {
+	if task.Host != protocol.Server || len(task.Transitions) == 0 || task.Transitions[0].Source != Notified || task.Anchor() != nil {
+		return nil
+	}
+	if call := u.causeOfPush(nil); call != nil && call.Method == protocol.CallTool && call.Task() == nil {
+		return call
+	}
+	return nil
+}
+
 // attachTask puts a task on the board before its host has spoken of it, or gives a lost one another chance.
 func (u *Update) attachTask(event protocol.Attached) {
 	task := u.State.Task(protocol.Server, event.TaskID)

@@ -5,6 +5,7 @@ package filter
 import (
 	"context"
 	"slices"
+	"time"
 
 	"mcploupe/protocol"
 	"mcploupe/recordings"
@@ -17,6 +18,8 @@ type Filter struct {
 	// texts are the free-text terms, which alone need a frame's bytes.
 	texts   []string
 	negates bool
+	// slow are the durations that a call still running can come to match.
+	slow []time.Duration
 }
 
 // Negates reports whether the expression leaves something out by a negation.
@@ -32,6 +35,16 @@ type subject struct {
 	frames []protocol.Seq
 	entry  *session.Entry
 	holds  func(text int, seq protocol.Seq) bool
+	// now is the present in a live session, and zero in a recording, whose clock stops at its last frame.
+	now time.Time
+}
+
+// age returns how long a call has been running.
+func (s *subject) age(call *session.Call) time.Duration {
+	if s.now.IsZero() {
+		return time.Duration(s.state.Entry(s.state.Last()).At - call.Started)
+	}
+	return call.Took(s.now)
 }
 
 // anyFrame makes a test that holds if it does of any of a subject's frames.
@@ -99,6 +112,23 @@ func (f *Filter) Matcher(log *recordings.Log) *Matcher {
 		return int(seq/64) < len(bits) && bits[seq/64]&(1<<(seq%64)) != 0
 	}
 	return m
+}
+
+// SetNow gives the time by which running calls are measured, in place of that of the last frame.
+func (m *Matcher) SetNow(now time.Time) { m.subject.now = now }
+
+// NextLimit returns the next duration in the filter that a running call has yet to pass, or 0 if there is none.
+func (m *Matcher) NextLimit(state *session.State, call *session.Call) (next time.Duration) {
+	if m.filter == nil || !running(call) {
+		return 0
+	}
+	m.subject.state = state
+	for _, limit := range m.filter.slow {
+		if limit >= m.subject.age(call) && (next == 0 || limit < next) {
+			next = limit
+		}
+	}
+	return next
 }
 
 // Search readies a range of frames to be judged. It reads the log but not the state.

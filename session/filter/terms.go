@@ -113,6 +113,9 @@ func (p *parser) fieldTerm(f field, written string) (test, error) {
 		} else if next = f.compare(relation, value); next == nil {
 			return nil, p.fail(start, text+" is not an amount that "+f.name+" takes", like)
 		}
+		if limit, ok := parseDuration(value); ok && f.name == "took" && strings.HasPrefix(relation, ">") {
+			p.filter.slow = append(p.filter.slow, limit)
+		}
 		tests = append(tests, next)
 	}
 	return anyOf(tests), nil
@@ -259,18 +262,34 @@ func levelIs(relation, name string) test {
 	return func(s *subject) bool { return s.entry.Level != 0 && related(s.entry.Level, relation, level) }
 }
 
-func tookIs(relation, amount string) test {
+func parseDuration(amount string) (limit time.Duration, ok bool) {
 	limit, err := time.ParseDuration(amount)
 	if err != nil {
 		// A bare number is seconds, as for --timeout.
 		limit, err = time.ParseDuration(amount + "s")
 	}
-	if err != nil || limit < 0 {
+	return limit, err == nil && limit >= 0
+}
+
+// running reports whether a call's time is growing. A subscription is meant to stay open, and is never slow.
+func running(call *session.Call) bool { return call.Status.Open() && call.Method != protocol.Listen }
+
+func tookIs(relation, amount string) test {
+	limit, ok := parseDuration(amount)
+	if !ok {
 		return nil
 	}
-	return ofCall(func(call *session.Call) bool {
-		return call.Ended != 0 && related(time.Duration(call.Ended-call.Started), relation, limit)
-	})
+	return func(s *subject) bool {
+		switch call := s.entry.Call; {
+		case call == nil:
+			return false
+		case running(call):
+			// Of a call that goes on, only a lower bound is known.
+			return strings.HasPrefix(relation, ">") && related(s.age(call), relation, limit)
+		default:
+			return call.Ended != 0 && related(time.Duration(call.Ended-call.Started), relation, limit)
+		}
+	}
 }
 
 func sizeIs(relation, amount string) test {

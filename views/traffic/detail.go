@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"slices"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -77,17 +76,6 @@ func newDetail(workspace *pane.Workspace) *detail {
 		findingsPage: {theme: theme, draw: d.drawFindings},
 	}
 	return d
-}
-
-// now is the present or, in a recording that has gone quiet, the time of its last frame.
-func (d *detail) now() time.Time {
-	const quiet = time.Hour
-	if last := d.state.Last(); last > 0 && !d.workspace.Session.Live() {
-		if end := d.state.Entry(last).At.Time(); time.Since(end) > quiet {
-			return end
-		}
-	}
-	return time.Now()
 }
 
 // show turns to a row. Among frames, a request or reply brings up its own page.

@@ -111,7 +111,7 @@ func (d *detail) facts(width, limit int) []string {
 	parts := []string{theme.Strong.Render(views.Preview(line.String(), width))}
 	var more []string
 	if call := pairAt(d.state, shown.seq); call != nil {
-		painter := painter{theme: theme, state: d.state, now: d.now(), width: width}
+		painter := painter{theme: theme, state: d.state, now: d.workspace.Now(), width: width}
 		style, glyph := pane.StatusLook(theme, call.Status)
 		parts = append(parts, style.Render(glyph+" "+call.Status.String()+" "+views.Duration(call.Took(painter.now))), d.httpStatus())
 		more = append(more, views.Join(theme, painter.waiting(call), painter.task(call)), style.Render(painter.safe(call.Problem())))

@@ -38,7 +38,7 @@ func (d *detail) drawDiagram(width int) []string {
 		for _, question := range raisedAt(d.state, step.seq) {
 			text := question.Kind.String() + " question awaits an answer"
 			if question.Verdict != session.Unanswered {
-				text = fmt.Sprintf("%s %s after %s", question.Kind, question.Verdict, views.Duration(question.Waited(d.now())))
+				text = fmt.Sprintf("%s %s after %s", question.Kind, question.Verdict, views.Duration(question.Waited(d.workspace.Now())))
 			}
 			lines = append(lines, g.remark("", theme.Warning.Render("? "+views.Safe(text))))
 		}
@@ -49,7 +49,7 @@ func (d *detail) drawDiagram(width int) []string {
 	style, glyph := pane.StatusLook(theme, root.Status)
 	end := style.Render(glyph + " " + root.Status.String())
 	if !root.Status.Open() {
-		painter := painter{theme: theme, now: d.now()}
+		painter := painter{theme: theme, now: d.workspace.Now()}
 		end = views.Join(theme, end+style.Render(" in "+views.Duration(root.Took(painter.now))), painter.waiting(root))
 	}
 	return append(lines, views.Spaces(diagramGutter)+end)

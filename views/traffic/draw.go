@@ -196,14 +196,19 @@ func (p *painter) verdict(question *session.Question) string {
 	if question.Kind == session.RootsQuestion {
 		waited = ""
 	}
-	switch question.Verdict {
+	p.running = p.running || question.Verdict == session.Unanswered
+	style, glyph, word := verdictLook(theme, question.Verdict)
+	return views.Join(theme, style.Render(glyph+" "+p.safe(word)), waited)
+}
+
+func verdictLook(theme *views.Theme, verdict session.Verdict) (style views.Style, glyph, word string) {
+	switch verdict {
 	case session.Unanswered:
-		p.running = true
-		return views.Join(theme, theme.Warning.Render("? unanswered"), waited)
+		return theme.Warning, "?", "unanswered"
 	case session.Accepted, session.Answered:
-		return views.Join(theme, theme.Success.Render(theme.Check+" "+string(question.Verdict)), waited)
+		return theme.Success, theme.Check, string(verdict)
 	}
-	return views.Join(theme, theme.Warning.Render(theme.Stopped+" "+p.safe(string(question.Verdict))), waited)
+	return theme.Warning, theme.Stopped, string(verdict)
 }
 
 // foremost returns the first question that is still open, or else the first.
@@ -213,12 +218,16 @@ func foremost(questions []*session.Question) *session.Question {
 
 // questionRow shows the questions that came in a result.
 func (p *painter) questionRow(questions []*session.Question, indent string) string {
-	shown := foremost(questions)
-	line := filter.Line{Label: shown.Method}
-	if len(questions) > 1 {
-		line.Name = fmt.Sprintf("+%d", len(questions)-1)
+	if only := questions[0]; len(questions) == 1 {
+		message := p.theme.Faint.Render(p.safe(only.Params.Get("message").Text()))
+		return p.heading(indent, filter.Line{Label: only.Method}) + views.Join(p.theme, p.verdict(only), message)
 	}
-	return p.heading(indent, line) + views.Join(p.theme, p.verdict(shown), p.theme.Faint.Render(p.safe(shown.Params.Get("message").Text())))
+	var each []string
+	for _, question := range questions[:min(len(questions), p.width/8)] {
+		style, glyph, word := verdictLook(p.theme, question.Verdict)
+		each = append(each, style.Render(glyph+" "+p.safe(question.Key)+" "+p.safe(word)))
+	}
+	return p.heading(indent, filter.Line{Label: views.Count(len(questions), "question")}) + views.Join(p.theme, each...)
 }
 
 func (p *painter) messageRow(entry *session.Entry, indent string, line filter.Line) string {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -30,6 +31,8 @@ type feed struct {
 	started, busy, again, behind bool
 	scanned                      protocol.Seq
 	err                          error
+	// due is when the next pass is set to run though no frame comes.
+	due time.Time
 }
 
 // rebuild starts over with the mode and filter that are now chosen. The old rows stay until there are new ones.
@@ -79,7 +82,23 @@ func (p *Pane) advance() tea.Cmd {
 		if f.again || f.behind {
 			return tea.Batch(p.settle(), p.advance())
 		}
-		return p.settle()
+		return tea.Batch(p.settle(), p.advanceAt(result.due))
+	})
+}
+
+// advanceAt sets a pass for a time, unless one is set by then.
+func (p *Pane) advanceAt(due time.Time) tea.Cmd {
+	f := p.feed
+	if due.IsZero() || !f.due.IsZero() && !due.Before(f.due) {
+		return nil
+	}
+	f.due = due
+	return views.After(time.Until(due), func() tea.Cmd {
+		if f != p.feed || !f.due.Equal(due) {
+			return nil
+		}
+		f.due = time.Time{}
+		return p.advance()
 	})
 }
 

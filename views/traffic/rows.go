@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"sort"
+	"time"
 
 	"mcploupe/protocol"
 	"mcploupe/session"
@@ -80,6 +81,8 @@ type rowChanges struct {
 	// scanned is the last frame that has been judged, and behind means that more were waiting.
 	scanned protocol.Seq
 	behind  bool
+	// due, unless zero, is when a running call will have taken long enough to matter to the filter.
+	due time.Time
 }
 
 // framesPerPass bounds a pass, so that a large recording shows rows while the rest is judged.
@@ -113,6 +116,8 @@ type standing struct {
 	reply     protocol.Seq
 	questions int
 	finished  bool
+	// limit is the next duration in the filter that the call will pass.
+	limit time.Duration
 }
 
 func newBuilder(s *session.Session, perFrame bool, f *filter.Filter) *builder {
@@ -121,6 +126,10 @@ func newBuilder(s *session.Session, perFrame bool, f *filter.Filter) *builder {
 
 // pass judges the frames that have come since the last one.
 func (b *builder) pass(ctx context.Context) (rowChanges, error) {
+	live := b.session.Live() || b.session.Log.Live()
+	if live {
+		b.matcher.SetNow(time.Now())
+	}
 	var last protocol.Seq
 	b.session.Read(func(state *session.State) { last = state.Last() })
 	to := min(last, b.scanned+framesPerPass)
@@ -142,6 +151,11 @@ func (b *builder) pass(ctx context.Context) (rowChanges, error) {
 	b.session.Read(b.review)
 	changes := b.takeChanges()
 	changes.scanned, changes.behind = to, to < last
+	for call, w := range b.watched {
+		if due := call.Started.Time().Add(w.standing.limit); live && w.standing.limit > 0 && (changes.due.IsZero() || due.Before(changes.due)) {
+			changes.due = due
+		}
+	}
 	return changes, ctx.Err()
 }
 
@@ -162,7 +176,7 @@ func (b *builder) scan(state *session.State, seq protocol.Seq) {
 		return
 	}
 	b.judgeCalls(state, seq)
-	if now := b.standingOf(entry.Call); isNew && !now.finished {
+	if now := b.standingOf(state, entry.Call); isNew && !now.finished {
 		if b.watched[entry.Call] == nil {
 			b.watched[entry.Call] = &watch{standing: now}
 		}
@@ -179,13 +193,14 @@ func (b *builder) judgeCalls(state *session.State, seq protocol.Seq) {
 	}
 }
 
-func (b *builder) standingOf(call *session.Call) standing {
-	return standing{call.Status, call.Reply, len(call.Questions()), !call.Status.Open() && max(call.Reply, call.Outcome) <= b.searched}
+func (b *builder) standingOf(state *session.State, call *session.Call) standing {
+	finished := !call.Status.Open() && max(call.Reply, call.Outcome) <= b.searched
+	return standing{call.Status, call.Reply, len(call.Questions()), finished, b.matcher.NextLimit(state, call)}
 }
 
 func (b *builder) review(state *session.State) {
 	for call, w := range b.watched {
-		now := b.standingOf(call)
+		now := b.standingOf(state, call)
 		if now == w.standing {
 			continue
 		}

@@ -255,3 +255,28 @@ func TestAnyKeysAtAnySize(t *testing.T) {
 			Wander(r, "up", "down", "g", "G", "enter", "esc", "tab", "l", "h", "/", "v", "f", "n", "N", "o", "d", "z", "y", "C", "r", "t", "(")
 	})
 }
+
+func TestEachQuestionOfAResultShowsItsOwnVerdict(t *testing.T) {
+	const form = `{"method":"elicitation/create","params":{"message":"?","requestedSchema":{"type":"object"}}}`
+	open(t, sessiontest.Modern+`
+> {"id":2,"method":"tools/call","params":{"name":"book",`+sessiontest.ModernMeta+`}}
+< {"id":2,"result":{"resultType":"input_required","inputRequests":{"seat":`+form+`,"meal":`+form+`}}}
+> {"id":3,"method":"tools/call","params":{"name":"book","inputResponses":{"seat":{"action":"accept"},"meal":{"action":"decline"}},`+sessiontest.ModernMeta+`}}`).
+		Shows("2 questions", "seat accepted", "meal declined")
+}
+
+func TestANoticeAheadOfItsTaskNestsUnderTheCall(t *testing.T) {
+	open(t, sessiontest.Legacy+`
+> {"id":2,"method":"tools/call","params":{"name":"export","task":{}}}
+< {"method":"notifications/tasks/status","params":{"status":"working",`+task+`}}
+< {"id":2,"result":{"task":{"status":"working",`+task+`}}}`).Shows("←   tasks/status")
+}
+
+func TestARunningCallMatchesOnceItHasTakenLongEnough(t *testing.T) {
+	f := open(t, sessiontest.Legacy)
+	f.Press("/").Type("tool:hang took>300ms").Press("enter")
+	f.play(`> {"id":2,"method":"tools/call","params":{"name":"hang"}}`)
+	f.wantRows(4)
+	f.Press("/", "ctrl+u").Type("tool:hang took<1h")
+	f.wantRows()
+}

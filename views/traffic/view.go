@@ -3,7 +3,6 @@ package traffic
 import (
 	"fmt"
 	"strconv"
-	"time"
 
 	"mcploupe/protocol"
 	"mcploupe/views"
@@ -60,12 +59,12 @@ func (p *Pane) drawList(area views.Rect) []string {
 }
 
 func (p *Pane) drawRows(seqs []protocol.Seq, width int) []string {
-	painter := painter{theme: p.theme, state: p.state, now: p.detail.now(), perFrame: p.rows.perFrame, width: width}
+	painter := painter{theme: p.theme, state: p.state, now: p.workspace.Now(), perFrame: p.rows.perFrame, width: width}
 	lines := make([]string, len(seqs))
 	for i, seq := range seqs {
 		lines[i] = painter.row(seq, p.gists[textFrame(p.state, p.rows.perFrame, seq)])
 	}
-	p.ticking = painter.running && (p.workspace.Client != nil || time.Since(painter.now) < time.Second)
+	p.ticking = painter.running && p.workspace.Live()
 	return lines
 }
 
