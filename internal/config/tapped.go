@@ -1,7 +1,6 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -54,11 +53,12 @@ func (s Server) spell(entry protocol.JSON) (string, error) {
 	for _, key := range s.written.path {
 		keys = append(keys, tomlKey(key))
 	}
-	out := "[" + strings.Join(keys, ".") + "]\n"
+	lines := []string{"[" + strings.Join(keys, ".") + "]"}
 	for name, value := range entry.Members() {
-		out += tomlKey(name) + " = " + tomlValue(value) + "\n"
+		lines = append(lines, tomlKey(name)+" = "+tomlValue(value))
 	}
-	if err := toml.NewDecoder(bytes.NewBufferString(out)).Decode(&struct{}{}); err != nil {
+	out := strings.Join(lines, "\n") + "\n"
+	if err := toml.Unmarshal([]byte(out), &struct{}{}); err != nil {
 		return "", errors.New("this entry cannot be written as TOML: " + err.Error())
 	}
 	return out, nil

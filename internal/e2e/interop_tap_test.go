@@ -149,7 +149,6 @@ func TestInteropTypeScriptClientThroughATap(t *testing.T) {
 }
 
 func TestInteropGoClientThroughATap(t *testing.T) {
-	everything := func(t testing.TB) string { return peers.EverythingHTTP(t) }
 	for name, test := range map[string]struct {
 		command      func(testing.TB) []string
 		start        func(testing.TB) string
@@ -158,7 +157,7 @@ func TestInteropGoClientThroughATap(t *testing.T) {
 		"modern stdio": {command: peers.GoSDK, tool: "test_input_required_result_elicitation", logged: "inputResponses"},
 		"modern http":  {start: func(t testing.TB) string { return peers.GoSDKHTTP(t, true) }, tool: "test_input_required_result_elicitation", logged: "inputResponses"},
 		"legacy stdio": {command: peers.Everything, tool: "trigger-elicitation-request", logged: protocol.Elicit},
-		"legacy http":  {start: everything, tool: "trigger-elicitation-request", logged: protocol.Elicit},
+		"legacy http":  {start: peers.EverythingHTTP, tool: "trigger-elicitation-request", logged: protocol.Elicit},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -40,10 +40,12 @@ func (w *window) write(what purpose) tea.Cmd {
 			return draft
 		}
 		start := protocol.JSON(message.Data)
-		if what == answering {
+		switch what {
+		case answering:
 			start = message.SampleResult()
-		} else if what == refusing {
+		case refusing:
 			start = breakpoints.SampleError()
+		case editing:
 		}
 		if protocol.Valid(start) {
 			start = start.Indent()

@@ -1,0 +1,60 @@
+package breakpoints
+
+import (
+	"context"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+	"mcploupe/session/breakpoints"
+	"mcploupe/themes"
+	"mcploupe/views"
+	"mcploupe/views/pane"
+	"mcploupe/views/viewtest"
+)
+
+// commands is a control that only notes what it is told.
+type commands []breakpoints.Command
+
+func (c *commands) Apply(command breakpoints.Command) error {
+	*c = append(*c, command)
+	return nil
+}
+
+func (c *commands) Next(context.Context) (breakpoints.Status, error) { select {} }
+
+// holding returns a desk with a request up in its window, behind the guard.
+func holding(theme *views.Theme, text string) (*Desk, *commands) {
+	opened, told := session.Open(nil, nil), &commands{}
+	d := New(&pane.Workspace{Theme: theme, Session: opened, State: opened.State()}, told)
+	d.take(breakpoints.Status{
+		Breakpoints: []breakpoints.Breakpoint{{Filter: text}},
+		Held:        []breakpoints.Message{{Number: 1, Type: protocol.Request, ID: "7", Label: text, Breakpoint: text, Data: []byte(text)}},
+	})
+	return d, told
+}
+
+func TestKeysMeantForThePaneBeneathDecideNothing(t *testing.T) {
+	d, told := holding(viewtest.Theme(themes.Options{}), `{"id":7}`)
+	screen := viewtest.Drive(t, d.window, 78, 20).Type("dcs").Shows("Keys are ignored").Hides("c continue")
+	d.Guard.Up = false
+	screen.Press("e").Type("typed").Press("esc").Hides("typed").Press("e").Shows("typed{").Press("ctrl+s").Shows("not JSON")
+	if len(*told) > 0 {
+		t.Fatalf("too early: %+v", *told)
+	}
+	screen.Press("ctrl+s")
+	if len(*told) != 1 || string((*told)[0].Verdict.Data) != `typed{"id": 7}` || d.window != nil {
+		t.Errorf("the gate was told %+v", *told)
+	}
+}
+
+func TestTheDialogsFitAnySizeAndText(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d, _ := holding(viewtest.Themes().Draw(t, "theme"), viewtest.Texts().Draw(t, "text"))
+		d.Guard.Up = false
+		viewtest.Drive(t, &list{desk: d}, 40, 5).Wander(t, "down", "x")
+		viewtest.Drive(t, d.window, 78, 20).Wander(t, "down", "e", "a", "esc", "w")
+	})
+}
