@@ -57,56 +57,47 @@ func (c *caller) call() (time.Duration, error) {
 
 func (c *caller) end() error { return errors.Join(c.in.Close(), c.cmd.Wait()) }
 
-// besideRelay has a tap and a relay take turns at bursts of calls, so that both meet the same
-// machine. It compares their middle bursts by the mean, which also counts what the tap's writer takes from the machine.
-func (b *bench) besideRelay(work string, burst int, limit float64, settings ...string) (result figure, err error) {
+// besideRelay has a tap and a relay take turns at bursts of calls, so that both meet the same machine.
+// Beside the median it reports the mean, which counts the calls that the tap's writer got in the way of.
+func (b *bench) besideRelay(work string, burst int, limit float64, settings ...string) (figures []figure, err error) {
 	relay := filepath.Join(b.dir, "relay")
 	if output, err := exec.Command("go", "build", "-o", relay, "mcploupe/internal/bench/relay").CombinedOutput(); err != nil {
-		return result, fmt.Errorf("building the relay: %w\n%s", err, output)
+		return nil, fmt.Errorf("building the relay: %w\n%s", err, output)
 	}
 	var callers [2]*caller
 	for i, between := range [][]string{{b.binary, "tap", "--"}, {relay}} {
 		if callers[i], err = b.startCaller(slices.Concat(between, []string{b.server}, settings)...); err != nil {
-			return result, err
+			return nil, err
 		}
 		defer func() { err = errors.Join(err, callers[i].end()) }()
 	}
-	var means [2][]time.Duration
+	var times, means [2][]time.Duration
 	for turn := range 2 * 11 * b.runs {
-		mean, err := callers[turn%2].burst(burst)
-		if err != nil {
-			return result, err
+		var total time.Duration
+		for range burst {
+			took, err := callers[turn%2].call()
+			if err != nil {
+				return nil, err
+			}
+			times[turn%2], total = append(times[turn%2], took), total+took
 		}
-		means[turn%2] = append(means[turn%2], mean)
+		means[turn%2] = append(means[turn%2], total/time.Duration(burst))
 		time.Sleep(30 * time.Millisecond) // so that the tap does no writing in the relay's turn
 	}
 	middle := func(times []time.Duration) quantity {
 		slices.Sort(times)
 		return quantity{times[len(times)/2].Seconds() * 1e6, "µs"}
 	}
-	return figure{work, middle(means[0]), "bare relay", middle(means[1]), 1 / limit}, nil
-}
-
-// burst returns the mean round trip of several calls.
-func (c *caller) burst(calls int) (time.Duration, error) {
-	var total time.Duration
-	for range calls {
-		took, err := c.call()
-		if err != nil {
-			return 0, err
-		}
-		total += took
-	}
-	return total / time.Duration(calls), nil
+	return []figure{
+		{work, middle(times[0]), "bare relay", middle(times[1]), 1 / limit},
+		{work + ", mean of a burst", middle(means[0]), "bare relay", middle(means[1]), 0},
+	}, nil
 }
 
 func tapRoundTrips(b *bench) ([]figure, error) {
 	small, smallErr := b.besideRelay("Tap: a small call", 1000, 1.1)
 	large, largeErr := b.besideRelay("Tap: a 1 MB reply", 20, 1.2, "bytes=1000000")
-	if err := errors.Join(smallErr, largeErr); err != nil {
-		return nil, err
-	}
-	return []figure{small, large}, nil
+	return append(small, large...), errors.Join(smallErr, largeErr)
 }
 
 func tapSoak(b *bench) ([]figure, error) {

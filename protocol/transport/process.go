@@ -22,6 +22,8 @@ const (
 	leftoverGrace = 150 * time.Millisecond
 
 	readSize = 64 << 10
+	// widePipe is the size of a pipe once it has been seen to fill up.
+	widePipe = 1 << 20
 )
 
 // Process is a running server and all that it starts.
@@ -128,6 +130,10 @@ func copyPipe(to io.WriteCloser, pipe *os.File) {
 			if _, refused := to.Write(buffer[:n]); refused != nil {
 				err = refused
 			}
+		}
+		if n == readSize && len(buffer) == readSize {
+			Widen(pipe)
+			buffer = make([]byte, 4*readSize)
 		}
 		if errors.Is(err, os.ErrDeadlineExceeded) {
 			drain(to, pipe, buffer)

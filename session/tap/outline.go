@@ -24,6 +24,7 @@ type outlined struct {
 	frames  map[string][]protocol.Frame
 	awaited map[protocol.ID]string
 	size    int
+	spoke   bool
 }
 
 func (o *outline) note(frame protocol.Frame) {
@@ -49,7 +50,9 @@ func (o *outline) note(frame protocol.Frame) {
 func (o *outline) noteRequest(conn *outlined, frame protocol.Frame) {
 	data := protocol.JSON(frame.Data)
 	method := data.Get("method").Text()
-	if o.host == "" || method == protocol.Initialize || method == protocol.Discover {
+	// A modern host may skip discovery, and then names itself in its first request.
+	if !conn.spoke || method == protocol.Initialize || method == protocol.Discover {
+		conn.spoke = true
 		params := data.Get("params")
 		o.host = cmp.Or(title(params.Get("clientInfo")), title(params.Get("_meta", protocol.MetaClientInfo)), o.host)
 	}

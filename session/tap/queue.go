@@ -14,9 +14,10 @@ const (
 	frameCost = 128
 	// maxStall is how long the host may be kept waiting for room, before frames are skipped instead.
 	maxStall = 100 * time.Millisecond
-	// Frames gather for this long, or to this size, so that a message costs no wake-up of the writer.
+	// Frames gather for this long, or to this size, so that a message costs no wake-up
+	// of the writer, and has been delivered before the writer competes for a processor.
 	gatherTime = 10 * time.Millisecond
-	gatherSize = 512 << 10
+	gatherSize = 8 << 20
 )
 
 type queued struct {
@@ -132,30 +133,16 @@ func (q *queue) close() {
 	raise(q.due)
 }
 
-const (
-	// smallestBuffer is what a message that spans several reads starts with.
-	smallestBuffer = 128 << 10
-	largestBuffer  = 8 << 20
-	spareBuffers   = 4
-)
+// smallestBuffer is what a message that spans several reads starts with.
+const smallestBuffer = 128 << 10
 
 // buffers are those of large messages, which go round between the relays and the writer.
-type buffers chan []byte
+var buffers = sync.Pool{New: func() any { return new(make([]byte, 0, smallestBuffer)) }}
 
-func (b buffers) take() []byte {
-	select {
-	case buffer := <-b:
-		return buffer
-	default:
-		return make([]byte, 0, smallestBuffer)
-	}
-}
+func takeBuffer() []byte { return *buffers.Get().(*[]byte) }
 
-func (b buffers) give(buffer []byte) {
-	if cap(buffer) >= smallestBuffer && cap(buffer) <= largestBuffer {
-		select {
-		case b <- buffer:
-		default:
-		}
+func giveBuffer(buffer []byte) {
+	if cap(buffer) >= smallestBuffer && cap(buffer) <= gatherSize {
+		buffers.Put(new(buffer))
 	}
 }

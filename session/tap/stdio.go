@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"sync"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
@@ -16,8 +17,8 @@ const readSize = 256 << 10
 // Host is the streams and signals that a host meant for its server.
 type Host struct {
 	// Stdin is closed when the server stops reading, and Stdout when it stops writing.
-	Stdin   io.ReadCloser
-	Stdout  io.WriteCloser
+	Stdin   *os.File
+	Stdout  *os.File
 	Stderr  io.Writer
 	Signals <-chan os.Signal
 }
@@ -77,13 +78,21 @@ func Run(server transport.Stdio, host Host, options Options) (protocol.Exit, err
 // lineRelay is a relay of lines that ends its receiver's stream with its own.
 type lineRelay struct {
 	*relay
-	end chan struct{}
-	to  io.Closer
+	end   chan struct{}
+	to    *os.File
+	widen func()
 }
 
-func (t *Tap) lineRelay(ctx context.Context, stamp protocol.Frame, out io.WriteCloser) lineRelay {
+func (t *Tap) lineRelay(ctx context.Context, stamp protocol.Frame, out *os.File) lineRelay {
 	end := make(chan struct{})
-	return lineRelay{&relay{tap: t, framing: &lines{buffers: t.buffers}, stamp: stamp, ctx: ctx, ended: end, out: out}, end, out}
+	return lineRelay{&relay{tap: t, framing: &lines{}, stamp: stamp, ctx: ctx, ended: end, out: out}, end, out, sync.OnceFunc(func() { transport.Widen(out) })}
+}
+
+func (r lineRelay) Write(data []byte) (int, error) {
+	if len(data) >= smallestBuffer/2 {
+		r.widen()
+	}
+	return r.relay.Write(data)
 }
 
 func (r lineRelay) Close() error {
@@ -94,14 +103,13 @@ func (r lineRelay) Close() error {
 
 // lines is the framing of stdio.
 type lines struct {
-	line    transport.Gatherer
-	buffers buffers
+	line transport.Gatherer
 }
 
 func (l *lines) scan(data []byte) (int, bool) {
 	piece, _, ended := bytes.Cut(data, []byte{'\n'})
 	if !ended && l.line.Len() == 0 && len(piece) >= smallestBuffer/16 {
-		l.line.Reuse(l.buffers.take())
+		l.line.Reuse(takeBuffer())
 	}
 	_, _ = l.line.Write(piece)
 	if ended {

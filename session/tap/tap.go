@@ -37,7 +37,6 @@ type Options struct {
 type Tap struct {
 	options Options
 	queue   *queue
-	buffers buffers
 	gate    *breakpoints.Gate
 	beacon  *beacon
 	written chan struct{}
@@ -45,7 +44,7 @@ type Tap struct {
 }
 
 func newTap(options Options, origin Origin) *Tap {
-	t := &Tap{options: options, queue: newQueue(), buffers: make(buffers, spareBuffers), gate: breakpoints.New(), written: make(chan struct{})}
+	t := &Tap{options: options, queue: newQueue(), gate: breakpoints.New(), written: make(chan struct{})}
 	t.beacon = newBeacon(t.gate, origin)
 	go t.write()
 	return t
@@ -157,7 +156,7 @@ func (w *writer) record(batch []queued) {
 			w.file.Append(next.Frame)
 		}
 		if next.lent {
-			w.buffers.give(next.Data)
+			giveBuffer(next.Data)
 		}
 	}
 	if w.file == nil {
