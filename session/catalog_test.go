@@ -60,8 +60,7 @@ func TestARestartEmptiesAListThatIsNoLongerDeclared(t *testing.T) {
 		> {"id":2,"method":"prompts/list"}
 		< {"id":2,"result":{"prompts":[{"name":"greet"}]}}
 		> {"id":3,"method":"tools/list"}
-		< {"id":3,"result":{"tools":[{"name":"sum"}]}}
-		* {"type":"exit","code":0}`+fmt.Sprintf(start, `{"tools":{}}`))
+		< {"id":3,"result":{"tools":[{"name":"sum"}]}}`+fmt.Sprintf(start, `{"tools":{}}`))
 	expect(t, "the prompt", state.Catalog[protocol.Prompts].Items[0].Change, session.Removed)
 	expect(t, "tools", state.Catalog[protocol.Tools].Len(), 1)
 }
