@@ -3,6 +3,8 @@ package e2e
 import (
 	"strings"
 	"testing"
+
+	"mcploupe/internal/e2e/provider"
 )
 
 // squeeze takes the screen through awkward sizes, waiting for each to be drawn, and then back.
@@ -12,7 +14,7 @@ func (s *screen) squeeze(shows string) {
 		before := len(s.Output())
 		s.Resize(size[0], size[1]).WaitUntil("it is drawn anew", func(string) bool { return len(s.Output()) > before })
 	}
-	s.Resize(120, 36).WaitFor(shows, "● rec")
+	s.Resize(120, 36).WaitFor(shows, "mcploupe")
 }
 
 func TestEveryPaneAndDialogSurvivesAnySize(t *testing.T) {
@@ -21,25 +23,32 @@ func TestEveryPaneAndDialogSurvivesAnySize(t *testing.T) {
 	call := func(tool string) string { return "/|=" + tool + "|enter|" }
 	searched := call("search_orders") + "=" + strings.Repeat(wide, 12) + "|enter|?run 1|"
 	for name, scene := range map[string]string{
-		"tools":     searched + "?注文",
-		"JSON":      searched + "v|z|?content",
-		"form":      call("create_order") + "=" + wide + "|?customer",
-		"image":     call("sales_chart") + "enter|?image/png",
-		"resources": "2|?Resources|enter|?run 1",
-		"prompts":   "3|j|enter|=" + wide + "|?注文",
-		"traffic":   searched + "4|?tools/call",
-		"detail":    searched + "4|?tools/call|enter|?jsonrpc",
-		"tasks":     call("export_orders") + "enter|?working|alt+5|?export_orders",
-		"findings":  "6|?Findings",
-		"server":    "7|?Server capabilities",
-		"help":      "?|?Everywhere",
-		"palette":   ":|=" + wide + "|?注文",
-		"picker":    "O|?What do you want",
-		"share":     "S|?Share",
-		"replay":    searched + "P|?Replay",
-		"question":  call("register_customer") + "enter|?" + formReady + "|=" + wide + "|?注文",
-		"sampling":  call("ask_assistant") + "=" + wide + "|enter|?" + samplingReady,
-		"URL":       call("pay_order") + "=1041|enter|?" + pageReady,
+		"tools":       searched + "?注文",
+		"JSON":        searched + "v|z|?content",
+		"form":        call("create_order") + "=" + wide + "|?customer",
+		"image":       call("sales_chart") + "enter|?image/png",
+		"resources":   "2|?Resources|enter|?run 1",
+		"prompts":     "3|j|enter|=" + wide + "|?注文",
+		"traffic":     searched + "4|?tools/call",
+		"detail":      searched + "4|?tools/call|enter|?jsonrpc",
+		"tasks":       call("export_orders") + "enter|?working|alt+5|?export_orders",
+		"quitting":    call("export_orders") + "enter|?working|alt+5|q|?Stay",
+		"diagram":     searched + "4|?tools/call|d|?server",
+		"resend":      searched + "4|?tools/call|e|?Edit and resend",
+		"note":        searched + "4|?tools/call|m|=" + wide + "|?goes along",
+		"rewound":     searched + "4|?tools/call|w|?REWOUND",
+		"breakpoints": "B|?Breakpoints",
+		"held":        "B|?Breakpoints|s|?stepping|enter|enter|?Held:",
+		"findings":    "6|?Findings",
+		"server":      "7|?Server capabilities",
+		"help":        "?|?Everywhere",
+		"palette":     ":|=" + wide + "|?注文",
+		"picker":      "O|?What do you want",
+		"share":       "S|?Share",
+		"replay":      searched + "P|?Replay",
+		"question":    call("register_customer") + "enter|?" + formReady + "|=" + wide + "|?注文",
+		"sampling":    call("ask_assistant") + "=" + wide + "|enter|?" + samplingReady,
+		"URL":         call("pay_order") + "=1041|enter|?" + pageReady,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -62,4 +71,9 @@ func TestEveryPaneAndDialogSurvivesAnySize(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestSigningInSurvivesAnySize(t *testing.T) {
+	t.Parallel()
+	newUser(t).Open(provider.Start(t, provider.Behaviour{}).URL).WaitFor("wants you to sign in").squeeze("wants you to sign in")
 }
