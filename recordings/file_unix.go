@@ -16,12 +16,14 @@ func lock(file *os.File) { _ = unix.Flock(int(file.Fd()), unix.LOCK_EX) }
 func unlock(file *os.File) { _ = unix.Flock(int(file.Fd()), unix.LOCK_UN) }
 
 // isLive reports whether a recorder has the file locked.
-func isLive(file *os.File) bool {
-	err := unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB)
-	if err == nil {
-		unlock(file)
-	}
-	return errors.Is(err, unix.EWOULDBLOCK)
+func isLive(file *os.File) (live bool) {
+	whileOpen(file, func(fd uintptr) {
+		err := unix.Flock(int(fd), unix.LOCK_SH|unix.LOCK_NB)
+		if live = errors.Is(err, unix.EWOULDBLOCK); err == nil {
+			_ = unix.Flock(int(fd), unix.LOCK_UN)
+		}
+	})
+	return live
 }
 
 // createUnlinked makes a file that has no name, and so ends with the process.

@@ -25,12 +25,14 @@ func unlock(file *os.File) {
 }
 
 // isLive reports whether a recorder has the file locked.
-func isLive(file *os.File) bool {
-	err := windows.LockFileEx(windows.Handle(file.Fd()), windows.LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, lockedByte())
-	if err == nil {
-		unlock(file)
-	}
-	return errors.Is(err, windows.ERROR_LOCK_VIOLATION)
+func isLive(file *os.File) (live bool) {
+	whileOpen(file, func(handle uintptr) {
+		err := windows.LockFileEx(windows.Handle(handle), windows.LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, lockedByte())
+		if live = errors.Is(err, windows.ERROR_LOCK_VIOLATION); err == nil {
+			_ = windows.UnlockFileEx(windows.Handle(handle), 0, 1, 0, lockedByte())
+		}
+	})
+	return live
 }
 
 // createUnlinked makes a file that ends with the process.

@@ -87,6 +87,13 @@ func (s *source) close() (err error) {
 // Live reports whether a process is recording to an opened file now.
 func (l *Log) Live() bool { return l.source != nil && l.source.regular && isLive(l.source.file()) }
 
+// whileOpen calls use with a descriptor that another goroutine cannot close meanwhile, unless the file is closed already.
+func whileOpen(file *os.File, use func(descriptor uintptr)) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(use)
+	}
+}
+
 // Progress returns how many bytes of an opened file have been read, and how many it has.
 func (l *Log) Progress() (read, total int64) {
 	if l.source == nil {

@@ -15,8 +15,8 @@ import (
 const (
 	// rollAt is the size at which an automatic recording goes on in a new file.
 	rollAt = 64 << 20
-	// closeGrace is how long an ending tap waits for its disk.
-	closeGrace = 2 * time.Second
+	// closeGrace is how long an ending tap waits for its disk: enough for a full queue on a busy machine.
+	closeGrace = 15 * time.Second
 	// retryAfter is how long a tap that could not write leaves the disk alone.
 	retryAfter = 5 * time.Second
 )

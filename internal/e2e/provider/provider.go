@@ -84,6 +84,8 @@ func Start(t testing.TB, behaviour Behaviour) *Provider {
 			server.ServeHTTP(w, r)
 		}
 	})
+	p.mu.Lock()
+	defer p.mu.Unlock()
 	p.Issuer, p.URL = p.serve(t, issuer)+"/realms/a", p.serve(t, resource)+"/team/mcp"
 	return p
 }
