@@ -12,7 +12,7 @@ import (
 	"mcploupe/internal/e2e/terminal"
 )
 
-const patience = time.Minute
+const patience = 2 * time.Minute
 
 // step is some keys, and the text that shows that they have taken effect.
 type step struct {
@@ -54,17 +54,23 @@ func (b *bench) addClients() {
 type session struct {
 	*terminal.Terminal
 	client
-	launch sample // until the tools were on screen
+	started time.Time
+	launch  sample // until the tools were on screen
 }
 
 // open starts a client on the server with these settings, and returns with the focus on the list of tools.
 func (b *bench) open(c client, settings ...string) (*session, error) {
+	return b.start(c, append([]string{b.server}, settings...)...)
+}
+
+// start is open for any target.
+func (b *bench) start(c client, target ...string) (*session, error) {
 	start := time.Now()
-	running, err := terminal.Start(b.command(slices.Concat(c.command, []string{b.server}, settings)...), 120, 36)
+	running, err := terminal.Start(b.command(slices.Concat(c.command, target)...), 120, 36)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{Terminal: running, client: c}
+	s := &session{Terminal: running, client: c, started: start}
 	if s.launch, err = s.do(c.toTools...); err == nil {
 		s.launch.took = time.Since(start)
 		_, err = s.do(c.toList...)
@@ -74,6 +80,13 @@ func (b *bench) open(c client, settings ...string) (*session, error) {
 		return nil, err
 	}
 	return s, nil
+}
+
+// with returns mcploupe with other arguments than the usual "--".
+func (b *bench) with(args ...string) client {
+	c := b.ours
+	c.command = append([]string{b.binary}, args...)
+	return c
 }
 
 // do takes the steps, and returns how long they took.

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -16,18 +18,23 @@ func milliseconds(d time.Duration) quantity { return quantity{d.Seconds() * 1000
 
 func megabytes(bytes int64) quantity { return quantity{float64(bytes) / 1e6, "MB"} }
 
-func (q quantity) String() string {
-	if q.amount >= 100 || q.amount == float64(int(q.amount)) {
-		return fmt.Sprintf("%.0f %s", q.amount, q.unit)
+func microseconds(d time.Duration) quantity { return quantity{d.Seconds() * 1e6, "µs"} }
+
+func (q quantity) String() string { return strings.TrimSpace(rounded(q.amount) + " " + q.unit) }
+
+func rounded(amount float64) string {
+	if amount >= 100 {
+		return fmt.Sprintf("%.0f", amount)
 	}
-	return fmt.Sprintf("%.3g %s", q.amount, q.unit)
+	return fmt.Sprintf("%.3g", amount)
 }
 
 // figure is one line of the table.
 type figure struct {
+	// work is indented where the figure goes with the one before.
 	work    string
 	ours    quantity
-	against string // a peer, a baseline, or "limit"
+	against string // a peer or a baseline; empty for a fixed limit
 	theirs  quantity
 	// times is the target for theirs divided by ours. With 0, the figure is only reported.
 	times float64
@@ -35,21 +42,37 @@ type figure struct {
 
 // within is a figure whose target is a fixed limit.
 func within(work string, ours quantity, limit float64) figure {
-	return figure{work, ours, "limit", quantity{limit, ours.unit}, 1}
+	return figure{work, ours, "", quantity{limit, ours.unit}, 1}
 }
 
+const tableHead = "| Work | mcploupe | Against | Ratio | Target | |\n|---|--:|---|---|---|---|"
+
+// String is the figure as a row of a Markdown table.
 func (f figure) String() string {
-	ratio, target, verdict := "", "", ""
-	if f.ours.amount > 0 && f.theirs.amount > 0 {
-		ratio = fmt.Sprintf("%.2fx", f.theirs.amount/f.ours.amount)
+	var against, ratio, target, verdict string
+	if f.against != "" {
+		against, ratio = fmt.Sprint(f.against, ": ", f.theirs), proportion(f.theirs.amount/f.ours.amount)
 	}
 	if f.times > 0 {
-		target, verdict = fmt.Sprintf("%.3gx", f.times), "met"
+		if target, verdict = proportion(f.times), "met"; f.against == "" {
+			target = fmt.Sprint("≤ ", f.theirs)
+		} else if f.times < 1 {
+			target = "≤ " + target
+		}
 		if f.ours.amount*f.times > f.theirs.amount {
-			verdict = "SHORT"
+			verdict = "**short**"
 		}
 	}
-	return fmt.Sprintf("%s\t%v\t%s\t%v\t%s\t%s\t%s", f.work, f.ours, f.against, f.theirs, ratio, target, verdict)
+	work := strings.Replace(f.work, "  ", "↳ ", 1)
+	return "| " + strings.Join([]string{work, f.ours.String(), against, ratio, target, verdict}, " | ") + " |"
+}
+
+// proportion words theirs divided by ours.
+func proportion(times float64) string {
+	if times < 1 {
+		return rounded(1/times) + "× as much"
+	}
+	return rounded(times) + "× less"
 }
 
 // sample is one run's time, and the program's peak memory at its end.
@@ -58,15 +81,38 @@ type sample struct {
 	peak int64
 }
 
-// median returns the run of middle duration.
-func median(runs int, measure func() (sample, error)) (sample, error) {
-	samples := make([]sample, runs)
-	for i := range samples {
-		var err error
-		if samples[i], err = measure(); err != nil {
-			return sample{}, err
+// timed returns how long some work took.
+func timed(work func() error) (sample, error) {
+	start := time.Now()
+	err := work()
+	return sample{took: time.Since(start)}, err
+}
+
+// inTurns is median for several measurements that take turns, so that the machine's moods fall on all alike.
+func inTurns(runs int, measures ...func() (sample, error)) ([]sample, error) {
+	samples := make([][]sample, len(measures))
+	for range runs {
+		for i, measure := range measures {
+			next, err := measure()
+			if err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], next)
 		}
 	}
-	slices.SortFunc(samples, func(a, b sample) int { return int(a.took - b.took) })
-	return samples[runs/2], nil
+	middles := make([]sample, len(measures))
+	for i, all := range samples {
+		slices.SortFunc(all, func(a, b sample) int { return cmp.Compare(a.took, b.took) })
+		middles[i] = all[runs/2]
+	}
+	return middles, nil
+}
+
+// median returns the run of middle duration.
+func median(runs int, measure func() (sample, error)) (sample, error) {
+	middles, err := inTurns(runs, measure)
+	if err != nil {
+		return sample{}, err
+	}
+	return middles[0], nil
 }

@@ -1,5 +1,5 @@
 // Command bench measures the real binary beside its peers, and prints each ratio
-// against its target. It reads memory and CPU time from /proc, so it needs Linux.
+// against its target, as Markdown. It reads memory and CPU time from /proc, so it needs Linux.
 //
 //	bench -binary bin/mcploupe [ROW...]
 package main
@@ -13,7 +13,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"text/tabwriter"
+	"strings"
+	"time"
 )
 
 // row is one kind of work. To add one, write its function and list it in rows.
@@ -30,8 +31,13 @@ func rows() []row {
 		{"20mb", hugeResult},
 		{"tools", manyTools},
 		{"tasks", manyTasks},
-		{"call", headlessCall},
+		{"open", openRecording},
 		{"check", checkRecording},
+		{"log", logRecording},
+		{"call", headlessCall},
+		{"pipe", largeOutput},
+		{"http", httpCall},
+		{"sse", largeEvent},
 		{"idle", idle},
 		{"tap", tapRoundTrips},
 		{"tap-soak", tapSoak},
@@ -62,7 +68,7 @@ func main() {
 func run(binary string, runs int, names []string) error {
 	for _, name := range names {
 		if !slices.ContainsFunc(rows(), func(r row) bool { return r.name == name }) {
-			return fmt.Errorf("there is no row %q; docs/development.md lists them", name)
+			return fmt.Errorf("there is no row %q; docs/performance.md lists them", name)
 		}
 	}
 	binary, err := filepath.Abs(binary)
@@ -80,24 +86,34 @@ func run(binary string, runs int, names []string) error {
 	}
 	b.addClients()
 
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "Work\tmcploupe\tAgainst\t\tRatio\tTarget\t")
+	table := []string{tableHead}
 	var failures []error
 	for _, r := range rows() {
 		if len(names) > 0 && !slices.Contains(names, r.name) {
 			continue
 		}
-		log.Printf("measuring %s", r.name)
+		start := time.Now()
 		figures, err := r.measure(b)
+		log.Printf("%s took %.0f s", r.name, time.Since(start).Seconds())
 		if err != nil {
 			failures = append(failures, fmt.Errorf("%s: %w", r.name, err))
-			fmt.Fprintf(table, "%s\tnot measured\t\t\t\t\t\n", r.name)
+			table, figures = append(table, "| "+r.name+" | not measured | | | | |"), nil
 		}
 		for _, f := range figures {
-			fmt.Fprintln(table, f)
+			table = append(table, f.String())
 		}
 	}
-	return errors.Join(append(failures, table.Flush())...)
+	fmt.Printf("\n%s\n\n%s\n", machine(), strings.Join(table, "\n"))
+	return errors.Join(failures...)
+}
+
+// onPath finds a peer that is measured only where it is installed.
+func onPath(name string) (path string, found bool) {
+	path, err := exec.LookPath(name)
+	if err != nil {
+		log.Printf("%s is not on PATH, so its figures are left out", name)
+	}
+	return path, err == nil
 }
 
 // command returns a program with a home and an environment of its own.

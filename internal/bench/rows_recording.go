@@ -1,7 +1,9 @@
 package main
 
 import (
-	"bytes"
+	"bufio"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -14,152 +16,171 @@ import (
 
 const longSessionFrames = 1_000_000
 
-// longRecording returns a recording of a million frames that breaks no rule. It is written on first use.
-func (b *bench) longRecording() (string, error) {
-	path := filepath.Join(b.dir, "long.jsonl")
-	if _, err := os.Stat(path); err == nil {
-		return path, nil
+// longRecording returns a recording of a million frames that breaks no rule, and the time
+// of grep -c over it, which is the yardstick for work on the whole. It is written on first use.
+func (b *bench) longRecording() (path string, grep time.Duration, err error) {
+	path = filepath.Join(b.dir, "long.jsonl")
+	if _, err := os.Stat(path); err != nil {
+		if err := writeLongSession(path, longSessionFrames); err != nil {
+			return "", 0, err
+		}
 	}
-	return path, writeLongSession(path, longSessionFrames)
+	middle, err := median(3*b.runs, b.printing("", "grep", "-c", protocol.CallTool, path))
+	return path, middle.took, err
 }
 
-// grepTime is the yardstick for work on a whole recording.
-func (b *bench) grepTime(path string) (quantity, error) {
-	middle, err := median(b.runs, func() (sample, error) {
-		start := time.Now()
-		_, err := b.command("grep", "-c", "tools/call", path).Output()
-		return sample{took: time.Since(start)}, err
-	})
-	return milliseconds(middle.took), err
+// inGreps is a figure whose target is a number of greps; with none, it is only reported.
+func inGreps(work string, took, grep time.Duration, greps float64) figure {
+	f := figure{work, milliseconds(took), "grep -c", milliseconds(grep), 0}
+	if greps > 0 {
+		f.times = 1 / greps
+	}
+	return f
 }
 
 func checkRecording(b *bench) ([]figure, error) {
-	path, err := b.longRecording()
+	path, grep, err := b.longRecording()
 	if err != nil {
 		return nil, err
 	}
-	grep, err := b.grepTime(path)
+	ours, err := median(b.runs, b.printing(fmt.Sprint(longSessionFrames, " frames"), b.binary, "check", "--strict", path))
+	return []figure{inGreps("`check` the recording with every rule", ours.took, grep, 40)}, err
+}
+
+func logRecording(b *bench) ([]figure, error) {
+	path, grep, err := b.longRecording()
 	if err != nil {
 		return nil, err
 	}
-	ours, err := median(b.runs, func() (sample, error) {
-		start := time.Now()
-		output, err := b.command(b.binary, "check", "--strict", path).CombinedOutput()
-		if err != nil || !bytes.Contains(output, fmt.Append(nil, longSessionFrames, " frames")) {
-			return sample{}, fmt.Errorf("check did not pass the whole recording:\n%.2000s", output)
+	middles, err := inTurns(b.runs, b.printing("tools/call", b.binary, "log", path), b.printing("tools/call", b.binary, "log", "--filter", sought, path))
+	if err != nil {
+		return nil, err
+	}
+	return []figure{inGreps("`log` the recording to a pipe", middles[0].took, grep, 0), inGreps("  with a text filter", middles[1].took, grep, 0)}, nil
+}
+
+// sought is a text in the arguments of one call, near the end.
+const sought = "warehouse_400004"
+
+// visit is the times of one visit to the long recording.
+type visit struct{ first, indexed, filtered, rewound, stepped sample }
+
+func openRecording(b *bench) ([]figure, error) {
+	path, grep, err := b.longRecording()
+	if err != nil {
+		return nil, err
+	}
+	var v visit
+	// Each run visits once, and the other measures pick their times from that visit.
+	pick := func(part *sample) func() (sample, error) { return func() (sample, error) { return *part, nil } }
+	middles, err := inTurns(b.runs, func() (first sample, err error) {
+		v, err = b.visit(path)
+		return v.first, err
+	}, pick(&v.indexed), pick(&v.filtered), pick(&v.rewound), pick(&v.stepped))
+	if err != nil {
+		return nil, err
+	}
+	v = visit{middles[0], middles[1], middles[2], middles[3], middles[4]}
+	opening := []figure{
+		inGreps("Open a recording of 1,000,000 frames: first screen", v.first.took, grep, 2),
+		inGreps("  all indexed and checked, with a progress bar", v.indexed.took, grep, 15),
+		within("  memory, after filtering and rewinding too", megabytes(v.stepped.peak), 200),
+	}
+	filtering := []figure{inGreps("Text filter over the recording", v.filtered.took, grep, 3)}
+	if mcpsnoop, found := onPath("mcpsnoop"); found {
+		theirs, err := b.visitSnoop(mcpsnoop, path)
+		if err != nil {
+			return nil, err
 		}
-		return sample{took: time.Since(start)}, nil
+		opening = append(opening, beside("  all indexed", v.indexed, "mcpsnoop", theirs.indexed, twice, twice)...)
+		filtering = append(filtering, figure{"  the same", milliseconds(v.filtered.took), "mcpsnoop", milliseconds(theirs.filtered.took), twice})
+	}
+	return append(append(opening, filtering...),
+		within("Rewind in the recording", milliseconds(v.rewound.took), twoFrames),
+		within("  a step back or on", milliseconds(v.stepped.took), twoFrames)), nil
+}
+
+func (b *bench) visit(path string) (v visit, err error) {
+	c := b.with("open")
+	c.toTools = []step{press("tools/call")}
+	s, err := b.start(c, path)
+	if err != nil {
+		return v, err
+	}
+	defer s.end()
+	v.first = s.launch
+	if v.indexed, err = s.do(press("indexing"), press(fmt.Sprint("recording, ", longSessionFrames, " frames"))); err != nil {
+		return v, err
+	}
+	v.indexed.took = time.Since(s.started)
+	if _, err = s.do(press("following", "4"), press("enter keep", "/")); err != nil {
+		return v, err
+	}
+	if v.filtered, err = s.paste(sought, press("1 match")); err != nil {
+		return v, err
+	}
+	if _, err = s.do(press("/ filter", "enter")); err != nil {
+		return v, err
+	}
+	if v.rewound, err = s.do(press("REWOUND", "w")); err != nil {
+		return v, err
+	}
+	var at int
+	_, place, _ := strings.Cut(s.Screen(), "frame ")
+	if _, err = fmt.Sscan(place, &at); err != nil {
+		return v, fmt.Errorf("reading where the rewind stands: %w", err)
+	}
+	took, err := s.alternate(11, press(fmt.Sprint("frame ", at-1, " of"), "<"), press(fmt.Sprint("frame ", at, " of"), ">"))
+	used, usageErr := usageOf(s.Process())
+	v.stepped = sample{took, used.peak}
+	return v, errors.Join(err, usageErr)
+}
+
+// paste returns the time from pasting a text to the end of a step.
+func (s *session) paste(text string, then step) (sample, error) {
+	return timed(func() error {
+		pasteErr := s.Paste(text)
+		_, err := s.do(then)
+		return errors.Join(pasteErr, err)
 	})
-	grep.amount *= 40
-	return []figure{{"Check 1,000,000 frames", milliseconds(ours.took), "40 times grep -c", grep, 1}}, err
 }
 
-// longSession writes tool calls, a tenth of them with an output schema, among logs, progress, questions and task polls.
-type longSession struct {
-	log       *recordings.Log
-	frame     protocol.Frame
-	frames    protocol.Seq
-	id, asked int
-}
-
-func writeLongSession(path string, frames protocol.Seq) error {
-	s := &longSession{log: recordings.Create(recordings.Options{Path: path, Name: "orders"}), frames: frames}
-	s.frame.Time = time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	s.open()
-	for call := 0; s.frame.Seq < frames; call++ {
-		switch {
-		case call%10 == 0:
-			s.structuredCall()
-		case call%500 == 1:
-			s.task()
-		default:
-			s.textCall(call)
-		}
+// visitSnoop opens the same frames in mcpsnoop, once, since that takes long.
+func (b *bench) visitSnoop(mcpsnoop, recording string) (v visit, err error) {
+	path := filepath.Join(b.dir, "snoop.jsonl")
+	defer os.Remove(path)
+	if err := writeSnoopSession(path, recording); err != nil {
+		return v, err
 	}
-	if err := s.log.Status().Err; err != nil {
+	s, err := b.start(client{name: "mcpsnoop", command: []string{mcpsnoop, "open"}, toTools: []step{press("orders")}}, path)
+	if err != nil {
+		return v, err
+	}
+	defer s.end()
+	v.indexed = s.launch
+	if _, err = s.do(press("tools/call", "enter"), press("match", "/")); err != nil {
+		return v, err
+	}
+	v.filtered, err = s.paste(sought, press(fmt.Sprint(" 1/", longSessionFrames-1, " match")))
+	return v, err
+}
+
+func writeSnoopSession(path, recording string) error {
+	log, err := recordings.Open(recording)
+	if err != nil {
 		return err
 	}
-	return s.log.Close()
-}
-
-func (s *longSession) append(from protocol.Side, channel protocol.Channel) {
-	if s.frame.Seq == s.frames {
-		return
+	defer log.Close()
+	file, err := os.Create(path)
+	if err != nil {
+		return err
 	}
-	s.frame.Seq++
-	s.frame.Time, s.frame.From, s.frame.Channel, s.frame.Conn = s.frame.Time.Add(time.Millisecond), from, channel, 1
-	s.log.Append(s.frame)
-}
-
-func (s *longSession) send(from protocol.Side, format string, args ...any) {
-	s.frame.Data = fmt.Appendf(s.frame.Data[:0], `{"jsonrpc":"2.0",`+format+`}`, args...)
-	s.append(from, protocol.Wire)
-}
-
-func (s *longSession) ask(method, params string, args ...any) {
-	s.id++
-	s.send(protocol.Client, `"id":%d,"method":%q,"params":{%s}`, s.id, method, fmt.Sprintf(params, args...))
-}
-
-func (s *longSession) reply(result string, args ...any) {
-	s.send(protocol.Server, `"id":%d,"result":{%s}`, s.id, fmt.Sprintf(result, args...))
-}
-
-func (s *longSession) open() {
-	s.frame.Data = protocol.EventFrame(protocol.Client, protocol.Start{Transport: "stdio", Command: []string{"orders"}}).Data
-	s.append(protocol.Client, protocol.Meta)
-	s.ask(protocol.Initialize, `"protocolVersion":"2025-11-25","capabilities":{"elicitation":{}},"clientInfo":{"name":"host","version":"1"}`)
-	s.reply(`"protocolVersion":"2025-11-25","capabilities":{"tools":{},"logging":{},"tasks":{"requests":{"tools":{"call":{}}}}},"serverInfo":{"name":"orders","version":"1"}`)
-	s.send(protocol.Client, `"method":%q`, protocol.Initialized)
-	s.ask(protocol.ListTools, "")
-	s.reply(`"tools":[{"name":"search_orders","inputSchema":{"type":"object"}},` +
-		`{"name":"export_orders","inputSchema":{"type":"object"},"execution":{"taskSupport":"required"}},` +
-		`{"name":"get_order","inputSchema":{"type":"object"},"outputSchema":{"type":"object","required":["id","status","items"],"additionalProperties":false,"properties":{` +
-		`"id":{"type":"integer","minimum":1},"status":{"type":"string","enum":["open","paid"]},"note":{"anyOf":[{"type":"string"},{"type":"null"}]},` +
-		`"items":{"type":"array","items":{"type":"object","required":["sku"],"properties":{"sku":{"type":"string"},"qty":{"type":"integer"}}}}}}}]`)
-}
-
-func (s *longSession) textCall(call int) {
-	s.ask(protocol.CallTool, `"name":"search_orders","arguments":{"query":"late deliveries to warehouse %d in the last quarter",`+
-		`"fields":["id","status","customer","total"],"limit":25,"sort":{"by":"created","descending":true}},"_meta":{"progressToken":%d}`, call, call)
-	if call%8 == 1 {
-		s.send(protocol.Server, `"method":%q,"params":{"level":"info","logger":"db","data":"query %d used the index on created"}`, protocol.LogMessage, call)
-	}
-	for step := 1; call%16 == 3 && step <= 2; step++ {
-		s.send(protocol.Server, `"method":%q,"params":{"progressToken":%d,"progress":%d,"total":2,"message":"searching"}`, protocol.Progress, call, step)
-	}
-	if call%100 == 7 {
-		s.asked++
-		s.send(protocol.Server, `"id":%d,"method":%q,"params":{"message":"Include archive %d?","requestedSchema":{"type":"object",`+
-			`"properties":{"include":{"type":"boolean"},"reason":{"type":"string"}},"required":["include"]}}`, s.asked, protocol.Elicit, call)
-		s.send(protocol.Client, `"id":%d,"result":{"action":"accept","content":{"include":true}}`, s.asked)
-	}
-	s.reply(`"content":[{"type":"text","text":"Search %d found:\n%s"}]`, call, strings.Repeat(`Order 1041 for Demo Studio is \"open\", two days late.\n`, 6))
-}
-
-func (s *longSession) structuredCall() {
-	s.ask(protocol.CallTool, `"name":"get_order","arguments":{"id":%d}`, s.id)
-	order := fmt.Sprintf(`{"id":%d,"status":"open","note":null,"items":[{"sku":"A-17","qty":2},{"sku":"B-4","qty":1},{"sku":"C-99","qty":12}]}`, s.id)
-	s.reply(`"content":[{"type":"text","text":%q}],"structuredContent":%s`, order, order)
-}
-
-func (s *longSession) task() {
-	const polls = 10
-	id := s.id
-	state := func(status string) string {
-		return fmt.Sprintf(`"taskId":"task-%d","status":%q,"createdAt":"2026-01-01T00:00:00Z","lastUpdatedAt":%q,"ttl":60000,"pollInterval":1`,
-			id, status, s.frame.Time.Format(time.RFC3339Nano))
-	}
-	s.ask(protocol.CallTool, `"name":"export_orders","task":{}`)
-	s.reply(`"task":{%s}`, state("working"))
-	for poll := 1; poll <= polls; poll++ {
-		status := "working"
-		if poll == polls {
-			status = "completed"
+	out := bufio.NewWriter(file)
+	err = log.Read(context.Background(), false, func(frame protocol.Frame) {
+		if frame.Channel == protocol.Wire {
+			fmt.Fprintf(out, `{"session_id":"long","server_label":"orders","seq":%d,"ts":%q,"direction":%q,"transport":"stdio","raw":%s}`+"\n",
+				frame.Seq-1, frame.Time.Format(time.RFC3339Nano), [...]string{"c2s", "s2c"}[frame.From], frame.Data)
 		}
-		s.ask(protocol.GetTask, `"taskId":"task-%d"`, id)
-		s.reply("%s", state(status))
-	}
-	s.ask(protocol.TaskResult, `"taskId":"task-%d"`, id)
-	s.reply(`"content":[{"type":"text","text":"Exported."}],"_meta":{%q:{"taskId":"task-%d"}}`, protocol.MetaRelatedTask, id)
+	})
+	return errors.Join(err, out.Flush(), file.Close())
 }

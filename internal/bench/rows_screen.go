@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// twice is the target against a peer where no higher one is set.
+const twice = 2
+
 // twoFrames is the limit, in milliseconds, for answering a key.
 const twoFrames = 33
 
@@ -56,9 +59,8 @@ func flood(b *bench) ([]figure, error) {
 		return nil, err
 	}
 
-	file, recorded := filepath.Join(b.dir, "flood.jsonl"), b.ours
-	recorded.command = []string{b.binary, "--record", file, "--"}
-	s, err := b.open(recorded, settings...)
+	file := filepath.Join(b.dir, "flood.jsonl")
+	s, err := b.open(b.with("--record", file, "--"), settings...)
 	if err != nil {
 		return nil, err
 	}
@@ -138,24 +140,4 @@ func manyTools(b *bench) ([]figure, error) {
 	return append(beside("Launch to 5,000 tools on screen", ours, b.inspector.name, theirs, 0, 0),
 		within("  key to paint", milliseconds(key.took), twoFrames),
 		within("  find the last, in five keys", milliseconds(find.took), 5*twoFrames)), nil
-}
-
-func idle(b *bench) ([]figure, error) {
-	const settle, watch = 2 * time.Second, 3 * time.Second
-	s, err := b.open(b.ours)
-	if err != nil {
-		return nil, err
-	}
-	defer s.end()
-	time.Sleep(settle)
-	before, beforeErr := usageOf(s.Process())
-	time.Sleep(watch)
-	after, afterErr := usageOf(s.Process())
-	if err := errors.Join(beforeErr, afterErr); err != nil {
-		return nil, err
-	}
-	return []figure{
-		within(fmt.Sprint("Idle for ", watch), quantity{float64(after.wakeUps - before.wakeUps), "wake-ups"}, 0),
-		within("  CPU", milliseconds(after.cpu-before.cpu), 0),
-	}, nil
 }

@@ -9,9 +9,10 @@ import (
 	"time"
 )
 
+const taskCount = 1000
+
 // manyTasks moves over a board of running tasks, each polled once a second, beside the same keys on an idle screen.
 func manyTasks(b *bench) ([]figure, error) {
-	const count, presses = 1000, 151
 	quiet, err := b.inSession(b.ours, func(s *session) (sample, error) {
 		took, err := s.keyToPaint(31)
 		return sample{took: took}, err
@@ -20,9 +21,26 @@ func manyTasks(b *bench) ([]figure, error) {
 		return nil, err
 	}
 
-	file, recorded := filepath.Join(b.dir, "tasks.jsonl"), b.ours
-	recorded.command = []string{b.binary, "--record", file, "--"}
-	s, err := b.open(recorded, fmt.Sprint("tasks=", count))
+	const work = "Key to paint among 1,000 polled tasks"
+	setting := fmt.Sprint("tasks=", taskCount)
+	figures, err := b.amongTasks(work, quiet, "--", b.server, setting)
+	if err != nil {
+		return nil, err
+	}
+	url, stop, err := b.serveHTTP(setting)
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
+	more, err := b.amongTasks(work+", over HTTP", quiet, url)
+	return append(figures, more...), err
+}
+
+func (b *bench) amongTasks(work string, quiet sample, target ...string) ([]figure, error) {
+	const presses = 151
+	file := filepath.Join(b.dir, "tasks.jsonl")
+	defer os.Remove(file)
+	s, err := b.start(b.with("--record", file), target...)
 	if err != nil {
 		return nil, err
 	}
@@ -46,8 +64,8 @@ func manyTasks(b *bench) ([]figure, error) {
 	}
 	return []figure{
 		// A key waits for the next drawn frame, so medians of the same speed differ by chance.
-		{"Key to paint among 1,000 polled tasks", milliseconds(busy), "idle screen", milliseconds(quiet.took), 0.67},
+		{work, milliseconds(busy), "idle screen", milliseconds(quiet.took), 0.67},
 		within("  CPU", quantity{(after.cpu - before.cpu).Seconds() / seconds, "cores"}, 0.25),
-		within("  time between a task's polls", quantity{seconds * 1000 * count / float64(max(last-first, 1)), "ms"}, 1200),
+		within("  time between a task's polls", quantity{seconds * 1000 * taskCount / float64(max(last-first, 1)), "ms"}, 1200),
 	}, nil
 }

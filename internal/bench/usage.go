@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"time"
@@ -43,6 +45,16 @@ func usageOf(process *os.Process) (usage, error) {
 		u.wakeUps += switches
 	}
 	return u, err
+}
+
+// machine says what the figures were measured on.
+func machine() string {
+	info, _ := os.ReadFile("/proc/cpuinfo") // some processors give no name
+	_, name, _ := strings.Cut(string(info), "model name\t: ")
+	name, _, _ = strings.Cut(name, "\n")
+	memory, _ := statusNumber("/proc/meminfo", "MemAvailable")
+	return fmt.Sprintf("Measured on %d cores (%s), %d GB of free memory, %s/%s, %s.",
+		runtime.NumCPU(), cmp.Or(name, "unnamed"), memory>>20, runtime.GOOS, runtime.GOARCH, runtime.Version())
 }
 
 func statusNumber(path, name string) (n int64, err error) {

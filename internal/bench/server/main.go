@@ -1,10 +1,12 @@
-// Command server is a stdio MCP server that costs next to nothing, for benchmarks.
+// Command server is an MCP server that costs next to nothing, for benchmarks.
 //
-//	server [tools=N] [bytes=N] [items=N] [rate=N] [count=N] [tasks=N]
+//	server [tools=N] [bytes=N] [items=N] [rate=N] [count=N] [tasks=N] [http=1] [sse=1]
 //
 // It lists that many tools. A call returns that many bytes of text or, as JSON in
 // text, that many items. After the first tools/list it sends count log messages at
 // rate a second. tasks/list gives that many running tasks.
+// It speaks stdio or, with http, prints a loopback URL and serves that until its
+// input ends; sse then makes each reply an event.
 // The settings are not flags, which some clients take for their own.
 package main
 
@@ -21,8 +23,13 @@ import (
 	"mcploupe/protocol"
 )
 
+type server struct {
+	settings      map[string]int
+	tools, result protocol.JSON
+}
+
 func main() {
-	settings := map[string]int{"tools": 20, "bytes": 0, "items": 0, "rate": 0, "count": 0, "tasks": 0}
+	settings := map[string]int{"tools": 20, "bytes": 0, "items": 0, "rate": 0, "count": 0, "tasks": 0, "http": 0, "sse": 0}
 	for _, word := range os.Args[1:] {
 		name, value, _ := strings.Cut(word, "=")
 		n, err := strconv.Atoi(value)
@@ -31,40 +38,52 @@ func main() {
 		}
 		settings[name] = n
 	}
-	tools, result := toolList(settings["tools"]), toolResult(settings["bytes"], settings["items"])
-	startFlood := sync.OnceFunc(func() { go flood(settings["rate"], settings["count"]) })
+	s := server{settings, toolList(settings["tools"]), toolResult(settings["bytes"], settings["items"])}
+	if settings["http"] != 0 {
+		s.serveHTTP()
+	} else {
+		s.serveStdio()
+	}
+}
 
+func (s server) serveStdio() {
+	startFlood := sync.OnceFunc(func() { go flood(s.settings["rate"], s.settings["count"]) })
 	for in := bufio.NewReader(os.Stdin); ; {
 		line, err := in.ReadBytes('\n')
 		if err != nil {
 			return
 		}
 		request := protocol.Parse(line)
-		if request.Type != protocol.Request {
-			continue
+		if request.Type == protocol.Request {
+			write(s.answer(request)...)
 		}
-		reply := func(member string, value protocol.JSON) {
-			write(fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%q:`, request.ID, member), value, []byte("}\n"))
-		}
-		switch request.Method.Text() {
-		case protocol.Initialize:
-			reply("result", fmt.Appendf(nil, `{"protocolVersion":%s,"capabilities":{"tools":{},"logging":{},"tasks":{"list":{}}},`+
-				`"serverInfo":{"name":"bench","version":"1"}}`, request.Params.Get("protocolVersion")))
-		case protocol.ListTools:
-			reply("result", tools)
+		if request.Method.Is(protocol.ListTools) {
 			startFlood()
-		case protocol.CallTool:
-			reply("result", result)
-		case protocol.ListTasks:
-			reply("result", taskList(settings["tasks"]))
-		case protocol.GetTask:
-			reply("result", task(request.Params.Get("taskId").Text()))
-		case protocol.Ping, protocol.SetLogLevel:
-			reply("result", protocol.Object())
-		default:
-			reply("error", protocol.JSON(`{"code":-32601,"message":"Method not found"}`))
 		}
 	}
+}
+
+// answer returns the line that answers a request, in parts, so that a large result is not copied.
+func (s server) answer(request protocol.Message) [][]byte {
+	reply := func(member string, value protocol.JSON) [][]byte {
+		return [][]byte{fmt.Appendf(nil, `{"jsonrpc":"2.0","id":%s,%q:`, request.ID, member), value, []byte("}\n")}
+	}
+	switch request.Method.Text() {
+	case protocol.Initialize:
+		return reply("result", fmt.Appendf(nil, `{"protocolVersion":%s,"capabilities":{"tools":{},"logging":{},"tasks":{"list":{}}},`+
+			`"serverInfo":{"name":"bench","version":"1"}}`, request.Params.Get("protocolVersion")))
+	case protocol.ListTools:
+		return reply("result", s.tools)
+	case protocol.CallTool:
+		return reply("result", s.result)
+	case protocol.ListTasks:
+		return reply("result", taskList(s.settings["tasks"]))
+	case protocol.GetTask:
+		return reply("result", task(request.Params.Get("taskId").Text()))
+	case protocol.Ping, protocol.SetLogLevel:
+		return reply("result", protocol.Object())
+	}
+	return reply("error", protocol.JSON(`{"code":-32601,"message":"Method not found"}`))
 }
 
 var writing sync.Mutex
