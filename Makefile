@@ -5,8 +5,9 @@ export MCPLOUPE_PEERS
 
 .PHONY: build test race lint peers interop conformance bench dist install-check fuzz stress screenshots
 
+# Without cgo, as the archives are: it starts sooner.
 build:
-	go build -trimpath -o bin/ .
+	CGO_ENABLED=0 go build -trimpath -o bin/ .
 
 test:
 	go test ./...

@@ -66,8 +66,11 @@ type Frame struct {
 	Valid bool
 }
 
-// Message parses a Wire frame.
+// Message parses a Wire frame. Any other has the zero Message.
 func (f Frame) Message() Message {
+	if f.Channel != Wire {
+		return Message{}
+	}
 	if f.Valid {
 		return ParseValid(bytes.TrimSpace(f.Data))
 	}

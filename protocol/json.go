@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -142,7 +143,7 @@ func (j JSON) TextBytes() []byte {
 	if len(j) < 2 || j[0] != '"' {
 		return nil
 	}
-	if bytes.IndexByte(j, '\\') < 0 {
+	if !hasEscape(j) {
 		return j[1 : len(j)-1]
 	}
 	// The error only reports invalid UTF-8, which comes out as U+FFFD.
@@ -153,9 +154,9 @@ func (j JSON) TextBytes() []byte {
 // Is reports whether the value is the given string.
 func (j JSON) Is(text string) bool {
 	if len(j) == len(text)+2 && j[0] == '"' && string(j[1:len(j)-1]) == text {
-		return bytes.IndexByte(j, '\\') < 0
+		return !hasEscape(j)
 	}
-	return len(j) > len(text)+2 && j[0] == '"' && string(j.TextBytes()) == text
+	return len(j) > len(text)+2 && j[0] == '"' && hasEscape(j) && string(j.TextBytes()) == text
 }
 
 // Display returns a string's content, or any other value's JSON text.
@@ -196,6 +197,11 @@ func (j JSON) Int() (int64, bool) {
 	return n, true
 }
 
+// PlainInteger reports whether a number is spelled with no point and no exponent.
+func (j JSON) PlainInteger() bool {
+	return !slices.ContainsFunc(j, func(char byte) bool { return char == '.' || char > '9' })
+}
+
 // Float returns a number's nearest float64, for arithmetic only: never write it back.
 func (j JSON) Float() (float64, bool) {
 	if j.Kind() != NumberKind {
@@ -220,83 +226,4 @@ func (j JSON) MarshalJSON() ([]byte, error) {
 func (j *JSON) UnmarshalJSON(data []byte) error {
 	*j = bytes.Clone(data)
 	return nil
-}
-
-func skipSpace(data []byte, at int) int {
-	for at < len(data) && data[at] <= ' ' {
-		at++
-	}
-	return at
-}
-
-// nextValue returns the value that follows any separators at data[at:], and the
-// offset after it. It returns nil at the end of the enclosing object or array.
-func nextValue(data []byte, at int) (JSON, int) {
-	for at < len(data) && (data[at] <= ' ' || data[at] == ',' || data[at] == ':') {
-		at++
-	}
-	if at == len(data) {
-		return nil, at
-	}
-	end := at
-	switch data[at] {
-	case '}', ']':
-		return nil, at
-	case '"':
-		end = skipString(data, at)
-	case '{', '[':
-		end = skipContainer(data, at)
-	default:
-		for end < len(data) && data[end] > ' ' && data[end] != ',' && data[end] != '}' && data[end] != ']' {
-			end++
-		}
-	}
-	return data[at:end:end], end
-}
-
-func skipString(data []byte, at int) int {
-	// Most strings are short, and a loop beats a call to IndexByte on those.
-	at++
-	for short := min(at+16, len(data)); at < short; at++ {
-		switch data[at] {
-		case '"':
-			return at + 1
-		case '\\':
-			at++
-		}
-	}
-	for at < len(data) {
-		quote := bytes.IndexByte(data[at:], '"')
-		if quote < 0 {
-			break
-		}
-		start := at
-		at += quote + 1
-		slashes := 0
-		for i := at - 2; i >= start && data[i] == '\\'; i-- {
-			slashes++
-		}
-		if slashes%2 == 0 {
-			return at
-		}
-	}
-	return len(data)
-}
-
-func skipContainer(data []byte, at int) int {
-	for depth := 0; at < len(data); {
-		switch data[at] {
-		case '"':
-			at = skipString(data, at)
-			continue
-		case '{', '[':
-			depth++
-		case '}', ']':
-			if depth--; depth == 0 {
-				return at + 1
-			}
-		}
-		at++
-	}
-	return len(data)
 }

@@ -15,9 +15,9 @@ func IDOf(value JSON) ID {
 	switch {
 	case !value.Exists():
 		return ""
-	case value.IsString() && bytes.IndexByte(value, '\\') >= 0:
+	case value.IsString() && hasEscape(value):
 		return ID(String(value.Text()))
-	case value.Kind() == NumberKind && bytes.ContainsAny(value, ".eE"):
+	case value.Kind() == NumberKind && !value.PlainInteger():
 		if n, whole := value.Int(); whole {
 			return ID(strconv.FormatInt(n, 10))
 		}
@@ -55,6 +55,48 @@ type Message struct {
 	Noise []byte
 
 	Version, ID, Method, Params, Result, Error JSON
+	// Body has the landmarks of Params or, in a response, of Result.
+	Body Landmarks
+}
+
+// Landmarks are the members of params or a result that are asked of every message.
+// They are noted in passing, since to find that one is absent takes a pass over all the rest.
+type Landmarks struct {
+	Meta, Task, ResultType, IsError, StructuredContent JSON
+}
+
+// LandmarksOf returns the landmarks of params or a result.
+func LandmarksOf(body JSON) (found Landmarks) {
+	found.nextValue(body, 0)
+	return found
+}
+
+// nextValue is the function of that name, and notes the value's landmarks on the way.
+func (l *Landmarks) nextValue(data []byte, at int) (JSON, int) {
+	start := skipSeparators(data, at)
+	if start == len(data) || data[start] != '{' {
+		return nextValue(data, start)
+	}
+	for at = start + 1; ; {
+		var name, value JSON
+		name, at = nextValue(data, at)
+		if value, at = nextValue(data, at); value == nil {
+			at = min(at+1, len(data))
+			return data[start:at:at], at
+		}
+		switch string(name.TextBytes()) {
+		case "_meta":
+			l.Meta = value
+		case "task":
+			l.Task = value
+		case "resultType":
+			l.ResultType = value
+		case "isError":
+			l.IsError = value
+		case "structuredContent":
+			l.StructuredContent = value
+		}
+	}
 }
 
 // Parse reads what it can from a frame's bytes. It is tolerant: judging the message is for the lint rules.
@@ -92,21 +134,8 @@ func ParseValid(value JSON) Message {
 			return m
 		}
 	}
-	for name, member := range value.RawMembers() {
-		switch string(name.TextBytes()) {
-		case "jsonrpc":
-			m.Version = member
-		case "id":
-			m.ID = member
-		case "method":
-			m.Method = member
-		case "params":
-			m.Params = member
-		case "result":
-			m.Result = member
-		case "error":
-			m.Error = member
-		}
+	if value.IsObject() {
+		m.readEnvelope()
 	}
 	// Structured loggers also write "method", "id" and "error", so a message
 	// with no "jsonrpc" must look the part in more than one way.
@@ -122,6 +151,42 @@ func ParseValid(value JSON) Message {
 		m.Type = Response
 	}
 	return m
+}
+
+func (m *Message) readEnvelope() {
+	var bodies int
+	for at := skipSpace(m.Raw, 0) + 1; ; {
+		var name JSON
+		if name, at = nextValue(m.Raw, at); name == nil {
+			break
+		}
+		switch string(name.TextBytes()) {
+		case "jsonrpc":
+			m.Version, at = nextValue(m.Raw, at)
+		case "id":
+			m.ID, at = nextValue(m.Raw, at)
+		case "method":
+			m.Method, at = nextValue(m.Raw, at)
+		case "params":
+			m.Params, at = m.Body.nextValue(m.Raw, at)
+			bodies++
+		case "result":
+			m.Result, at = m.Body.nextValue(m.Raw, at)
+			bodies++
+		case "error":
+			m.Error, at = nextValue(m.Raw, at)
+		default:
+			_, at = nextValue(m.Raw, at)
+		}
+	}
+	body := m.Result
+	if m.Method != nil {
+		body = m.Params
+	}
+	// A garbled message has a body too many, or the wrong one.
+	if bodies > 1 || bodies == 1 && body == nil {
+		m.Body = LandmarksOf(body)
+	}
 }
 
 // Failure returns a response's error, or nil if it has none.

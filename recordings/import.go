@@ -270,7 +270,7 @@ func (c *conversion) emit(frame protocol.Frame) {
 	frame.Seq, s.lastTime = c.log.Len()+1, frame.Time
 	frame.Valid = syntaxOf(frame) == jsonSyntax
 	c.log.Append(frame)
-	s.each(frame)
+	s.each(frame, new(frame.Message()))
 }
 
 // reportDamage emits a Gap for the records just passed, ahead of the next frame's time, if that is known.

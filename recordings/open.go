@@ -33,7 +33,7 @@ type source struct {
 
 	// mu is held while lines are being indexed, and guards the rest.
 	mu       sync.Mutex
-	each     func(protocol.Frame)
+	each     func(protocol.Frame, *protocol.Message)
 	offset   int64 // of the first line that is not yet read
 	line     int   // the number of lines before it
 	lastTime time.Time
@@ -107,6 +107,11 @@ func (l *Log) Progress() (read, total int64) {
 // valid only during the call. Damaged lines become Gap events. With follow it
 // waits for more until ctx ends, which is then no error. Call it once.
 func (l *Log) Read(ctx context.Context, follow bool, each func(protocol.Frame)) error {
+	return l.ReadMessages(ctx, follow, func(frame protocol.Frame, _ *protocol.Message) { each(frame) })
+}
+
+// ReadMessages is Read with each frame's Message, which is parsed ahead on other cores.
+func (l *Log) ReadMessages(ctx context.Context, follow bool, each func(protocol.Frame, *protocol.Message)) error {
 	s := l.source
 	if s == nil {
 		return errors.New("only an opened file can be read")
@@ -115,7 +120,7 @@ func (l *Log) Read(ctx context.Context, follow bool, each func(protocol.Frame)) 
 	if follow && s.regular {
 		var err error
 		if watcher, err = watch(s.file().Name()); err != nil {
-			return errors.Join(l.Read(ctx, false, each), fmt.Errorf("cannot follow %s: %w", s.file().Name(), err))
+			return errors.Join(l.ReadMessages(ctx, false, each), fmt.Errorf("cannot follow %s: %w", s.file().Name(), err))
 		}
 		defer watcher.close()
 	}

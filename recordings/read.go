@@ -28,10 +28,11 @@ type block struct {
 }
 
 type decodedLine struct {
-	frame protocol.Frame
-	size  int64
-	form  flags
-	err   error
+	frame   protocol.Frame
+	message protocol.Message
+	size    int64
+	form    flags
+	err     error
 	// ended means that the line has its line feed.
 	ended bool
 }
@@ -45,7 +46,7 @@ func (b *block) decode() {
 	for line := range bytes.Lines(b.data) {
 		text := bytes.TrimSuffix(line, []byte("\n"))
 		frame, form, err := b.decoder.check(text)
-		b.lines = append(b.lines, decodedLine{frame, int64(len(line)), form, err, len(text) < len(line)})
+		b.lines = append(b.lines, decodedLine{frame, frame.Message(), int64(len(line)), form, err, len(text) < len(line)})
 	}
 	b.ready <- struct{}{}
 }
@@ -167,7 +168,7 @@ func (l *Log) admit(line *decodedLine, final bool) {
 	}
 	s.lastTime = line.frame.Time
 	l.index.add(&line.frame, s.base+start, s.base+s.offset, line.form)
-	s.each(line.frame)
+	s.each(line.frame, &line.message)
 }
 
 // reportDamage puts one Gap in the place of the damaged lines just passed.
@@ -184,7 +185,7 @@ func (l *Log) reportDamage() {
 	s.lastTime = s.lastTime.Add(time.Nanosecond)
 	frame.Time = s.lastTime
 	l.index.add(&frame, offset, offset, held|opaque)
-	s.each(frame)
+	s.each(frame, &protocol.Message{})
 }
 
 // damage is a series of lines that cannot be read.

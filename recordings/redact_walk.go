@@ -107,7 +107,7 @@ func stringsOf(data []byte, top region, judge func([]byte) keyVerdict) iter.Seq[
 					}
 				}
 			case '"':
-				end := stringEnd(data, at)
+				end := protocol.StringEnd(data, at)
 				s := placedString{value: data[at:end], end: end, isName: nameIsNext, key: open.key}
 				if nameIsNext {
 					open.key, s.region = s.value.TextBytes(), open.region
@@ -121,16 +121,6 @@ func stringsOf(data []byte, top region, judge func([]byte) keyVerdict) iter.Seq[
 					return
 				}
 			}
-		}
-	}
-}
-
-// stringEnd returns the offset after the string of valid JSON that starts at an offset.
-func stringEnd(data []byte, start int) int {
-	for at := start + 1; ; at++ {
-		at += bytes.IndexByte(data[at:], '"')
-		if escapes := at - len(bytes.TrimRight(data[:at], `\`)); escapes%2 == 0 {
-			return at + 1
 		}
 	}
 }

@@ -62,16 +62,16 @@ type Update struct {
 }
 
 // reset readies the update for another message of the same frame.
-func (u *Update) reset(message protocol.Message) {
+func (u *Update) reset(message *protocol.Message) {
 	*u = Update{
-		State: u.State, Frame: u.Frame, Entry: u.Entry, Conn: u.Conn, Message: message,
+		State: u.State, Frame: u.Frame, Entry: u.Entry, Conn: u.Conn, Message: *message,
 		Ended: u.Ended[:0], Reports: u.Reports[:0], findings: u.findings[:0],
 	}
 	u.Revision = u.Conn.Revision
 }
 
 // begin indexes a frame and folds it, or the outside of it if it is a batch.
-func (u *Update) begin(frame protocol.Frame, message protocol.Message) {
+func (u *Update) begin(frame protocol.Frame, message *protocol.Message) {
 	u.Frame = frame
 	u.Entry = u.State.entries.add(Entry{
 		At: Instant(frame.Time.UnixNano()), Size: uint32(len(frame.Data)), Conn: frame.Conn, From: frame.From,
@@ -92,7 +92,7 @@ func (u *Update) begin(frame protocol.Frame, message protocol.Message) {
 }
 
 func (u *Update) foldBatchMember(member protocol.JSON) {
-	u.reset(protocol.ParseValid(member))
+	u.reset(new(protocol.ParseValid(member)))
 	u.InBatch = true
 	if u.Message.Type != protocol.Batch {
 		u.foldMessage()

@@ -25,7 +25,7 @@ type retry struct {
 }
 
 func (u *Update) foldRequest() {
-	conn, from, meta := u.Conn, u.Frame.From, u.Params.Get("_meta")
+	conn, from, meta := u.Conn, u.Frame.From, u.Message.Body.Meta
 	if from == protocol.Client {
 		u.Revision = conn.noteClient(u.Method, u.Params, meta)
 	}
@@ -98,7 +98,7 @@ func (u *Update) untrack(request *pending) {
 	conn, call := u.Conn, request.call
 	delete(conn.open, requestKey{call.From, call.ID})
 	conn.owe(request, -1)
-	if token := (requestKey{call.From, request.token}); conn.tokens[token] == call {
+	if token := (requestKey{call.From, request.token}); request.token != "" && conn.tokens[token] == call {
 		delete(conn.tokens, token)
 	}
 	if conn.exchanges[request.exchange] == call {
@@ -238,17 +238,7 @@ func (u *Update) foldResult(request *pending) {
 	if call.From == protocol.Client {
 		u.noteServer()
 	}
-	var resultType, isError, task protocol.JSON
-	for name, value := range result.RawMembers() {
-		switch string(name.TextBytes()) {
-		case "resultType":
-			resultType = value
-		case "isError":
-			isError = value
-		case "task":
-			task = value
-		}
-	}
+	resultType, task := u.Message.Body.ResultType, u.Message.Body.Task
 	switch {
 	case call.Task() != nil || call.Method == protocol.ListTasks:
 		u.foldTaskResult()
@@ -265,7 +255,7 @@ func (u *Update) foldResult(request *pending) {
 		u.foldPage(request.listing)
 	}
 	status := Succeeded
-	if isError.Bool() {
+	if u.Message.Body.IsError.Bool() {
 		status, u.Entry.Failed = ToolFailed, true
 	}
 	u.conclude(call, status, "")

@@ -32,7 +32,7 @@ func (s *Scratch) Fold(frame protocol.Frame) (protocol.Frame, *State) {
 	if frame.Seq = s.session.state.Last() + 1; frame.Time.IsZero() {
 		frame.Time = time.Now()
 	}
-	s.session.fold(frame, parse(frame), func(update *Update) {
+	s.session.fold(frame, new(frame.Message()), func(update *Update) {
 		if update.Message.Type == protocol.Request && !update.InBatch {
 			s.open[update.Call] = frame
 		}

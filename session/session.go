@@ -51,7 +51,7 @@ func Open(log *recordings.Log, linter Linter) *Session {
 // Fold reads an opened recording to its end or, with follow, until ctx ends. The state can be read meanwhile.
 func (s *Session) Fold(ctx context.Context, follow bool) error {
 	defer s.announce()
-	return s.Log.Read(ctx, follow, func(frame protocol.Frame) { s.fold(frame, parse(frame), nil) })
+	return s.Log.ReadMessages(ctx, follow, func(frame protocol.Frame, message *protocol.Message) { s.fold(frame, message, nil) })
 }
 
 // Live reports whether frames are appended here, as opposed to read from a file.
@@ -124,23 +124,16 @@ func (s *Session) drain() {
 			return
 		}
 		for _, next := range batch {
-			message := parse(next.frame)
+			message := next.frame.Message()
 			next.frame.Valid = next.frame.Valid || message.Raw != nil && message.Noise == nil
 			s.Log.Append(next.frame)
-			s.fold(next.frame, message, next.then)
+			s.fold(next.frame, &message, next.then)
 		}
 		s.Log.Flush()
 	}
 }
 
-func parse(frame protocol.Frame) protocol.Message {
-	if frame.Channel != protocol.Wire {
-		return protocol.Message{}
-	}
-	return frame.Message()
-}
-
-func (s *Session) fold(frame protocol.Frame, message protocol.Message, then Observer) {
+func (s *Session) fold(frame protocol.Frame, message *protocol.Message, then Observer) {
 	s.change(func(u *Update) { u.begin(frame, message) })
 	s.publish(then)
 	if message.Type == protocol.Batch {

@@ -12,7 +12,9 @@ const (
 	// After floodFrames wakes with no lull between them, the next ones come every floodTime.
 	floodFrames = 6
 	floodTime   = time.Second / 30
-	// tickTime is how often a running time is redrawn.
+	// longBacklog is about how many bytes of a recording are indexed in a tickTime.
+	longBacklog = 32 << 20
+	// tickTime is how often a running time, or the progress of indexing, is redrawn.
 	tickTime = 100 * time.Millisecond
 )
 
@@ -34,6 +36,10 @@ func (w *workspace) awaitChange() tea.Cmd {
 		p, gap := &w.pace, frameTime
 		if p.streak >= floodFrames {
 			gap = floodTime
+		}
+		// The fold waits while a frame is drawn.
+		if read, total := w.Session.Log.Progress(); p.streak >= floodFrames && total-read > longBacklog {
+			gap = tickTime
 		}
 		time.Sleep(time.Until(p.woke.Add(gap)))
 		asked := time.Now()

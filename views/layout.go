@@ -2,12 +2,49 @@ package views
 
 import (
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 )
 
 // Width returns the cells that styled text takes.
-func Width(text string) int { return ansi.StringWidth(text) }
+func Width(text string) int {
+	// Finding grapheme clusters is most of the cost of a frame, and ASCII that no other character joins needs none.
+	var cells, start int
+	for at := 0; at < len(text); at++ {
+		switch {
+		case text[at] == ansi.ESC:
+			end := styleEnd(text, at)
+			if end == 0 {
+				return cells + ansi.StringWidth(text[start:])
+			}
+			cells, start, at = cells+ansi.StringWidth(text[start:at]), end, end-1
+		case !printable(text[at]) || at+1 < len(text) && text[at+1] >= utf8.RuneSelf:
+		case at == start:
+			cells, start = cells+1, at+1
+		default:
+			cells, start = cells+ansi.StringWidth(text[start:at+1]), at+1
+		}
+	}
+	return cells + ansi.StringWidth(text[start:])
+}
+
+func printable(char byte) bool { return char >= ' ' && char <= '~' }
+
+// styleEnd returns the end of the style that an escape begins, or 0 if it begins something else.
+func styleEnd(text string, escape int) int {
+	if !strings.HasPrefix(text[escape:], "\x1b[") {
+		return 0
+	}
+	at := escape + len("\x1b[")
+	for at < len(text) && text[at] >= '0' && text[at] <= ';' {
+		at++
+	}
+	if at == len(text) || text[at] != 'm' {
+		return 0
+	}
+	return at + 1
+}
 
 // Spaces returns n spaces, or none for a negative n.
 func Spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
@@ -16,6 +53,9 @@ func Spaces(n int) string { return strings.Repeat(" ", max(n, 0)) }
 func Clip(theme *Theme, text string, width int) string {
 	if width <= 0 {
 		return ""
+	}
+	if Width(text) <= width {
+		return text
 	}
 	clipped := ansi.Truncate(text, width, theme.Ellipsis)
 	// Truncate counts a keycap emoji as one cell, where it takes two.

@@ -81,8 +81,8 @@ func run(binary string, runs int, names []string) error {
 	}
 	defer os.RemoveAll(dir)
 	b := &bench{binary: binary, server: filepath.Join(dir, "server"), dir: dir, runs: runs}
-	if output, err := exec.Command("go", "build", "-o", b.server, "mcploupe/internal/bench/server").CombinedOutput(); err != nil {
-		return fmt.Errorf("building the server: %w\n%s", err, output)
+	if err := b.build(); err != nil {
+		return err
 	}
 	b.addClients()
 
@@ -105,6 +105,16 @@ func run(binary string, runs int, names []string) error {
 	}
 	fmt.Printf("\n%s\n\n%s\n", machine(), strings.Join(table, "\n"))
 	return errors.Join(failures...)
+}
+
+// build puts the server and the relay in the scratch folder.
+func (b *bench) build() error {
+	cmd := exec.Command("go", "build", "-trimpath", "-o", b.dir, "mcploupe/internal/bench/server", "mcploupe/internal/bench/relay")
+	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if output, err := cmd.CombinedOutput(); err != nil {
+		return fmt.Errorf("building the server and the relay: %w\n%s", err, output)
+	}
+	return nil
 }
 
 // onPath finds a peer that is measured only where it is installed.

@@ -60,38 +60,43 @@ func (c *caller) end() error { return errors.Join(c.in.Close(), c.cmd.Wait()) }
 // besideRelay has a tap and a relay take turns at bursts of calls, so that both meet the same machine.
 // Beside the median it reports the mean, which counts the calls that the tap's writer got in the way of.
 func (b *bench) besideRelay(work string, burst int, limit float64, settings ...string) (figures []figure, err error) {
-	relay := filepath.Join(b.dir, "relay")
-	if output, err := exec.Command("go", "build", "-o", relay, "mcploupe/internal/bench/relay").CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("building the relay: %w\n%s", err, output)
+	betweens := [][]string{{b.binary, "tap", "--"}, {filepath.Join(b.dir, "relay")}}
+	if mcpsnoop, found := onPath("mcpsnoop"); found {
+		betweens = append(betweens, []string{mcpsnoop, "--"})
 	}
-	var callers [2]*caller
-	for i, between := range [][]string{{b.binary, "tap", "--"}, {relay}} {
-		if callers[i], err = b.startCaller(slices.Concat(between, []string{b.server}, settings)...); err != nil {
-			return nil, err
+	bursts, times := make([]func() (sample, error), len(betweens)), make([][]time.Duration, len(betweens))
+	for i, between := range betweens {
+		c, startErr := b.startCaller(slices.Concat(between, []string{b.server}, settings)...)
+		if startErr != nil {
+			return nil, startErr
 		}
-		defer func() { err = errors.Join(err, callers[i].end()) }()
-	}
-	var times, means [2][]time.Duration
-	for turn := range 2 * 11 * b.runs {
-		var total time.Duration
-		for range burst {
-			took, err := callers[turn%2].call()
-			if err != nil {
-				return nil, err
+		defer func() { err = errors.Join(err, c.end()) }()
+		bursts[i] = func() (sample, error) {
+			defer time.Sleep(100 * time.Millisecond) // so that none does its writing in another's turn
+			var total time.Duration
+			for range burst {
+				took, err := c.call()
+				if err != nil {
+					return sample{}, err
+				}
+				times[i], total = append(times[i], took), total+took
 			}
-			times[turn%2], total = append(times[turn%2], took), total+took
+			return sample{took: total / time.Duration(burst)}, nil
 		}
-		means[turn%2] = append(means[turn%2], total/time.Duration(burst))
-		time.Sleep(30 * time.Millisecond) // so that the tap does no writing in the relay's turn
 	}
-	middle := func(times []time.Duration) quantity {
-		slices.Sort(times)
-		return quantity{times[len(times)/2].Seconds() * 1e6, "µs"}
+	means, err := inTurns(11*b.runs, bursts...)
+	if err != nil {
+		return nil, err
 	}
-	return []figure{
-		{work, middle(times[0]), "bare relay", middle(times[1]), 1 / limit},
-		{work + ", mean of a burst", middle(means[0]), "bare relay", middle(means[1]), 0},
-	}, nil
+	middle := func(i int) quantity { return microseconds(slices.Sorted(slices.Values(times[i]))[len(times[i])/2]) }
+	figures = []figure{
+		{work, middle(0), "bare relay", middle(1), 1 / limit},
+		{"  mean of a burst", microseconds(means[0].took), "bare relay", microseconds(means[1].took), 0},
+	}
+	for _, mcpsnoop := range means[2:] {
+		figures = append(figures, figure{"  mean of a burst", microseconds(means[0].took), "mcpsnoop", microseconds(mcpsnoop.took), 0})
+	}
+	return figures, nil
 }
 
 func tapRoundTrips(b *bench) ([]figure, error) {

@@ -119,7 +119,7 @@ func (c *console) table(rows [][]string) error {
 	for _, row := range rows {
 		for i := range row {
 			row[i] = views.Safe(row[i])
-			widths[i] = min(max(widths[i], ansi.StringWidth(row[i])), widestColumn)
+			widths[i] = min(max(widths[i], views.Width(row[i])), widestColumn)
 		}
 	}
 	screen := c.width()
@@ -129,10 +129,10 @@ func (c *console) table(rows [][]string) error {
 		if c.terminal {
 			line = ""
 			for i, cell := range row[:len(row)-1] {
-				line += cell + strings.Repeat(" ", max(widths[i]-ansi.StringWidth(cell), 0)+2)
+				line += cell + strings.Repeat(" ", max(widths[i]-views.Width(cell), 0)+2)
 			}
 			const leastShown = 24
-			line = strings.TrimRight(line+fit(row[len(row)-1], max(screen-ansi.StringWidth(line), leastShown)), " ")
+			line = strings.TrimRight(line+fit(row[len(row)-1], max(screen-views.Width(line), leastShown)), " ")
 		}
 		out.WriteString(line + "\n")
 	}

@@ -6,6 +6,7 @@ import "github.com/spf13/cobra"
 
 // Run runs a command line and returns its exit code.
 func Run(args []string) int {
+	paceCollector()
 	a := newApp()
 	root := a.rootCommand()
 	root.SetArgs(args)

@@ -224,7 +224,7 @@ func (l *Linter) resultShape(m *method) *shape {
 		return m.result
 	}
 	const path = "/result/resultType"
-	declared := u.Message.Result.Get("resultType")
+	declared := u.Message.Body.ResultType
 	if refusal := l.past.refusedDiscover; refusal != 0 && declared != nil {
 		l.past.refusedDiscover = 0
 		l.blame(l.report(discoverUnsupported, "/error", "the server has no server/discover, yet serves %s in %s", quote(u.Method), l.revision), refusal)

@@ -249,7 +249,7 @@ func (l *Linter) checkResult(m *method) {
 		l.checkTaskResult()
 	case protocol.CallTool:
 		if len(u.Findings()) == before || result.Get("content").IsArray() {
-			l.checkToolResult("/result", u.Call.Root(), result)
+			l.checkToolResult("/result", u.Call.Root(), result, u.Message.Body)
 		}
 	case protocol.Elicit, protocol.CreateMessage:
 		if len(u.Findings()) == before {

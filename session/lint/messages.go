@@ -169,7 +169,7 @@ func (l *Linter) checkRequestID() {
 		past.shadowed[from].add(key)
 	}
 	switch {
-	case past.shared() || masked(u.Message.ID):
+	case fresh && u.Shadowed == nil, past.shared() || masked(u.Message.ID):
 	case u.Shadowed != nil && u.Shadowed.Method != protocol.Discover && !past.holed:
 		l.report(idReused, "/id", "the id %s is that of %s, which is still open", describe(u.Message.ID), quote(u.Shadowed.Method))
 	case !fresh && l.revision != "" && !l.revision.Modern() && !past.holed:

@@ -49,7 +49,7 @@ var (
 )
 
 func (l *Linter) flagStrayContent(protocol.JSON) {
-	l.reportOnce(resultMixed, "", "a result of the type %s has content", l.u.Message.Result.Get("resultType"))
+	l.reportOnce(resultMixed, "", "a result of the type %s has content", l.u.Message.Body.ResultType)
 }
 
 func (l *Linter) flagLeakedRequests(protocol.JSON) {

@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"bytes"
 	"cmp"
 	"math"
 	"slices"
@@ -44,7 +43,7 @@ func kindOf(value protocol.JSON) kinds {
 	case 'n':
 		return aNull
 	}
-	if bytes.ContainsAny(value, ".eE") {
+	if !value.PlainInteger() {
 		if number, _ := value.Float(); number != math.Trunc(number) {
 			return aFraction
 		}

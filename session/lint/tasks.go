@@ -104,7 +104,7 @@ func (l *Linter) becameTask() bool {
 	if !u.Call.Late && !bytes.Contains(u.Params, []byte(`"task"`)) {
 		return false
 	}
-	return u.Params.Get("task") != nil && u.Message.Result.Get("task") != nil
+	return u.Params.Get("task") != nil && u.Message.Body.Task != nil
 }
 
 func (l *Linter) checkRequestedTask() {
@@ -124,7 +124,7 @@ func (l *Linter) checkRequestedTask() {
 	default:
 		return
 	}
-	asked, host := u.Params.Get("task").Exists(), u.Frame.From.Other()
+	asked, host := u.Message.Body.Task.Exists(), u.Frame.From.Other()
 	if asked && l.lacks(host, capability...) {
 		if finding := l.report(taskSupport, path, "the %s did not declare tasks for %s", host, u.Method); u.Method != protocol.CallTool {
 			finding.Severity = session.Should
@@ -294,7 +294,7 @@ func (l *Linter) checkOutcome(path string, task *session.Task, result protocol.J
 	case call == nil:
 	case call.Method == protocol.CallTool:
 		if l.walkAt(path, l.grammar.method(protocol.CallTool).result, result) {
-			l.checkToolResult(path, call, result)
+			l.checkToolResult(path, call, result, protocol.LandmarksOf(result))
 		}
 	case call.Role == session.Asks:
 		l.checkAnswer(path, call.Questions()[0], result)

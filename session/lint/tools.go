@@ -147,27 +147,16 @@ func (l *Linter) checkToolList(list *session.List) {
 }
 
 // checkToolResult judges a result, at a path, by the tool that was called.
-func (l *Linter) checkToolResult(path string, call *session.Call, result protocol.JSON) {
-	var content, structured, isError protocol.JSON
-	for name, value := range result.RawMembers() {
-		switch string(name.TextBytes()) {
-		case "content":
-			content = value
-		case "structuredContent":
-			structured = value
-		case "isError":
-			isError = value
-		}
-	}
-	known := l.toolOf(call)
-	if isError.Bool() {
+func (l *Linter) checkToolResult(path string, call *session.Call, result protocol.JSON, marks protocol.Landmarks) {
+	known, structured := l.toolOf(call), marks.StructuredContent
+	if marks.IsError.Bool() {
 		l.checkTaskRequiredReply(known)
 		return
 	}
 	if l.revision < v250618 || structured != nil && !structured.IsObject() && !l.revision.Modern() {
 		return
 	}
-	if structured.Exists() && !repeatedAsText(content, structured) {
+	if structured.Exists() && !repeatedAsText(result.Get("content"), structured) {
 		l.report(toolOutputNoText, path+"/content", "no text block of %s holds the structured content as JSON", quote(call.Name))
 	}
 	switch {

@@ -45,7 +45,7 @@ func Inline(theme *views.Theme, data []byte, width int) string {
 		case ',', ':':
 			gap = " "
 		case '"':
-			if end, style = stringEnd(near, at), theme.JSONString; bytes.HasPrefix(bytes.TrimSpace(near[end:]), []byte(":")) {
+			if end, style = protocol.StringEnd(near, at), theme.JSONString; bytes.HasPrefix(bytes.TrimSpace(near[end:]), []byte(":")) {
 				style = theme.JSONName
 			}
 		case 't', 'f', 'n':

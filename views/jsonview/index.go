@@ -3,6 +3,8 @@ package jsonview
 import (
 	"bytes"
 	"sort"
+
+	"mcploupe/protocol"
 )
 
 // stride is the most bytes that are scanned to get past a value, or from a mark to the next.
@@ -39,7 +41,7 @@ func newIndex(data []byte) index {
 	for at := 0; at < len(data); at++ {
 		switch data[at] {
 		case '"':
-			end := stringEnd(data, at)
+			end := protocol.StringEnd(data, at)
 			if end-at >= stride {
 				x.large[at] = span{end: end}
 				jumped += end - at - indexedCost
@@ -63,30 +65,6 @@ func newIndex(data []byte) index {
 	return x
 }
 
-// stringEnd returns the offset after the string that opens at data[at], or the end of data.
-func stringEnd(data []byte, at int) int {
-	for at++; at < len(data); {
-		// A loop is quicker for a short string or one dense with escapes, and IndexByte for the rest.
-		for near := min(at+32, len(data)); at < near; at++ {
-			switch data[at] {
-			case '"':
-				return at + 1
-			case '\\':
-				at++
-			}
-		}
-		quote := bytes.IndexByte(data[min(at, len(data)):], '"')
-		if quote < 0 {
-			break
-		}
-		escapes := quote - len(bytes.TrimRight(data[at:at+quote], `\`))
-		if at += quote + 1; escapes%2 == 0 {
-			return at
-		}
-	}
-	return len(data)
-}
-
 // end returns the offset after the value that starts at an offset.
 func (x index) end(at int) int {
 	for depth := 0; ; {
@@ -95,7 +73,7 @@ func (x index) end(at int) int {
 			if known, ok := x.large[at]; ok {
 				at = known.end
 			} else if b == '"' {
-				at = stringEnd(x.data, at)
+				at = protocol.StringEnd(x.data, at)
 			} else {
 				at, depth = at+1, depth+1
 			}
