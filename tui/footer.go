@@ -83,7 +83,8 @@ func usable(actions []views.Action, typing bool) []views.Action {
 		out[i] = action
 		out[i].Keys = nil
 		for _, key := range action.Keys {
-			typesText := key == "space" || utf8.RuneCountInString(key) == 1
+			// Space stays: a form declares it only on rows that have no text box.
+			typesText := utf8.RuneCountInString(key) == 1
 			if !taken[key] && (!typing || !typesText) {
 				out[i].Keys = append(out[i].Keys, key)
 			}

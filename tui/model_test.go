@@ -89,3 +89,15 @@ func TestThemeFollowsALateReportOfTheBackground(t *testing.T) {
 		t.Errorf("not all light: %q", screen)
 	}
 }
+
+func TestTheFooterSaysHowToToggleAField(t *testing.T) {
+	m := newModel(t.Context(), Options{Source: sourceWithTool(t, "tool")})
+	sessiontest.Play(t, m.workspace.Session, `
+> {"id":11,"method":"tools/list"}
+< {"id":11,"result":{"tools":[{"name":"flags","inputSchema":{"properties":{"on":{"type":"boolean"}}}}]}}`)
+	runUntil(t, m, tea.Batch(m.Init(), views.Send(tea.WindowSizeMsg{Width: 200, Height: 24})), "flags")
+	m.Update(viewtest.Key("enter"))
+	if hints := ansi.Strip(m.hints()); !strings.Contains(hints, "space toggle") || !strings.Contains(hints, "ctrl+r json") {
+		t.Errorf("the footer is %q", hints)
+	}
+}
