@@ -9,6 +9,14 @@ type Outcome struct {
 	Result, Error protocol.JSON
 }
 
+// NewOutcome takes the two members of a response or task. Many servers send the unused one as null, which is left out.
+func NewOutcome(result, failure protocol.JSON) Outcome {
+	if !failure.Exists() {
+		return Outcome{Result: result}
+	}
+	return Outcome{Result: protocol.When(result.Exists(), result), Error: failure}
+}
+
 // Failure returns the error, or nil if there is none.
 func (o Outcome) Failure() *protocol.Error { return (&protocol.Message{Error: o.Error}).Failure() }
 
@@ -47,7 +55,7 @@ func (s *Session) Load(call *Call) (Outcome, error) {
 		return s.LoadTask(task)
 	}
 	message, err := s.loadMessage(seq, id)
-	return Outcome{Result: message.Result, Error: message.Error}, err
+	return NewOutcome(message.Result, message.Error), err
 }
 
 // LoadTask returns a task's outcome.
@@ -57,9 +65,9 @@ func (s *Session) LoadTask(task *Task) (Outcome, error) {
 	message, err := s.loadMessage(known.Outcome, known.outcomeID)
 	if known.Extension {
 		fields := readTask(taskIn(message))
-		return Outcome{Result: fields.result, Error: fields.failure}, err
+		return NewOutcome(fields.result, fields.failure), err
 	}
-	return Outcome{Result: message.Result, Error: message.Error}, err
+	return NewOutcome(message.Result, message.Error), err
 }
 
 // loadMessage returns a frame's message or, of a batch, the member with that id.

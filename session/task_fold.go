@@ -366,7 +366,7 @@ func (u *Update) endTaskCall(task *Task) {
 	case !task.Extension:
 	case task.Status == TaskFailed:
 		problem := task.Message
-		if failure := (&protocol.Message{Error: fields.failure}).Failure(); failure != nil {
+		if failure := NewOutcome(fields.result, fields.failure).Failure(); failure != nil {
 			problem = failure.Error()
 		}
 		u.concludeTaskCall(task, Failed, problem)

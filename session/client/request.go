@@ -226,11 +226,8 @@ func (c *Client) wakeWaiters(update *session.Update) {
 
 func replyOf(update *session.Update) reply {
 	answer := reply{
-		Outcome: session.Outcome{Result: update.Message.Result, Error: update.Message.Error},
+		Outcome: session.NewOutcome(update.Message.Result, update.Message.Error),
 		call:    update.Call, nextCursor: update.NextCursor, list: update.List,
-	}
-	if answer.Failure() == nil {
-		answer.Error = nil
 	}
 	if update.Call.Role == session.Operation || update.Call.Role == session.Round {
 		root := update.Call.Root()

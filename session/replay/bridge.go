@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcploupe/protocol"
+	"mcploupe/session"
 )
 
 // A recording is usually of the newest revision, and the client that is to meet it often older.
@@ -94,13 +95,13 @@ func (p *performance) bridgeTask() (protocol.JSON, *protocol.Error) {
 		var state, questions protocol.JSON
 		t.await(p.ctx, func() bool {
 			state, questions = t.state, t.unanswered()
-			return questions != nil || t.over || state.Get("result") != nil || state.Get("error") != nil
+			return questions != nil || t.over || state.Get("result").Exists() || state.Get("error").Exists()
 		})
 		switch {
-		case state.Get("result") != nil:
+		case state.Get("result").Exists():
 			return protocol.NewResult(p.request.ID, withoutEra(state.Get("result"))), nil
-		case state.Get("error") != nil:
-			return protocol.NewError(p.request.ID, (&protocol.Message{Error: state.Get("error")}).Failure()), nil
+		case state.Get("error").Exists():
+			return protocol.NewError(p.request.ID, session.Outcome{Error: state.Get("error")}.Failure()), nil
 		case questions == nil:
 			return nil, notRecorded(protocol.CodeInternal, "the result of this task, which was left %s.", state.Get("status").Text())
 		}
