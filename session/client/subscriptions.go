@@ -96,9 +96,11 @@ type listenStart struct {
 // earlier one, and opens it again when it ends. Only an error reply stops it.
 func (l *link) listen(topic string, filter protocol.JSON) <-chan listenStart {
 	const firstRest, longestRest = time.Second, 30 * time.Second
-	l.stopListening(topic)
 	ctx, stop := context.WithCancel(l.ctx)
 	l.mu.Lock()
+	if stopEarlier := l.listens[topic]; stopEarlier != nil {
+		stopEarlier()
+	}
 	l.listens[topic] = stop
 	l.mu.Unlock()
 
