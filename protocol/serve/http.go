@@ -229,7 +229,7 @@ func (out *reply) openStream() {
 
 func (out *reply) event(message protocol.JSON) {
 	out.openStream()
-	fmt.Fprintf(out.w, "event: message\ndata: %s\n\n", message)
+	fmt.Fprintf(out.w, "event: message\ndata: %s\n\n", oneLine(message, "\r\n"))
 	_ = http.NewResponseController(out.w).Flush()
 }
 

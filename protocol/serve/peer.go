@@ -3,6 +3,7 @@
 package serve
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"sync"
@@ -16,6 +17,14 @@ const maxMessage = 64 << 20
 
 // Sender delivers one message to the client.
 type Sender func(message protocol.JSON)
+
+// oneLine compacts a message that holds any of a stream's line ends. One that repeats a part of an HTTP body may.
+func oneLine(message protocol.JSON, lineEnds string) protocol.JSON {
+	if bytes.ContainsAny(message, lineEnds) {
+		return message.Compact()
+	}
+	return message
+}
 
 // Handler is a server as one client has it. Its methods are called in the order of the messages.
 type Handler interface {

@@ -25,7 +25,7 @@ func Stdio(ctx context.Context, in io.Reader, out io.Writer, open func(*Peer) Ha
 		}
 		writing.Lock()
 		defer writing.Unlock()
-		if _, err := out.Write(append(slices.Clip(message), '\n')); err != nil {
+		if _, err := out.Write(append(slices.Clip(oneLine(message, "\n")), '\n')); err != nil {
 			stop(nil) // the client has gone
 		}
 	}

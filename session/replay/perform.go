@@ -177,9 +177,6 @@ func (p *performance) renamed(value protocol.JSON) protocol.JSON {
 		member := func(id protocol.JSON) []byte { return append([]byte(`"taskId":`), id...) }
 		value = bytes.ReplaceAll(value.Compact(), member(pair[0]), member(pair[1]))
 	}
-	if bytes.ContainsAny(value, "\r\n") {
-		return value.Compact()
-	}
 	return value
 }
 
