@@ -65,6 +65,7 @@ func TestRedactionLeavesTheProtocolAndProseAlone(t *testing.T) {
 		`{"result":{"inputRequests":{"api_key":{"method":"elicitation/create","params":{"message":"Question-0001"}}}}}`,
 		`{"result":{"content":[{"type":"image","data":"` + strings.Repeat("A", 64) + `/AKIA0123456789ABCDEFG+"}]}}`,
 		`{"result":{"protocolVersion":"2025-11-25","tools":[{"name":"get_customer","inputSchema":{"required":["customer"],"properties":{"customer":{"description":"A customer"}}}}]}}`,
+		`{"env":{"PWD":"/srv/orders","OLDPWD":"/srv"}}`,
 		`! Invalid token: expired. API key: missing. AUTH_ENABLED=true, Bearer authentication, TOKEN= next`,
 	}
 	secrets := `{"arguments":{"password":"customer","key_created":"2025-11-25"}}`
@@ -137,6 +138,16 @@ func TestRedactionMasksATargetsKeysUnderAnyName(t *testing.T) {
 	}))
 	got := r.MaskText("CANARY-1 CANARY-2 CANARY-3 CANARY-4 CANARY-5 " + ordinary)
 	if strings.Contains(got, "CANARY") || !strings.HasSuffix(got, ordinary) {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestRedactionReadsWhatOnlyATapSees(t *testing.T) {
+	r, _ := NewRedactor(RedactOptions{})
+	const id = "9F2C41D7-0B6A-4E55-8C3D-2A7E6B1F0C99"
+	r.Learn(protocol.EventFrame(protocol.Client, protocol.HTTPRequest{Header: http.Header{"X-Shop": {"CANARY-1"}, "X-Request-Id": {id}, "Mcp-Name": {"GetOrder2"}}}))
+	r.Learn(protocol.EventFrame(protocol.Server, protocol.Held{Message: []byte(`{"result":{"password":"CANARY-2"}}`)}))
+	if got := r.MaskText("CANARY-1 CANARY-2 GetOrder2 " + id); got != "[secret:X-Shop] [secret:password] GetOrder2 "+id {
 		t.Errorf("got %s", got)
 	}
 }

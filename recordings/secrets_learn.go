@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -98,8 +99,7 @@ func looksIssued(value string) bool {
 // LearnEnv adds the secret-looking values among KEY=VALUE pairs.
 func (s *Secrets) LearnEnv(pairs []string) {
 	for _, pair := range pairs {
-		// PWD is the shell's working directory.
-		if name, value, ok := strings.Cut(pair, "="); ok && name != "PWD" {
+		if name, value, ok := strings.Cut(pair, "="); ok {
 			s.consider(name, value)
 		}
 	}
@@ -290,7 +290,7 @@ func (s *Secrets) consider(name, value string) {
 			s.learn(name+"-password", password, "", false)
 		}
 		return
-	case isSetting(value):
+	case isSetting(value), strings.EqualFold(name, "pwd") && (value[0] == '/' || filepath.IsAbs(value)): // The working directory.
 		return
 	case LooksSecret(name) || looksIssued(value):
 		s.Learn(name, value)

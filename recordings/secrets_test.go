@@ -176,6 +176,7 @@ func TestWhatAClientSendsUnderASecretNameNeverReachesTheFile(t *testing.T) {
 	const ordinary = `"key":"SHOP-1041","token":"ETH","pin":13,"max_tokens":40960,"object_key":"reports/2027"`
 	want := add(l, protocol.Frame{From: protocol.Client, Data: []byte(
 		`{"params":{"arguments":{"db":{"password":"CNRY"},"apiKey":"CANARY-1","otp":482917,"to":"postgres://app:CANARY-2@db/x","q":"ghp_CANARY0123456789abcd",` + ordinary + `}}}`)},
+		protocol.EventFrame(protocol.Client, protocol.Held{Message: []byte(`{"params":{"arguments":{"password":"CANARY-3"}}}`)}),
 		protocol.Frame{From: protocol.Server, Channel: protocol.Stderr, Data: []byte("using CANARY-1")})
 	holds(t, l, want)
 	l.Flush()

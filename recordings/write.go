@@ -151,7 +151,7 @@ func (l *Log) Append(frame protocol.Frame) {
 // conceal returns a frame as it is to be written, and the flags that bring the original back.
 func (l *Log) conceal(frame *protocol.Frame) (protocol.Frame, flags) {
 	frame.Valid = frame.Channel != protocol.Stderr && (frame.Valid || protocol.Valid(frame.Data))
-	if frame.Valid && frame.From == protocol.Client && frame.Channel == protocol.Wire {
+	if frame.Valid && frame.From == protocol.Client && (frame.Channel == protocol.Wire || isHeld(frame)) {
 		l.secrets.LearnSent(frame.Data)
 	}
 	stored := *frame
@@ -165,6 +165,11 @@ func (l *Log) conceal(frame *protocol.Frame) (protocol.Frame, flags) {
 		return stored, held | opaque
 	}
 	return stored, masked | opaque
+}
+
+// isHeld reports whether an event holds a message that a breakpoint has stopped.
+func isHeld(frame *protocol.Frame) bool {
+	return protocol.JSON(frame.Data).Get("type").Is(protocol.Held{}.EventType())
 }
 
 // isAboutConnecting reports whether a frame is an account of a command, a URL or an HTTP exchange.

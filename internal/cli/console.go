@@ -72,11 +72,14 @@ func (c *console) note(format string, args ...any) {
 func (c *console) warn(format string, args ...any) { c.note("warning: "+format, args...) }
 
 // explain writes any number of lines to stderr.
-func (c *console) explain(text string) {
+func (c *console) explain(text string) { c.noteUnmasked(c.secrets.MaskText(text)) }
+
+// noteUnmasked is explain for what the user wrote themselves, and needs back whole in order to paste it.
+func (c *console) noteUnmasked(text string) {
 	c.status("")
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	fmt.Fprintln(c.stderr, views.SafeText(c.secrets.MaskText(text)))
+	fmt.Fprintln(c.stderr, views.SafeText(text))
 }
 
 // status shows a line on a terminal's stderr until the next output, and reports whether it could.

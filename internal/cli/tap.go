@@ -130,6 +130,7 @@ func (a *app) tapURL(ctx context.Context, address, url, name string) error {
 	if err != nil {
 		return err
 	}
-	a.note("Tapping %s. Give the host %s", url, proxy.URL())
+	// The tap's own address is of no use with a key in its path masked.
+	a.noteUnmasked("Tapping " + a.secrets.MaskText(url) + ". Give the host " + proxy.URL())
 	return cmp.Or(proxy.Serve(ctx), context.Cause(ctx))
 }

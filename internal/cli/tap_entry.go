@@ -71,9 +71,13 @@ func (a *app) tappedURL(entry config.Server, where string) (string, error) {
 	// Each name has a port of its own, the same every time.
 	const firstPort, ports = 18000, 1000
 	port := fmt.Sprint(firstPort + crc32.ChecksumIEEE([]byte(entry.Name))%ports)
-	a.learnWritten(launch)
+	// Like the entry, the command keeps the secrets that the file has, and shows none from a variable.
+	if launch.URL != entry.Written.URL {
+		a.learnWritten(launch)
+		launch.URL = a.secrets.MaskText(launch.URL)
+	}
 	a.note("Keep this running:")
-	a.note("  %s", shellLine([]string{"mcploupe", "tap", "--name", entry.Name, "--listen", port, launch.URL}))
+	a.noteUnmasked("  " + shellLine([]string{"mcploupe", "tap", "--name", entry.Name, "--listen", port, launch.URL}))
 	a.note("and put this in place of the entry at %s:", where)
 	return entry.At("http://127.0.0.1:" + port + address.EscapedPath())
 }

@@ -16,8 +16,7 @@ func TestASharedSessionReplaysOnItsServerAndItsMock(t *testing.T) {
 		findings := u.Findings(source)
 		for _, server := range [][]string{u.Demo(), mockOf("report.jsonl"), {u.Serve("mock", "report.jsonl", "--http", "0")}} {
 			u.Run(on(server, "replay", "report.jsonl", "--yes")...).Exits(0).Prints("same       tools/call restock", " same, 0 different\n")
-			// Over HTTP a task's progress and its end take different streams, and may cross.
-			if now := u.Findings(u.Newest(), "--ignore", "progress-unknown"); now != findings {
+			if now := u.Findings(u.Newest()); now != findings {
 				t.Errorf("on %s the findings are %q, and were %q", server, now, findings)
 			}
 		}

@@ -32,3 +32,17 @@ func TestAPasswordInAToolsFormIsNeitherRecordedNorRemembered(t *testing.T) {
 		t.Error("the form offers a placeholder as if it were the password")
 	}
 }
+
+func TestAPasswordInAnotherClientsFormIsNotShared(t *testing.T) {
+	t.Parallel()
+	const form = `"method":"elicitation/create","params":{"message":"Enter your API key","requestedSchema":{"type":"object","properties":{"value":{"type":"string"}}}}`
+	u := newUser(t)
+	file := u.WriteFile("host.jsonl", `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"link"}}
+{"jsonrpc":"2.0","id":"q",`+form+`}
+{"jsonrpc":"2.0","id":"q","result":{"action":"accept","content":{"value":"CANARY-1"}}}
+{"jsonrpc":"2.0","id":1,"result":{"resultType":"input_required","inputRequests":{"again":{`+form+`}}}}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"link","inputResponses":{"again":{"action":"accept","content":{"value":"CANARY-2"}}}}}
+{"jsonrpc":"2.0","id":2,"result":{"content":[{"type":"text","text":"linked CANARY-1 and CANARY-2"}]}}
+`)
+	holdsNone(t, "the report", u.Run("share", file, "-o", "-").Exits(0).Prints("linked [secret:value]").Stdout, "CANARY")
+}

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"testing"
 
+	"mcploupe/internal/demo"
 	"mcploupe/protocol"
 	"mcploupe/session/breakpoints"
 	"mcploupe/session/tap"
@@ -346,4 +347,14 @@ func TestBreakpointsAnswerEitherSideOverHTTPAndSSE(t *testing.T) {
 	c.decide(replacing("", ""))
 	c.decide(answering)
 	expectNext(t, stream, "data: "+ours+"\n\n")
+}
+
+func TestATapsAddressCanBeUsedAsItIsPrinted(t *testing.T) {
+	t.Parallel()
+	u, server := newUser(t), httptest.NewServer(demo.Handler(demo.Options{}))
+	defer server.Close()
+	url := server.URL + "/s/a1b2c3d4e5f6a7b8c9d0e1f2a3/mcp"
+	u.Run("list", "tools", startProxyTap(u, url).URL).Exits(0).Prints("get_order")
+	u.WriteFile(".mcp.json", `{"mcpServers":{"shop":{"type":"http","url":"`+url+`"}}}`)
+	u.Run("servers", "--tap", "shop").Exits(0).Says(url)
 }

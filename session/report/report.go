@@ -56,12 +56,14 @@ func New(ctx context.Context, s *session.Session, options Options) (*Report, err
 	if r.last == 0 {
 		return nil, errors.New("there is nothing to share: the session has no frames")
 	}
+	forms := secretForms{redactor, map[formID][]string{}}
 	// A frame that is left out may still name a secret that a kept one repeats.
 	return r, s.Log.Scan(ctx, 1, r.last, func(frame protocol.Frame) bool {
 		if r.started.IsZero() {
 			r.started = frame.Time
 		}
 		redactor.Learn(frame)
+		forms.learn(frame)
 		r.excerpt.noteExchange(frame)
 		return true
 	})
