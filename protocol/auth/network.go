@@ -49,7 +49,7 @@ func zoneOfHost(host string) zone {
 	if address, err := netip.ParseAddr(host); err == nil {
 		return zoneOfAddress(address)
 	}
-	if host = strings.TrimSuffix(strings.ToLower(host), "."); host == "localhost" || strings.HasSuffix(host, ".localhost") {
+	if protocol.IsLocalHost(host) {
 		return zoneLoopback
 	}
 	return zonePublic

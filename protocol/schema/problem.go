@@ -9,6 +9,8 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
+
+	"mcploupe/protocol/words"
 )
 
 // Problem is one way in which a value breaks a schema. Its text may quote either, so it is untrusted.
@@ -182,19 +184,19 @@ func message(failure jsonschema.ErrorKind) string {
 	case *kind.MultipleOf:
 		return "must be a multiple of " + decimal(k.Want)
 	case *kind.MinLength:
-		return "must have at least " + count(k.Want, "character")
+		return "must have at least " + words.Count(k.Want, "character")
 	case *kind.MaxLength:
-		return "must have at most " + count(k.Want, "character")
+		return "must have at most " + words.Count(k.Want, "character")
 	case *kind.MinItems:
-		return "must have at least " + count(k.Want, "item")
+		return "must have at least " + words.Count(k.Want, "item")
 	case *kind.MaxItems:
-		return "must have at most " + count(k.Want, "item")
+		return "must have at most " + words.Count(k.Want, "item")
 	case *kind.MinProperties:
-		return "must have at least " + count(k.Want, "member")
+		return "must have at least " + words.Count(k.Want, "member")
 	case *kind.MaxProperties:
-		return "must have at most " + count(k.Want, "member")
+		return "must have at most " + words.Count(k.Want, "member")
 	case *kind.AdditionalItems:
-		return "has " + count(k.Count, "item") + " too many"
+		return "has " + words.Count(k.Count, "item") + " too many"
 	case *kind.UniqueItems:
 		return fmt.Sprintf("must not repeat an item (%d and %d are equal)", k.Duplicates[0], k.Duplicates[1])
 	case *kind.Contains, *kind.MinContains:
@@ -233,13 +235,6 @@ func withArticle(typeName string) string {
 	return "a " + typeName
 }
 
-func count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprint(n, " ", thing)
-}
-
 func decimal(number *big.Rat) string {
 	digits, _ := number.FloatPrec()
 	return shorten(number.FloatString(digits))
@@ -247,8 +242,5 @@ func decimal(number *big.Rat) string {
 
 func shorten(text string) string {
 	const most = 80
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "..."
+	return words.Clip(text, most)
 }

@@ -15,8 +15,6 @@ import (
 	"mcploupe/protocol"
 )
 
-const eventStream = "text/event-stream"
-
 // HTTP serves Streamable HTTP at any path: with sessions up to 2025-11-25, and
 // without in 2026-07-28. It refuses web pages that are not on loopback.
 type HTTP struct {
@@ -75,11 +73,11 @@ func accepts(r *http.Request, mediaType string) bool {
 }
 
 func (h *HTTP) post(w http.ResponseWriter, r *http.Request) {
-	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != "application/json" {
+	if mediaType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); mediaType != protocol.MediaJSON {
 		refuse(w, http.StatusUnsupportedMediaType, "Content-Type must be application/json")
 		return
 	}
-	if !accepts(r, "application/json") || !accepts(r, eventStream) {
+	if !accepts(r, protocol.MediaJSON) || !accepts(r, protocol.MediaEvents) {
 		refuse(w, http.StatusNotAcceptable, "Accept must list application/json and text/event-stream")
 		return
 	}
@@ -174,7 +172,7 @@ func (h *HTTP) forget(id string) {
 
 // get holds open the stream for messages that belong to no request.
 func (h *HTTP) get(w http.ResponseWriter, r *http.Request) {
-	if !accepts(r, eventStream) {
+	if !accepts(r, protocol.MediaEvents) {
 		refuse(w, http.StatusNotAcceptable, "Accept must list text/event-stream")
 		return
 	}
@@ -221,7 +219,7 @@ type reply struct {
 func (out *reply) openStream() {
 	if !out.streaming {
 		out.streaming = true
-		out.w.Header().Set("Content-Type", eventStream)
+		out.w.Header().Set("Content-Type", protocol.MediaEvents)
 		out.w.Header().Set("Cache-Control", "no-cache")
 		_ = http.NewResponseController(out.w).Flush() // a client that has gone is noticed through its context
 	}
@@ -287,7 +285,7 @@ func refuse(w http.ResponseWriter, status int, reason string) {
 }
 
 func writeJSON(w http.ResponseWriter, status int, body protocol.JSON) {
-	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Type", protocol.MediaJSON)
 	w.WriteHeader(status)
 	_, _ = w.Write(body) // nothing can be done for a client that has gone
 }

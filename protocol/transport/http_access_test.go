@@ -47,7 +47,7 @@ func TestSignInIsLoggedWithEveryCredentialMaskedAndLearned(t *testing.T) {
 		switch {
 		case r.URL.Path == "/token" && r.Header.Get("X-Shop") == "":
 			w.Header().Set("Location", "/done?code=CANARY-redirect")
-			respond(w, 200, jsonType, `{"access_token":"CANARY-token","expires_in":60}`)
+			respond(w, 200, protocol.MediaJSON, `{"access_token":"CANARY-token","expires_in":60}`)
 		case r.Header.Get("Authorization") == "Bearer CANARY-token" && r.Header.Get("X-Shop") == "CANARY-header":
 			answer(w, r, method)
 		default:

@@ -40,7 +40,7 @@ func newStatusError(response *http.Response, body []byte) *StatusError {
 	switch {
 	case e.Failure != nil:
 		e.detail = e.Failure.Error()
-	case mediaType(response.Header) == "text/html":
+	case protocol.MediaType(response.Header) == "text/html":
 		e.detail = "an HTML page"
 	default:
 		e.detail = strings.Join(strings.Fields(excerpt(body, 200)), " ")

@@ -110,7 +110,7 @@ func (p *post) send(ctx context.Context) error {
 }
 
 func (p *post) exchange() exchange {
-	header := http.Header{"Content-Type": {jsonType}, "Accept": {jsonType + ", " + eventStreamType}}
+	header := http.Header{"Content-Type": {protocol.MediaJSON}, "Accept": {protocol.MediaJSON + ", " + protocol.MediaEvents}}
 	p.modern = protocol.SetMessageHeaders(header, p.message, p.Revision).Modern()
 	maps.Copy(header, p.Header)
 	x := exchange{number: p.Exchange, method: http.MethodPost, address: p.conn.address, header: header, body: p.Data, signingIn: p.SigningIn}
@@ -139,9 +139,9 @@ func (p *post) sendStreamable(ctx context.Context) error {
 		return p.readAcknowledgement(response)
 	}
 	switch p.bodyType(response) {
-	case eventStreamType:
+	case protocol.MediaEvents:
 		return p.readStream(ctx, response)
-	case jsonType:
+	case protocol.MediaJSON:
 		return p.readJSON(response)
 	}
 	body := c.discard(p.Exchange, response)
@@ -155,11 +155,11 @@ func (p *post) sendStreamable(ctx context.Context) error {
 // bodyType tells how to read a response: by its Content-Type or, where that is
 // wrong, by how it begins. It is empty for a body that holds no message.
 func (p *post) bodyType(response *http.Response) string {
-	declared := mediaType(response.Header)
-	if response.ContentLength == 0 && declared != eventStreamType {
+	declared := protocol.MediaType(response.Header)
+	if response.ContentLength == 0 && declared != protocol.MediaEvents {
 		return ""
 	}
-	if declared == jsonType || declared == eventStreamType {
+	if declared == protocol.MediaJSON || declared == protocol.MediaEvents {
 		return declared
 	}
 	reader := bufio.NewReader(response.Body)
@@ -172,9 +172,9 @@ func (p *post) bodyType(response *http.Response) string {
 	var actual string
 	switch {
 	case bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")):
-		actual = jsonType
+		actual = protocol.MediaJSON
 	case isField && (field == "" || field == "data" || field == "event" || field == "id" || field == "retry"):
-		actual = eventStreamType
+		actual = protocol.MediaEvents
 	default:
 		return ""
 	}
@@ -217,7 +217,7 @@ func (p *post) readAcknowledgement(response *http.Response) error {
 	if response.StatusCode != http.StatusAccepted && p.message.Type != protocol.Batch && p.message.Type != protocol.NotRPC {
 		defer p.conn.tolerate(p.Exchange, fmt.Sprintf("the server acknowledges notifications and responses with %d, where 202 is required", response.StatusCode))
 	}
-	if mediaType(response.Header) == eventStreamType {
+	if protocol.MediaType(response.Header) == protocol.MediaEvents {
 		p.conn.journal.LogResponse(p.Exchange, response, nil)
 		p.release()
 		_ = (&stream{conn: p.conn, exchange: p.Exchange, deliver: p.deliver}).read(response.Body)

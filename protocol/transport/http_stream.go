@@ -117,7 +117,7 @@ func (s *stream) pause(ctx context.Context, what string) bool {
 func (s *stream) open(ctx context.Context, signingIn func(bool)) (*http.Response, error) {
 	c, session := s.conn, s.conn.currentSession()
 	header := session.header()
-	header["Accept"] = []string{eventStreamType}
+	header["Accept"] = []string{protocol.MediaEvents}
 	if s.lastID != "" {
 		header[protocol.HeaderLastEvent] = []string{s.lastID}
 	}
@@ -127,7 +127,7 @@ func (s *stream) open(ctx context.Context, signingIn func(bool)) (*http.Response
 	if err != nil {
 		return nil, err
 	}
-	if response.StatusCode != http.StatusOK || mediaType(response.Header) != eventStreamType {
+	if response.StatusCode != http.StatusOK || protocol.MediaType(response.Header) != protocol.MediaEvents {
 		return nil, newStatusError(response, c.discard(s.exchange, response))
 	}
 	c.journal.LogResponse(s.exchange, response, nil)

@@ -50,7 +50,7 @@ func serveSession(t testing.TB, h handler) *testLog {
 		switch method {
 		case protocol.Initialize:
 			w.Header().Set("MCP-Session-Id", "s1")
-			respond(w, 200, jsonType, reply)
+			respond(w, 200, protocol.MediaJSON, reply)
 		case protocol.Initialized, http.MethodDelete:
 			w.WriteHeader(http.StatusAccepted)
 		default:
@@ -72,7 +72,9 @@ func flush(w http.ResponseWriter, text string) {
 	w.(http.Flusher).Flush()
 }
 
-func answer(w http.ResponseWriter, _ *http.Request, _ string) { respond(w, 200, jsonType, reply) }
+func answer(w http.ResponseWriter, _ *http.Request, _ string) {
+	respond(w, 200, protocol.MediaJSON, reply)
+}
 
 func must(t testing.TB, err error) {
 	t.Helper()
@@ -122,7 +124,7 @@ func TestSessionIsCarriedAndDeletedWithoutWaitingForTheGET(t *testing.T) {
 
 func TestReplyComesFromAStreamThatTricklesAndStaysOpen(t *testing.T) {
 	l := serveSession(t, func(w http.ResponseWriter, r *http.Request, _ string) {
-		respond(w, 200, eventStreamType, "")
+		respond(w, 200, protocol.MediaEvents, "")
 		for _, char := range ": hi\r\n\r\nid: e1\r\ndata:\r\n\r\nevent: ping\ndata: 1\n\ndata:{\"jsonrpc\":\"2.0\",\ndata: \"id\":1,\"result\":{}}\n\n" {
 			flush(w, string(char))
 		}
@@ -152,9 +154,9 @@ func TestCutStreamIsResumedOnlyWhereTheRevisionAllows(t *testing.T) {
 		l := serveSession(t, func(w http.ResponseWriter, r *http.Request, method string) {
 			if method == protocol.CallTool {
 				posts.Add(1)
-				respond(w, 200, eventStreamType, test.first)
+				respond(w, 200, protocol.MediaEvents, test.first)
 			} else if r.Header.Get("Last-Event-ID") == "e1" {
-				respond(w, 200, eventStreamType, "data: "+reply+"\n\n")
+				respond(w, 200, protocol.MediaEvents, "data: "+reply+"\n\n")
 			}
 		})
 		if err := l.send(test.revision, call); !errors.Is(err, test.want) || posts.Load() != 1 {
@@ -173,7 +175,7 @@ func TestCancelledCallIsNotResumed(t *testing.T) {
 			close(cancelled)
 			return
 		}
-		respond(w, 200, eventStreamType, "id: e1\ndata:\n\n")
+		respond(w, 200, protocol.MediaEvents, "id: e1\ndata:\n\n")
 		<-cancelled
 	})
 	result := l.conn.Send(t.Context(), Outgoing{Data: call, Revision: legacy})
@@ -187,7 +189,7 @@ func TestEndingTheContextClosesTheStream(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	closed := make(chan struct{})
 	l := serveSession(t, func(w http.ResponseWriter, r *http.Request, _ string) {
-		respond(w, 200, eventStreamType, "")
+		respond(w, 200, protocol.MediaEvents, "")
 		cancel()
 		<-r.Context().Done()
 		close(closed)
@@ -210,7 +212,7 @@ func TestLostSessionEndsTheConnection(t *testing.T) {
 
 func TestBadRequestInASessionShowsItsBodyAndOffersToReconnect(t *testing.T) {
 	l := serveSession(t, func(w http.ResponseWriter, _ *http.Request, _ string) {
-		respond(w, 400, jsonType, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"No valid session"}}`)
+		respond(w, 400, protocol.MediaJSON, `{"jsonrpc":"2.0","id":null,"error":{"code":-32000,"message":"No valid session"}}`)
 	})
 	err := l.send(legacy, call)
 	wantContains(t, err.Error()+Hint(err), "HTTP 400", "No valid session", "Reconnect")
@@ -226,7 +228,7 @@ func TestNotificationStreamComesBackUntilTheSessionIsGone(t *testing.T) {
 			w.WriteHeader(http.StatusNotFound)
 			return
 		}
-		respond(w, 200, eventStreamType, "retry: 1\nid: g1\ndata: "+changed+"\n\n")
+		respond(w, 200, protocol.MediaEvents, "retry: 1\nid: g1\ndata: "+changed+"\n\n")
 	})
 	l.conn.Send(t.Context(), Outgoing{Data: initialized, Revision: legacy})
 	wantContains(t, l.exit().Error, "session has expired")
@@ -250,8 +252,8 @@ func TestSlightlyWrongRepliesAreReadAndFlagged(t *testing.T) {
 	for _, test := range []struct{ contentType, body, warning string }{
 		{"text/plain", reply, "reads as application/json"},
 		{"text/plain", "data: " + reply + "\n\n", "reads as text/event-stream"},
-		{eventStreamType, "data: " + reply, "lacks the blank line"},
-		{eventStreamType, "event: result\ndata: " + reply + "\n\n", "other clients ignore"},
+		{protocol.MediaEvents, "data: " + reply, "lacks the blank line"},
+		{protocol.MediaEvents, "event: result\ndata: " + reply + "\n\n", "other clients ignore"},
 	} {
 		l := serveSession(t, func(w http.ResponseWriter, _ *http.Request, _ string) { respond(w, 200, test.contentType, test.body) })
 		must(t, l.send(legacy, call))
@@ -266,14 +268,14 @@ func TestSlightlyWrongRepliesAreReadAndFlagged(t *testing.T) {
 func TestOlderTransportIsFoundByItself(t *testing.T) {
 	for name, refuse := range map[string]func(http.ResponseWriter){
 		"405":             func(w http.ResponseWriter) { w.WriteHeader(http.StatusMethodNotAllowed) },
-		"stream for POST": func(w http.ResponseWriter) { respond(w, 200, eventStreamType, "event: endpoint\ndata: /x\n\n") },
+		"stream for POST": func(w http.ResponseWriter) { respond(w, 200, protocol.MediaEvents, "event: endpoint\ndata: /x\n\n") },
 	} {
 		t.Run(name, func(t *testing.T) {
 			posted := make(chan string, 1)
 			l := dial(t, HTTP{URL: serve(t, func(w http.ResponseWriter, r *http.Request, method string) {
 				switch {
 				case method == http.MethodGet:
-					respond(w, 200, eventStreamType, "event: endpoint\ndata: messages?s=1\n\n")
+					respond(w, 200, protocol.MediaEvents, "event: endpoint\ndata: messages?s=1\n\n")
 					flush(w, "data: "+<-posted+"\n\n")
 				case r.URL.RequestURI() == "/a/messages?s=1":
 					respond(w, 202, "text/plain", "Accepted")
@@ -292,7 +294,7 @@ func TestOlderTransportIsFoundByItself(t *testing.T) {
 func TestEndpointOnAnotherOriginIsRefused(t *testing.T) {
 	other := serve(t, func(http.ResponseWriter, *http.Request, string) { t.Error("the other origin was contacted") })
 	l := dial(t, HTTP{Kind: SSE, URL: serve(t, func(w http.ResponseWriter, _ *http.Request, _ string) {
-		respond(w, 200, eventStreamType, "event: endpoint\ndata: "+other+"/m\n\n")
+		respond(w, 200, protocol.MediaEvents, "event: endpoint\ndata: "+other+"/m\n\n")
 	})})
 	wantContains(t, fmt.Sprint(l.send("", initialize)), "another origin")
 }

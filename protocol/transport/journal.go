@@ -36,7 +36,7 @@ func (h HTTP) NewJournal(sink Sink) (*Journal, error) {
 	if h.Authorizer != nil {
 		sink = seen.maskMessages(sink)
 	}
-	return &Journal{sink: sink, masker: masker{configured: canonical(h.Header), learn: h.LearnSecret, echoes: seen}, base: base}, nil
+	return &Journal{sink: sink, masker: masker{configured: protocol.CanonicalHeader(h.Header), learn: h.LearnSecret, echoes: seen}, base: base}, nil
 }
 
 type journalKey struct{}
@@ -137,7 +137,7 @@ func (t loggedTransport) RoundTrip(request *http.Request) (*http.Response, error
 		return nil, err
 	}
 	body = nil
-	if mediaType(response.Header) != eventStreamType {
+	if protocol.MediaType(response.Header) != protocol.MediaEvents {
 		body = peekBody(&response.Body)
 	}
 	t.journal.LogResponse(exchange, response, body)
@@ -160,24 +160,4 @@ func excerpt(data []byte, limit int) string {
 		return string(data)
 	}
 	return fmt.Sprintf("%s... (cut at %d bytes)", strings.ToValidUTF8(string(data[:limit]), ""), limit)
-}
-
-const (
-	jsonType        = "application/json"
-	eventStreamType = "text/event-stream"
-)
-
-func mediaType(header http.Header) string {
-	name, _, _ := strings.Cut(header.Get("Content-Type"), ";")
-	return strings.ToLower(strings.TrimSpace(name))
-}
-
-func canonical(header http.Header) http.Header {
-	out := make(http.Header, len(header))
-	for name, values := range header {
-		for _, value := range values {
-			out.Add(name, value)
-		}
-	}
-	return out
 }

@@ -28,7 +28,8 @@ func (m masker) note(name, value string) {
 
 // LearnHeaders tells learn of each credential among the headers that a user configured, before any is sent.
 func LearnHeaders(configured http.Header, learn func(name, value string)) {
-	masker{configured: canonical(configured), learn: learn}.header(canonical(configured))
+	configured = protocol.CanonicalHeader(configured)
+	masker{configured: configured, learn: learn}.header(configured)
 }
 
 // secretHeader judges a canonical name. Nothing tells what a header that the
@@ -149,7 +150,7 @@ func (m masker) body(header http.Header, body []byte) []byte {
 	case len(body) == 0:
 	case protocol.JSON(body).IsObject():
 		return m.object(body, 0)
-	case mediaType(header) == "application/x-www-form-urlencoded", mediaType(header) == "text/plain":
+	case protocol.MediaType(header) == "application/x-www-form-urlencoded", protocol.MediaType(header) == "text/plain":
 		return []byte(m.form(string(body)))
 	}
 	return body

@@ -1,11 +1,11 @@
 package answers
 
 import (
-	"net/netip"
 	"net/url"
 	"strings"
 	"unicode"
 
+	"mcploupe/protocol"
 	"mcploupe/session"
 )
 
@@ -43,12 +43,7 @@ func PageOf(q *session.Question) Page {
 	warn(strings.Contains("."+host, ".xn--"), "The host is in punycode, which can imitate another site's name.")
 	warn(strings.ContainsFunc(host, func(r rune) bool { return r > unicode.MaxASCII }),
 		"The host has letters outside ASCII (punycode), which can imitate another site's name.")
-	warn(address.Scheme == "http" && !isLocal(host), "This is plain http: what you enter there can be read on the way.")
+	warn(address.Scheme == "http" && !protocol.IsLocalHost(host), "This is plain http: what you enter there can be read on the way.")
 	warn(address.User != nil, "What stands before the @ is not the site. The host is "+host+".")
 	return page
-}
-
-func isLocal(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback() || strings.HasSuffix("."+strings.TrimSuffix(host, "."), ".localhost")
 }

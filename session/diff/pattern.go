@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/words"
 )
 
 // Pattern matches paths to ignore, and all that is below them.
@@ -15,8 +16,7 @@ type Pattern struct{ steps []step }
 
 // step matches a member's name or an item's index, or with anyDepth any number of them.
 type step struct {
-	// pieces is the name, split at each wildcard.
-	pieces   []string
+	name     words.Pattern
 	anyDepth bool
 }
 
@@ -47,7 +47,7 @@ func ParsePattern(source string) (Pattern, error) {
 		default:
 			end := strings.IndexAny(rest+".", ".[|")
 			name := strings.TrimSpace(rest[:end])
-			p.steps, rest = append(p.steps, step{pieces: strings.Split(name, "*"), anyDepth: name == "**"}), rest[end:]
+			p.steps, rest = append(p.steps, step{name: words.Wildcard(name), anyDepth: name == "**"}), rest[end:]
 		}
 		if err != nil {
 			return Pattern{}, fmt.Errorf("path %q: %w", source, err)
@@ -64,7 +64,7 @@ func bracketStep(source string) (next step, rest string, err error) {
 	inside, rest, closed := strings.Cut(source, "]")
 	for closed && strings.HasPrefix(inside, `"`) {
 		if protocol.Valid([]byte(inside)) {
-			return step{pieces: []string{protocol.JSON(strings.TrimSpace(inside)).Text()}}, rest, nil
+			return step{name: words.Pattern{protocol.JSON(strings.TrimSpace(inside)).Text()}}, rest, nil
 		}
 		var more string
 		more, rest, closed = strings.Cut(rest, "]")
@@ -74,26 +74,13 @@ func bracketStep(source string) (next step, rest string, err error) {
 		return step{}, "", errors.New("a [ or a quote is not closed")
 	}
 	if inside == "" || inside == "*" {
-		return step{pieces: []string{"", ""}}, rest, nil
+		return step{name: words.Wildcard("*")}, rest, nil
 	}
 	index, err := strconv.ParseUint(inside, 10, 64)
 	if err != nil {
 		return step{}, "", fmt.Errorf("[%s] must hold an index, * or a name in double quotes", inside)
 	}
-	return step{pieces: []string{strconv.FormatUint(index, 10)}}, rest, nil
-}
-
-func (s step) matches(name string) bool {
-	name, ok := strings.CutPrefix(name, s.pieces[0])
-	if len(s.pieces) == 1 {
-		return ok && name == ""
-	}
-	for _, piece := range s.pieces[1 : len(s.pieces)-1] {
-		if ok {
-			_, name, ok = strings.Cut(name, piece)
-		}
-	}
-	return ok && strings.HasSuffix(name, s.pieces[len(s.pieces)-1])
+	return step{name: words.Pattern{strconv.FormatUint(index, 10)}}, rest, nil
 }
 
 // advance returns what is left of the patterns after a step to a name.
@@ -114,7 +101,7 @@ func advance(patterns []Pattern, name string) []Pattern {
 		}
 		if len(steps) == 0 {
 			keep(nil)
-		} else if steps[0].matches(name) {
+		} else if steps[0].name.Matches(name) {
 			keep(steps[1:])
 		}
 	}

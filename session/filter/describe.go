@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/words"
 	"mcploupe/session"
 )
 
@@ -80,8 +80,8 @@ func IsHTTP(entry *session.Entry) bool {
 		kind == protocol.HTTPResponse{}.EventType() || kind == protocol.StreamEvent{}.EventType())
 }
 
-// MaxGist is the most bytes of a frame's text that Gist keeps.
-const MaxGist = 1024
+// maxGist is the most bytes of a frame's text that Gist keeps.
+const maxGist = 1024
 
 // Gist returns what matters most in a frame's bytes: a line's text, a call's
 // arguments, a result's first text. It is untrusted, and ends in "..." if it was cut.
@@ -153,7 +153,7 @@ func members(object protocol.JSON, dull string) string {
 		if name.Is("_meta") || name.Is(dull) {
 			continue
 		}
-		if fmt.Fprintf(&out, ",%s:%s", shorten(name), shorten(value)); out.Len() > MaxGist {
+		if fmt.Fprintf(&out, ",%s:%s", shorten(name), shorten(value)); out.Len() > maxGist {
 			break
 		}
 	}
@@ -163,13 +163,4 @@ func members(object protocol.JSON, dull string) string {
 	return "{" + out.String()[1:] + "}"
 }
 
-func shorten[T ~string | ~[]byte](text T) string {
-	if len(text) <= MaxGist {
-		return string(text)
-	}
-	end := MaxGist
-	for end > MaxGist-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return string(text[:end]) + "..."
-}
+func shorten[T ~string | ~[]byte](text T) string { return words.Clip(text, maxGist) }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/words"
 	"mcploupe/session"
 )
 
@@ -328,19 +329,8 @@ func related[T cmp.Ordered](value T, relation string, limit T) bool {
 
 // wildcard matches whole text, in any letter case, with a lower-case pattern in which * stands for anything.
 func wildcard(pattern string) func(string) bool {
-	parts := strings.Split(pattern, "*")
-	return func(text string) bool {
-		rest, ok := strings.CutPrefix(strings.ToLower(text), parts[0])
-		if len(parts) == 1 {
-			return ok && rest == ""
-		}
-		for _, part := range parts[1 : len(parts)-1] {
-			if ok {
-				_, rest, ok = strings.Cut(rest, part)
-			}
-		}
-		return ok && strings.HasSuffix(rest, parts[len(parts)-1])
-	}
+	pieces := words.Wildcard(pattern)
+	return func(text string) bool { return pieces.Matches(strings.ToLower(text)) }
 }
 
 // suggest names the choice that a word looks like a slip for, or else all of them.

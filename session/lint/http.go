@@ -61,8 +61,6 @@ var (
 	}
 )
 
-const jsonType, streamType = "application/json", "text/event-stream"
-
 // httpHistory is what the rules remember of a connection's HTTP.
 type httpHistory struct {
 	exchanges map[uint32]*exchange
@@ -182,10 +180,7 @@ func (l *Linter) checkHTTPRequest(request *protocol.HTTPRequest) {
 		return
 	}
 	x.head, x.verb, x.url, x.status = l.u.Frame.Seq, request.Method, request.URL, 0
-	x.header = make(http.Header, len(request.Header))
-	for name, values := range request.Header {
-		x.header[http.CanonicalHeaderKey(name)] = values
-	}
+	x.header = protocol.CanonicalHeader(request.Header)
 	l.checkHead(x)
 }
 
@@ -215,10 +210,10 @@ func (l *Linter) checkAccept(x *exchange) {
 	accept := strings.ToLower(strings.Join(x.header.Values("Accept"), ", "))
 	switch {
 	case x.verb != http.MethodPost && x.verb != http.MethodGet, masked(accept):
-	case !strings.Contains(accept, streamType):
-		l.reportOnce(httpAccept, "", "Accept is %s, without %s", quote(accept), streamType)
-	case x.verb == http.MethodPost && !strings.Contains(accept, jsonType):
-		l.reportOnce(httpAccept, "", "Accept is %s, without %s", quote(accept), jsonType)
+	case !strings.Contains(accept, protocol.MediaEvents):
+		l.reportOnce(httpAccept, "", "Accept is %s, without %s", quote(accept), protocol.MediaEvents)
+	case x.verb == http.MethodPost && !strings.Contains(accept, protocol.MediaJSON):
+		l.reportOnce(httpAccept, "", "Accept is %s, without %s", quote(accept), protocol.MediaJSON)
 	}
 }
 
@@ -254,32 +249,18 @@ func (l *Linter) checkTokenPlacement(x *exchange) {
 	}
 }
 
-func headerOf(header http.Header, name string) string {
-	for spelled, values := range header {
-		if len(values) > 0 && strings.EqualFold(spelled, name) {
-			return values[0]
-		}
-	}
-	return ""
-}
-
-func mediaType(header http.Header) string {
-	name, _, _ := strings.Cut(headerOf(header, "Content-Type"), ";")
-	return strings.ToLower(strings.TrimSpace(name))
-}
-
 func (l *Linter) checkHTTPResponse(response *protocol.HTTPResponse) {
 	x, state := l.past.exchangeOf(l.u), &l.past.http
 	if x == nil {
 		return
 	}
-	x.status = response.Status
+	x.status, response.Header = response.Status, protocol.CanonicalHeader(response.Header)
 	accepted := x.status/100 == 2
-	if accepted && x.verb == http.MethodGet && mediaType(response.Header) == streamType && l.u.Conn.Start.Transport == "sse" && !state.older {
+	if accepted && x.verb == http.MethodGet && protocol.MediaType(response.Header) == protocol.MediaEvents && l.u.Conn.Start.Transport == "sse" && !state.older {
 		state.awaitedEndpoint = l.u.Frame.Seq
 	}
 	if x.status == http.StatusUnauthorized {
-		l.checkChallenge(x, headerOf(response.Header, "WWW-Authenticate"))
+		l.checkChallenge(x, response.Header.Get("WWW-Authenticate"))
 	}
 	if !l.streamable(x) {
 		return
@@ -291,7 +272,7 @@ func (l *Linter) checkHTTPResponse(response *protocol.HTTPResponse) {
 	if !l.revision.Modern() {
 		l.checkSessionStatus(x, response)
 	}
-	switch declared := mediaType(response.Header); {
+	switch declared := protocol.MediaType(response.Header); {
 	case x.probe, l.u.Conn.Ready == 0 && !l.past.whole():
 	case x.verb == http.MethodGet:
 		l.checkStreamOpened(x, declared)
@@ -300,7 +281,7 @@ func (l *Linter) checkHTTPResponse(response *protocol.HTTPResponse) {
 		l.reportOnce(http202, "", "the status is %d", x.status)
 	case x.carried != protocol.Request && response.Body != "":
 		l.reportOnce(http202, "", "the 202 has the body %s", quote(response.Body))
-	case x.carried == protocol.Request && declared != jsonType && declared != streamType:
+	case x.carried == protocol.Request && declared != protocol.MediaJSON && declared != protocol.MediaEvents:
 		l.report(httpContentType, "", "%s was answered with %d and the Content-Type %s", quote(x.method), x.status, quote(declared))
 	}
 }
@@ -310,7 +291,7 @@ func (l *Linter) checkStreamOpened(x *exchange, declared string) {
 	plain := x.header.Get(protocol.HeaderSession) == "" && x.header.Get(protocol.HeaderLastEvent) == "" && l.past.http.session == "" && !l.past.holed
 	switch {
 	case l.revision.Modern():
-	case x.status/100 == 2 && declared != streamType:
+	case x.status/100 == 2 && declared != protocol.MediaEvents:
 		l.reportOnce(httpContentType, "", "a GET was answered with %d and the Content-Type %s", x.status, quote(declared))
 	case x.status == http.StatusNotFound && plain:
 		l.reportOnce(httpContentType, "", "a GET was answered with 404, not 405")

@@ -2,7 +2,6 @@ package lint
 
 import (
 	"cmp"
-	"net/netip"
 	"net/url"
 	"slices"
 	"strconv"
@@ -203,10 +202,8 @@ func (l *Linter) checkElicitedURL(value protocol.JSON) {
 	}
 }
 
-func isLocal(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback() || host == "localhost" || strings.HasSuffix(host, ".localhost") || strings.HasSuffix(host, ".test")
-}
+// isLocal also allows the names that are reserved for testing.
+func isLocal(host string) bool { return protocol.IsLocalHost(host) || strings.HasSuffix(host, ".test") }
 
 func (l *Linter) noteElicitationID(id protocol.JSON) { l.past.elicitations.add(digest(id.TextBytes())) }
 

@@ -76,7 +76,7 @@ func (l *Linter) checkSessionHeader(x *exchange) {
 func (l *Linter) checkSessionStatus(x *exchange, response *protocol.HTTPResponse) {
 	state, accepted := &l.past.http, x.status/100 == 2
 	if x.method == protocol.Initialize && accepted {
-		id := headerOf(response.Header, protocol.HeaderSession)
+		id := response.Header.Get(protocol.HeaderSession)
 		state.session, state.deleted, state.expired = id, 0, 0
 		clear(state.eventIDs)
 		if strings.ContainsFunc(id, func(r rune) bool { return r < '!' || r > '~' }) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/words"
 )
 
 // shape is how a request is put, apart from what it asks for.
@@ -224,8 +225,5 @@ func describeParams(params protocol.JSON, longest int) string {
 	if shown.Get("name") != nil {
 		shown = protocol.Object().Merge(shown.Get("arguments"))
 	}
-	if shown = shown.Compact(); len(shown) > longest {
-		return strings.ToValidUTF8(string(shown[:longest]), "") + "..."
-	}
-	return string(shown)
+	return words.Clip(shown.Compact(), longest)
 }

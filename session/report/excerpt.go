@@ -102,7 +102,7 @@ func (s *selection) needs(seq protocol.Seq, entry *session.Entry, busyUntil sess
 		return s.chosen[call] || s.needed[call]
 	}
 	conn := s.state.Connection(entry.Conn)
-	switch method := entry.Method(); {
+	switch {
 	case conn == nil:
 		return false
 	case seq <= max(conn.Ready, conn.Initialized) || conn.Ready == 0 || seq == conn.Closed:
@@ -110,7 +110,7 @@ func (s *selection) needs(seq protocol.Seq, entry *session.Entry, busyUntil sess
 	case entry.Kind == session.StderrEntry:
 		return entry.At <= busyUntil+crowdedStderrLag || !s.crowded && entry.At <= busyUntil+stderrLag
 	case entry.Kind == session.EventEntry:
-		return during && method != (protocol.HTTPRequest{}).EventType() && method != (protocol.HTTPResponse{}).EventType() && method != (protocol.StreamEvent{}).EventType()
+		return during && !filter.IsHTTP(entry)
 	}
 	return during
 }

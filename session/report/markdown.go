@@ -14,6 +14,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
+	"mcploupe/protocol/words"
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/filter"
@@ -217,7 +218,7 @@ func (p *page) notes() {
 
 func (p *page) more(left int, thing string) {
 	if left > 0 {
-		p.printf("- and %s\n", count(left, "more "+thing))
+		p.printf("- and %s\n", words.Count(left, "more "+thing))
 	}
 }
 
@@ -230,7 +231,7 @@ func (p *page) findings() {
 	for _, group := range groups[:min(len(groups), p.room)] {
 		first := group.Findings[0]
 		p.printf("- **%s** [%s](%s), by the %s, %s: %s", group.Severity, group.Rule.ID, group.Rule.URL(first.Revision), first.Side,
-			count(group.Count, "time"), code(cmp.Or(first.Detail, group.Rule.Summary), 300))
+			words.Count(group.Count, "time"), code(cmp.Or(first.Detail, group.Rule.Summary), 300))
 		if first.Path != "" {
 			p.printf(" at %s", code(first.Path, 100))
 		}
@@ -267,7 +268,7 @@ func (p *page) stderr() {
 	var lines []string
 	for _, seq := range frames {
 		frame, _ := p.session.Log.Frame(seq)
-		lines = append(lines, clip(string(frame.Data), 300))
+		lines = append(lines, words.Clip(frame.Data, 300))
 	}
 	p.printf("\n### Stderr\n\n%s", fenced("text", strings.Join(lines, "\n"), 960*p.room))
 	if len(frames) < total {
@@ -344,24 +345,24 @@ func (p *page) callCommand() string {
 		return ""
 	}
 	request, _ := p.session.LoadRequest(p.focus)
-	words := []string{"mcploupe"}
+	command := []string{"mcploupe"}
 	option := func(flag string, value protocol.JSON) {
 		if len(value) > len("{}") {
-			words = append(words, flag, transport.ShellQuote(string(value.Compact())))
+			command = append(command, flag, transport.ShellQuote(string(value.Compact())))
 		}
 	}
 	verb := map[string]string{protocol.CallTool: "call", protocol.GetPrompt: "prompt", protocol.ReadResource: "read"}[p.focus.Method]
 	switch name := p.focus.Name; {
 	case p.focus.Method == protocol.Initialize || p.focus.Method == protocol.Discover || strings.HasPrefix(p.focus.Method, "-"):
 	case verb != "" && name != "" && name[0] != '-':
-		words = append(words, verb, transport.ShellQuote(name))
+		command = append(command, verb, transport.ShellQuote(name))
 		option("--args", request.Params.Get("arguments"))
 	default:
-		words = append(words, "send", transport.ShellQuote(p.focus.Method))
+		command = append(command, "send", transport.ShellQuote(p.focus.Method))
 		option("--params", request.Params.With("_meta", nil))
 	}
 	if p.conn.Revision.Known() {
-		words = append(words, "--protocol", string(p.conn.Revision))
+		command = append(command, "--protocol", string(p.conn.Revision))
 	}
-	return strings.Join(words, " ")
+	return strings.Join(command, " ")
 }

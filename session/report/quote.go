@@ -4,17 +4,11 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"mcploupe/protocol/words"
 )
 
 // Nothing from a session reaches the Markdown but through these, so that it stays text.
-
-// clip cuts text to about so many bytes.
-func clip(text string, most int) string {
-	if len(text) <= most {
-		return text
-	}
-	return strings.ToValidUTF8(text[:most], "") + "..."
-}
 
 // visible spells out the characters that a terminal or a browser would obey, other than those to keep.
 func visible(text, keep string) string {
@@ -44,7 +38,7 @@ func ticks(text string, least int) string {
 // code returns text as a code span, in which HTML, links and mentions mean nothing.
 func code(text string, most int) string {
 	const longestRun = "````````" // GitHub gives up on a span with very many.
-	text = clip(visible(strings.ReplaceAll(clip(text, most), "\n", " "), ""), most)
+	text = words.Clip(visible(strings.ReplaceAll(words.Clip(text, most), "\n", " "), ""), most)
 	text = strings.ReplaceAll(text, longestRun, longestRun+" ")
 	quote := ticks(text, 1)
 	if len(quote) > 1 || text == "" {
@@ -56,7 +50,7 @@ func code(text string, most int) string {
 // fenced returns text as a code block that nothing in it can close.
 func fenced(language, text string, most int) string {
 	const longestFence = 64 // GitHub counts a fence's length only up to 255.
-	shown := clip(visible(clip(text, most), "\n\t"), most)
+	shown := words.Clip(visible(words.Clip(text, most), "\n\t"), most)
 	if run := strings.Repeat("`", longestFence); strings.Contains(shown, run) {
 		shown = strings.ReplaceAll(shown, run, run+" ")
 	}
@@ -67,7 +61,7 @@ func fenced(language, text string, most int) string {
 // mermaidText returns text as the label of a message, with Mermaid's entity codes for all that it could read as syntax.
 func mermaidText(text string, most int) string {
 	var out strings.Builder
-	for _, char := range visible(clip(text, most), "") {
+	for _, char := range visible(words.Clip(text, most), "") {
 		if unicode.IsLetter(char) || unicode.IsDigit(char) || strings.ContainsRune(" /_.-", char) {
 			out.WriteRune(char)
 		} else {

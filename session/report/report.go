@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/words"
 	"mcploupe/recordings"
 	"mcploupe/session"
 )
@@ -78,7 +79,7 @@ type Tally struct {
 
 func (t Tally) String() string {
 	const mostNames = 6
-	text := count(t.Frames, "frame")
+	text := words.Count(t.Frames, "frame")
 	if t.Omitted > 0 {
 		text += fmt.Sprintf(" (%d left out)", t.Omitted)
 	}
@@ -100,14 +101,7 @@ func (t Tally) String() string {
 	if len(names) > mostNames {
 		names = append(names[:mostNames], "...")
 	}
-	return fmt.Sprintf("%s; masked %s in %s: %s", text, count(len(t.Masked), "value"), count(places, "place"), strings.Join(names, ", "))
-}
-
-func count(n int, thing string) string {
-	if n != 1 {
-		thing += "s"
-	}
-	return fmt.Sprintf("%d %s", n, thing)
+	return fmt.Sprintf("%s; masked %s in %s: %s", text, words.Count(len(t.Masked), "value"), words.Count(places, "place"), strings.Join(names, ", "))
 }
 
 // WriteRecording writes the report as a recording, a frame at a time.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"io"
 	"maps"
-	"mime"
 	"net/http"
 	"net/url"
 	"strings"
@@ -16,11 +15,6 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
 	"mcploupe/session/breakpoints"
-)
-
-const (
-	jsonType   = "application/json"
-	eventsType = "text/event-stream"
 )
 
 // exchange is one request of a host's, and what comes back for it.
@@ -41,12 +35,6 @@ type exchange struct {
 	// replied says that the reply has passed, and muted that it was dropped.
 	replied, muted atomic.Bool
 	freeID         func()
-}
-
-func mediaType(header http.Header) string {
-	// A type that cannot be read is none of ours.
-	name, _, _ := mime.ParseMediaType(header.Get("Content-Type"))
-	return name
 }
 
 // roundTrip forwards a request. Its body is read whole first, since only that tells whose it is.
@@ -104,11 +92,11 @@ func (x *exchange) enter(body []byte, whole bool) {
 	request := x.request
 	if request.Method == http.MethodPost && whole && len(body) > 0 {
 		x.message = protocol.Parse(body)
-		atEndpoint := request.URL.Path == x.routes.target.Path && mediaType(request.Header) == jsonType
+		atEndpoint := request.URL.Path == x.routes.target.Path && protocol.MediaType(request.Header) == protocol.MediaJSON
 		x.posted = x.message.Type >= protocol.Request || atEndpoint
 	}
 	x.visit = visitOf(request, x.message)
-	x.visit.opensStream = request.Method == http.MethodGet && x.visit.session == "" && strings.Contains(request.Header.Get("Accept"), eventsType)
+	x.visit.opensStream = request.Method == http.MethodGet && x.visit.session == "" && strings.Contains(request.Header.Get("Accept"), protocol.MediaEvents)
 	x.client, x.stream = x.clients.enter(x.visit, request.URL.String())
 	x.exchanges.Store(x.number, x.client.number)
 	x.freeID = sync.OnceFunc(func() {
@@ -237,7 +225,7 @@ func (x *exchange) respond(status int, body []byte) *http.Response {
 		StatusCode: status, Header: http.Header{}, ContentLength: int64(len(body)), Body: io.NopCloser(bytes.NewReader(body)), Request: x.request,
 	}
 	if body != nil {
-		response.Header.Set("Content-Type", jsonType)
+		response.Header.Set("Content-Type", protocol.MediaJSON)
 	}
 	x.replied.Store(true)
 	x.leave("")
@@ -284,8 +272,8 @@ func (x *exchange) post(address *url.URL, session string, reply []byte) {
 	}
 	request.Header.Del("Content-Length")
 	request.Header.Del(protocol.HeaderLastEvent)
-	request.Header.Set("Content-Type", jsonType)
-	request.Header.Set("Accept", jsonType+", "+eventsType)
+	request.Header.Set("Content-Type", protocol.MediaJSON)
+	request.Header.Set("Accept", protocol.MediaJSON+", "+protocol.MediaEvents)
 	if session != "" {
 		request.Header.Set(protocol.HeaderSession, session)
 	}

@@ -29,7 +29,7 @@ func (x *exchange) receive(response *http.Response) (*http.Response, error) {
 		x.note(protocol.Server, protocol.Notice{Warning: true, Text: "this response is in an encoding that was not asked for, so it passes unread"})
 		x.replied.Store(true)
 		x.leave("")
-	case mediaType(response.Header) == eventsType && response.StatusCode < 300:
+	case protocol.MediaType(response.Header) == protocol.MediaEvents && response.StatusCode < 300:
 		x.journal.LogResponse(x.number, &head, nil)
 		x.relayEvents(response)
 	case x.posted && x.gate.Armed():
@@ -84,7 +84,7 @@ func (x *exchange) carriesMessage(head *http.Response, body []byte) bool {
 	if !x.posted || len(bytes.TrimSpace(body)) == 0 {
 		return false
 	}
-	if head.StatusCode < 300 && mediaType(head.Header) == jsonType {
+	if head.StatusCode < 300 && protocol.MediaType(head.Header) == protocol.MediaJSON {
 		return true
 	}
 	reply := protocol.Parse(body)

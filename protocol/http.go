@@ -1,0 +1,39 @@
+package protocol
+
+import (
+	"net/http"
+	"net/netip"
+	"strings"
+)
+
+// The media types in which messages travel.
+const (
+	MediaJSON   = "application/json"
+	MediaEvents = "text/event-stream"
+)
+
+// MediaType returns the Content-Type in lower case, without its parameters.
+func MediaType(header http.Header) string {
+	name, _, _ := strings.Cut(header.Get("Content-Type"), ";")
+	return strings.ToLower(strings.TrimSpace(name))
+}
+
+// CanonicalHeader returns a copy of a header under the names that its methods look for.
+func CanonicalHeader(header http.Header) http.Header {
+	out := make(http.Header, len(header))
+	for name, values := range header {
+		for _, value := range values {
+			out.Add(name, value)
+		}
+	}
+	return out
+}
+
+// IsLocalHost reports whether a URL's host is a loopback address or a name reserved for one. It looks nothing up.
+func IsLocalHost(host string) bool {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return address.IsLoopback()
+	}
+	host = strings.TrimSuffix(strings.ToLower(host), ".")
+	return host == "localhost" || strings.HasSuffix(host, ".localhost")
+}
