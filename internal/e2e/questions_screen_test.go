@@ -252,7 +252,7 @@ func TestAModelDraftsOnlyWhenAsked(t *testing.T) {
 	if requests.Load() != 0 {
 		t.Fatal("the model was sent the request unasked")
 	}
-	s.Press("ctrl+y").WaitFor("429", "Slow down").Press("ctrl+y").WaitFor("Drafted by tiny-1").Type("2").Press("enter").WaitFor("finished")
+	s.Press("ctrl+y").WaitFor("429", "Slow down").Press("ctrl+y").WaitFor("Drafted by tiny-1").Type("42").Press("enter").WaitFor("finished")
 	i.got(`{"role":"assistant","content":[{"type":"tool_use","id":"call_1","name":"sum","input":{"a":42}}],"model":"tiny-1","stopReason":"toolUse"}`)
 	if i.holdsNowhere(key); strings.Contains(s.Output(), key) {
 		t.Error("the key was shown")
