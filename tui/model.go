@@ -45,8 +45,11 @@ type model struct {
 // Switch is the message that leaves the source on screen for another, without quitting.
 type Switch struct{ Source Source }
 
-// left says that the way is clear for a source.
-type left struct{ next Source }
+// left says that a workspace has been left, to clear the way for a source.
+type left struct {
+	old  *workspace
+	next Source
+}
 
 func newModel(ctx context.Context, options Options) *model {
 	theme := themes.New(options.Theme)
@@ -77,6 +80,9 @@ func (m *model) View() tea.View { return m.view }
 func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	var started, cmd tea.Cmd
 	if way, clear := msg.(left); clear {
+		if way.old != m.workspace { // Another switch was quicker, so its source must be left too.
+			return m, views.Send(Switch{way.next})
+		}
 		m.dialogs = nil
 		m.workspace, started = newWorkspace(m.ctx, m.theme, way.next)
 	}
@@ -149,7 +155,7 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 		// Jobs of the old panes may still finish later. By then their state no longer changes, so needs no lock.
 		return func() tea.Msg {
 			w.leave()
-			return left{msg.Source}
+			return left{w, msg.Source}
 		}, false
 	case left:
 		return m.refresh(), true

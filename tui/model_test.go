@@ -59,6 +59,19 @@ func TestSwitchingClosesOneSourceAndShowsTheNext(t *testing.T) {
 	}
 }
 
+func TestOfTwoSwitchesAtOnceNeitherSourceIsLeftRunning(t *testing.T) {
+	m := newModel(t.Context(), Options{Source: sourceWithTool(t, "first_tool")})
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	second, released := sourceWithTool(t, "second_tool"), false
+	second.Release = func() { released = true }
+	_, toSecond := m.Update(Switch{second})
+	_, toThird := m.Update(Switch{sourceWithTool(t, "third_tool")})
+	runUntil(t, m, toSecond, "second_tool")
+	if runUntil(t, m, toThird, "third_tool"); !released {
+		t.Error("the second source was not released")
+	}
+}
+
 func TestTheScreenIsFilledExactlyAtAnySize(t *testing.T) {
 	source := sourceWithTool(t, "注文")
 	keys := strings.Fields("1 2 3 4 5 6 7 ? : esc enter ctrl+t down r x")

@@ -30,7 +30,7 @@ func (m *model) reportActions() []views.Action {
 			return share.Open(w.Workspace, share.Options{Call: w.chosenCall(), Filter: w.traffic().Filter(), Version: m.reports.Version})
 		}},
 		{Keys: views.Keys("P"), Label: "Replay calls, and compare what comes of them", Unavailable: cannotReplay, Run: func() tea.Cmd {
-			return replay.Start(w.Workspace, replay.Options{Call: w.chosenCall(), Dial: m.reports.Dial, Go: w.jobs.Go})
+			return replay.Start(w.Workspace, replay.Options{Call: w.chosenCall(), Dial: m.reports.Dial, StartJob: w.startJob})
 		}},
 	}
 }

@@ -33,14 +33,7 @@ func (m *model) awaitTaps() tea.Cmd {
 	if finder == nil {
 		return nil
 	}
-	return func() tea.Msg {
-		select {
-		case <-finder.Changed():
-			return views.Apply(func() tea.Cmd { return tea.Batch(m.noteTaps(finder.List()), m.awaitTaps()) })
-		case <-m.ctx.Done():
-			return nil
-		}
-	}
+	return views.Receive(m.ctx, finder.Changed(), func(struct{}) tea.Cmd { return tea.Batch(m.noteTaps(finder.List()), m.awaitTaps()) })
 }
 
 func (m *model) noteTaps(live []tap.Live) tea.Cmd {

@@ -154,8 +154,7 @@ func (w *workspace) fold() tea.Cmd {
 	})
 }
 
-// startJob is views.Async for work that cannot wait for the terminal to be set up.
-// A panic is passed to the command.
+// startJob is views.Async for work that starts at once, and that leaving waits for.
 func (w *workspace) startJob(work func() error, done func(error) tea.Cmd) tea.Cmd {
 	ended := make(chan func() error, 1)
 	w.jobs.Go(func() {

@@ -123,7 +123,7 @@ func (v verdict) summary() string {
 		word = "PASS"
 	}
 	facts := strings.Join(append(slices.Clone(v.revisions), views.Count(v.frames, "frame")), ", ")
-	text := fmt.Sprintf("%s %s (%s): %s\n", word, views.Safe(v.subject), facts, outcome)
+	text := fmt.Sprintf("%s %s (%s): %s\n", word, views.Safe(v.subject), views.Safe(facts), outcome)
 	if v.gaps > 0 {
 		text += fmt.Sprintf("Frames are missing in %s, so the rules that need all of a session's history were skipped from there on.\n", views.Count(v.gaps, "place"))
 	}

@@ -162,3 +162,10 @@ func TestEachMisbehaviourOfTheDemoIsOneFinding(t *testing.T) {
 		}
 	}
 }
+
+func TestCheckPrintsARecordedRevisionAsText(t *testing.T) {
+	u := newUser(t)
+	u.Run("check", u.WriteFile("odd.jsonl", `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2099\u001b[2J"}}}
+{"jsonrpc":"2.0","id":1,"result":{"tools":[]}}
+`)).Prints(`(2099\x1b[2J, `)
+}

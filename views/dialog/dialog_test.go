@@ -123,3 +123,12 @@ func BenchmarkFilter(b *testing.B) {
 		dialog.Filter("cord4", len(labels), func(i int) string { return labels[i] })
 	}
 }
+
+func TestAPromptThatFailsRunsNoCommand(t *testing.T) {
+	prompt := dialog.NewPrompt(theme, dialog.PromptOptions{Work: func(string) (tea.Cmd, error) {
+		return views.Say("attached"), errors.New("no such task")
+	}})
+	if d := viewtest.Drive(t, prompt, 40, 3).Press("enter").Shows("no such task"); d.Toast.Text != "" || prompt.Closed() {
+		t.Errorf("said %q, closed %v", d.Toast.Text, prompt.Closed())
+	}
+}

@@ -12,7 +12,7 @@ type PromptOptions struct {
 	Title, Body        string
 	Value, Placeholder string
 	Masked             bool
-	// Submit runs on the UI loop. An error is shown under the line, which stays open.
+	// Submit runs on the UI loop. With an error, which is shown under the line, the dialog stays open and the command is dropped.
 	Submit func(value string) (tea.Cmd, error)
 	// Work, if set in place of Submit, is the same but runs off the UI loop.
 	Work func(value string) (tea.Cmd, error)
@@ -67,12 +67,13 @@ func (p *Prompt) submit() tea.Cmd {
 		switch p.busy = false; {
 		case v.err == nil:
 			p.closed = true
+			return v.cmd
 		case p.closed:
 			return views.Warn(v.err.Error())
 		default:
 			p.problem = v.err.Error()
+			return nil
 		}
-		return v.cmd
 	}
 	value := p.line.Value()
 	judge := func(with func(string) (tea.Cmd, error)) (v verdict) {

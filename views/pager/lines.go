@@ -85,13 +85,15 @@ func (r linesRow) Actions(Layout, func(Row)) []views.Action {
 
 // CopyAction is the copy key for something of any size.
 func CopyAction(what string, content func() []byte) views.Action {
-	return views.Action{Keys: views.Keys("y"), Label: "Copy " + what, Hint: "copy", Run: func() tea.Cmd {
-		text := content()
-		if len(text) > maxCopy {
-			return views.Warn(views.Size(int64(len(text))) + " is too much for a terminal's clipboard: copy a part of it, or save it to a file")
-		}
-		return views.Copy(what, string(text))
-	}}
+	return views.Action{Keys: views.Keys("y"), Label: "Copy " + what, Hint: "copy", Run: func() tea.Cmd { return Copy(what, content()) }}
+}
+
+// Copy is views.Copy for something of any size.
+func Copy(what string, text []byte) tea.Cmd {
+	if len(text) > maxCopy {
+		return views.Warn(views.Size(int64(len(text))) + " is too much for a terminal's clipboard: copy a part of it, or save it to a file")
+	}
+	return views.Copy(what, string(text))
 }
 
 // Head draws the first rows of parts, and reports whether there are more.

@@ -78,6 +78,15 @@ func (w *Workspace) CannotSend() string {
 	return "The server is not connected: R restarts it"
 }
 
+// Repeat sends a call's request again. It is for a job, not the UI loop.
+func (w *Workspace) Repeat(call *session.Call) (*client.Operation, error) {
+	logged, err := w.Session.LoadRequest(call)
+	if err != nil {
+		return nil, err
+	}
+	return w.Client.Start(w.Context, client.Repeat(logged))
+}
+
 // Live reports whether frames may still arrive, here or in a file that is being followed.
 func (w *Workspace) Live() bool { return !w.Rewound && (w.Session.Live() || w.Session.Log.Live()) }
 

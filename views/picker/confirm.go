@@ -15,13 +15,7 @@ func Confirm(theme *views.Theme, question string, entry Entry) tea.Cmd {
 		return views.Warn(entry.Problem)
 	}
 	open := func(answers map[string]string) tea.Cmd {
-		return func() tea.Msg {
-			show, err := entry.Open(answers)
-			if err != nil {
-				return views.Toast{Text: err.Error(), Warning: true}
-			}
-			return show
-		}
+		return views.Try(func() (tea.Msg, error) { return entry.Open(answers) }, views.Send)
 	}
 	lines := []string{views.Safe(entry.Summary), ""}
 	for _, detail := range entry.Details {

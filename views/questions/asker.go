@@ -31,27 +31,17 @@ func (d *Desk) post(event func() tea.Cmd) {
 
 // Listen returns the command that brings the client's questions to the UI loop. Run it once.
 func (d *Desk) Listen() tea.Cmd {
-	return func() tea.Msg {
-		select {
-		case <-d.posted:
-		case <-d.Context.Done():
-			return nil
-		}
+	return views.Receive(d.Context, d.posted, func(struct{}) tea.Cmd {
 		d.mu.Lock()
 		events := d.events
 		d.events = nil
 		d.mu.Unlock()
-		return views.Apply(func() tea.Cmd {
-			if d.Context.Err() != nil {
-				return nil
-			}
-			cmds := []tea.Cmd{d.Listen()}
-			for _, event := range events {
-				cmds = append(cmds, event())
-			}
-			return tea.Batch(cmds...)
-		})
-	}
+		cmds := []tea.Cmd{d.Listen()}
+		for _, event := range events {
+			cmds = append(cmds, event())
+		}
+		return tea.Batch(cmds...)
+	})
 }
 
 // await queues the step that build makes, and waits until it calls settle or ctx ends.

@@ -117,17 +117,9 @@ func (s *step) addPageButtons() {
 func (s *step) repeatCall() tea.Cmd {
 	d, call := s.desk, s.question.Call
 	s.closed = true
-	return func() tea.Msg {
-		var operation *client.Operation
-		request, err := d.Session.LoadRequest(call)
-		if err == nil {
-			operation, err = d.Client.Start(d.Context, client.Repeat(request))
-		}
-		if err != nil {
-			return views.Toast{Text: err.Error(), Warning: true}
-		}
-		return pane.ShowCall{Call: operation.Call}
-	}
+	return views.Try(func() (*client.Operation, error) { return d.Repeat(call) }, func(operation *client.Operation) tea.Cmd {
+		return views.Send(pane.ShowCall{Call: operation.Call})
+	})
 }
 
 // chooseQuestion lists the latest questions, the newest first.

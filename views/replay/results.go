@@ -42,18 +42,19 @@ func (s *setup) run() tea.Cmd {
 	ctx, stop := context.WithCancel(s.workspace.Context)
 	r := &results{theme: s.workspace.Theme, plan: s.plan, stop: stop, pager: pager.New(s.workspace.Theme)}
 	r.pager.SetFocused(true)
-	ended := make(chan *summary, 1)
-	s.Go(func() {
+	all := &summary{totals: replay.Totals{}}
+	ended := s.StartJob(func() error {
 		defer stop()
-		all := &summary{totals: replay.Totals{}}
-		all.err = s.perform(ctx, func(step replay.Result) error {
+		return s.perform(ctx, func(step replay.Result) error {
 			r.done.Add(1)
 			all.add(step)
 			return nil
 		})
-		ended <- all
+	}, func(err error) tea.Cmd {
+		all.err = err
+		return r.finish(all)
 	})
-	return tea.Batch(views.Open(r), r.redraw(), views.Async(func() *summary { return <-ended }, r.finish))
+	return tea.Batch(views.Open(r), r.redraw(), ended)
 }
 
 func (s *setup) perform(ctx context.Context, report func(replay.Result) error) error {

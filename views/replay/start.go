@@ -26,8 +26,8 @@ type Options struct {
 	Call *session.Call
 	// Dial serves a session that has no client of its own.
 	Dial Dial
-	// Go runs work that the workspace must wait for before it is left.
-	Go func(func())
+	// StartJob is views.Async for work that the workspace must wait for before it is left.
+	StartJob func(work func() error, done func(error) tea.Cmd) tea.Cmd
 }
 
 // setup gathers what a replay needs, a dialog at a time. Nothing is started or sent until all is agreed.

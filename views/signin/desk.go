@@ -46,19 +46,9 @@ func New(ws *pane.Workspace, options Options) *Desk {
 
 // Await opens a dialog for each visit, until the workspace is left.
 func (d *Desk) Await() tea.Cmd {
-	return views.Async(func() *auth.Visit {
-		select {
-		case visit := <-d.visits:
-			return visit
-		case <-d.ws.Context.Done():
-			return nil
-		}
-	}, func(visit *auth.Visit) tea.Cmd {
-		if visit == nil {
-			return nil
-		}
+	return views.Receive(d.ws.Context, d.visits, func(visit *auth.Visit) tea.Cmd {
 		d.waiting = newVisitDialog(d.ws.Theme, visit, d.Open)
-		redrawWhenOver := views.Async(func() struct{} { return <-visit.Done() }, func(struct{}) tea.Cmd { return nil })
+		redrawWhenOver := views.Receive(d.ws.Context, visit.Done(), func(struct{}) tea.Cmd { return nil })
 		return tea.Batch(views.Open(d.waiting), redrawWhenOver, d.Await())
 	})
 }

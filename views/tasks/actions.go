@@ -9,7 +9,6 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/session"
-	"mcploupe/session/client"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
 	"mcploupe/views/pane"
@@ -85,10 +84,7 @@ func (p *Pane) boardActions() []views.Action {
 func (p *Pane) runAgain(call *session.Call) tea.Cmd {
 	ws := p.ws
 	return views.Async(func() error {
-		logged, err := ws.Session.LoadRequest(call)
-		if err == nil {
-			_, err = ws.Client.Start(ws.Context, client.Repeat(logged))
-		}
+		_, err := ws.Repeat(call)
 		return err
 	}, func(err error) tea.Cmd {
 		if err != nil {
@@ -114,13 +110,16 @@ func (p *Pane) pollNow(task *session.Task) tea.Cmd {
 
 func (p *Pane) listTasks() tea.Cmd {
 	ws := p.ws
-	return func() tea.Msg {
-		listed, err := ws.Client.ListTasks(ws.Context)
+	var listed []protocol.JSON
+	return views.Async(func() (err error) {
+		listed, err = ws.Client.ListTasks(ws.Context)
+		return err
+	}, func(err error) tea.Cmd {
 		if err != nil {
-			return views.Toast{Text: "Listing failed: " + err.Error(), Warning: true}
+			return views.Warn("Listing failed: " + err.Error())
 		}
-		return views.Toast{Text: "The server lists " + views.Count(len(listed), "task")}
-	}
+		return views.Say("The server lists " + views.Count(len(listed), "task"))
+	})
 }
 
 func (p *Pane) askForID() tea.Cmd {

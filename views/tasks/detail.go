@@ -46,10 +46,10 @@ func (d *detail) open() tea.Cmd {
 		return d.refresh()
 	}
 	task := d.task
-	return func() tea.Msg {
+	return views.Attempt(func() error {
 		d.ws.Client.FollowTask(task)
 		return nil
-	}
+	})
 }
 
 func (d *detail) refresh() tea.Cmd {
@@ -186,7 +186,7 @@ func (d *detail) facts(paint painter, width int) []string {
 	}
 	var questions []string
 	for _, question := range task.Questions[max(len(task.Questions)-mostLines, 0):] {
-		verdict := cmp.Or(theme.Muted.Render(string(question.Verdict)), theme.Warning.Render("waiting for an answer"))
+		verdict := cmp.Or(pane.Muted(theme, string(question.Verdict), room), theme.Warning.Render("waiting for an answer"))
 		questions = append(questions, views.Join(theme, question.Kind.String(), verdict, views.Preview(gist(question), room)))
 	}
 	add("questions", questions...)

@@ -160,3 +160,12 @@ func TestAnyInputAtAnySizeDrawsExactly(t *testing.T) {
 			Wander(t, "enter", "esc", "tab", "down", "up", "left", "right", "G", "a", "x", "r", "t", "u", "y", "v", "/")
 	})
 }
+
+func TestARecordedVerdictStaysText(t *testing.T) {
+	ws := played(t, mixed())
+	asked := ws.State.Questions[0].AskedAt.Time().Format(time.RFC3339Nano)
+	sessiontest.Play(t, ws.Session, `* {"type":"answered","asked":"`+asked+`","outcome":"odd\u001b[8m"}`)
+	board := New(ws)
+	viewtest.Drive(t, board, 150, 30).Run(board.Update(pane.ShowTask{Task: ws.State.Task(protocol.Client, "h")})).
+		Press("enter").Shows(`odd\x1b[8m`)
+}

@@ -7,7 +7,6 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/session"
-	"mcploupe/session/client"
 	"mcploupe/views"
 	"mcploupe/views/pager"
 	"mcploupe/views/pane"
@@ -126,7 +125,7 @@ func (p *Pane) callActions() []views.Action {
 		sending("Cancel the call", "cancel", "x", notOpen, func() tea.Cmd {
 			return views.Attempt(func() error { return p.workspace.Client.Cancel(p.workspace.Context, call) })
 		}),
-		p.repeatAction(sending("Repeat the call", "repeat", "r", notOurs, func() tea.Cmd { return p.withRequest(subjectOf(call), p.repeat) }), notOurs),
+		p.repeatAction(sending("Repeat the call", "repeat", "r", notOurs, func() tea.Cmd { return p.repeat(subjectOf(call)) }), notOurs),
 		p.breakAction(),
 		sending("Edit the request and send it again", "edit", "e", notOurs, func() tea.Cmd { return p.withRequest(subjectOf(call), p.edit) }),
 		sending("Compose a raw request", "compose", "c", "", p.compose),
@@ -168,19 +167,13 @@ func subjectOf(call *session.Call) *session.Call {
 // withRequest loads a call's request, and then goes on with it on the UI loop.
 func (p *Pane) withRequest(call *session.Call, then func(protocol.Message) tea.Cmd) tea.Cmd {
 	s := p.workspace.Session
-	return func() tea.Msg {
-		message, err := s.LoadRequest(call)
-		if err != nil {
-			return views.Toast{Text: err.Error(), Warning: true}
-		}
-		return views.Apply(func() tea.Cmd { return then(message) })
-	}
+	return views.Try(func() (protocol.Message, error) { return s.LoadRequest(call) }, then)
 }
 
-func (p *Pane) repeat(logged protocol.Message) tea.Cmd {
+func (p *Pane) repeat(call *session.Call) tea.Cmd {
 	w := p.workspace
 	return tea.Batch(p.Follow(), views.Attempt(func() error {
-		_, err := w.Client.Start(w.Context, client.Repeat(logged))
+		_, err := w.Repeat(call)
 		return err
 	}))
 }
@@ -204,13 +197,9 @@ func (p *Pane) copyFrame() tea.Cmd {
 			seq, what = call.Reply, "the reply"
 		}
 	}
-	return func() tea.Msg {
-		frame, err := log.Frame(seq)
-		if err != nil {
-			return views.Toast{Text: err.Error(), Warning: true}
-		}
-		return views.Apply(pager.CopyAction(what, func() []byte { return frame.Data }).Run)
-	}
+	return views.Try(func() (protocol.Frame, error) { return log.Frame(seq) }, func(frame protocol.Frame) tea.Cmd {
+		return pager.Copy(what, frame.Data)
+	})
 }
 
 func (p *Pane) toOtherEnd() tea.Cmd {

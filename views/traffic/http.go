@@ -102,7 +102,7 @@ func (d *detail) copyCurl() tea.Cmd {
 	} else if call != nil {
 		posted = call.Reply
 	}
-	return func() tea.Msg {
+	return views.Try(func() (string, error) {
 		var message []byte
 		for _, frame := range shown.http {
 			if frame.Channel == protocol.Wire {
@@ -112,7 +112,7 @@ func (d *detail) copyCurl() tea.Cmd {
 		if posted != 0 {
 			logged, err := w.Session.Log.Frame(posted)
 			if err != nil {
-				return views.Toast{Text: err.Error(), Warning: true}
+				return "", err
 			}
 			message = logged.Data
 		}
@@ -128,7 +128,6 @@ func (d *detail) copyCurl() tea.Cmd {
 				values[i] = w.Secrets.MaskText(value)
 			}
 		}
-		command := transport.Curl(start, *request, w.Secrets.Mask(message))
-		return views.Apply(pager.CopyAction("the curl command", func() []byte { return []byte(command) }).Run)
-	}
+		return transport.Curl(start, *request, w.Secrets.Mask(message)), nil
+	}, func(command string) tea.Cmd { return pager.Copy("the curl command", []byte(command)) })
 }

@@ -41,17 +41,7 @@ func (p *Panel) Listen() tea.Cmd {
 	if p == nil {
 		return nil
 	}
-	return views.Async(func() bool {
-		select {
-		case <-p.loop.Changed():
-			return true
-		case <-p.ws.Context.Done():
-			return false
-		}
-	}, func(changed bool) tea.Cmd {
-		if !changed {
-			return nil
-		}
+	return views.Receive(p.ws.Context, p.loop.Changed(), func(struct{}) tea.Cmd {
 		p.report, p.drawn = p.loop.Report(), drawing{}
 		return p.Listen()
 	})
