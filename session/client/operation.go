@@ -172,22 +172,23 @@ func (l *link) launch(ctx context.Context, r Request, first *request) (*Operatio
 	ctx, operation.cancel = context.WithCancelCause(ctx)
 	opened := make(chan *session.Call, 1)
 	first.patient = r.Method == protocol.Listen || r.Method == protocol.TaskResult
+	var tracked *session.Call // under c.mu
 	first.opened = func(call *session.Call) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		if ctx.Err() == nil {
-			c.operations[call] = operation
-			context.AfterFunc(ctx, func() {
-				c.mu.Lock()
-				defer c.mu.Unlock()
-				delete(c.operations, call)
-			})
+			c.operations[call], tracked = operation, call
 		}
 		opened <- call
 	}
 	go func() {
 		defer close(operation.done)
-		defer operation.cancel(nil)
+		defer func() {
+			operation.cancel(nil)
+			c.mu.Lock()
+			defer c.mu.Unlock()
+			delete(c.operations, tracked)
+		}()
 		operation.outcome, operation.err = l.perform(ctx, r, first)
 	}()
 	select {

@@ -11,14 +11,16 @@ import (
 // scanBatch is how many calls are looked at between two frames.
 const scanBatch = 50_000
 
-// ledger sorts a session's calls of one method by what they name, whoever made them.
+// ledger sorts a session's calls of one method by what they name, whoever made them. It keeps
+// their places in the table of calls, which are the same in a rewound state.
 type ledger struct {
 	method  string
 	state   *session.State
 	scanned int
 	// resuming is true while the rest of a scan is on its way.
 	resuming bool
-	all      []*session.Call
+	// reads are all the calls, if they are reads.
+	reads []uint32
 	// names are in order of first use.
 	names      []string
 	byName     map[string]*runs
@@ -27,7 +29,8 @@ type ledger struct {
 
 // runs are the calls of one item, oldest first.
 type runs struct {
-	calls []*session.Call
+	ledger *ledger
+	calls  []uint32
 	// ended counts the calls at the start that are known to have ended.
 	ended int
 	// scanned counts the reads that have been tried against a template.
@@ -41,8 +44,7 @@ func newLedger(method string) ledger {
 // scan takes in new calls, and reports whether some remain.
 func (l *ledger) scan(state *session.State) (behind bool) {
 	if state != l.state {
-		*l = newLedger(l.method)
-		l.state = state
+		l.moveTo(state)
 	}
 	for end := min(state.Calls.Len(), l.scanned+scanBatch); l.scanned < end; l.scanned++ {
 		call := state.Calls.At(l.scanned)
@@ -51,12 +53,32 @@ func (l *ledger) scan(state *session.State) (behind bool) {
 		}
 		named := l.byName[call.Name]
 		if named == nil {
-			named = &runs{}
+			named = &runs{ledger: l}
 			l.byName[call.Name], l.names = named, append(l.names, call.Name)
 		}
-		named.calls, l.all = append(named.calls, call), append(l.all, call)
+		if named.calls = append(named.calls, uint32(l.scanned)); l.method == protocol.ReadResource {
+			l.reads = append(l.reads, uint32(l.scanned))
+		}
 	}
 	return l.scanned < state.Calls.Len()
+}
+
+// moveTo takes up the session at another point in time, and forgets the calls that come after it.
+func (l *ledger) moveTo(state *session.State) {
+	l.state, l.scanned = state, min(l.scanned, state.Calls.Len())
+	scanned := func(calls []uint32) []uint32 {
+		count, _ := slices.BinarySearch(calls, uint32(l.scanned))
+		return calls[:count]
+	}
+	l.reads = scanned(l.reads)
+	clear(l.byTemplate)
+	l.names = slices.DeleteFunc(l.names, func(name string) bool {
+		named := l.byName[name]
+		if named.calls, named.ended = scanned(named.calls), 0; len(named.calls) == 0 {
+			delete(l.byName, name)
+		}
+		return len(named.calls) == 0
+	})
 }
 
 // runsOf returns an item's calls. A template's are the reads of the URIs that it could have made.
@@ -70,22 +92,24 @@ func (p *Pane) runsOf(item *session.Item) *runs {
 	}
 	reads := l.byTemplate[item.Key]
 	if reads == nil {
-		reads = &runs{}
+		reads = &runs{ledger: l}
 		l.byTemplate[item.Key] = reads
 	}
-	for ; reads.scanned < len(l.all); reads.scanned++ {
-		if call := l.all[reads.scanned]; expands(item.Key, call.Name) {
+	for ; reads.scanned < len(l.reads); reads.scanned++ {
+		if call := l.reads[reads.scanned]; expands(item.Key, l.state.Calls.At(int(call)).Name) {
 			reads.calls = append(reads.calls, call)
 		}
 	}
 	return reads
 }
 
+func (r *runs) at(index int) *session.Call { return r.ledger.state.Calls.At(int(r.calls[index])) }
+
 // running returns the oldest call that has yet to end, or nil.
 func (r *runs) running() *session.Call {
 	for ; r.ended < len(r.calls); r.ended++ {
-		if r.calls[r.ended].Status.Open() {
-			return r.calls[r.ended]
+		if r.at(r.ended).Status.Open() {
+			return r.at(r.ended)
 		}
 	}
 	return nil
@@ -94,8 +118,8 @@ func (r *runs) running() *session.Call {
 // before returns the nearest earlier call that has an outcome to compare with, or nil.
 func (r *runs) before(index int) *session.Call {
 	const farthest = 100
-	for _, call := range slices.Backward(r.calls[max(index-farthest, 0):index]) {
-		if call.Outcome != 0 {
+	for earlier := index - 1; earlier >= max(index-farthest, 0); earlier-- {
+		if call := r.at(earlier); call.Outcome != 0 {
 			return call
 		}
 	}

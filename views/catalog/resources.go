@@ -23,11 +23,11 @@ func (p *Pane) updated(item *session.Item) bool {
 	if p.method != protocol.ReadResource {
 		return false
 	}
-	calls := p.runsOf(item).calls
-	if len(calls) == 0 {
+	reads := p.runsOf(item)
+	if len(reads.calls) == 0 {
 		return p.ws.State.Updated[item.Key] != 0
 	}
-	last := calls[len(calls)-1]
+	last := reads.at(len(reads.calls) - 1)
 	return p.ws.State.Updated[last.Name] > last.Request
 }
 

@@ -37,12 +37,13 @@ func (p *Pane) shownRun() (*session.Call, int) {
 	if p.current == nil {
 		return nil, 0
 	}
-	calls := p.runsOf(p.current.item).calls
-	if len(calls) == 0 {
+	runs := p.runsOf(p.current.item)
+	count := len(runs.calls)
+	if count == 0 {
 		return nil, 0
 	}
-	index := min(cmp.Or(p.current.pinned, len(calls)), len(calls)) - 1
-	return calls[index], index
+	index := min(cmp.Or(p.current.pinned, count), count) - 1
+	return runs.at(index), index
 }
 
 // stepRun goes to an earlier or later run. From the latest, the view follows new ones.
