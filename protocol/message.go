@@ -46,6 +46,9 @@ const (
 	Batch
 )
 
+// IsRPC reports whether it is a JSON-RPC message or a batch of them, as opposed to stray text.
+func (t Type) IsRPC() bool { return t != NotJSON && t != NotRPC }
+
 // Message is the envelope of a JSON-RPC message. Its fields point into the bytes
 // that were parsed, and are nil for absent members.
 type Message struct {

@@ -6,8 +6,8 @@ import (
 	"mcploupe/protocol"
 )
 
-// FormatVersion is the version of the format that this release writes, and the newest that it reads.
-const FormatVersion = 1
+// formatVersion is the version of the format that this release writes, and the newest that it reads.
+const formatVersion = 1
 
 const versionMember = "mcploupe"
 
@@ -22,7 +22,7 @@ type header struct {
 
 func (h header) line() []byte {
 	return append(protocol.Object(
-		protocol.M(versionMember, protocol.Int(FormatVersion)),
+		protocol.M(versionMember, protocol.Int(formatVersion)),
 		protocol.M("version", protocol.OptionalString(h.version)),
 		protocol.M("started", protocol.String(h.time.UTC().Format(timeLayout))),
 		protocol.M("name", protocol.OptionalString(h.label)),
@@ -36,4 +36,9 @@ func parseHeader(line protocol.JSON) header {
 		h.time = started
 	}
 	return h
+}
+
+// HeaderLine returns the first line of a recording that is written by other means than a Log.
+func HeaderLine(version, label string, started time.Time) []byte {
+	return header{version: version, label: label, time: started}.line()
 }

@@ -67,8 +67,8 @@ func (s *source) identify() error {
 		return err
 	}
 	s.header = parseHeader(first)
-	if n, ok := version.Int(); ok && n > FormatVersion {
-		return fmt.Errorf("is in format %d, and this release reads only format %d: upgrade mcploupe", n, FormatVersion)
+	if n, ok := version.Int(); ok && n > formatVersion {
+		return fmt.Errorf("is in format %d, and this release reads only format %d: upgrade mcploupe", n, formatVersion)
 	} else if n < 1 {
 		return fmt.Errorf(`has a damaged header: "%s" should be the format's version number`, versionMember)
 	}

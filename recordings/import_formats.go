@@ -84,7 +84,7 @@ func (c *conversion) snoopConn(envelope protocol.JSON, frame protocol.Frame) uin
 		session = &snoopSession{latest: c.conns, bySocket: map[string]uint32{}}
 		c.sessions[id] = session
 	}
-	if socket != "" && frame.From == protocol.Client && protocol.JSON(frame.Data).Get("method").Is("initialize") {
+	if socket != "" && frame.From == protocol.Client && protocol.JSON(frame.Data).Get("method").Is(protocol.Initialize) {
 		if session.initialized {
 			c.conns++
 			session.latest = c.conns
@@ -166,11 +166,11 @@ func (c *conversion) sender(message protocol.Message) protocol.Side {
 
 func (c *conversion) caller(message protocol.Message) protocol.Side {
 	switch method := message.Method.Text(); method {
-	case "sampling/createMessage", "elicitation/create", "roots/list":
+	case protocol.CreateMessage, protocol.Elicit, protocol.ListRoots:
 		return protocol.Server
-	case "notifications/initialized", "notifications/roots/list_changed":
+	case protocol.Initialized, protocol.RootsChanged:
 		return protocol.Client
-	case "notifications/cancelled":
+	case protocol.Cancelled:
 		if open := c.askers[protocol.IDOf(message.Params.Get("requestId"))]; len(open) > 0 {
 			return open[0]
 		}

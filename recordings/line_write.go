@@ -68,7 +68,9 @@ func encodeLine(out []byte, frame protocol.Frame) (head, body []byte, form flags
 	return appendQuoted(appendName(out, names.text), data), nil, form
 }
 
-func appendLine(out []byte, frame protocol.Frame) []byte {
+// AppendLine appends a frame as a line of the recording format. It masks nothing.
+func AppendLine(out []byte, frame protocol.Frame) []byte {
+	frame.Valid = syntaxOf(frame) == jsonSyntax
 	head, body, _ := encodeLine(out, frame)
 	return append(append(head, body...), lineEnd...)
 }

@@ -177,10 +177,10 @@ func (l *Log) Annotate(frame protocol.Frame) error {
 		return fmt.Errorf("%s (%s) cannot take notes: convert it with `mcploupe share -o FILE.jsonl`, and open that", s.file().Name(), s.importer.name)
 	}
 	s.mu.Lock()
-	frame.Time, frame.Valid = after(time.Now().Round(0), s.lastTime), protocol.Valid(frame.Data)
+	frame.Time = after(time.Now().Round(0), s.lastTime)
 	started := s.each != nil
 	s.mu.Unlock()
-	if err := s.appendLine(appendLine(nil, frame)); err != nil {
+	if err := s.appendLine(AppendLine(nil, frame)); err != nil {
 		return err
 	}
 	if !started || s.following.Load() {

@@ -175,7 +175,7 @@ func TestFollowerSeesALiveRecordingAndCanAddANote(t *testing.T) {
 	reads(t, next(), "client 2")
 	holds(t, live, want)
 
-	line := string(appendLine(nil, protocol.Frame{Time: epoch, Valid: true, Data: []byte("3")}))
+	line := string(AppendLine(nil, protocol.Frame{Time: epoch, Valid: true, Data: []byte("3")}))
 	extend(t, live.Status().Path, line+line[:20])
 	reads(t, next(), "client 3")
 	extend(t, live.Status().Path, line[20:]+line[:20])

@@ -222,7 +222,7 @@ func (r *Redactor) learnValue(name, value string, verdict keyVerdict) {
 // isDistinctive reports whether a value is unlike any word or name.
 func isDistinctive(value string) bool {
 	const longerThanWords = 20
-	return len(value) >= MinSecretLength && !strings.Contains(value, " ") && (len(value) >= longerThanWords || strings.ContainsAny(value, "0123456789"))
+	return len(value) >= minSecretLength && !strings.Contains(value, " ") && (len(value) >= longerThanWords || strings.ContainsAny(value, "0123456789"))
 }
 
 // keyVerdict is what a name says about its value.

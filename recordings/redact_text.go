@@ -81,7 +81,7 @@ func (r *Redactor) learnPrivateKeys(text []byte) {
 		switch line = strings.TrimSpace(line); {
 		case strings.Contains(line, marker):
 			r.inPrivateKey = !strings.Contains(line, "-----END")
-		case r.inPrivateKey && len(line) >= 2*MinSecretLength && !strings.Contains(line, " "):
+		case r.inPrivateKey && len(line) >= 2*minSecretLength && !strings.Contains(line, " "):
 			r.found.learn("private-key", line, "", false)
 		}
 	}

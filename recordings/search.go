@@ -63,6 +63,12 @@ func (l *Log) Search(ctx context.Context, text string, from, to protocol.Seq) ([
 	return slices.Concat(found...), nil
 }
 
+// Holds reports whether Search would find text in a frame with this Data.
+func Holds(data []byte, text string) bool {
+	s := searcher{text: newFinder(text)}
+	return s.holdsText(data)
+}
+
 // searcher sifts a run's raw lines for signs of a match, and decodes only the lines that show one.
 type searcher struct {
 	cursor

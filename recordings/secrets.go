@@ -13,9 +13,9 @@ import (
 	"mcploupe/protocol"
 )
 
-// MinSecretLength is the length from which a secret is masked wherever it
+// minSecretLength is the length from which a secret is masked wherever it
 // appears. A shorter one is masked only right after its name.
-const MinSecretLength = 8
+const minSecretLength = 8
 
 const maxValuesPerName = 256
 
@@ -78,7 +78,7 @@ func NewSecrets() *Secrets {
 func (s *Secrets) Learn(name, value string) { s.learn(name, value, name, isCode(name, value)) }
 
 // LearnMember adds a password that was typed into a form. It is masked at any
-// length as that member's value, and elsewhere from MinSecretLength.
+// length as that member's value, and elsewhere from minSecretLength.
 func (s *Secrets) LearnMember(member string, value protocol.JSON) {
 	switch value.Kind() {
 	case protocol.StringKind, protocol.NumberKind:
@@ -141,7 +141,7 @@ func (s *Secrets) add(base, value string) *secret {
 		name = fmt.Sprintf("%s.%d", base, s.renewals[base]+1)
 	}
 	// The word "password" is a common stand-in for one, and masking it would spoil every schema.
-	anywhere := utf8.RuneCountInString(value) >= MinSecretLength && !slices.Contains([]string{"password", "passphrase"}, strings.ToLower(value))
+	anywhere := utf8.RuneCountInString(value) >= minSecretLength && !slices.Contains([]string{"password", "passphrase"}, strings.ToLower(value))
 	added := &secret{name: name, value: value, spellings: spell(value), anywhere: anywhere}
 	if anywhere {
 		added.encoded = spellInBase64(value)

@@ -122,7 +122,7 @@ func (s *Secrets) LearnSent(data []byte) {
 		}
 		name, value := string(held.secretKey), held.value.Display()
 		ambiguous := strings.HasSuffix(strings.ToLower(name), "token") || strings.HasSuffix(strings.ToLower(name), "key")
-		if isCode(name, value) || !held.isNumber() && (!ambiguous || len(value) >= MinSecretLength) {
+		if isCode(name, value) || !held.isNumber() && (!ambiguous || len(value) >= minSecretLength) {
 			s.consider(name, value)
 		}
 	}
@@ -228,7 +228,7 @@ func (s *Secrets) LearnURL(address string) {
 // looksLikeKey reports whether a value that has no telling name is more like a key than like a
 // package, path, model or region: one word with capitals and digits, or a long random one.
 func looksLikeKey(value string) bool {
-	if len(value) < MinSecretLength || value[0] == '-' || strings.Contains(value, ".") {
+	if len(value) < minSecretLength || value[0] == '-' || strings.Contains(value, ".") {
 		return false
 	}
 	return looksRandom(value) || isName(value) && strings.ContainsAny(value, "0123456789") && strings.ToLower(value) != value

@@ -150,7 +150,7 @@ func (l *Log) Append(frame protocol.Frame) {
 
 // conceal returns a frame as it is to be written, and the flags that bring the original back.
 func (l *Log) conceal(frame *protocol.Frame) (protocol.Frame, flags) {
-	frame.Valid = frame.Channel != protocol.Stderr && (frame.Valid || protocol.Valid(frame.Data))
+	frame.Valid = syntaxOf(*frame) == jsonSyntax
 	if frame.Valid && frame.From == protocol.Client && (frame.Channel == protocol.Wire || isHeld(frame)) {
 		l.secrets.LearnSent(frame.Data)
 	}
@@ -252,7 +252,7 @@ func (l *Log) roll() {
 	lines := noticeLine(start, protocol.Notice{Text: "this recording continues " + filepath.Base(old.Name())})
 	for _, frame := range carried {
 		stored, _ := l.conceal(&frame)
-		lines = appendLine(lines, stored)
+		lines = AppendLine(lines, stored)
 	}
 	if l.startRecording(lines) != nil {
 		// The old file still serves. Try again when it has grown as much again.
@@ -272,8 +272,8 @@ func (l *Log) roll() {
 
 func noticeLine(at time.Time, notice protocol.Notice) []byte {
 	frame := protocol.EventFrame(protocol.Client, notice)
-	frame.Time, frame.Valid = at, true
-	return appendLine(nil, frame)
+	frame.Time = at
+	return AppendLine(nil, frame)
 }
 
 func (l *Log) closeWriter() error {

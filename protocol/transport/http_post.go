@@ -224,7 +224,7 @@ func (p *post) readAcknowledgement(response *http.Response) error {
 		return nil
 	}
 	body := readRefusal(response)
-	if kind := protocol.Parse(body).Type; kind == protocol.NotJSON || kind == protocol.NotRPC {
+	if !protocol.Parse(body).Type.IsRPC() {
 		p.conn.journal.LogResponse(p.Exchange, response, body)
 		return nil
 	}
@@ -262,7 +262,7 @@ func (p *post) isReply(id protocol.JSON) bool {
 
 // deliverFrom is deliver for the body of a successful response.
 func (p *post) deliverFrom(response *http.Response, payload Payload) {
-	if !p.conn.reached.Load() && (payload.Oversize != nil || protocol.Parse(payload.Data).Type >= protocol.Request) {
+	if !p.conn.reached.Load() && (payload.Oversize != nil || protocol.Parse(payload.Data).Type.IsRPC()) {
 		p.conn.accepted(response, Streamable)
 	}
 	p.deliver(payload)

@@ -34,7 +34,7 @@ type Process struct {
 	cmd            *exec.Cmd
 	stdout, stderr *os.File
 	tree           *tree
-	exited         chan struct{}
+	exited         chan struct{} // closed when the server's own process has ended
 }
 
 // Launch starts the server, away from our terminal. The Start describes the
@@ -144,9 +144,6 @@ func copyPipe(to io.WriteCloser, pipe *os.File) {
 		}
 	}
 }
-
-// Exited is closed when the server's own process has ended.
-func (p *Process) Exited() <-chan struct{} { return p.exited }
 
 // Signal passes a signal on to the server's process group. On Windows, any signal ends it.
 func (p *Process) Signal(signal os.Signal) { p.tree.signal(signal) }

@@ -91,7 +91,7 @@ func (c *stdioConn) run(sink Sink) {
 
 // stdoutEnded gives up on a server that can no longer answer.
 func (c *stdioConn) stdoutEnded() {
-	if closedWithin(c.process.Exited(), exitGrace) {
+	if closedWithin(c.process.exited, exitGrace) {
 		return
 	}
 	c.mu.Lock()
@@ -171,7 +171,7 @@ func (c *stdioConn) write(data []byte) error {
 		return nil
 	}
 	// A broken pipe is nearly always an exit, which the log should show first.
-	if closedWithin(c.process.Exited(), exitGrace) {
+	if closedWithin(c.process.exited, exitGrace) {
 		<-c.done
 		return ErrClosed
 	}
@@ -183,7 +183,7 @@ func (c *stdioConn) Close() error {
 	first, flushed := !c.ending, c.flushed
 	c.ending = true
 	select {
-	case <-c.process.Exited():
+	case <-c.process.exited:
 	default:
 		c.asked = c.asked || first
 	}

@@ -23,7 +23,7 @@ import (
 // Defaults for the Options that are left zero.
 const (
 	DefaultTimeout   = time.Minute
-	DefaultMaxTime   = time.Hour
+	defaultMaxTime   = time.Hour
 	DefaultMaxRounds = 8
 )
 
@@ -47,17 +47,6 @@ type Options struct {
 	// Memory, if set, keeps the ids of unfinished tasks for later runs.
 	Memory Memory
 	Preferences
-}
-
-// Preferences are the options that can change during a session.
-type Preferences struct {
-	// Without lists the Capabilities that are not declared.
-	Without []string
-	Roots   []Root
-	// Extensions are declared besides those that the client has by itself.
-	Extensions []string
-	// LogLevel is the floor for the server's log messages. Zero asks for nothing.
-	LogLevel protocol.Level
 }
 
 // NoAnswer is the error for a server that could not be reached, ended or stayed silent.
@@ -117,7 +106,7 @@ type Client struct {
 func New(live *session.Session, options Options) *Client {
 	taskLimit := options.MaxTime
 	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
-	options.MaxTime = cmp.Or(options.MaxTime, max(DefaultMaxTime, options.Timeout))
+	options.MaxTime = cmp.Or(options.MaxTime, max(defaultMaxTime, options.Timeout))
 	options.MaxRounds = cmp.Or(options.MaxRounds, DefaultMaxRounds)
 	c := &Client{
 		session: live, gate: breakpoints.New(), options: options, asker: options.Asker, preferences: options.Preferences,
@@ -133,13 +122,6 @@ func New(live *session.Session, options Options) *Client {
 
 // Session returns the session that the client feeds.
 func (c *Client) Session() *session.Session { return c.session }
-
-// Preferences returns the options that are in force. It may be called anywhere.
-func (c *Client) Preferences() Preferences {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.preferences
-}
 
 // Connect starts the server and settles the revision. Called again, it ends the
 // earlier connection or attempt first, and the log goes on.

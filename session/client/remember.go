@@ -18,8 +18,8 @@ type Memory interface {
 	Put(key string, value []byte) error
 }
 
-// MaxRememberedTasks is how many unfinished tasks are kept for a server. Past it, the oldest go.
-const MaxRememberedTasks = 2000
+// maxRememberedTasks is how many unfinished tasks are kept for a server. Past it, the oldest go.
+const maxRememberedTasks = 2000
 
 // taskMemory keeps the ids of unfinished tasks. It lays its changes over what
 // is stored at the time, so that several runs can share a server.
@@ -79,7 +79,7 @@ func (m *taskMemory) flush() {
 			switch {
 			case change.extension != extension:
 			case change.keep && at < 0:
-				tasks = append(tasks[max(len(tasks)+1-MaxRememberedTasks, 0):], change.task)
+				tasks = append(tasks[max(len(tasks)+1-maxRememberedTasks, 0):], change.task)
 			case !change.keep && at >= 0:
 				tasks = slices.Delete(tasks, at, at+1)
 			}

@@ -13,10 +13,10 @@ import (
 
 // The time between polls of one task.
 const (
-	// DefaultPollInterval applies where the server suggests none.
-	DefaultPollInterval = time.Second
-	// MinPollInterval applies whatever it suggests.
-	MinPollInterval = 100 * time.Millisecond
+	// defaultPollInterval applies where the server suggests none.
+	defaultPollInterval = time.Second
+	// minPollInterval applies whatever it suggests.
+	minPollInterval = 100 * time.Millisecond
 	// longestBackOff bounds the doubling after failed polls.
 	longestBackOff = 30 * time.Second
 	// pollGrain groups polls that fall due together, so that many tasks take few wake-ups.
@@ -161,9 +161,9 @@ func (s *scheduler) changeListening(changed *session.Task) {
 
 func interval(task *session.Task) time.Duration {
 	if task.Interval < 0 {
-		return DefaultPollInterval
+		return defaultPollInterval
 	}
-	return max(task.Interval, MinPollInterval)
+	return max(task.Interval, minPollInterval)
 }
 
 func (s *scheduler) schedule(p *poll, wait time.Duration) {

@@ -103,7 +103,7 @@ func (l *Linter) Check(u *session.Update) {
 		return
 	}
 	x := l.past.exchangeOf(u)
-	if x != nil && x.probe && u.Frame.From == protocol.Server && u.Message.Type < protocol.Request {
+	if x != nil && x.probe && u.Frame.From == protocol.Server && !u.Message.Type.IsRPC() {
 		return
 	}
 	if u.Message.Type == protocol.Response && l.failedProbe() {

@@ -93,7 +93,7 @@ var (
 func (l *Linter) checkFraming() {
 	u := l.u
 	message, data := &u.Message, u.Frame.Data
-	if message.Type < protocol.Request {
+	if !message.Type.IsRPC() {
 		l.past.garbled[u.Frame.From] = true
 		l.reportStray(bytes.TrimSpace(data))
 		return

@@ -18,13 +18,13 @@ func New(t testing.TB, linter session.Linter) *session.Session {
 		if err := live.Close(); err != nil {
 			t.Error(err)
 		}
-		CheckNoFault(t, live)
+		checkNoFault(t, live)
 	})
 	return live
 }
 
-// CheckNoFault fails the test if the fold, a rule or an observer has panicked, which a session survives.
-func CheckNoFault(t testing.TB, folded *session.Session) {
+// checkNoFault fails the test if the fold, a rule or an observer has panicked, which a session survives.
+func checkNoFault(t testing.TB, folded *session.Session) {
 	t.Helper()
 	folded.Read(func(state *session.State) {
 		for _, group := range state.Findings {

@@ -93,7 +93,7 @@ func (x *exchange) enter(body []byte, whole bool) {
 	if request.Method == http.MethodPost && whole && len(body) > 0 {
 		x.message = protocol.Parse(body)
 		atEndpoint := request.URL.Path == x.routes.target.Path && protocol.MediaType(request.Header) == protocol.MediaJSON
-		x.posted = x.message.Type >= protocol.Request || atEndpoint
+		x.posted = x.message.Type.IsRPC() || atEndpoint
 	}
 	x.visit = visitOf(request, x.message)
 	x.visit.opensStream = request.Method == http.MethodGet && x.visit.session == "" && strings.Contains(request.Header.Get("Accept"), protocol.MediaEvents)

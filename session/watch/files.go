@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxFolders is how many folders can be watched.
-	MaxFolders = 20_000
+	// maxFolders is how many folders can be watched.
+	maxFolders = 20_000
 	// quiet is how long files must stay unchanged before a save counts as finished.
 	quiet = 80 * time.Millisecond
 	// longestBurst ends the wait for quiet while something keeps writing.
@@ -100,8 +100,8 @@ func (f *Files) addTree(root string) (files []string, err error) {
 				files = append(files, path)
 			}
 			return nil
-		case len(f.folders) >= MaxFolders:
-			return fmt.Errorf("%s holds more than %d folders: name the source folder alone", root, MaxFolders)
+		case len(f.folders) >= maxFolders:
+			return fmt.Errorf("%s holds more than %d folders: name the source folder alone", root, maxFolders)
 		}
 		f.folders[path] = true
 		if err := f.watcher.Add(path); err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {

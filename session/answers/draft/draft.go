@@ -24,7 +24,7 @@ import (
 // The limits of one draft.
 const (
 	MaxTime     = 10 * time.Minute
-	MaxResponse = 16 << 20
+	maxResponse = 16 << 20
 )
 
 // Model is a model at an endpoint.
@@ -102,12 +102,12 @@ func (m *Model) post(ctx context.Context, key string, body protocol.JSON) (statu
 		return 0, nil, fmt.Errorf("cannot reach %s: %w; check base_url, and that the model's server runs", address.Host, errors.Unwrap(err))
 	}
 	defer reply.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(reply.Body, MaxResponse+1))
+	data, err := io.ReadAll(io.LimitReader(reply.Body, maxResponse+1))
 	if err != nil {
 		return 0, nil, fmt.Errorf("the model's response broke off: %w", err)
 	}
-	if len(data) > MaxResponse {
-		return 0, nil, fmt.Errorf("the model's response is over the limit of %d MiB", MaxResponse>>20)
+	if len(data) > maxResponse {
+		return 0, nil, fmt.Errorf("the model's response is over the limit of %d MiB", maxResponse>>20)
 	}
 	if response, err = protocol.Check(data); err != nil {
 		response = protocol.String(strings.TrimSpace(string(data)))
