@@ -3,6 +3,7 @@ package cli
 import (
 	"os"
 	"sync"
+	"sync/atomic"
 
 	"mcploupe/internal/config"
 )
@@ -12,6 +13,8 @@ type app struct {
 	*console
 	folders config.Folders
 	flags   sharedFlags
+	// recording is the file of the latest session that the inspector has started.
+	recording atomic.Value
 	// settings reads config.toml on first use, and warns of its unknown keys.
 	settings func() (config.Settings, error)
 }

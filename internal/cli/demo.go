@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -86,6 +87,9 @@ func listen(address string) (net.Listener, error) {
 	}
 	if host == "" {
 		host = "127.0.0.1"
+	}
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+		return nil, fmt.Errorf("cannot listen at %q: give a port or HOST:PORT, such as 8080, or 0 for any free port", address)
 	}
 	return net.Listen("tcp", net.JoinHostPort(host, port))
 }

@@ -36,7 +36,7 @@ func (t *targets) List() []picker.Entry {
 	var ended []picker.Entry
 	live, tapped := t.tapEntries()
 	for _, summary := range recordings.List(t.folders.Recordings()) {
-		if slices.Contains(tapped, summary.Path) {
+		if slices.Contains(tapped, summary.Path) || summary.Live && summary.Path == t.recording.Load() {
 			continue
 		}
 		if entry := t.recordingEntry(summary); summary.Live {

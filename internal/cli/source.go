@@ -39,6 +39,7 @@ func (a *app) liveSource(cmd *cobra.Command, s server) (tui.Source, error) {
 		// The list is a convenience, so a folder that cannot be written is no reason to stop.
 		_ = config.AddRecent(a.folders, a.recent(s), a.secrets.Mask)
 	}
+	a.recording.Store(c.Session().Log.Status().Path)
 	return tui.Source{
 		Name: s.label, Session: c.Session(), Client: c, Secrets: a.secrets,
 		Memory: a.history(s), Target: a.targetWords(cmd, s), Questions: answering, Watch: loop,
@@ -109,9 +110,26 @@ func (a *app) targetWords(cmd *cobra.Command, s server) []string {
 			words = append(words, "--"+flag.Name)
 		}
 	})
-	switch {
-	case s.name != "":
+	if s.name != "" {
 		return append(words, "--server", s.name)
+	}
+	// What was typed into the picker, or came with a recent target, is in no flag.
+	given := func(flag string, values ...string) {
+		for _, value := range values {
+			if value != "" && !cmd.Flags().Changed(flag) && (flag != "env" || len(a.flags.envFiles) == 0) {
+				words = append(words, "--"+flag, value)
+			}
+		}
+	}
+	if here, _ := os.Getwd(); s.Dir != here {
+		given("cwd", s.Dir)
+	}
+	given("env", s.Env...)
+	given("header", s.Headers...)
+	given("ca", s.CA)
+	given("cert", s.Cert)
+	given("key", s.Key)
+	switch {
 	case s.URL != "":
 		return append(words, s.URL)
 	case s.demo:

@@ -46,3 +46,18 @@ func TestAPasswordInAnotherClientsFormIsNotShared(t *testing.T) {
 `)
 	holdsNone(t, "the report", u.Run("share", file, "-o", "-").Exits(0).Prints("linked [secret:value]").Stdout, "CANARY")
 }
+
+func TestACopiedCommandHasWhatWasTypedWithVariablesForItsSecrets(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	typed := "SHOP_KEY=CANARY-1 SIZE=9 " + commandLine(serverWithTool(t, "only_tool")) + " --token CANARY-2"
+	s := u.Open().WaitFor("demo").Paste(typed).WaitFor("run this command").Press("enter").WaitFor("only_tool").Press("y")
+	copied := s.WaitClipboard(`--env 'SHOP_KEY='"${MCP_SHOP_KEY:?}" --env 'SIZE=9' -- `)
+	if !strings.HasSuffix(copied, ` --token "${MCP_TOKEN:?}"`) {
+		t.Errorf("copied %s", copied)
+	}
+	// The session on screen is not offered as one to switch to.
+	if s.Press("O").WaitFor("recent", "built in"); strings.Contains(s.Screen(), " live ") {
+		t.Error("the picker offers the session that it was opened from")
+	}
+}

@@ -355,6 +355,7 @@ func TestATapsAddressCanBeUsedAsItIsPrinted(t *testing.T) {
 	defer server.Close()
 	url := server.URL + "/s/a1b2c3d4e5f6a7b8c9d0e1f2a3/mcp"
 	u.Run("list", "tools", startProxyTap(u, url).URL).Exits(0).Prints("get_order")
+	u.Run("tap", "--listen", "shop", url).Exits(2).Says("give a port or HOST:PORT")
 	u.WriteFile(".mcp.json", `{"mcpServers":{"shop":{"type":"http","url":"`+url+`"}}}`)
 	u.Run("servers", "--tap", "shop").Exits(0).Says(url)
 }

@@ -27,7 +27,7 @@ func Curl(start protocol.Start, request protocol.HTTPRequest, message []byte) st
 	if request.Method != http.MethodGet {
 		words = append(words, "-X", ShellQuote(request.Method))
 	}
-	words = append(words, "--url", quoteMasked(request.URL))
+	words = append(words, "--url", QuoteMasked(request.URL))
 	for _, name := range slices.Sorted(maps.Keys(request.Header)) {
 		if name == "Content-Length" || name == "Accept-Encoding" || !protocol.IsHeaderName(name) {
 			continue
@@ -38,14 +38,14 @@ func Curl(start protocol.Start, request protocol.HTTPRequest, message []byte) st
 			} else if value == "" {
 				words = append(words, "-H", ShellQuote(name+";"))
 			} else {
-				words = append(words, "-H", quoteMasked(name+": "+value))
+				words = append(words, "-H", QuoteMasked(name+": "+value))
 			}
 		}
 	}
 	if request.Body != "" {
-		words = append(words, "--data-raw", quoteMasked(request.Body))
+		words = append(words, "--data-raw", QuoteMasked(request.Body))
 	} else if len(message) > 0 && request.Method == http.MethodPost {
-		words = append(words, "--data-raw", quoteMasked(string(message)))
+		words = append(words, "--data-raw", QuoteMasked(string(message)))
 	}
 	return strings.Join(words, " ")
 }
@@ -55,8 +55,8 @@ var maskedValue = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`([\w.-]*)=(` + regexp.QuoteMeta(protocol.Masked) + `)|(\[secret:([\w.-]+)[\w.:-]*\])`)
 })
 
-// quoteMasked quotes text, with a variable for each masked value.
-func quoteMasked(text string) string {
+// QuoteMasked is ShellQuote with a variable for each masked value, without which the command does not run.
+func QuoteMasked(text string) string {
 	var word string
 	for {
 		found := maskedValue().FindStringSubmatchIndex(text)
@@ -73,7 +73,10 @@ func quoteMasked(text string) string {
 		if strings.HasSuffix(text[:value[1]], ":number]") && strings.HasSuffix(text[:value[0]], `"`) && strings.HasPrefix(text[value[1]:], `"`) {
 			value[0], value[1] = value[0]-1, value[1]+1 // It stands, with its quotes, for a number.
 		}
-		word += ShellQuote(text[:value[0]]) + shellVariable(text[name[0]:name[1]])
+		if value[0] > 0 {
+			word += ShellQuote(text[:value[0]])
+		}
+		word += shellVariable(text[name[0]:name[1]])
 		text = text[value[1]:]
 	}
 }

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
 	"mcploupe/session"
 	"mcploupe/session/client"
 	"mcploupe/views"
@@ -259,5 +260,9 @@ func (p *Pane) copyCommand() tea.Cmd {
 		words = append(words, "--args", string(arguments))
 	}
 	words = append(words, p.asTask(p.current).words()...)
-	return views.Copy("the command", pane.ShellLine(append(words, p.ws.TargetWords()...)...))
+	words = protocol.JSON(p.ws.Secrets.Mask(protocol.Strings(append(words, p.ws.TargetWords()...)...))).Texts()
+	for i, word := range words {
+		words[i] = transport.QuoteMasked(word)
+	}
+	return views.Copy("the command", strings.Join(words, " "))
 }
