@@ -42,10 +42,7 @@ func (m *model) footer() []string {
 		style, glyph = theme.Warning, theme.Alert
 	}
 	lines := views.Wrap(style, views.Preview(m.workspace.Secrets.MaskText(m.toast.Text), toastBytes), m.width-4)
-	for i, line := range lines {
-		lines[i], glyph = " "+style.Render(glyph)+" "+line, " "
-	}
-	return views.Fill(theme, lines, m.width, min(len(lines), toastRows))
+	return views.Fill(theme, views.Lead(" "+style.Render(glyph)+" ", lines), m.width, min(len(lines), toastRows))
 }
 
 // hints lists as many of the hinted keys as fit, always leaving room for the way to all the others.

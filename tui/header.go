@@ -27,7 +27,7 @@ func (m *model) header() string {
 		}
 		transport, revision = views.Preview(conn.Start.Transport, 8), views.Preview(string(conn.Revision), 16)
 	}
-	wire := views.Join(theme, mutedIfAny(theme, transport), mutedIfAny(theme, revision))
+	wire := views.Join(theme, theme.Muted.Render(transport), theme.Muted.Render(revision))
 	brand, server := " "+theme.Title.Render("mcploupe")+" ", " "+mark+" "+name
 	var left string
 	for _, left = range []string{
@@ -40,13 +40,6 @@ func (m *model) header() string {
 		}
 	}
 	return views.Spread(theme, left, right, m.width)
-}
-
-func mutedIfAny(theme *views.Theme, text string) string {
-	if text == "" {
-		return ""
-	}
-	return theme.Muted.Render(text)
 }
 
 func (w *workspace) serverName() string {

@@ -104,10 +104,8 @@ func (h *help) column(sections []helpSection, width int) []string {
 				style = theme.Faint
 			}
 			keys := strings.Join(action.Keys[:min(len(action.Keys), 2)], "  ")
-			for _, line := range views.Wrap(style, views.Safe(action.Label), width-helpKeys-5) {
-				lines = append(lines, "   "+views.Fit(theme, theme.Key.Render(keys), helpKeys)+" "+line)
-				keys = ""
-			}
+			lead := "   " + views.Fit(theme, theme.Key.Render(keys), helpKeys) + " "
+			lines = append(lines, views.Lead(lead, views.Wrap(style, views.Safe(action.Label), width-helpKeys-5))...)
 		}
 	}
 	return lines

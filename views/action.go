@@ -34,6 +34,16 @@ func Do(change func()) func() tea.Cmd {
 	}
 }
 
+// Motion is a plain movement of the cursor.
+func Motion(label string, move func(), keys ...string) Action {
+	return Action{Keys: keys, Label: label, Motion: true, Run: Do(move)}
+}
+
+// Close is the esc of a dialog.
+func Close(hint string, closed func()) Action {
+	return Action{Keys: Keys("esc"), Label: "Close the dialog", Hint: hint, Run: Do(closed)}
+}
+
 // Unless returns reason if the condition is false, for an action's Unavailable.
 func Unless(available bool, reason string) string {
 	if available {
@@ -55,11 +65,13 @@ func ActionFor(actions []Action, key tea.KeyPressMsg, typing bool) (Action, bool
 	if typing && key.Text != "" {
 		return Action{}, false
 	}
-	name := key.String()
-	for _, action := range actions {
-		if slices.Contains(action.Keys, name) {
-			return action, true
-		}
+	if at := IndexOfKey(actions, key.String()); at >= 0 {
+		return actions[at], true
 	}
 	return Action{}, false
+}
+
+// IndexOfKey returns the index of the first action that has a key, or -1.
+func IndexOfKey(actions []Action, key string) int {
+	return slices.IndexFunc(actions, func(action Action) bool { return slices.Contains(action.Keys, key) })
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // Theme is shared by pointer. Its content changes when the terminal reports its
-// background or the user picks another, so a cache of styled text must notice: compare by value.
+// background or the user picks another, so styled text is kept only in a Memo.
 type Theme = themes.Theme
 
 // Style is a style of a Theme.
@@ -57,14 +57,4 @@ func (r Rect) Hit(msg tea.Msg) (tea.Msg, bool) {
 		return mouse, inside(mouse.X, mouse.Y)
 	}
 	return nil, false
-}
-
-// Dispatch gives a message to a widget: a key runs its action if it has one, and all else goes to Update.
-func Dispatch(widget Widget, msg tea.Msg) tea.Cmd {
-	if key, ok := msg.(tea.KeyPressMsg); ok {
-		if action, found := ActionFor(widget.Actions(), key, widget.Typing()); found {
-			return action.Perform()
-		}
-	}
-	return widget.Update(msg)
 }

@@ -96,7 +96,7 @@ func (w *window) Actions() []views.Action {
 		hinted(d.clearAction("X"), "remove all"))
 	reading := w.viewer.Actions()
 	// The viewer has esc while there is a search or query to leave.
-	if !slices.ContainsFunc(reading, func(a views.Action) bool { return slices.Contains(a.Keys, "esc") }) {
+	if views.IndexOfKey(reading, "esc") < 0 {
 		own = slices.Insert(own, 0, views.Action{
 			Keys: views.Keys("esc"), Label: "Leave the message held, and go back", Hint: "set aside", Run: views.Do(func() { d.window = nil }),
 		})
@@ -157,9 +157,7 @@ func (w *window) View(width, height int) []string {
 		foot = strings.Join(buttons, "  ")
 	}
 	lines := []string{" " + views.Spread(theme, w.route(), w.queue(), inner), top.Divider(theme, width)}
-	for _, line := range body {
-		lines = append(lines, " "+line)
-	}
+	lines = append(lines, views.Indent(body)...)
 	return views.Fill(theme, append(lines, views.Box{}.Divider(theme, width), " "+foot), width, height)
 }
 

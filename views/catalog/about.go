@@ -17,6 +17,7 @@ const mostListed = 20
 // about is the description of the selected item, as last laid out.
 type about struct {
 	of    aboutKey
+	memo  views.Memo
 	lines []string
 	// brief counts the lines before those about icons.
 	brief  int
@@ -24,19 +25,22 @@ type about struct {
 }
 
 type aboutKey struct {
-	item            *session.Item
-	width, findings int
-	theme           views.Theme
+	item     *session.Item
+	findings int
 }
 
 // aboutLines leaves out the icons while there is a result to make room for.
 func (p *Pane) aboutLines(width int) []string {
 	item := p.current.item
-	if key := (aboutKey{item, width, len(item.Findings), *p.theme}); key != p.about.of {
-		lines := p.describe(item, width-2)
-		p.about.of, p.about.brief = key, len(lines)
-		p.about.lines = pane.Indent(append(lines, pane.IconLines(p.theme, p.list.traitsOf(item).icons, width-2)...))
+	if key := (aboutKey{item, len(item.Findings)}); key != p.about.of {
+		p.about.of = key
+		p.about.memo.Forget()
 	}
+	p.about.lines = p.about.memo.Lines(p.theme, width, func() []string {
+		lines := p.describe(item, width-2)
+		p.about.brief = len(lines)
+		return views.Indent(append(lines, pane.IconLines(p.theme, p.list.traitsOf(item).icons, width-2)...))
+	})
 	if p.focus != inAbout && p.has(inResult) {
 		return p.about.lines[:p.about.brief]
 	}

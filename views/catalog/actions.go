@@ -29,9 +29,9 @@ func (p *Pane) Actions() []views.Action {
 		return p.findingActions()
 	case p.focus == inForm:
 		first = p.current.form.Actions()
-		if !slices.ContainsFunc(first, hasKey("esc")) {
+		if views.IndexOfKey(first, "esc") < 0 {
 			// Next to enter, so that even a short footer shows the way out.
-			first = slices.Insert(first, slices.IndexFunc(first, hasKey("enter"))+1, back)
+			first = slices.Insert(first, views.IndexOfKey(first, "enter")+1, back)
 		}
 	case p.focus == inResult:
 		then = append(p.viewerActions(), back, p.openAction(""))
@@ -43,14 +43,10 @@ func (p *Pane) Actions() []views.Action {
 	return slices.Concat(first, p.runActions(), p.taskActions(), then, p.resourceActions(), p.itemActions(), p.paneActions())
 }
 
-func hasKey(key string) func(views.Action) bool {
-	return func(action views.Action) bool { return slices.Contains(action.Keys, key) }
-}
-
 // viewerActions moves the viewer's copy key aside, since y copies the command throughout the pane.
 func (p *Pane) viewerActions() []views.Action {
 	actions := p.viewer.Actions()
-	if at := slices.IndexFunc(actions, hasKey("y")); at >= 0 {
+	if at := views.IndexOfKey(actions, "y"); at >= 0 {
 		actions[at].Keys, actions[at].Hint = views.Keys("c"), ""
 	}
 	return actions
@@ -107,14 +103,7 @@ func (p *Pane) findingActions() []views.Action {
 		p.openAction("open"),
 		{Keys: views.Keys("esc", "tab"), Label: "Stop typing, and keep what was found", Hint: "done", Run: views.Do(func() { l.finding = false })},
 	}
-	// The other motion keys edit the query.
-	for _, motion := range l.cursor.Actions(len(l.matches)) {
-		if len(motion.Keys[0]) > 1 {
-			motion.Keys = motion.Keys[:1]
-			actions = append(actions, motion)
-		}
-	}
-	return actions
+	return append(actions, l.cursor.ActionsWhileTyping(len(l.matches))...)
 }
 
 // runActions are about the run on screen.
@@ -220,8 +209,8 @@ func (p *Pane) paneActions() []views.Action {
 	return []views.Action{
 		{Keys: views.Keys("L"), Label: "List the " + strings.ToLower(p.title) + " again", Unavailable: p.ws.CannotSend(), Run: p.reload},
 		p.findAction(),
-		{Keys: views.Keys("tab"), Label: "Next part: list, form, result", Motion: true, Run: views.Do(func() { p.cycle(1) })},
-		{Keys: views.Keys("shift+tab"), Label: "Previous part", Motion: true, Run: views.Do(func() { p.cycle(-1) })},
+		views.Motion("Next part: list, form, result", func() { p.cycle(1) }, "tab"),
+		views.Motion("Previous part", func() { p.cycle(-1) }, "shift+tab"),
 	}
 }
 

@@ -75,9 +75,7 @@ func newPane(ws *pane.Workspace, s subject) *Pane {
 	p := &Pane{subject: s, ws: ws, theme: ws.Theme, drafts: map[itemID]*draft{}, ledger: newLedger(s.method)}
 	p.list.query.Placeholder = "find a " + s.noun
 	p.list.cursor.Moved = p.follow
-	p.viewer = result.New(ws.Theme, result.Options{OpenResource: func(uri string) tea.Cmd {
-		return views.Send(pane.OpenResource{URI: uri})
-	}})
+	p.viewer = result.New(ws.Theme, result.Options{OpenResource: pane.OpenLink})
 	return p
 }
 

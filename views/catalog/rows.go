@@ -97,7 +97,7 @@ func (p *Pane) drawList(at views.Rect) []string {
 		if len(l.matches) == 0 {
 			lines = views.Empty(theme, p.whyEmpty(), width, height-len(notes))
 		}
-		return views.Fill(theme, append(views.Fill(theme, lines, width, height-len(notes)), pane.Indent(notes)...), width, height)
+		return views.Fill(theme, append(views.Fill(theme, lines, width, height-len(notes)), views.Indent(notes)...), width, height)
 	})
 }
 

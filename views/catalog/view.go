@@ -8,7 +8,6 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/views"
 	"mcploupe/views/jsonview"
-	"mcploupe/views/pane"
 )
 
 const (
@@ -134,7 +133,7 @@ func (p *Pane) footLines(width int) []string {
 	case p.subscribed(uri):
 		lines = append(lines, theme.Info.Render(theme.Dot+" Subscribed to updates"))
 	}
-	return pane.Indent(lines)
+	return views.Indent(lines)
 }
 
 func (p *Pane) drawResult(at views.Rect) []string {
@@ -146,7 +145,7 @@ func (p *Pane) drawResult(at views.Rect) []string {
 	}
 	p.places.result = views.Rect{X: inner.X, Y: inner.Y + len(lines), Width: inner.Width, Height: inner.Height - len(lines)}
 	if standIn := p.standIn(inner.Width - 2); standIn != nil {
-		lines = append(lines, pane.Indent(standIn)...)
+		lines = append(lines, views.Indent(standIn)...)
 	} else {
 		lines = slices.Concat(lines, p.viewer.View(inner.Width, p.places.result.Height))
 		box.Scroll = p.viewer.Extent()

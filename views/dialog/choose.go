@@ -7,7 +7,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/views"
-	"mcploupe/views/input"
 )
 
 // Item is an entry of a Choose.
@@ -32,33 +31,29 @@ type ChooseOptions struct {
 type Choose struct {
 	frame
 	options ChooseOptions
-	line    input.Line
-	cursor  views.Cursor
+	finder  Finder
 	matches []Match
 }
-
-// listTop is the line on which the list starts, under the query and a rule.
-const listTop = 2
 
 // NewChoose returns a list of all the items.
 func NewChoose(theme *views.Theme, options ChooseOptions) *Choose {
 	c := &Choose{frame: frame{theme: theme, title: options.Title}, options: options}
-	c.line.Placeholder = cmp.Or(options.Placeholder, "type to find")
+	c.finder.Query.Placeholder = cmp.Or(options.Placeholder, "type to find")
 	c.filter()
-	c.cursor.Index = max(min(options.Selected, len(c.matches)-1), 0)
+	c.finder.Cursor.Index = max(min(options.Selected, len(c.matches)-1), 0)
 	return c
 }
 
 func (c *Choose) filter() {
 	items := c.options.Items
-	c.matches = Filter(c.line.Value(), len(items), func(i int) string { return items[i].Label })
-	c.cursor.Index = 0
+	c.matches = Filter(c.finder.Query.Value(), len(items), func(i int) string { return items[i].Label })
+	c.finder.Cursor.Index = 0
 }
 
 // Size implements views.Dialog.
 func (c *Choose) Size(maxWidth, maxHeight int) (width, height int) {
 	const widest, mostRows = 76, 16
-	return min(widest, maxWidth), min(listTop+min(max(len(c.options.Items), 1), mostRows), maxHeight)
+	return min(widest, maxWidth), min(ListTop+min(max(len(c.options.Items), 1), mostRows), maxHeight)
 }
 
 // Typing implements views.Widget.
@@ -68,40 +63,26 @@ func (c *Choose) Typing() bool { return true }
 func (c *Choose) Actions() []views.Action {
 	pick := views.Action{Keys: views.Keys("enter"), Label: "Pick the selected entry", Hint: "choose", Unavailable: "Nothing matches", Run: func() tea.Cmd {
 		c.closed = true
-		return c.options.Pick(c.matches[c.cursor.Index].Index)
+		return c.options.Pick(c.matches[c.finder.Cursor.Index].Index)
 	}}
 	if len(c.matches) > 0 {
-		pick.Unavailable = c.options.Items[c.matches[c.cursor.Index].Index].Unavailable
+		pick.Unavailable = c.options.Items[c.matches[c.finder.Cursor.Index].Index].Unavailable
 	}
-	return append([]views.Action{pick, c.closeAction("back")}, c.cursor.ActionsWhileTyping(len(c.matches))...)
+	return append([]views.Action{pick, c.closeAction("back")}, c.finder.Cursor.ActionsWhileTyping(len(c.matches))...)
 }
 
 // Update implements views.Widget.
-func (c *Choose) Update(msg tea.Msg) tea.Cmd {
-	switch mouse := msg.(type) {
-	case views.Wheel:
-		return c.cursor.Update(mouse)
-	case views.Click:
-		if mouse.Y -= listTop; mouse.Y >= 0 {
-			return c.cursor.Update(mouse)
-		}
-	default:
-		if c.line.Update(msg) {
-			c.filter()
-		}
-	}
-	return nil
-}
+func (c *Choose) Update(msg tea.Msg) tea.Cmd { return c.finder.Update(msg, c.filter) }
 
 // View implements views.Widget.
 func (c *Choose) View(width, height int) []string {
 	theme := c.theme
 	count := theme.Faint.Render(strconv.Itoa(len(c.matches)) + "/" + strconv.Itoa(len(c.options.Items)))
 	lines := []string{
-		" " + c.line.View(theme, max(width-views.Width(count)-3, 0), true) + " " + count,
+		" " + c.finder.Query.View(theme, max(width-views.Width(count)-3, 0), true) + " " + count,
 		views.Box{}.Divider(theme, width),
 	}
-	from, to := c.cursor.Window(len(c.matches), height-listTop)
+	from, to := c.finder.Cursor.Window(len(c.matches), height-ListTop)
 	for i := from; i < to; i++ {
 		item, style := c.options.Items[c.matches[i].Index], views.Style("")
 		if item.Unavailable != "" {
@@ -110,14 +91,14 @@ func (c *Choose) View(width, height int) []string {
 		label := " " + Mark(theme, style, item.Label, c.matches[i].Letters)
 		room := max(width/3, width-views.Width(label)-4)
 		detail := cmp.Or(style, theme.Muted).Render(views.Clip(theme, views.Preview(item.Detail, room), room))
-		lines = append(lines, views.Row(theme, views.Spread(theme, label, detail, width-2), width, i == c.cursor.Index, true))
+		lines = append(lines, views.Row(theme, views.Spread(theme, label, detail, width-2), width, i == c.finder.Cursor.Index, true))
 	}
 	if len(c.matches) == 0 {
 		note := "Nothing matches. Try fewer letters."
 		if len(c.options.Items) == 0 {
 			note = "There is nothing to choose from."
 		}
-		lines = append(lines, views.Empty(theme, note, width, height-listTop)...)
+		lines = append(lines, views.Empty(theme, note, width, height-ListTop)...)
 	}
 	return views.Fill(theme, lines, width, height)
 }

@@ -25,7 +25,7 @@ func (f *frame) Title() string { return views.Safe(f.title) }
 func (f *frame) Closed() bool { return f.closed }
 
 func (f *frame) closeAction(hint string) views.Action {
-	return views.Action{Keys: views.Keys("esc"), Label: "Close the dialog", Hint: hint, Run: views.Do(func() { f.closed = true })}
+	return views.Close(hint, func() { f.closed = true })
 }
 
 // paragraph wraps untrusted text between margins; there are no lines for no text.
@@ -33,11 +33,7 @@ func paragraph(style views.Style, text string, width int) []string {
 	if text == "" {
 		return nil
 	}
-	lines := views.Wrap(style, views.SafeText(text), width-2)
-	for i, line := range lines {
-		lines[i] = " " + line
-	}
-	return lines
+	return views.Indent(views.Wrap(style, views.SafeText(text), width-2))
 }
 
 // Choice is a button of a Confirm.
@@ -130,24 +126,18 @@ func (c *Confirm) View(width, height int) []string {
 	return views.Fill(c.theme, append(lines, buttons...), width, height)
 }
 
-func (c *Confirm) drawButtons(width int) []string {
-	lines := []string{""}
-	c.buttons = c.buttons[:0]
+func (c *Confirm) drawButtons(width int) (lines []string) {
+	labels := make([]string, len(c.choices))
 	for i, choice := range c.choices {
 		label, key := " "+views.Safe(choice.Label)+" ", ""
 		if choice.Key != "" {
 			key = " " + choice.Key
 		}
-		button := " " + c.theme.Key.Render(key) + label
+		labels[i] = " " + c.theme.Key.Render(key) + label
 		if i == c.current {
-			button = c.theme.Active.Render(c.theme.Pointer + key + label)
+			labels[i] = c.theme.Active.Render(c.theme.Pointer + key + label)
 		}
-		if i > 0 && views.Width(lines[len(lines)-1]+button)+1 > width {
-			lines = append(lines, "")
-		}
-		last := len(lines) - 1
-		c.buttons = append(c.buttons, views.Rect{X: views.Width(lines[last]) + 1, Y: last, Width: views.Width(button), Height: 1})
-		lines[last] += " " + button
 	}
+	lines, c.buttons = views.Buttons(labels, width)
 	return lines
 }

@@ -97,7 +97,7 @@ func TestShowClosesOnlyAfterSteppingBack(t *testing.T) {
 	d := viewtest.Drive(t, pager.New(theme), 40, 8)
 	d.Run(dialog.ShowJSON(theme, "Definition", []byte(`{"a":1}`))).Type("/a").Press("enter").Shows("match 1 of 1")
 	d.Press("esc").Shows(`"a": 1`).Press("esc").Hides(`"a"`)
-	d.Run(dialog.ShowText(theme, "Log", strings.Repeat("line\n", 30))).Shows("↓ more").Press("G").Hides("more")
+	d.Run(dialog.ShowJSON(theme, "Log", []byte(strings.Repeat("line\n", 30)))).Shows("↓ more").Press("G").Hides("more")
 }
 
 func TestAnyTextAtAnySize(t *testing.T) {
@@ -107,7 +107,7 @@ func TestAnyTextAtAnySize(t *testing.T) {
 			views.Open(dialog.NewConfirm(theme, text, text, dialog.Choice{Label: text}, dialog.Choice{Key: "y", Label: text})),
 			views.Open(dialog.NewPrompt(theme, dialog.PromptOptions{Body: text, Value: text, Submit: func(string) (tea.Cmd, error) { return nil, errors.New(text) }})),
 			views.Open(dialog.NewChoose(theme, dialog.ChooseOptions{Items: []dialog.Item{{Label: text, Detail: text}, {Unavailable: text}}, Pick: func(int) tea.Cmd { return nil }})),
-			dialog.ShowText(theme, text, text),
+			dialog.ShowJSON(theme, text, []byte(text)),
 		} {
 			viewtest.Drive(t, pager.New(theme), 40, 10).Run(cmd).Wander(t, "a", "e", "日", "down", "tab", "backspace", "enter")
 		}

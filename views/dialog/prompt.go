@@ -50,11 +50,11 @@ func (p *Prompt) Typing() bool { return true }
 func (p *Prompt) Actions() []views.Action {
 	return []views.Action{
 		{Keys: views.Keys("enter"), Label: "Submit", Hint: "submit", Unavailable: views.Unless(!p.busy, "Still working"), Run: p.submit},
-		{Keys: views.Keys("esc"), Label: "Close the dialog", Hint: "back", Run: views.Do(func() {
+		views.Close("back", func() {
 			if p.closed = true; p.options.Leave != nil {
 				p.options.Leave(p.line.Value())
 			}
-		})},
+		}),
 	}
 }
 

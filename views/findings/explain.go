@@ -22,10 +22,8 @@ func Explain(theme *views.Theme, finding *session.Finding, width int) []string {
 		if text == "" {
 			return
 		}
-		for _, line := range views.Wrap(style, views.Safe(text), width-labelWidth-2) {
-			lines = append(lines, " "+theme.Muted.Render(views.Fit(theme, label, labelWidth))+line)
-			label = ""
-		}
+		lead := " " + theme.Muted.Render(views.Fit(theme, label, labelWidth))
+		lines = append(lines, views.Lead(lead, views.Wrap(style, views.Safe(text), width-labelWidth-2))...)
 	}
 	field("Found", "", finding.Detail)
 	field("Path", theme.Code, finding.Path)

@@ -127,8 +127,8 @@ func (p *Pane) Actions() []views.Action {
 			Unavailable: views.Unless(finding.URL() != "", "This rule is not from the specification"),
 			Run:         func() tea.Cmd { return views.Copy("the URL", finding.URL()) },
 		},
-		{Keys: views.Keys("J"), Label: "Scroll the explanation down", Motion: true, Run: views.Do(func() { p.scroll.By(1) })},
-		{Keys: views.Keys("K"), Label: "Scroll the explanation up", Motion: true, Run: views.Do(func() { p.scroll.By(-1) })},
+		views.Motion("Scroll the explanation down", func() { p.scroll.By(1) }, "J"),
+		views.Motion("Scroll the explanation up", func() { p.scroll.By(-1) }, "K"),
 	}, p.cursor.Actions(count)...)
 }
 

@@ -8,16 +8,13 @@ import (
 
 	"mcploupe/protocol/schema"
 	"mcploupe/views"
+	"mcploupe/views/input"
 )
 
 const anywayKey = "ctrl+s"
 
 func action(label, hint string, run func() tea.Cmd, keys ...string) views.Action {
 	return views.Action{Keys: keys, Label: label, Hint: hint, Run: run}
-}
-
-func motion(label string, move func(), keys ...string) views.Action {
-	return views.Action{Keys: keys, Label: label, Motion: true, Run: views.Do(move)}
 }
 
 // Actions implements views.Widget. It leaves tab on the last field, shift+tab
@@ -39,7 +36,7 @@ func (f *Form) Actions() []views.Action {
 	case f.mode == raw:
 		actions = append(actions,
 			action("Go back to the fields", "fields", f.toggleRaw, "ctrl+r"),
-			action("Break the line", "new line", f.breakLine, "ctrl+j", "shift+enter", "alt+enter"))
+			input.BreakAction(f.breakLine))
 	default:
 		actions = append(actions, f.rowActions()...)
 		actions = append(actions, action("Edit the arguments as JSON", "json", f.toggleRaw, "ctrl+r"))
@@ -117,15 +114,16 @@ func (f *Form) kindActions(n *node) []views.Action {
 	case n.nests():
 		return []views.Action{
 			action("Fold or unfold", "fold", f.press, "space"),
-			motion("Fold", func() { f.fold(false) }, "left"),
-			motion("Unfold", func() { f.fold(true) }, "right"),
+			views.Motion("Fold", func() { f.fold(false) }, "left"),
+			views.Motion("Unfold", func() { f.fold(true) }, "right"),
 		}
 	case n.is(schema.Text, schema.Any):
-		actions := []views.Action{action("Break the line", "", f.breakLine, "ctrl+j", "shift+enter", "alt+enter")}
+		actions := []views.Action{input.BreakAction(f.breakLine)}
+		if f.completes(n) || n.is(schema.Any) {
+			actions[0].Hint = ""
+		}
 		if f.completes(n) {
 			actions = append(actions, action("Ask the server for suggestions", "suggest", func() tea.Cmd { return f.suggest(0) }, "ctrl+space", "ctrl+@"))
-		} else if n.is(schema.Text) {
-			actions[0].Hint = "new line"
 		}
 		return actions
 	}
@@ -145,16 +143,16 @@ func (f *Form) motions(n *node) []views.Action {
 	}
 	page := max(f.drawn.body-1, 1)
 	actions := []views.Action{
-		motion("Up", vertical(-1), "up"), motion("Down", vertical(1), "down"),
-		motion("Page up", vertical(-page), "pgup"), motion("Page down", vertical(page), "pgdown"),
+		views.Motion("Up", vertical(-1), "up"), views.Motion("Down", vertical(1), "down"),
+		views.Motion("Page up", vertical(-page), "pgup"), views.Motion("Page down", vertical(page), "pgdown"),
 	}
 	if next := f.stop(f.cursor+1, 1); next >= 0 {
-		actions = append(actions, motion("Next field", func() { f.moveTo(next) }, "tab"))
+		actions = append(actions, views.Motion("Next field", func() { f.moveTo(next) }, "tab"))
 	}
 	if n.role == entry && !f.onName {
 		actions = append(actions, action("Edit the member's name", "name", views.Do(f.editName), "shift+tab"))
 	} else if previous := f.stop(f.cursor-1, -1); previous >= 0 {
-		actions = append(actions, motion("Previous field", func() { f.moveTo(previous) }, "shift+tab"))
+		actions = append(actions, views.Motion("Previous field", func() { f.moveTo(previous) }, "shift+tab"))
 	}
 	return actions
 }

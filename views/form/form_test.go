@@ -15,6 +15,7 @@ import (
 	"mcploupe/protocol/schema"
 	"mcploupe/themes"
 	"mcploupe/views"
+	"mcploupe/views/viewtest"
 )
 
 // driver plays the root model.
@@ -77,7 +78,7 @@ func (d *driver) keys(script string) *driver {
 			names = strings.Split(text, "")
 		}
 		for _, name := range names {
-			d.run(views.Dispatch(d, key(name)))
+			d.run(viewtest.Dispatch(d, key(name)))
 			d.View(80, 20)
 		}
 	}
@@ -198,13 +199,13 @@ func TestRawJSONAndBackLosesNothing(t *testing.T) {
 	const odd = `{"z":1.0e2,"tags":["\u00e9",7],"max":"many","q":"a","z":18446744073709551616,"span":null}`
 	d := drive(optionals, Options{}).keys("ctrl+r")
 	d.area.SetValue("")
-	d.run(views.Dispatch(d, tea.PasteMsg{Content: odd}))
+	d.run(viewtest.Dispatch(d, tea.PasteMsg{Content: odd}))
 	d.keys("ctrl+r right 'b ctrl+r ctrl+r enter ctrl+s").wantSent(t, strings.Replace(odd, `"a"`, `"ab"`, 1))
 }
 
 func TestTextInAnotherEncodingIsNotSentSilently(t *testing.T) {
 	pasted := drive(oneString, Options{})
-	pasted.run(views.Dispatch(pasted, tea.PasteMsg{Content: "caf\xe9"}))
+	pasted.run(viewtest.Dispatch(pasted, tea.PasteMsg{Content: "caf\xe9"}))
 	for _, d := range []*driver{pasted, drive(oneString, Options{Initial: protocol.JSON("{\"q\":\"caf\xe9\"}")})} {
 		d.keys("enter").wantSent(t)
 		d.wantShown(t, "is not valid UTF-8")
@@ -259,8 +260,8 @@ func TestOnlyTheLatestTextIsCompleted(t *testing.T) {
 			asked = append(asked, fmt.Sprint(field, " ", text, " ", string(others)))
 			return []string{text + "1", text + "2"}, nil
 		}})
-		overtaken := views.Dispatch(d, key("a"))
-		inFlight := views.Dispatch(d, key("b"))().(views.Apply)()
+		overtaken := viewtest.Dispatch(d, key("a"))
+		inFlight := viewtest.Dispatch(d, key("b"))().(views.Apply)()
 		d.keys("'c")
 		d.run(overtaken)
 		d.run(inFlight)
@@ -292,7 +293,7 @@ func TestLargeFormsWork(t *testing.T) {
 	drive(manyFields(2000), Options{}).keys("pgdown '9").wantShown(t, "must be at most 5")
 	drive(manyOptions(5000), Options{}).keys("'4321 enter enter").wantSent(t, `{"zone":"zone-4321"}`)
 	d := drive(oneString, Options{})
-	d.run(views.Dispatch(d, tea.PasteMsg{Content: strings.Repeat("a line\r", 150_000)}))
+	d.run(viewtest.Dispatch(d, tea.PasteMsg{Content: strings.Repeat("a line\r", 150_000)}))
 	d.keys("enter").wantSent(t, `{"q":"`+strings.Repeat(`a line\n`, 150_000)+`"}`)
 }
 
@@ -311,11 +312,11 @@ func BenchmarkKey(b *testing.B) {
 	} {
 		b.Run(name, func(b *testing.B) {
 			d := drive(c.schema, Options{})
-			d.run(views.Dispatch(d, tea.PasteMsg{Content: c.paste}))
+			d.run(viewtest.Dispatch(d, tea.PasteMsg{Content: c.paste}))
 			for b.Loop() {
 				for _, name := range []string{"1", "backspace"} {
 					d.judging = false // as if each background run had finished
-					views.Dispatch(d, key(name))
+					viewtest.Dispatch(d, key(name))
 					d.View(100, min(d.Height(100), 30))
 				}
 			}

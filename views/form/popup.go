@@ -108,8 +108,8 @@ func (f *Form) popupActions() []views.Action {
 	}
 	return append(actions,
 		action("Close the list", "close", views.Do(f.closePopup), "esc"),
-		motion("Up", func() { p.move(-1) }, "up"), motion("Down", func() { p.move(1) }, "down"),
-		motion("Page up", func() { p.move(-popupRows) }, "pgup"), motion("Page down", func() { p.move(popupRows) }, "pgdown"))
+		views.Motion("Up", func() { p.move(-1) }, "up"), views.Motion("Down", func() { p.move(1) }, "down"),
+		views.Motion("Page up", func() { p.move(-popupRows) }, "pgup"), views.Motion("Page down", func() { p.move(popupRows) }, "pgdown"))
 }
 
 func (f *Form) toggleShown() tea.Cmd {

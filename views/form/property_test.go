@@ -9,6 +9,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/views"
+	"mcploupe/views/viewtest"
 )
 
 var (
@@ -139,7 +140,7 @@ func TestAnyKeysKeepTheFormWhole(t *testing.T) {
 			default:
 				msg = key(name)
 			}
-			d.run(views.Dispatch(d, msg))
+			d.run(viewtest.Dispatch(d, msg))
 			checkView(t, d, rapid.IntRange(0, 70).Draw(t, "width"), rapid.IntRange(0, 12).Draw(t, "height"))
 		}
 	})
@@ -153,7 +154,7 @@ func FuzzSchemaToForm(f *testing.F) {
 		d := drive(schema, Options{Initial: protocol.JSON(value)})
 		checkView(t, d, 60, 12)
 		for _, press := range presses[:min(len(presses), 40)] {
-			d.run(views.Dispatch(d, key(someKeys[int(press)%len(someKeys)])))
+			d.run(viewtest.Dispatch(d, key(someKeys[int(press)%len(someKeys)])))
 			checkView(t, d, 60, 12)
 		}
 	})

@@ -77,11 +77,7 @@ func (f *Form) View(width, height int) []string {
 }
 
 func (f *Form) drawJSON(area *input.Area, width int) []string {
-	lines := area.View(f.theme, width-1, f.drawn.body, f.focused)
-	for i := range lines {
-		lines[i] = " " + lines[i]
-	}
-	return lines
+	return views.Indent(area.View(f.theme, width-1, f.drawn.body, f.focused))
 }
 
 func (f *Form) valueColumn(width int) int {

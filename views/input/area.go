@@ -58,6 +58,11 @@ func (a *Area) Update(msg tea.Msg) (changed bool) {
 	return a.edit(msg, true)
 }
 
+// BreakAction is the keys that break a line where enter has another use.
+func BreakAction(run func() tea.Cmd) views.Action {
+	return views.Action{Keys: views.Keys("ctrl+j", "shift+enter", "alt+enter"), Label: "Break the line", Hint: "new line", Run: run}
+}
+
 func (a *Area) assumeSize() {
 	if a.width == 0 {
 		a.width, a.height = unmeasuredWidth, unmeasuredHeight

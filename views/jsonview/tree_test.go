@@ -112,7 +112,7 @@ func BenchmarkTwentyMegabytes(b *testing.B) {
 		d := viewtest.Drive(b, v, 120, 40)
 		frame := func(keys ...string) {
 			for _, key := range keys {
-				d.Run(views.Dispatch(v, viewtest.Key(key)))
+				d.Run(viewtest.Dispatch(v, viewtest.Key(key)))
 			}
 			v.View(120, 40)
 			v.Extent()

@@ -123,7 +123,7 @@ func TestQuery(t *testing.T) {
 func TestEscStopsAnEndlessQuery(t *testing.T) {
 	v, d := open(t, `{"a":1}`)
 	d.Press("|").Type("def f: f; f")
-	running, finished := views.Dispatch(v, viewtest.Key("enter")), make(chan any)
+	running, finished := viewtest.Dispatch(v, viewtest.Key("enter")), make(chan any)
 	go func() { finished <- running() }()
 	d.Shows("running").Press("esc")
 	d.Run(views.Send(<-finished)).Shows(`"a": 1`).Hides("✗")

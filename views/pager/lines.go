@@ -16,13 +16,7 @@ type Lines struct {
 	// Render returns safe, styled lines.
 	Render func(theme *views.Theme, width int) []string
 
-	drawn *drawing
-}
-
-type drawing struct {
-	theme views.Theme
-	width int
-	lines []string
+	drawn views.Memo
 }
 
 // Text implements Part.
@@ -46,13 +40,12 @@ func (p *Lines) Seek(l Layout, offset int) Row {
 }
 
 func (p *Lines) lines(l Layout) []string {
-	if p.drawn == nil || p.drawn.width != l.Width || p.drawn.theme != *l.Theme {
-		p.drawn = &drawing{*l.Theme, l.Width, p.Render(l.Theme, l.Width)}
-		if len(p.drawn.lines) == 0 {
-			p.drawn.lines = []string{""}
+	return p.drawn.Lines(l.Theme, l.Width, func() []string {
+		if lines := p.Render(l.Theme, l.Width); len(lines) > 0 {
+			return lines
 		}
-	}
-	return p.drawn.lines
+		return []string{""}
+	})
 }
 
 func (p *Lines) row(l Layout, index int) Row {
@@ -110,4 +103,4 @@ func Head(l Layout, limit int, parts ...Part) (lines []string, more bool) {
 }
 
 // Redraw forgets what Render returned, for when it would now return something else.
-func (p *Lines) Redraw() { p.drawn = nil }
+func (p *Lines) Redraw() { p.drawn.Forget() }

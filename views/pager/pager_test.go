@@ -104,7 +104,7 @@ func TestSearchFindsOtherCasesAndEscapes(t *testing.T) {
 func TestStaleSearchIsDropped(t *testing.T) {
 	p, d := open(t, numbered(50))
 	d.Press("/")
-	stale := views.Dispatch(p, viewtest.Key("4"))
+	stale := viewtest.Dispatch(p, viewtest.Key("4"))
 	d.Run(p.Show(&pager.Text{Bytes: []byte("other")})).Run(stale).Shows("▸other", "no match")
 }
 

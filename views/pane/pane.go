@@ -136,3 +136,6 @@ type (
 	// ShowTask selects a task on the board.
 	ShowTask struct{ Task *session.Task }
 )
+
+// OpenLink asks for a resource that a result links to.
+func OpenLink(uri string) tea.Cmd { return views.Send(OpenResource{URI: uri}) }

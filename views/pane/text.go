@@ -24,15 +24,10 @@ func Muted(theme *views.Theme, text string, width int) string {
 
 // Hang wraps untrusted text after a styled lead, and indents the later lines to match.
 func Hang(style views.Style, lead, text string, width int) []string {
-	indent := views.Width(lead)
 	if len(text) > maxRemark {
 		text = strings.ToValidUTF8(text[:maxRemark], "") + "..."
 	}
-	lines := views.Wrap(style, views.SafeText(text), width-indent)
-	for i, line := range lines {
-		lines[i], lead = lead+line, views.Spaces(indent)
-	}
-	return lines
+	return views.Lead(lead, views.Wrap(style, views.SafeText(text), width-views.Width(lead)))
 }
 
 // Prose renders a description or instructions. Of a very long text it renders the start, and says so.
@@ -42,15 +37,6 @@ func Prose(theme *views.Theme, source string, width int) []string {
 	}
 	rest := views.Size(int64(len(source)-maxProse)) + " more is in the raw JSON (d)."
 	return append(Prose(theme, strings.ToValidUTF8(source[:maxProse], ""), width), Hang(theme.Muted, "", rest, width)...)
-}
-
-// Indent gives lines the margin of one cell that text has inside a box.
-func Indent(lines []string) []string {
-	out := make([]string, len(lines))
-	for i, line := range lines {
-		out[i] = " " + line
-	}
-	return out
 }
 
 // ShellLine joins words into a command for a POSIX shell.

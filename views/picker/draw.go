@@ -7,17 +7,13 @@ import (
 	"mcploupe/views/dialog"
 )
 
-const (
-	// listTop is the line on which the list starts, under the query and a rule.
-	listTop    = 2
-	detailRows = 4
-)
+const detailRows = 4
 
 // Size implements views.Dialog.
 func (p *Picker) Size(maxWidth, maxHeight int) (width, height int) {
 	const widest, fewestRows, mostRows = 120, 6, 24
 	rows := min(max(len(p.entries)+1, fewestRows), mostRows)
-	return min(widest, maxWidth), min(listTop+rows+1+detailRows, maxHeight)
+	return min(widest, maxWidth), min(dialog.ListTop+rows+1+detailRows, maxHeight)
 }
 
 // View implements views.Widget.
@@ -25,20 +21,17 @@ func (p *Picker) View(width, height int) []string {
 	theme, rule := p.theme, views.Box{}.Divider(p.theme, width)
 	// The whole command is shown before it runs, however long it is, as far as the screen allows.
 	detail := p.detail(width - 2)
-	detailHeight := min(max(len(detail), detailRows), max(height-listTop-2, 0))
-	listHeight := height - listTop - 1 - detailHeight
+	detailHeight := min(max(len(detail), detailRows), max(height-dialog.ListTop-2, 0))
+	listHeight := height - dialog.ListTop - 1 - detailHeight
 
-	lines := []string{" " + p.line.View(theme, max(width-2, 0), true), rule}
+	lines := []string{" " + p.finder.Query.View(theme, max(width-2, 0), true), rule}
 	lines = append(append(lines, views.Fill(theme, p.list(width, listHeight), width, listHeight)...), rule)
-	for _, line := range detail {
-		lines = append(lines, " "+line)
-	}
-	return views.Fill(theme, lines, width, height)
+	return views.Fill(theme, append(lines, views.Indent(detail)...), width, height)
 }
 
 func (p *Picker) list(width, height int) []string {
 	theme := p.theme
-	from, to := p.cursor.Window(len(p.rows), height)
+	from, to := p.finder.Cursor.Window(len(p.rows), height)
 	var nameWidth, sourceWidth int
 	for _, r := range p.rows[from:to] {
 		nameWidth = max(nameWidth, views.Width(views.Preview(r.Name, width)))
@@ -60,7 +53,7 @@ func (p *Picker) list(width, height int) []string {
 		if summary := cmp.Or(r.Problem, r.Summary); summary != r.Name {
 			text += "  " + theme.Muted.Render(views.Preview(summary, width))
 		}
-		lines = append(lines, views.Row(theme, text, width, from+i == p.cursor.Index, true))
+		lines = append(lines, views.Row(theme, text, width, from+i == p.finder.Cursor.Index, true))
 	}
 	return lines
 }

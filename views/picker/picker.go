@@ -9,7 +9,6 @@ import (
 
 	"mcploupe/views"
 	"mcploupe/views/dialog"
-	"mcploupe/views/input"
 )
 
 // Entry is something that can be inspected. All its text is untrusted.
@@ -52,8 +51,7 @@ type Picker struct {
 	// first means that there is nothing behind it to go back to.
 	first bool
 
-	line    input.Line
-	cursor  views.Cursor
+	finder  dialog.Finder
 	entries []Entry
 	rows    []row
 	// loads counts the listings, of which only the latest is shown.
@@ -74,8 +72,8 @@ type row struct {
 // New returns an empty picker, which Load fills.
 func New(theme *views.Theme, targets Targets, first bool) *Picker {
 	p := &Picker{theme: theme, targets: targets, first: first}
-	p.line.Placeholder = "find a server, or type a command, URL or file"
-	p.cursor.Moved = views.Do(func() { p.problem = "" })
+	p.finder.Query.Placeholder = "find a server, or type a command, URL or file"
+	p.finder.Cursor.Moved = views.Do(func() { p.problem = "" })
 	return p
 }
 
@@ -89,21 +87,21 @@ func (p *Picker) Load() tea.Cmd {
 		}
 		before, had := p.selected()
 		// Until the user has chosen something, the cursor stays on top, where a new tap appears.
-		chosen := p.cursor.Index > 0 || p.line.Value() != ""
+		chosen := p.finder.Cursor.Index > 0 || p.finder.Query.Value() != ""
 		wasListed := p.listed && chosen
 		p.entries, p.listed = entries, true
 		p.filter()
 		if had && wasListed {
-			p.cursor.Index = max(slices.IndexFunc(p.rows, func(r row) bool { return r.Name == before.Name && r.Summary == before.Summary }), 0)
+			p.finder.Cursor.Index = max(slices.IndexFunc(p.rows, func(r row) bool { return r.Name == before.Name && r.Summary == before.Summary }), 0)
 		}
 		return nil
 	})
 }
 
 func (p *Picker) filter() {
-	query := strings.TrimSpace(p.line.Value())
+	query := strings.TrimSpace(p.finder.Query.Value())
 	label := func(i int) string { return p.entries[i].Name + " " + p.entries[i].Source }
-	p.rows, p.cursor.Index, p.problem = nil, 0, ""
+	p.rows, p.finder.Cursor.Index, p.problem = nil, 0, ""
 	spelledOut := false
 	for _, match := range dialog.Filter(query, len(p.entries), label) {
 		entry := p.entries[match.Index]
@@ -133,10 +131,10 @@ func holdsWords(label, query string) bool {
 }
 
 func (p *Picker) selected() (Entry, bool) {
-	if p.cursor.Index >= len(p.rows) {
+	if p.finder.Cursor.Index >= len(p.rows) {
 		return Entry{}, false
 	}
-	return p.rows[p.cursor.Index].Entry, true
+	return p.rows[p.finder.Cursor.Index].Entry, true
 }
 
 // Title implements views.Dialog.
@@ -160,29 +158,15 @@ func (p *Picker) Actions() []views.Action {
 	if !found || !p.listed || p.opening {
 		open.Unavailable = "Not ready yet"
 	}
-	leave := views.Action{Keys: views.Keys("esc"), Label: "Close the dialog", Hint: "back", Run: views.Do(func() { p.closed = true })}
+	leave := views.Close("back", func() { p.closed = true })
 	if p.first {
 		leave = views.Action{Keys: views.Keys("ctrl+q"), Label: "Quit", Hint: "quit", Run: func() tea.Cmd { return tea.Quit }}
 	}
-	return append([]views.Action{open, leave}, p.cursor.ActionsWhileTyping(len(p.rows))...)
+	return append([]views.Action{open, leave}, p.finder.Cursor.ActionsWhileTyping(len(p.rows))...)
 }
 
 // Update implements views.Widget.
-func (p *Picker) Update(msg tea.Msg) tea.Cmd {
-	switch mouse := msg.(type) {
-	case views.Wheel:
-		return p.cursor.Update(mouse)
-	case views.Click:
-		if mouse.Y -= listTop; mouse.Y >= 0 {
-			return p.cursor.Update(mouse)
-		}
-	default:
-		if p.line.Update(msg) {
-			p.filter()
-		}
-	}
-	return nil
-}
+func (p *Picker) Update(msg tea.Msg) tea.Cmd { return p.finder.Update(msg, p.filter) }
 
 // ask puts an entry's remaining questions, and then opens it.
 func ask(theme *views.Theme, entry Entry, answers map[string]string, remaining []Question, open func(map[string]string) tea.Cmd) tea.Cmd {

@@ -108,9 +108,6 @@ func (c *composer) Typing() bool { return c.focused }
 
 func (c *composer) Actions() []views.Action {
 	var actions []views.Action
-	motion := func(label string, move func(), keys ...string) {
-		actions = append(actions, views.Action{Keys: keys, Label: label, Motion: true, Run: views.Do(move)})
-	}
 	if f := c.form(); f != nil {
 		actions = append(actions, views.Action{Keys: views.Keys("ctrl+k"), Label: "Remove this tool call", Hint: "remove call", Run: views.Do(func() {
 			c.calls = slices.Delete(c.calls, c.at-1, c.at)
@@ -119,24 +116,24 @@ func (c *composer) Actions() []views.Action {
 		actions = append(actions, withoutPreview(f.Actions())...)
 	} else if c.at == 0 {
 		actions = append(actions,
-			views.Action{Keys: views.Keys("ctrl+j", "shift+enter", "alt+enter"), Label: "Break the line", Hint: "new line", Run: views.Do(func() { c.text.Insert("\n") })},
+			input.BreakAction(views.Do(func() { c.text.Insert("\n") })),
 			views.Action{Keys: views.Keys("ctrl+o"), Label: "Edit in $EDITOR", Hint: "editor", Run: func() tea.Cmd {
 				return input.Edit(c.text.Value(), ".md", func(edited string) tea.Cmd {
 					c.text.SetValue(strings.TrimRight(edited, "\r\n"))
 					return nil
 				})
 			}})
-		motion("Down", func() {
+		actions = append(actions, views.Motion("Down", func() {
 			if !c.text.Move(1) {
 				c.moveTo(1)
 			}
-		}, "down")
+		}, "down"))
 	}
 	if c.at <= c.modelStop() {
-		motion("Next part of the reply", func() { c.moveTo(c.at + 1) }, "tab", "down")
+		actions = append(actions, views.Motion("Next part of the reply", func() { c.moveTo(c.at + 1) }, "tab", "down"))
 	}
 	if c.at > 0 {
-		motion("Previous part of the reply", func() { c.moveTo(c.at - 1) }, "shift+tab", "up")
+		actions = append(actions, views.Motion("Previous part of the reply", func() { c.moveTo(c.at - 1) }, "shift+tab", "up"))
 	}
 	return actions
 }

@@ -28,16 +28,12 @@ func marked(style views.Style, glyph, text string, width int) []string {
 	return hanging(style.Render(glyph)+" ", prose(style, text, width-2))
 }
 
-// hanging puts a styled label before the first line, and indents the others as far.
+// hanging is views.Lead for a label that is shown even with nothing after it.
 func hanging(label string, lines []string) []string {
 	if len(lines) == 0 {
 		return []string{label}
 	}
-	indent := views.Spaces(views.Width(label))
-	for i := range lines {
-		lines[i], label = label+lines[i], indent
-	}
-	return lines
+	return views.Lead(label, lines)
 }
 
 // restyled mends lines that were cut from styled text: a style ends with its line, and is taken up on the next.
@@ -56,13 +52,6 @@ func restyled(lines []string) []string {
 	return lines
 }
 
-func margin(lines []string) []string {
-	for i := range lines {
-		lines[i] = " " + lines[i]
-	}
-	return lines
-}
-
 // reading is text that scrolls. As a body by itself, it is that of a step with nothing to type.
 type reading struct {
 	theme  *views.Theme
@@ -73,23 +62,18 @@ type reading struct {
 	scroll views.Scroll
 	rows   int
 	drawn  []string
-	key    readingKey
-}
-
-type readingKey struct {
-	theme        views.Theme
-	width, stamp int
+	memo   views.Memo
+	// stamped is the stamp of what the memo holds.
+	stamped int
 }
 
 // lines returns the text for an area of a width, which includes a margin and room for the arrows.
 func (r *reading) lines(width int) []string {
-	key := readingKey{theme: *r.theme, width: width}
-	if r.stamp != nil {
-		key.stamp = r.stamp()
+	if r.stamp != nil && r.stamp() != r.stamped {
+		r.stamped = r.stamp()
+		r.memo.Forget()
 	}
-	if key != r.key {
-		r.drawn, r.key = margin(r.render(max(width-3, 1))), key
-	}
+	r.drawn = r.memo.Lines(r.theme, width, func() []string { return views.Indent(r.render(max(width-3, 1))) })
 	return r.drawn
 }
 
@@ -106,7 +90,7 @@ func (r *reading) paging() []views.Action {
 	page := max(r.rows-1, 1)
 	return []views.Action{
 		{Keys: views.Keys("pgup"), Label: "Scroll the request up", Hint: "scroll", Motion: true, Run: views.Do(func() { r.scroll.By(-page) })},
-		{Keys: views.Keys("pgdown"), Label: "Scroll the request down", Motion: true, Run: views.Do(func() { r.scroll.By(page) })},
+		views.Motion("Scroll the request down", func() { r.scroll.By(page) }, "pgdown"),
 	}
 }
 

@@ -160,7 +160,7 @@ func (b *samplingBody) Actions() []views.Action {
 	if b.wide && len(b.terms.drawn) > b.terms.rows {
 		actions = append(actions,
 			views.Action{Keys: views.Keys("shift+down"), Label: "Scroll the tools down", Hint: "more tools", Motion: true, Run: views.Do(func() { b.terms.scroll.By(b.terms.rows / 2) })},
-			views.Action{Keys: views.Keys("shift+up"), Label: "Scroll the tools up", Motion: true, Run: views.Do(func() { b.terms.scroll.By(-b.terms.rows / 2) })})
+			views.Motion("Scroll the tools up", func() { b.terms.scroll.By(-b.terms.rows / 2) }, "shift+up"))
 	}
 	return append(actions, views.Action{Keys: views.Keys(anywayKey), Label: "Send although the reply breaks the request's terms", Run: func() tea.Cmd { return b.submit(true) }})
 }
@@ -170,7 +170,8 @@ func (b *samplingBody) Update(msg tea.Msg) tea.Cmd { return route(msg, b.reply, 
 // columns returns the widths of the conversation and of the terms beside it, if they are.
 func (b *samplingBody) columns(width int) (left, right int) {
 	if wide := width >= wideFrom; wide != b.wide {
-		b.wide, b.request.key = wide, readingKey{}
+		b.wide = wide
+		b.request.memo.Forget()
 	}
 	if !b.wide {
 		return width, 0

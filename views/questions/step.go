@@ -109,7 +109,7 @@ func (s *step) Typing() bool { return !s.onButtons && s.body.Typing() }
 
 // Actions implements views.Widget, for a step that is in no queue.
 func (s *step) Actions() []views.Action {
-	return s.actions([]views.Action{{Keys: views.Keys("esc"), Label: "Close the dialog", Hint: "close", Run: views.Do(func() { s.closed = true })}})
+	return s.actions([]views.Action{views.Close("close", func() { s.closed = true })})
 }
 
 // actions lists the step's and its owner's. The owner's keys give way to the body's, but come first in the footer.
@@ -118,9 +118,7 @@ func (s *step) actions(owner []views.Action) []views.Action {
 	if _, edits := s.body.(editor); !edits || !s.onButtons {
 		inner = s.body.Actions()
 	}
-	takes := func(key string) bool {
-		return slices.ContainsFunc(inner, func(action views.Action) bool { return slices.Contains(action.Keys, key) })
-	}
+	takes := func(key string) bool { return views.IndexOfKey(inner, key) >= 0 }
 	if !takes("enter") {
 		chosen := s.buttons[s.selected]
 		first = append(first, views.Action{Keys: views.Keys("enter"), Label: "Press the selected button", Motion: true, Run: chosen.run})
@@ -155,13 +153,10 @@ func (s *step) pressKeyOf(index int) tea.Cmd {
 
 func (s *step) motions() []views.Action {
 	count := len(s.buttons)
-	motion := func(label string, move func(), keys ...string) views.Action {
-		return views.Action{Keys: keys, Label: label, Motion: true, Run: views.Do(move)}
-	}
 	if !s.onButtons {
 		return []views.Action{
-			motion("Go to the buttons", func() { s.selectButton(0) }, "tab"),
-			motion("Go to the last button", func() { s.selectButton(count - 1) }, "shift+tab"),
+			views.Motion("Go to the buttons", func() { s.selectButton(0) }, "tab"),
+			views.Motion("Go to the last button", func() { s.selectButton(count - 1) }, "shift+tab"),
 		}
 	}
 	shift := func(by int) func() {
@@ -172,9 +167,9 @@ func (s *step) motions() []views.Action {
 		}
 	}
 	return []views.Action{
-		motion("Next button", shift(1), "tab", "right"),
-		motion("Previous button", shift(-1), "shift+tab", "left"),
-		motion("Go back to the answer", func() { s.note = ""; s.edit() }, "up"),
+		views.Motion("Next button", shift(1), "tab", "right"),
+		views.Motion("Previous button", shift(-1), "shift+tab", "left"),
+		views.Motion("Go back to the answer", func() { s.note = ""; s.edit() }, "up"),
 	}
 }
 
@@ -245,12 +240,11 @@ func (s *step) noteLines(width int) []string {
 	}
 	style, glyph := s.noteStyle(s.desk.Theme)
 	lines := marked(style, glyph, views.Preview(s.desk.Secrets.MaskText(s.note), mostRows*width), width-2)
-	return margin(lines[:min(len(lines), mostRows)])
+	return views.Indent(lines[:min(len(lines), mostRows)])
 }
 
-func (s *step) buttonLines(width int) []string {
-	theme, lines := s.desk.Theme, []string{""}
-	s.buttonPlaces = s.buttonPlaces[:0]
+func (s *step) buttonLines(width int) (lines []string) {
+	theme, labels := s.desk.Theme, make([]string, len(s.buttons))
 	for i, b := range s.buttons {
 		key, label := b.key, b.label+" "
 		if key != "" {
@@ -262,12 +256,8 @@ func (s *step) buttonLines(width int) []string {
 		} else if i == s.selected {
 			text = " " + theme.Key.Render("enter") + " " + theme.Strong.Render(b.label) + " "
 		}
-		if i > 0 && views.Width(lines[len(lines)-1]+text)+1 > width {
-			lines = append(lines, "")
-		}
-		last := len(lines) - 1
-		s.buttonPlaces = append(s.buttonPlaces, views.Rect{X: views.Width(lines[last]) + 1, Y: last, Width: views.Width(text), Height: 1})
-		lines[last] += " " + text
+		labels[i] = text
 	}
+	lines, s.buttonPlaces = views.Buttons(labels, width)
 	return lines
 }

@@ -153,7 +153,7 @@ func (r *results) Actions() []views.Action {
 	if r.summary == nil {
 		return []views.Action{{Keys: views.Keys("x", "esc"), Label: "Stop the replay", Hint: "stop", Run: views.Do(r.stop)}}
 	}
-	return append(r.pager.Actions(), views.Action{Keys: views.Keys("esc"), Label: "Close the dialog", Hint: "close", Run: views.Do(func() { r.closed = true })})
+	return append(r.pager.Actions(), views.Close("close", func() { r.closed = true }))
 }
 
 func (r *results) Update(msg tea.Msg) tea.Cmd {
@@ -167,7 +167,7 @@ func (r *results) View(width, height int) []string {
 	t, done, steps := r.theme, int(r.done.Load()), r.plan.Steps
 	if r.summary == nil {
 		at := min(done, len(steps)-1)
-		return views.Fill(t, pane.Indent([]string{
+		return views.Fill(t, views.Indent([]string{
 			"", fmt.Sprintf("Step %d of %d: %s", at+1, len(steps), views.Preview(steps[at].Label(), width)),
 			"", views.Bar(t, float64(done)/float64(len(steps)), max(width-2, 0)),
 		}), width, height)

@@ -48,11 +48,7 @@ func notice(theme *views.Theme, t tone, text string, width int) []string {
 	const longest = 2000
 	style := [...]views.Style{theme.Muted, theme.Success, theme.Warning, theme.Failure}[t]
 	glyph := [...]string{"", theme.Check + " ", theme.Alert + " ", theme.Cross + " "}[t]
-	lines := views.Wrap(style, views.Preview(text, longest), width-views.Width(glyph))
-	for i := range lines {
-		lines[i], glyph = style.Render(glyph)+lines[i], views.Spaces(views.Width(glyph))
-	}
-	return lines
+	return views.Lead(style.Render(glyph), views.Wrap(style, views.Preview(text, longest), width-views.Width(glyph)))
 }
 
 func noticePart(t tone, text string) *pager.Lines {
@@ -225,9 +221,7 @@ func (d *document) check(structured, outputSchema protocol.JSON) {
 	part := &pager.Lines{Render: func(theme *views.Theme, width int) []string {
 		lines := notice(theme, verdict[0].tone, verdict[0].text, width)
 		for _, problem := range verdict[1:] {
-			for _, text := range notice(theme, problem.tone, problem.text, width-2) {
-				lines = append(lines, "  "+text)
-			}
+			lines = append(lines, views.Lead("  ", notice(theme, problem.tone, problem.text, width-2))...)
 		}
 		return lines
 	}}

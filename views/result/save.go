@@ -17,6 +17,7 @@ import (
 
 	"mcploupe/views"
 	"mcploupe/views/dialog"
+	"mcploupe/views/input"
 )
 
 // payload is what a block carries: data to save, or with link a resource to open.
@@ -102,14 +103,10 @@ func (p *payload) save(path string) (string, error) {
 	if path = strings.TrimSpace(path); path == "" {
 		return "", errors.New("type the name of a file")
 	}
-	if len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1]) {
-		home, err := os.UserHomeDir()
-		if err != nil {
-			return "", err
-		}
-		path = home + path[1:]
+	path, err := input.ExpandHome(path)
+	if err == nil {
+		path, err = filepath.Abs(path)
 	}
-	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err
 	}

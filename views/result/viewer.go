@@ -197,7 +197,7 @@ func (v *Viewer) Actions() []views.Action {
 		return v.start()
 	}}
 	actions = append(append(actions, cycle), v.widget().Actions()...)
-	if _, copies := views.ActionFor(actions, tea.KeyPressMsg{Code: 'y', Text: "y"}, false); !copies {
+	if views.IndexOfKey(actions, "y") < 0 {
 		actions = append(actions, pager.CopyAction("what is shown", func() []byte { return file.data }))
 	}
 	return append(actions, save)

@@ -84,7 +84,7 @@ func (p *Pane) draw(height int, sheets ...*sheet) []string {
 		top := max(min(p.scroll.Top, len(s.lines)-rows), 0)
 		box := views.Box{Title: s.title, Focused: true, Scroll: views.Extent{Top: top, Total: len(s.lines)}}
 		boxes = append(boxes, box.Draw(p.theme, s.width+frameWidth, height, func(width, height int) []string {
-			return views.Fill(p.theme, pane.Indent(s.lines[top:min(top+height, len(s.lines))]), width, height)
+			return views.Fill(p.theme, views.Indent(s.lines[top:min(top+height, len(s.lines))]), width, height)
 		}))
 	}
 	return views.Beside(boxes...)

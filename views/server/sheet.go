@@ -65,14 +65,14 @@ func (s *sheet) more(count int) {
 // prose is Markdown as it was last laid out.
 type prose struct {
 	source string
-	width  int
-	theme  views.Theme
-	lines  []string
+	drawn  views.Memo
 }
 
 func (s *sheet) prose(kept *prose, source string) {
-	if kept.source != source || kept.width != s.width || kept.theme != *s.theme {
-		*kept = prose{source, s.width, *s.theme, pane.Prose(s.theme, s.secrets.MaskText(source), s.width)}
+	if kept.source != source {
+		*kept = prose{source: source}
 	}
-	s.lines = append(s.lines, kept.lines...)
+	s.lines = append(s.lines, kept.drawn.Lines(s.theme, s.width, func() []string {
+		return pane.Prose(s.theme, s.secrets.MaskText(source), s.width)
+	})...)
 }

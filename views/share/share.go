@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"mcploupe/session/report"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
+	"mcploupe/views/input"
 	"mcploupe/views/pager"
 	"mcploupe/views/pane"
 )
@@ -189,7 +189,7 @@ func (d *Dialog) Actions() []views.Action {
 		},
 		{Keys: views.Keys("m"), Label: "Mask something more", Hint: "mask", Run: d.askExtra},
 	}
-	return slices.Concat(own, d.pager.Actions(), []views.Action{{Keys: views.Keys("esc"), Label: "Close the dialog", Hint: "close", Run: views.Do(d.close)}})
+	return slices.Concat(own, d.pager.Actions(), []views.Action{views.Close("close", d.close)})
 }
 
 func (d *Dialog) close() {
@@ -223,11 +223,11 @@ func (d *Dialog) askPath() tea.Cmd {
 			if path = strings.TrimSpace(path); path == "" || report.IsMarkdown(path) != markdown {
 				return nil, errors.New("give a name that ends in " + extension)
 			}
-			if rest, fromHome := strings.CutPrefix(path, "~/"); fromHome {
-				home, _ := os.UserHomeDir()
-				path = filepath.Join(home, rest)
+			path, err := input.ExpandHome(path)
+			if err == nil {
+				_, err = prepared.Save(ctx, path, false)
 			}
-			if _, err := prepared.Save(ctx, path, false); err != nil {
+			if err != nil {
 				return nil, err
 			}
 			return views.Send(views.Apply(func() tea.Cmd {

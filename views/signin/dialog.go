@@ -132,9 +132,5 @@ func (d *visitDialog) lines(width, height int) []string {
 	if room := max(height-len(above)-len(below)-1, 1); len(address) > room {
 		address = append(address[:room-1], theme.Muted.Render("(the URL goes on; ctrl+y copies all of it)"))
 	}
-	lines := slices.Concat(above, []string{""}, address, below)
-	for i, line := range lines {
-		lines[i] = " " + line
-	}
-	return lines
+	return views.Indent(slices.Concat(above, []string{""}, address, below))
 }

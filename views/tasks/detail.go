@@ -32,9 +32,7 @@ type detail struct {
 }
 
 func newDetail(ws *pane.Workspace, task *session.Task) *detail {
-	d := &detail{ws: ws, task: task, viewer: result.New(ws.Theme, result.Options{OpenResource: func(uri string) tea.Cmd {
-		return views.Send(pane.OpenResource{URI: uri})
-	}})}
+	d := &detail{ws: ws, task: task, viewer: result.New(ws.Theme, result.Options{OpenResource: pane.OpenLink})}
 	d.cursor.Index = len(task.Transitions) - 1
 	d.focusResult(false)
 	return d
@@ -151,7 +149,7 @@ func (d *detail) drawStory(paint painter, at views.Rect) []string {
 	facts := d.facts(paint, inner.Width-2)
 	facts = facts[:max(min(len(facts), inner.Height-1-min(len(task.Transitions), leastTransitions)), 0)]
 	heading := views.Box{Title: "Transitions", Status: theme.Muted.Render(strconv.Itoa(len(task.Transitions)))}.Divider(theme, inner.Width)
-	lines := append(pane.Indent(facts), heading)
+	lines := append(views.Indent(facts), heading)
 	d.transitionsAt = views.Rect{X: inner.X, Y: inner.Y + len(lines), Width: inner.Width, Height: inner.Height - len(lines)}
 	for i, to := d.cursor.Window(len(task.Transitions), d.transitionsAt.Height); i < to; i++ {
 		lines = append(lines, views.Row(theme, d.transition(paint, i, inner.Width), inner.Width, i == d.cursor.Index, !d.inResult))

@@ -179,8 +179,8 @@ func (p *Pane) Actions() []views.Action {
 		p.scroll(p.selected, rows)
 		return nil
 	}),
-		views.Action{Keys: views.Keys("right", "l", "tab"), Label: "Next column", Motion: true, Run: views.Do(func() { p.cross(1) })},
-		views.Action{Keys: views.Keys("left", "h", "shift+tab"), Label: "Previous column", Motion: true, Run: views.Do(func() { p.cross(-1) })},
+		views.Motion("Next column", func() { p.cross(1) }, "right", "l", "tab"),
+		views.Motion("Previous column", func() { p.cross(-1) }, "left", "h", "shift+tab"),
 		views.Action{Keys: views.Keys("enter"), Label: "Show the task's transitions and result", Hint: "detail", Run: p.open},
 	)
 	return slices.Concat(moves, p.taskActions(), p.boardActions())

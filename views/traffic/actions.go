@@ -34,14 +34,7 @@ func (p *Pane) filterActions() []views.Action {
 	if q.problem != nil {
 		keep.Unavailable = q.problem.Error()
 	}
-	actions := []views.Action{keep, leave}
-	for _, motion := range p.cursor.Actions(len(p.rows.seqs)) {
-		if key := motion.Keys[0]; len(key) > 1 {
-			motion.Keys = views.Keys(key)
-			actions = append(actions, motion)
-		}
-	}
-	return actions
+	return append([]views.Action{keep, leave}, p.cursor.ActionsWhileTyping(len(p.rows.seqs))...)
 }
 
 func (p *Pane) needsRow() string { return views.Unless(p.Frame() != 0, "No row is selected") }

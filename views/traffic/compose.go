@@ -103,13 +103,13 @@ func (d *draft) Actions() []views.Action {
 		})
 	}
 	return append(actions, mode,
-		views.Action{Keys: views.Keys("ctrl+j", "shift+enter", "alt+enter"), Label: "Break the line", Hint: "new line", Run: views.Do(func() {
+		input.BreakAction(views.Do(func() {
 			if d.inMethod() {
 				d.onMethod = false
 			} else {
 				d.area().Insert("\n")
 			}
-		})},
+		})),
 		views.Action{Keys: views.Keys("ctrl+o"), Label: "Edit in $EDITOR", Hint: "editor", Run: func() tea.Cmd {
 			return input.Edit(d.area().Value(), ".json", func(edited string) tea.Cmd {
 				d.area().SetValue(strings.TrimRight(edited, "\r\n"))
@@ -247,8 +247,5 @@ func (d *draft) View(width, height int) []string {
 	}
 	lines, foot := d.heading(width), views.Wrap(style, note, width-2)
 	text := d.area().View(theme, max(width-2, 0), max(height-len(lines)-len(foot), 0), !d.inMethod())
-	for _, line := range append(text, foot...) {
-		lines = append(lines, " "+line)
-	}
-	return views.Fill(theme, lines, width, height)
+	return views.Fill(theme, append(lines, views.Indent(append(text, foot...))...), width, height)
 }

@@ -66,9 +66,7 @@ func newDetail(workspace *pane.Workspace) *detail {
 		workspace: workspace, theme: theme, state: workspace.State, shown: &dossier{}, chosen: replyPage, second: replyPage,
 		request: jsonview.New(theme), reply: jsonview.New(theme), text: pager.New(theme),
 		areas: map[page]views.Rect{}, tabs: map[page]views.Rect{},
-		result: result.New(theme, result.Options{OpenResource: func(uri string) tea.Cmd {
-			return views.Send(pane.OpenResource{URI: uri})
-		}}),
+		result: result.New(theme, result.Options{OpenResource: pane.OpenLink}),
 	}
 	d.sheets = map[page]*sheet{
 		sequencePage: {theme: theme, draw: d.drawDiagram},

@@ -154,22 +154,17 @@ type sheet struct {
 	draw   func(width int) []string
 	scroll views.Scroll
 
-	lines   []string
-	width   int
-	drawnIn views.Theme
+	drawn views.Memo
 }
 
 func (s *sheet) redraw(fromTop bool) {
-	if s.lines = nil; fromTop {
+	if s.drawn.Forget(); fromTop {
 		s.scroll.Top = 0
 	}
 }
 
 func (s *sheet) View(width, height int) []string {
-	if s.lines == nil || s.width != width || s.drawnIn != *s.theme {
-		s.lines, s.width, s.drawnIn = s.draw(width), width, *s.theme
-	}
-	return s.scroll.View(s.theme, s.lines, width, height)
+	return s.scroll.View(s.theme, s.drawn.Lines(s.theme, width, func() []string { return s.draw(width) }), width, height)
 }
 
 func (s *sheet) Actions() []views.Action    { return s.scroll.Actions() }

@@ -44,17 +44,13 @@ func (d *detail) httpStatus() (status string) {
 func (d *detail) drawHTTP(width int) (lines []string) {
 	theme := d.theme
 	add := func(indent string, style views.Style, text string) {
-		for _, line := range views.Wrap(style, views.SafeText(text), width-len(indent)-1) {
-			lines = append(lines, indent+line)
-		}
+		lines = append(lines, views.Lead(indent, views.Wrap(style, views.SafeText(text), width-len(indent)-1))...)
 	}
 	content := func(header http.Header, body string) {
 		for _, name := range slices.Sorted(maps.Keys(header)) {
 			for _, value := range header[name] {
 				line := theme.JSONName.Render(views.Safe(name)+":") + " " + views.Safe(value)
-				for _, part := range views.Wrap("", line, width-4) {
-					lines = append(lines, "   "+part)
-				}
+				lines = append(lines, views.Lead("   ", views.Wrap("", line, width-4))...)
 			}
 		}
 		if body != "" {

@@ -35,10 +35,6 @@ func (s strip) View(width, height int) []string {
 		if len(p.rows.seqs) == 0 {
 			return views.Empty(p.theme, p.emptyNote(), width, height)
 		}
-		lines := p.drawRows(p.newest(height), width-2)
-		for i := range lines {
-			lines[i] = " " + lines[i]
-		}
-		return views.Fill(p.theme, lines, width, height)
+		return views.Fill(p.theme, views.Indent(p.drawRows(p.newest(height), width-2)), width, height)
 	})
 }

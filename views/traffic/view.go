@@ -127,9 +127,7 @@ func (p *Pane) filterBar(width int) []string {
 	lines := []string{theme.Key.Render(prompt) + q.line.View(theme, max(width-len(prompt), 0), q.typing)}
 	if q.problem != nil {
 		text := theme.Cross + " " + views.Safe(q.problem.Error())
-		for _, line := range views.Wrap(theme.Failure, text, width-2) {
-			lines = append(lines, " "+line)
-		}
+		lines = append(lines, views.Indent(views.Wrap(theme.Failure, text, width-2))...)
 	}
 	return views.Fill(theme, lines, width, len(lines))
 }

@@ -82,7 +82,17 @@ func (d *Driver) Run(cmd tea.Cmd) *Driver {
 func (d *Driver) Send(msg tea.Msg) *Driver {
 	d.t.Helper()
 	d.Screen()
-	return d.Run(views.Dispatch(d.top(), msg))
+	return d.Run(Dispatch(d.top(), msg))
+}
+
+// Dispatch gives a message to a widget as the root model does: a key runs its action if it has one, and all else goes to Update.
+func Dispatch(widget views.Widget, msg tea.Msg) tea.Cmd {
+	if key, ok := msg.(tea.KeyPressMsg); ok {
+		if action, found := views.ActionFor(widget.Actions(), key, widget.Typing()); found {
+			return action.Perform()
+		}
+	}
+	return widget.Update(msg)
 }
 
 // Press presses keys, named as in an Action.

@@ -18,14 +18,7 @@ type Panel struct {
 	report watch.Report
 	// hidden is the cycle that the user has put away.
 	hidden int
-	drawn  drawing
-}
-
-// drawing is the report's lines, for one width and theme.
-type drawing struct {
-	width int
-	theme views.Theme
-	lines []string
+	drawn  views.Memo
 }
 
 // New returns the panel of a loop, or nil if there is none.
@@ -42,7 +35,8 @@ func (p *Panel) Listen() tea.Cmd {
 		return nil
 	}
 	return views.Receive(p.ws.Context, p.loop.Changed(), func(struct{}) tea.Cmd {
-		p.report, p.drawn = p.loop.Report(), drawing{}
+		p.report = p.loop.Report()
+		p.drawn.Forget()
 		return p.Listen()
 	})
 }
@@ -107,13 +101,7 @@ func (p *Panel) View(width, height int) []string {
 }
 
 func (p *Panel) lines(width int) []string {
-	if p.drawn.lines == nil || p.drawn.width != width || p.drawn.theme != *p.ws.Theme {
-		p.drawn = drawing{width: width, theme: *p.ws.Theme, lines: p.draw(max(width-2, 1))}
-		for i, line := range p.drawn.lines {
-			p.drawn.lines[i] = " " + line
-		}
-	}
-	return p.drawn.lines
+	return p.drawn.Lines(p.ws.Theme, width, func() []string { return views.Indent(p.draw(max(width-2, 1))) })
 }
 
 // reader is the whole report, in a dialog.

@@ -120,9 +120,5 @@ func (p *Panel) drawRerun(rerun watch.Rerun, width int) []string {
 	if rerun.Problem != "" {
 		body = views.Wrap(theme.Failure, views.Preview(rerun.Problem, 4*width), width-2)
 	}
-	lines := []string{head}
-	for _, line := range body {
-		lines = append(lines, "  "+line)
-	}
-	return lines
+	return append([]string{head}, views.Lead("  ", body)...)
 }
