@@ -1,5 +1,5 @@
 // Package transport carries messages to and from a server. It frames bytes and
-// reports them; it never pairs requests with replies.
+// reports them, and knows a reply only as the end of its own HTTP exchange.
 package transport
 
 import (
