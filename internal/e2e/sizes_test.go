@@ -21,7 +21,7 @@ func TestEveryPaneAndDialogSurvivesAnySize(t *testing.T) {
 	const wide = "注文👩‍👩‍👧e\u0301書"
 	// Each scene is steps: a key, =text to type, or ?text to wait for. The last is what must come back.
 	call := func(tool string) string { return "/|=" + tool + "|enter|" }
-	searched := call("search_orders") + "=" + strings.Repeat(wide, 12) + "|enter|?run 1|"
+	searched := call("search_orders") + "=" + strings.Repeat(wide, 12) + "|enter|?run 1|?No order|"
 	for name, scene := range map[string]string{
 		"tools":       searched + "?注文",
 		"JSON":        searched + "v|z|?content",
@@ -52,7 +52,7 @@ func TestEveryPaneAndDialogSurvivesAnySize(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newUser(t).Open("demo").WaitFor("list_orders", "Prompts 2")
+			s := newUser(t).Open("demo").WaitFor("Tools 21", "Resources 6", "Prompts 2")
 			var shows string
 			for step := range strings.SplitSeq(scene, "|") {
 				if text, typed := strings.CutPrefix(step, "="); typed {
