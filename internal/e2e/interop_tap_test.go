@@ -94,8 +94,14 @@ func betweenHTTP(u *user, server string) (address string, identical func()) {
 	behind := startSpy(u.t, server)
 	before := startSpy(u.t, startProxyTap(u, behind.URL).URL)
 	return before.URL, func() {
-		if !poll(func() bool { return len(before.seen()) > 0 && slices.Equal(before.seen(), behind.seen()) }) {
-			u.t.Errorf("before the tap:\n%.3000q\nbehind it:\n%.3000q", before.seen(), behind.seen())
+		// A host that has its last result may leave before it has read the acknowledgement of its request.
+		same := func(got, sent string) bool { return got == sent || got+"Accepted" == sent }
+		if !poll(func() bool { return len(before.seen()) > 0 && slices.EqualFunc(before.seen(), behind.seen(), same) }) {
+			got, sent := before.seen(), behind.seen()
+			for len(got) > 0 && len(sent) > 0 && same(got[0], sent[0]) {
+				got, sent = got[1:], sent[1:]
+			}
+			u.t.Errorf("before the tap:\n%q\nbehind it:\n%q", got[:min(len(got), 1)], sent[:min(len(sent), 1)])
 		}
 	}
 }
