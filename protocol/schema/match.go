@@ -30,7 +30,7 @@ func parseTemplate(template string) (literals []string, expressions []expression
 			return append(literals, template), expressions
 		}
 		var e expression
-		if body != "" && strings.Contains("+#./;?&", body[:1]) {
+		if body != "" && strings.ContainsAny(body[:1], "+#./;?&") {
 			e.operator, body = body[:1], body[1:]
 		}
 		for spec := range strings.SplitSeq(body, ",") {
