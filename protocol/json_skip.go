@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
+	"slices"
 )
 
 func skipSpace(data []byte, at int) int {
@@ -25,12 +26,7 @@ func hasEscape(text []byte) bool {
 	if len(text) > 24 {
 		return bytes.IndexByte(text, '\\') >= 0
 	}
-	for _, char := range text {
-		if char == '\\' {
-			return true
-		}
-	}
-	return false
+	return slices.Contains(text, '\\')
 }
 
 // nextValue returns the value that follows any separators at data[at:], and the
