@@ -39,7 +39,7 @@ type Redactor struct {
 	taken map[string]bool
 	// known holds the names of the running process's secrets.
 	known    map[string]bool
-	verdicts map[string]keyVerdict
+	verdicts verdicts
 	// inPrivateKey means that the text so far has begun a PEM key and not ended it.
 	inPrivateKey bool
 
@@ -51,7 +51,7 @@ type Redactor struct {
 func NewRedactor(options RedactOptions) (*Redactor, error) {
 	r := &Redactor{
 		found: NewSecrets(), home: options.Home, chosen: map[string]bool{}, keys: map[string]bool{}, usedAsKey: map[string]bool{},
-		taken: map[string]bool{}, known: map[string]bool{}, verdicts: map[string]keyVerdict{}, masked: map[string]int{},
+		taken: map[string]bool{}, known: map[string]bool{}, masked: map[string]int{},
 	}
 	r.found.adopt(options.Known)
 	for name := range r.found.byName {
@@ -139,9 +139,9 @@ func (r *Redactor) learnEvent(event protocol.Event) {
 	}
 }
 
-// learnUnnamedKeys notes the arguments and URL parameters of a target that look like keys under any name.
+// learnUnnamedKeys notes the arguments, variables and URL parameters of a target that look like keys under any name.
 func (r *Redactor) learnUnnamedKeys(start protocol.Start) {
-	for _, word := range append(slices.Clone(start.Command[min(1, len(start.Command)):]), start.URL) {
+	for _, word := range slices.Concat(start.Command[min(1, len(start.Command)):], start.Env, []string{start.URL}) {
 		_, query, _ := strings.Cut(word, "?")
 		for _, part := range append(strings.Split(query, "&"), word) {
 			name, value, named := strings.Cut(part, "=")
@@ -250,21 +250,31 @@ func judgeName(name string) keyVerdict {
 	return harmlessKey
 }
 
-func (r *Redactor) judge(name []byte) keyVerdict {
+// verdicts remembers what names say, since the same few come in every frame.
+type verdicts map[string]keyVerdict
+
+func (v *verdicts) judge(name []byte) keyVerdict {
 	const mostRemembered = 1 << 16
-	verdict, known := r.verdicts[string(name)]
+	verdict, known := (*v)[string(name)]
 	if known || len(name) > longestName {
 		return verdict
 	}
+	if len(*v)%mostRemembered == 0 {
+		*v = verdicts{}
+	}
 	verdict = judgeName(string(name))
-	if lower := strings.ToLower(string(name)); r.keys[lower] {
-		verdict, r.usedAsKey[lower] = chosenKey, true
-	}
-	if len(r.verdicts) == mostRemembered {
-		clear(r.verdicts)
-	}
-	r.verdicts[string(name)] = verdict
+	(*v)[string(name)] = verdict
 	return verdict
+}
+
+func (r *Redactor) judge(name []byte) keyVerdict {
+	if len(r.keys) > 0 && len(name) <= longestName {
+		if lower := strings.ToLower(string(name)); r.keys[lower] {
+			r.usedAsKey[lower] = true
+			return chosenKey
+		}
+	}
+	return r.verdicts.judge(name)
 }
 
 // seal ends the learning.

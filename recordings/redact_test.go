@@ -134,9 +134,10 @@ func TestRedactionMasksATargetsKeysUnderAnyName(t *testing.T) {
 	const ordinary = "@shop/mcp-s3@2.0.1 us-east-1 gpt-4o-mini Server2.dll 2024-10-01"
 	r.Learn(protocol.EventFrame(protocol.Client, protocol.Start{
 		Command: append([]string{"shop", "CANARY-1", "-p", "CANARY-2", "--team=CANARY-3", "https://a.example/?t=CANARY-4"}, strings.Fields(ordinary)...),
+		Env:     []string{"SHOP=CANARY-6", "REGION=us-east-1"},
 		URL:     "https://shop.example/mcp?api-version=2024-10-01&tenant=CANARY-5",
 	}))
-	got := r.MaskText("CANARY-1 CANARY-2 CANARY-3 CANARY-4 CANARY-5 " + ordinary)
+	got := r.MaskText("CANARY-1 CANARY-2 CANARY-3 CANARY-4 CANARY-5 CANARY-6 " + ordinary)
 	if strings.Contains(got, "CANARY") || !strings.HasSuffix(got, ordinary) {
 		t.Errorf("got %s", got)
 	}

@@ -52,6 +52,10 @@ type Secrets struct {
 	// recent holds the watched values of each name, oldest first, and renewals counts all but its first.
 	recent   map[string][]*secret
 	renewals map[string]int
+
+	// judging guards verdicts, and is taken before mu.
+	judging  sync.Mutex
+	verdicts verdicts
 }
 
 type secret struct {

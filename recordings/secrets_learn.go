@@ -1,7 +1,6 @@
 package recordings
 
 import (
-	"bytes"
 	"encoding/base64"
 	"maps"
 	"net/http"
@@ -103,60 +102,6 @@ func (s *Secrets) LearnEnv(pairs []string) {
 			s.consider(name, value)
 		}
 	}
-}
-
-// LearnSent adds the secrets in valid JSON that a client sends, such as a tool's arguments. A "key"
-// or "token" there is often an ordinary value, and what is masked here is lost to the recording.
-func (s *Secrets) LearnSent(data []byte) {
-	if s == nil {
-		return
-	}
-	for held := range stringsOf(data, envelope, judgeSent) {
-		const longestCredential = 8 << 10
-		if held.isName || len(held.value) > longestCredential || held.region == envelope && isOpaque(held.key) {
-			continue
-		}
-		if held.verdict != secretKey {
-			s.learnSelfEvident(held.key, held.value)
-			continue
-		}
-		name, value := string(held.secretKey), held.value.Display()
-		ambiguous := strings.HasSuffix(strings.ToLower(name), "token") || strings.HasSuffix(strings.ToLower(name), "key")
-		if isCode(name, value) || !held.isNumber() && (!ambiguous || len(value) >= minSecretLength) {
-			s.consider(name, value)
-		}
-	}
-}
-
-// learnSelfEvident adds a string that is a well-known token, or the password of one that is a URL.
-func (s *Secrets) learnSelfEvident(name []byte, quoted protocol.JSON) {
-	if len(quoted) < minIssuedLength || bytes.IndexByte(quoted, ' ') >= 0 {
-		return
-	}
-	if text := quoted.TextBytes(); isIssuedWord(text) {
-		s.Learn(string(name), string(text))
-	} else if _, rest, isURL := bytes.Cut(text, []byte("://")); isURL {
-		s.learnAuthority(rest)
-	}
-}
-
-// learnAuthority adds the credentials at the start of what follows a URL's "://".
-func (s *Secrets) learnAuthority(rest []byte) {
-	if host, _, _ := bytes.Cut(rest, []byte("/")); bytes.IndexByte(host, '@') >= 0 {
-		s.LearnURL("url://" + string(host))
-	}
-}
-
-// judgeSent sees every name that a client sends, so it spares the protocol's own the work.
-func judgeSent(name []byte) keyVerdict {
-	switch string(name) {
-	case "jsonrpc", "id", "method", "params", "name", "arguments", "_meta", "result", "text", protocol.MetaProgressToken:
-		return harmlessKey
-	}
-	if len(name) > longestName || hasPrefix(name, "io.modelcontextprotocol/") {
-		return harmlessKey
-	}
-	return judgeName(string(name))
 }
 
 // LearnArgs adds the secrets of a command line: the values of secret-looking flags,
