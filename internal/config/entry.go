@@ -161,6 +161,8 @@ func (f *fields) choose(entry node, launch *Launch) {
 	switch hasCommand, hasURL := len(launch.Command) > 0, launch.URL != ""; {
 	case hasCommand && hasURL:
 		f.fail(entry, "server %q has both a command and a url: remove one, or set its type", entry.name())
+	case hasURL && !IsURL(launch.URL) && !strings.ContainsAny(launch.URL, "$%"):
+		f.fail(entry, "the url of server %q is not an http:// or https:// address", entry.name())
 	case hasCommand || hasURL:
 	case kind.Exists():
 		f.fail(entry, "server %q lacks the command or url that its type %s needs", entry.name(), kind.JSON)

@@ -167,3 +167,10 @@ func TestASecretInputIsAskedUnseenAndKeptOutOfTheHistory(t *testing.T) {
 	u.holdsNowhere("canary")
 	u.Open(u.recordingFiles()[0]).WaitFor("Order desk").Press("q").WaitExit()
 }
+
+func TestAnEntryWithNoUsableURLIsListedAsBroken(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.WriteFile(".mcp.json", `{"mcpServers":{"bare":{"url":"localhost:3000/mcp"},"later":{"url":"${SHOP_URL}"}}}`)
+	u.Run("servers").Prints("(broken) localhost:3000/mcp", "\t${SHOP_URL}").Says(`"bare" is not an http://`)
+}

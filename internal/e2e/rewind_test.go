@@ -43,3 +43,12 @@ func TestANoteStaysInTheRecording(t *testing.T) {
 	s.Press("q").WaitExit()
 	u.OpenSized(120, 30, "open").WaitFor("list_orders").Press("M").WaitFor("Notes", "starts slowly")
 }
+
+func TestAFrameTakesANoteWhileItsDetailIsRead(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.Run(on(u.Demo(), "call", "misbehave", "--arg", "how=wrong_output")...)
+	s := u.OpenSized(120, 30, "open").WaitFor("1 finding").Press("6").WaitFor("tool-output-mismatch").Press("enter").WaitFor("structuredContent")
+	s.Press("m").WaitFor("An empty note is removed").Type("see this").Press("enter").WaitGone("An empty note is removed").Press("q").WaitExit()
+	u.Run("log").Prints("see this")
+}
