@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"mcploupe/protocol/words"
 )
 
 // Size formats a count of bytes, as in "212 B" or "1.4 MB".
@@ -44,12 +46,7 @@ func Duration(d time.Duration) string {
 func Clock(t time.Time) string { return t.Local().Format("15:04:05.000") }
 
 // Count formats a number of things whose plural ends in s, as in "1 task" or "3 tasks".
-func Count(n int, thing string) string {
-	if n == 1 {
-		return "1 " + thing
-	}
-	return strconv.Itoa(n) + " " + thing + "s"
-}
+func Count(n int, thing string) string { return words.Count(n, thing) }
 
 // Bar draws a progress bar for a fraction from 0 to 1.
 func Bar(theme *Theme, fraction float64, width int) string {

@@ -14,6 +14,7 @@ import (
 
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
+	"mcploupe/protocol/words"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/answers/draft"
@@ -153,11 +154,7 @@ func (k *asker) heading(q *session.Question) string {
 
 func (k *asker) summary(q *session.Question) string {
 	const longest = 200
-	message := k.secrets.MaskText(answers.Message(q))
-	if len(message) > longest {
-		message = strings.ToValidUTF8(message[:longest], "") + "..."
-	}
-	return fmt.Sprintf("%s (%s)", k.heading(q), message)
+	return fmt.Sprintf("%s (%s)", k.heading(q), words.Clip(k.secrets.MaskText(answers.Message(q)), longest))
 }
 
 // Refused implements client.Asker.

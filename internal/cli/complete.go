@@ -10,6 +10,7 @@ import (
 
 	"mcploupe/recordings"
 	"mcploupe/views"
+	"mcploupe/views/pane"
 )
 
 // Completion reads files only. It never starts or contacts a server.
@@ -23,7 +24,7 @@ func (a *app) completeServers(_ *cobra.Command, _ []string, typed string) ([]cob
 	var names []cobra.Completion
 	for _, entry := range servers.List {
 		// Some shells expand what they are offered, and a name comes from a file that may be anyone's.
-		plain := shellLine([]string{entry.ID}) == entry.ID && views.Safe(entry.ID) == entry.ID
+		plain := pane.ShellLine(entry.ID) == entry.ID && views.Safe(entry.ID) == entry.ID
 		if plain && entry.Err == nil && strings.HasPrefix(entry.ID, typed) {
 			names = append(names, cobra.CompletionWithDesc(entry.ID, "server from "+entry.HostTitle))
 		}

@@ -41,10 +41,15 @@ func (a *app) newClient(s server, browse bool) (*client.Client, error) {
 
 func (a *app) recordOptions(label string) (recordings.Options, error) {
 	settings, err := a.settings()
+	return a.recordWithin(settings.RecordingLimit, label), err
+}
+
+// recordWithin is recordOptions for a given total size of the automatic recordings.
+func (a *app) recordWithin(limit int64, label string) recordings.Options {
 	return recordings.Options{
-		Path: a.flags.record, Dir: a.folders.Recordings(), Off: a.flags.noRecord, Limit: settings.RecordingLimit,
+		Path: a.flags.record, Dir: a.folders.Recordings(), Off: a.flags.noRecord, Limit: limit,
 		Name: a.secrets.MaskText(label), Version: version(), Secrets: a.secrets,
-	}, err
+	}
 }
 
 func (a *app) dialer(s server) (transport.Dialer, error) {

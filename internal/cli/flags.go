@@ -1,13 +1,9 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"mcploupe/protocol"
 	"mcploupe/session/client"
@@ -64,12 +60,17 @@ func (a *app) addTargetFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.dir, "cwd", "", "start the server in this `DIR`")
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send an HTTP header, as `'NAME: VALUE'`")
 	flags.StringVar(&f.transport, "transport", "", "`KIND` of connection: auto, stdio, http or sse")
-	flags.StringVar(&f.ca, "ca", "", "also trust the certificates in this PEM `FILE`")
-	flags.StringVar(&f.cert, "cert", "", "present the client certificate in this PEM `FILE`")
-	flags.StringVar(&f.key, "key", "", "the PEM `FILE` with the key of --cert")
+	a.addCertificateFlags(cmd)
 	_ = cmd.MarkFlagDirname("cwd")
 	_ = cmd.RegisterFlagCompletionFunc("server", a.completeServers)
 	completeFlag(cmd, "transport", "auto", "stdio", "http", "sse")
+}
+
+func (a *app) addCertificateFlags(cmd *cobra.Command) {
+	f, flags := &a.flags, cmd.Flags()
+	flags.StringVar(&f.ca, "ca", "", "also trust the certificates in this PEM `FILE`")
+	flags.StringVar(&f.cert, "cert", "", "present the client certificate in this PEM `FILE`")
+	flags.StringVar(&f.key, "key", "", "the PEM `FILE` with the key of --cert")
 }
 
 func (a *app) addClientFlags(cmd *cobra.Command) {
@@ -119,39 +120,4 @@ func levelNames() []string {
 		names = append(names, level.String())
 	}
 	return names
-}
-
-// oneOf checks that a value is among the choices.
-func oneOf(what, value string, choices []string) error {
-	if slices.Contains(choices, value) {
-		return nil
-	}
-	return fmt.Errorf("%s %q is not known: use one of %s", what, value, strings.Join(choices, ", "))
-}
-
-// usageError says what is wrong with a command line, and shows one that works.
-func usageError(cmd *cobra.Command, format string, args ...any) error {
-	example, _, _ := strings.Cut(strings.TrimSpace(cmd.Example), "\n")
-	if example != "" {
-		example = "\n  example: " + example
-	}
-	return fmt.Errorf("%s\n  usage:   %s%s\n  more:    %s --help", fmt.Sprintf(format, args...), cmd.UseLine(), example, cmd.CommandPath())
-}
-
-// flagError explains a flag that could not be parsed. An unknown one is often the server's own.
-func flagError(cmd *cobra.Command, err error) error {
-	unknown, ok := errors.AsType[*pflag.NotExistError](err)
-	if !ok {
-		return usageError(cmd, "%v", err)
-	}
-	var names []string
-	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
-	advice := suggestion("--"+unknown.GetSpecifiedName(), names)
-	if unknown.GetSpecifiedShortnames() != "" {
-		advice = ""
-	}
-	if advice == "" && cmd.Flags().Lookup("server") != nil {
-		advice = "; if it is the server's, put -- before the server's command"
-	}
-	return usageError(cmd, "%v%s", err, advice)
 }

@@ -2,14 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
-
-	"golang.org/x/term"
 
 	"mcploupe/internal/config"
 	"mcploupe/views"
@@ -31,8 +29,8 @@ func (a *app) answer(questions []config.Question) (map[string]string, error) {
 	for _, question := range questions {
 		switch _, given := answers[question.ID]; {
 		case given:
-		case isTerminal(os.Stdin) && isTerminal(os.Stderr):
-			answer, err := ask(question)
+		case canAsk():
+			answer, err := a.ask(question)
 			if err != nil {
 				return nil, err
 			}
@@ -44,8 +42,10 @@ func (a *app) answer(questions []config.Question) (map[string]string, error) {
 	return answers, nil
 }
 
-// ask reads one answer at the terminal. In raw mode ctrl+c is a key, so echo is always restored.
-func ask(question config.Question) (string, error) {
+func canAsk() bool { return isTerminal(os.Stdin) && isTerminal(os.Stderr) }
+
+// ask reads one answer at the terminal.
+func (a *app) ask(question config.Question) (string, error) {
 	prompt := question.Prompt
 	if len(question.Options) > 0 {
 		prompt += " (" + strings.Join(question.Options, ", ") + ")"
@@ -53,26 +53,10 @@ func ask(question config.Question) (string, error) {
 	if question.Default != "" && !question.Secret {
 		prompt += " [" + question.Default + "]"
 	}
-	prompt = views.Safe(prompt) + ": "
-
-	keyboard := int(os.Stdin.Fd())
-	before, err := term.MakeRaw(keyboard)
+	keys := &keyboard{console: a.console}
+	defer keys.open()()
+	answer, err := keys.line(context.Background(), views.Safe(prompt)+": ", question.Secret)
 	if err != nil {
-		return "", err
-	}
-	defer func() { _ = term.Restore(keyboard, before) }()
-	line := term.NewTerminal(struct {
-		io.Reader
-		io.Writer
-	}{os.Stdin, os.Stderr}, prompt)
-	var answer string
-	if question.Secret {
-		answer, err = line.ReadPassword(prompt)
-	} else {
-		answer, err = line.ReadLine()
-	}
-	if err != nil {
-		fmt.Fprint(os.Stderr, "\r\n")
 		return "", errInterrupted
 	}
 	return cmp.Or(answer, question.Default), nil

@@ -76,11 +76,6 @@ func (a *app) pick(cmd *cobra.Command) error {
 	})
 }
 
-func isFile(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir()
-}
-
 func (a *app) addScreenFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&a.flags.theme, "theme", "", "colours by `NAME`: auto, dark, light or high-contrast")
 	cmd.Flags().BoolVar(&a.flags.ascii, "ascii", false, "draw with ASCII only")

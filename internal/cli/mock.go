@@ -7,9 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcploupe/protocol"
-	"mcploupe/recordings"
-	"mcploupe/session"
 	"mcploupe/session/replay"
 )
 
@@ -52,27 +49,7 @@ func (a *app) mockCommand() *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringVar(&address, "http", "", "serve Streamable HTTP on this `ADDR`; a bare port is on loopback, and 0 is any free one")
+	addHTTPFlag(cmd, &address)
 	cmd.Flags().BoolVar(&options.Realtime, "realtime", false, "take as long over everything as the recorded server did")
 	return cmd
-}
-
-// openUnjudged opens the recording that the arguments name, for a command that has no use for findings.
-// It warns of frames that are missing.
-func (a *app) openUnjudged(args []string) (*session.Session, error) {
-	path, err := a.recordingPath(args)
-	if err != nil {
-		return nil, err
-	}
-	log, err := recordings.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	recorded := session.Open(log, nil)
-	recorded.Observe(func(update *session.Update) {
-		if gap, ok := update.Event.(protocol.Gap); ok && !gap.Omitted {
-			a.warn("%s", gap.Summary())
-		}
-	})
-	return recorded, nil
 }

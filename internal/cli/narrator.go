@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/words"
 	"mcploupe/session"
 )
 
@@ -48,10 +49,7 @@ func describeFinding(finding *session.Finding) string {
 // brief notes a line, cut short if it is long. It masks first, so that no part of a secret is left.
 func (n *narrator) brief(text string) {
 	const longest = 1000
-	if text = n.secrets.MaskText(text); len(text) > longest {
-		text = strings.ToValidUTF8(text[:longest], "") + "..."
-	}
-	n.note("%s", text)
+	n.note("%s", words.Clip(n.secrets.MaskText(text), longest))
 }
 
 // progress rewrites one line of a terminal, and elsewhere adds a line a second at most.
@@ -70,5 +68,32 @@ func (n *narrator) progress(report *session.Progress, now time.Time) {
 	} else if since >= time.Second {
 		n.lastProgress = now
 		n.brief(strings.TrimSpace(text))
+	}
+}
+
+// transitions tells of each change in the status of a task that is waited for or hosted.
+func (n *narrator) transitions(update *session.Update) {
+	for _, report := range update.Reports {
+		task := report.Task
+		if len(task.Transitions) == 0 || report.Before == "" && task.Call == nil && report.Source != session.Notified {
+			continue
+		}
+		subject := "task " + task.ID
+		if task.Host == protocol.Client {
+			subject = "our " + subject
+		}
+		last := task.Latest()
+		switch text := subject + ": " + string(last.Status); {
+		case last.Seq != update.Frame.Seq:
+			if task.Message != "" && task.Status == session.TaskWorking && len(update.State.OpenQuestions) == 0 && (task.Call == nil || task.Call.Progress() == nil) {
+				n.status(subject + ": " + task.Message)
+			}
+		case last.Illegal:
+			n.brief(text + ", which is ignored: it was already " + string(task.Status))
+		case last.Message != "":
+			n.brief(text + " (" + last.Message + ")")
+		default:
+			n.brief(text)
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/lint"
@@ -49,4 +50,24 @@ func openSession(path string) (*session.Session, error) {
 		return nil, err
 	}
 	return session.Open(log, lint.New()), nil
+}
+
+// openUnjudged opens the recording that the arguments name, for a command that has no use for findings.
+// It warns of frames that are missing.
+func (a *app) openUnjudged(args []string) (*session.Session, error) {
+	path, err := a.recordingPath(args)
+	if err != nil {
+		return nil, err
+	}
+	log, err := recordings.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	recorded := session.Open(log, nil)
+	recorded.Observe(func(update *session.Update) {
+		if gap, ok := update.Event.(protocol.Gap); ok && !gap.Omitted {
+			a.warn("%s", gap.Summary())
+		}
+	})
+	return recorded, nil
 }

@@ -28,7 +28,7 @@ type operation struct {
 func (a *app) operationCommand(cmd *cobra.Command, op operation, completions ...string) *cobra.Command {
 	var output, name string
 	cmd.Flags().StringVar(&name, "name", "", "give "+op.operand+" as this `TEXT`, as one that starts with - must be")
-	cmd.Flags().StringVarP(&output, "output", "o", "", "save the result's binary content, or else its text, to this `FILE`")
+	addOutputFlag(cmd, &output)
 	a.addHeadlessFlags(cmd)
 	cmd.ValidArgsFunction = a.completeTarget(completions...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

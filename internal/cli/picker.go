@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -192,37 +191,18 @@ func (t *targets) recordingEntry(summary recordings.Summary) picker.Entry {
 // Typed implements picker.Targets.
 func (t *targets) Typed(text string) picker.Entry {
 	entry := picker.Entry{Name: text, Source: "run this command", Summary: text}
-	launch := config.Launch{URL: text}
-	if config.IsURL(text) {
-		entry.Source = "connect to this URL"
-		entry.Open = func(map[string]string) (tea.Msg, error) { return t.connectTo(typedServer(launch)) }
-		return entry
-	}
-	words, err := config.SplitCommand(text)
-	if len(words) > 0 && words[0] == "--" {
-		words = words[1:]
-	}
-	launch = config.Launch{Command: words}
-	for len(launch.Command) > 1 && strings.Contains(launch.Command[0], "=") {
-		launch.Env, launch.Command = append(launch.Env, launch.Command[0]), launch.Command[1:]
-	}
-	for i, word := range launch.Command {
-		if rest, fromHome := strings.CutPrefix(word, "~/"); fromHome {
-			home, _ := os.UserHomeDir()
-			launch.Command[i] = filepath.Join(home, rest)
-		}
-	}
+	launch, err := typedLaunch(text)
+	entry.Open = func(map[string]string) (tea.Msg, error) { return t.connectTo(typedServer(launch)) }
 	switch {
 	case err != nil:
 		entry.Problem = err.Error()
-	case len(words) == 0:
-		entry.Problem = "the command is missing"
-	case len(words) == 1 && slices.Contains([]string{".jsonl", ".json", ".ndjson"}, strings.ToLower(filepath.Ext(words[0]))):
+	case launch.URL != "":
+		entry.Source = "connect to this URL"
+	case len(launch.Env)+len(launch.Command) == 1 && slices.Contains([]string{".jsonl", ".json", ".ndjson"}, strings.ToLower(filepath.Ext(launch.Command[0]))):
 		entry.Source = "open this recording"
 		entry.Open = func(map[string]string) (tea.Msg, error) { return t.openFile(launch.Command[0]) }
 	default:
 		entry.Details = launchDetails(launch)
-		entry.Open = func(map[string]string) (tea.Msg, error) { return t.connectTo(typedServer(launch)) }
 	}
 	return entry
 }

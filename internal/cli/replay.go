@@ -83,7 +83,7 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen targe
 	if err := a.agreeToReplay(plan, s, yes); err != nil {
 		return err
 	}
-	if options.Values, err = fillPlaceholders(plan.Placeholders, pairs); err != nil {
+	if options.Values, err = a.fillPlaceholders(plan.Placeholders, pairs); err != nil {
 		return err
 	}
 	for name, value := range options.Values {
@@ -106,15 +106,11 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen targe
 // dialForReplay makes a client for a target that was typed into the inspector.
 // The command line's flags stay out of it, since their credentials are another server's.
 func (a *app) dialForReplay(typed string, plan *replay.Plan) (*client.Client, error) {
-	words, err := config.SplitCommand(typed)
+	launch, err := typedLaunch(typed)
 	if err != nil {
 		return nil, err
 	}
-	launch := config.Launch{Command: words}
-	if len(words) == 1 && config.IsURL(words[0]) {
-		launch = config.Launch{URL: words[0]}
-	}
-	own := *a
+	own := &app{console: a.console, folders: a.folders, settings: a.settings}
 	own.flags = sharedFlags{noRecord: a.flags.noRecord, timeout: a.flags.timeout, without: plan.Without}
 	s, err := own.applyFlags(typedServer(launch))
 	if err != nil {
@@ -150,10 +146,8 @@ func (a *app) takePlaceholderFlags(names []string) (pairs []string) {
 	return pairs
 }
 
-func canAsk() bool { return isTerminal(os.Stdin) && isTerminal(os.Stderr) }
-
 // fillPlaceholders finds each placeholder's value among KEY=VALUE pairs, or else asks for it.
-func fillPlaceholders(names, pairs []string) (map[string]string, error) {
+func (a *app) fillPlaceholders(names, pairs []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
@@ -165,7 +159,7 @@ func fillPlaceholders(names, pairs []string) (map[string]string, error) {
 			strings.Join(missing, "=VALUE -e "))
 	}
 	for _, name := range missing {
-		value, err := ask(config.Question{Prompt: "Value to send for " + recordings.Placeholder(name), Secret: true})
+		value, err := a.ask(config.Question{Prompt: "Value to send for " + recordings.Placeholder(name), Secret: true})
 		if err != nil {
 			return nil, err
 		}
@@ -191,7 +185,7 @@ func (a *app) agreeToReplay(plan *replay.Plan, s server, yes bool) error {
 	if !canAsk() {
 		return errors.New("nothing was sent: with no terminal to ask at, pass --yes to make these calls")
 	}
-	answer, err := ask(config.Question{Prompt: "Make these calls? [y/N]"})
+	answer, err := a.ask(config.Question{Prompt: "Make these calls? [y/N]"})
 	if answer = strings.ToLower(strings.TrimSpace(answer)); err == nil && answer != "y" && answer != "yes" {
 		return errors.New("nothing was sent")
 	}

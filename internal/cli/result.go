@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"mcploupe/protocol"
 	"mcploupe/views"
 )
@@ -157,6 +159,10 @@ func (a *app) save(path string, data []byte, sibling bool) error {
 		a.note("saved %s to %s", views.Size(int64(len(data))), name)
 	}
 	return err
+}
+
+func addOutputFlag(cmd *cobra.Command, path *string) {
+	cmd.Flags().StringVarP(path, "output", "o", "", "save the result's binary content, or else its text, to this `FILE`")
 }
 
 // checkOutput refuses a file that could not be saved, before an operation has had its effect.

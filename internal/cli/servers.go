@@ -2,14 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
-	"mcploupe/protocol/transport"
 )
 
 func (a *app) serversCommand() *cobra.Command {
@@ -96,44 +93,4 @@ func (a *app) learnWritten(launch config.Launch) {
 	}
 	a.secrets.LearnArgs(words)
 	a.secrets.LearnURL(config.WithoutVariables(launch.URL))
-}
-
-// describe returns a server's command or URL, with the secrets that are known masked.
-func (a *app) describe(launch config.Launch) string {
-	if launch.URL != "" {
-		return a.secrets.MaskText(launch.URL)
-	}
-	return shellLine(protocol.JSON(a.secrets.Mask(protocol.Strings(launch.Command...))).Texts())
-}
-
-// shellLine joins words so that a shell would split them the same way.
-func shellLine(words []string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = transport.ShellQuote(word)
-	}
-	return strings.Join(quoted, " ")
-}
-
-// shortPath writes a path from the home folder as ~, and one below the working directory as relative.
-func shortPath(path string) string {
-	home, _ := os.UserHomeDir()
-	dir, _ := os.Getwd()
-	if rest, ok := strings.CutPrefix(path, dir+string(os.PathSeparator)); ok && dir != home && dir != "" {
-		return rest
-	}
-	if rest, ok := strings.CutPrefix(path, home+string(os.PathSeparator)); ok && home != "" {
-		return "~" + string(os.PathSeparator) + rest
-	}
-	return path
-}
-
-// atMost refuses more operands than a command takes.
-func atMost(count int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) > count {
-			return usageError(cmd, "unexpected %q%s", args[count], suggestCommand(cmd, args[count]))
-		}
-		return nil
-	}
 }

@@ -13,7 +13,6 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
-	"mcploupe/session/lint"
 	"mcploupe/session/report"
 )
 
@@ -63,13 +62,12 @@ func (a *app) shareCommand() *cobra.Command {
 }
 
 func (a *app) share(ctx context.Context, path string, f shareFlags) error {
-	log, err := recordings.Open(path)
+	recorded, err := openSession(path)
 	if err != nil {
 		return err
 	}
-	recorded := session.Open(log, lint.New())
 	defer recorded.Close()
-	if err := report.CheckDestination(log, f.output, f.force); err != nil && f.output != "-" {
+	if err := report.CheckDestination(recorded.Log, f.output, f.force); err != nil && f.output != "-" {
 		return err
 	}
 	a.secrets.LearnEnv(os.Environ())

@@ -58,9 +58,7 @@ the entry), and run 'mcploupe' in a terminal to watch the session and to set bre
 	flags.StringVar(&name, "name", "", "call the server by this `NAME` in the inspector and the recording")
 	flags.StringVar(&state, "state", "", "the state `DIR` of the inspector, for a host that does not pass its variables on")
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "add an HTTP header to the host's, as `'NAME: VALUE'`")
-	flags.StringVar(&f.ca, "ca", "", "also trust the certificates in this PEM `FILE`")
-	flags.StringVar(&f.cert, "cert", "", "present the client certificate in this PEM `FILE`")
-	flags.StringVar(&f.key, "key", "", "the PEM `FILE` with the key of --cert")
+	a.addCertificateFlags(cmd)
 	a.addRecordFlags(cmd)
 	return cmd
 }
@@ -75,10 +73,7 @@ func (a *app) tapOptions(label string) tap.Options {
 			if err != nil {
 				settings.RecordingLimit = 0
 			}
-			return recordings.Options{
-				Path: a.flags.record, Dir: a.folders.Recordings(), Off: a.flags.noRecord, Limit: settings.RecordingLimit,
-				Name: a.secrets.MaskText(label), Version: version(), Secrets: a.secrets,
-			}
+			return a.recordWithin(settings.RecordingLimit, label)
 		},
 	}
 }

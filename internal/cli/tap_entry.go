@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/config"
+	"mcploupe/views/pane"
 )
 
 // printTapped prints a configured entry as it would be with a tap in front of its server.
@@ -53,12 +54,6 @@ func (a *app) tappedCommand(entry config.Server) (string, error) {
 	return entry.Behind(append(command, "--")...)
 }
 
-func sameFile(a, b string) bool {
-	first, firstErr := os.Stat(a)
-	second, secondErr := os.Stat(b)
-	return firstErr == nil && secondErr == nil && os.SameFile(first, second)
-}
-
 func (a *app) tappedURL(entry config.Server, where string) (string, error) {
 	launch, err := entry.Resolve(nil)
 	if err != nil {
@@ -77,7 +72,7 @@ func (a *app) tappedURL(entry config.Server, where string) (string, error) {
 		launch.URL = a.secrets.MaskText(launch.URL)
 	}
 	a.note("Keep this running:")
-	a.noteUnmasked("  " + shellLine([]string{"mcploupe", "tap", "--name", entry.Name, "--listen", port, launch.URL}))
+	a.noteUnmasked("  " + pane.ShellLine("mcploupe", "tap", "--name", entry.Name, "--listen", port, launch.URL))
 	a.note("and put this in place of the entry at %s:", where)
 	return entry.At("http://127.0.0.1:" + port + address.EscapedPath())
 }

@@ -13,7 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/config"
+	"mcploupe/protocol"
 	"mcploupe/protocol/auth"
+	"mcploupe/views/input"
+	"mcploupe/views/pane"
 )
 
 // target is a server as the user chose it: at most one of name, url and command is set.
@@ -140,15 +143,6 @@ func (a *app) findServer(cmd *cobra.Command, name string) (config.Server, error)
 		cmp.Or(suggestion(name, names), suggestCommand(cmd, name), otherReading(name)))
 }
 
-// suggestCommand names the subcommand that a word at the root may have been meant as.
-func suggestCommand(cmd *cobra.Command, word string) string {
-	var names []string
-	for _, sub := range cmd.Commands() {
-		names = append(names, sub.Name())
-	}
-	return suggestion(word, names)
-}
-
 // otherReading says what to type if a word that is no server's name was meant as something else.
 func otherReading(word string) string {
 	program, _, _ := strings.Cut(word, " ")
@@ -167,4 +161,35 @@ func otherReading(word string) string {
 	default:
 		return "; 'mcploupe servers' lists the names"
 	}
+}
+
+// describe returns a server's command or URL, with the secrets that are known masked.
+func (a *app) describe(launch config.Launch) string {
+	if launch.URL != "" {
+		return a.secrets.MaskText(launch.URL)
+	}
+	return pane.ShellLine(protocol.JSON(a.secrets.Mask(protocol.Strings(launch.Command...))).Texts()...)
+}
+
+// typedLaunch reads a URL, or a command with any KEY=VALUE before it, as typed into the inspector.
+func typedLaunch(text string) (launch config.Launch, err error) {
+	if launch.Command, err = config.SplitCommand(text); len(launch.Command) == 1 && config.IsURL(launch.Command[0]) {
+		return config.Launch{URL: launch.Command[0]}, nil
+	}
+	if config.IsURL(text) {
+		return config.Launch{URL: text}, nil
+	}
+	if len(launch.Command) > 0 && launch.Command[0] == "--" {
+		launch.Command = launch.Command[1:]
+	}
+	for len(launch.Command) > 1 && strings.Contains(launch.Command[0], "=") {
+		launch.Env, launch.Command = append(launch.Env, launch.Command[0]), launch.Command[1:]
+	}
+	for i := 0; i < len(launch.Command) && err == nil; i++ {
+		launch.Command[i], err = input.ExpandHome(launch.Command[i])
+	}
+	if err == nil && len(launch.Command) == 0 {
+		err = errors.New("the command is missing")
+	}
+	return launch, err
 }

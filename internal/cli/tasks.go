@@ -39,7 +39,7 @@ func (a *app) tasksCommand() *cobra.Command {
 		outcome, err := c.WaitTask(ctx, task)
 		return a.printEnding(protocol.CallTool, outcome, err, output)
 	})
-	wait.Flags().StringVarP(&output, "output", "o", "", "save the result's binary content, or else its text, to this `FILE`")
+	addOutputFlag(wait, &output)
 	wait.PreRunE = func(*cobra.Command, []string) error { return checkOutput(output) }
 	cmd.AddCommand(
 		a.taskVerb("list", "Print the server's tasks or, where it cannot list them, the remembered ones", a.listTasks),
@@ -196,16 +196,18 @@ func (a *app) performCall(ctx context.Context, c *client.Client, request client.
 	}
 	outcome, err := operation.Wait()
 	var (
-		task    *session.Task
-		advised bool
+		task     *session.Task
+		advised  bool
+		revision protocol.Revision
 	)
 	c.Session().Read(func(state *session.State) {
 		task = operation.Call.Task()
 		advised = !request.AsTask && client.RefusedPlainCall(state, operation.Call, outcome)
-		if request.TTL > 0 && state.Current().Revision.Modern() {
-			a.warn("--ttl was not sent: in %s the server alone sets a task's time to live", state.Current().Revision)
-		}
+		revision = state.Current().Revision
 	})
+	if request.TTL > 0 && revision.Modern() {
+		a.warn("--ttl was not sent: in %s the server alone sets a task's time to live", revision)
+	}
 	switch {
 	case advised:
 		a.note("the server seems to want this call as a task: repeat it with --task")
@@ -226,31 +228,4 @@ func (a *app) printDetached(task *session.Task, created session.Outcome) error {
 		return a.printLine(created.Result)
 	}
 	return a.printLine([]byte(task.ID))
-}
-
-// transitions tells of each change in the status of a task that is waited for or hosted.
-func (n *narrator) transitions(update *session.Update) {
-	for _, report := range update.Reports {
-		task := report.Task
-		if len(task.Transitions) == 0 || report.Before == "" && task.Call == nil && report.Source != session.Notified {
-			continue
-		}
-		subject := "task " + task.ID
-		if task.Host == protocol.Client {
-			subject = "our " + subject
-		}
-		last := task.Latest()
-		switch text := subject + ": " + string(last.Status); {
-		case last.Seq != update.Frame.Seq:
-			if task.Message != "" && task.Status == session.TaskWorking && len(update.State.OpenQuestions) == 0 && (task.Call == nil || task.Call.Progress() == nil) {
-				n.status(subject + ": " + task.Message)
-			}
-		case last.Illegal:
-			n.brief(text + ", which is ignored: it was already " + string(task.Status))
-		case last.Message != "":
-			n.brief(text + " (" + last.Message + ")")
-		default:
-			n.brief(text)
-		}
-	}
 }

@@ -153,6 +153,16 @@ func TestRecordNeverOverwritesAndNeverStopsACall(t *testing.T) {
 	u.Run(on(u.Demo(), "list", "tools", "--record", "mine.jsonl/below")...).Exits(0).Prints("get_order").Says("not fully recorded")
 }
 
+func TestAnInputTooLongToTypeIsRefusedRatherThanCut(t *testing.T) {
+	u := newUser(t)
+	u.WriteFile(".vscode/mcp.json", `{"inputs":[{"id":"word","description":"The word","password":true}],
+		"servers":{"s":{"command":"mcploupe","args":["demo","serve"],"env":{"PLAIN":"${input:word}"}}}}`)
+	s := u.Open("list", "tools", "s").WaitFor("The word:").Type(strings.Repeat("k", 5000)).Press("enter").WaitFor("must be under 4096 characters")
+	if code := s.Press("ctrl+c").WaitExit(); code != 130 {
+		t.Errorf("exit code %d", code)
+	}
+}
+
 func TestASecretInputIsAskedUnseenAndKeptOutOfTheHistory(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"math"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
 	"mcploupe/views"
 	"mcploupe/views/pager"
 )
@@ -131,8 +131,8 @@ func textOffset(written []byte, offset int) int {
 
 // pointed returns the row of a JSON Pointer, or of as much of it as exists.
 func (t *Tree) pointed(pointer string) pager.Row {
-	n, unescape := t.root(), strings.NewReplacer("~1", "/", "~0", "~")
-	for _, token := range strings.Split(pointer, "/")[1:] {
+	n := t.root()
+	for _, token := range schema.Segments(pointer) {
 		var child *node
 		switch t.data[n.at] {
 		case '[':
@@ -142,8 +142,7 @@ func (t *Tree) pointed(pointer string) pager.Row {
 				}
 			}
 		case '{':
-			name := unescape.Replace(token)
-			for child = t.childAt(n, 0); child != nil && !protocol.JSON(child.name).Is(name); {
+			for child = t.childAt(n, 0); child != nil && !protocol.JSON(child.name).Is(token); {
 				child = t.after(child)
 			}
 		}

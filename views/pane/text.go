@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"mcploupe/protocol/transport"
+	"mcploupe/protocol/words"
 	"mcploupe/views"
 	"mcploupe/views/markdown"
 )
@@ -24,10 +25,7 @@ func Muted(theme *views.Theme, text string, width int) string {
 
 // Hang wraps untrusted text after a styled lead, and indents the later lines to match.
 func Hang(style views.Style, lead, text string, width int) []string {
-	if len(text) > maxRemark {
-		text = strings.ToValidUTF8(text[:maxRemark], "") + "..."
-	}
-	return views.Lead(lead, views.Wrap(style, views.SafeText(text), width-views.Width(lead)))
+	return views.Lead(lead, views.Wrap(style, views.SafeText(words.Clip(text, maxRemark)), width-views.Width(lead)))
 }
 
 // Prose renders a description or instructions. Of a very long text it renders the start, and says so.
