@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -115,7 +116,7 @@ func (s *session) keyToPaint(presses int) (time.Duration, error) {
 func (s *session) alternate(presses int, forth, back step) (time.Duration, error) {
 	moves, selected := []step{forth, back}, 0
 	middle, err := median(presses, func() (sample, error) {
-		time.Sleep(37 * time.Millisecond) // out of step with any frame rate
+		time.Sleep(20*time.Millisecond + rand.N(34*time.Millisecond)) // out of step with any frame rate
 		selected++
 		return s.do(moves[(selected+1)%2])
 	})
