@@ -203,7 +203,7 @@ func (u *Update) noteServer() {
 		// A host may skip discovery and simply start with a modern request.
 		if conn.Ready == 0 && u.Revision.Modern() {
 			conn.Revision, conn.Ready = u.Revision, u.Frame.Seq
-			keep(&conn.Server.Info, result.Get("_meta", protocol.MetaServerInfo))
+			keep(&conn.Server.Info, u.Message.Body.Meta.Get(protocol.MetaServerInfo))
 		}
 	}
 }

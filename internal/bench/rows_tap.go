@@ -58,7 +58,7 @@ func (c *caller) call() (time.Duration, error) {
 func (c *caller) end() error { return errors.Join(c.in.Close(), c.cmd.Wait()) }
 
 // besideRelay has a tap and a relay take turns at bursts of calls, so that both meet the same machine.
-// Beside the median it reports the mean, which counts the calls that the tap's writer got in the way of.
+// The target holds for the median and for the mean, which counts the calls that the tap's writer got in the way of.
 func (b *bench) besideRelay(work string, burst int, limit float64, settings ...string) (figures []figure, err error) {
 	betweens := [][]string{{b.binary, "tap", "--"}, {filepath.Join(b.dir, "relay")}}
 	if mcpsnoop, found := onPath("mcpsnoop"); found {
@@ -90,8 +90,8 @@ func (b *bench) besideRelay(work string, burst int, limit float64, settings ...s
 	}
 	middle := func(i int) quantity { return microseconds(slices.Sorted(slices.Values(times[i]))[len(times[i])/2]) }
 	figures = []figure{
-		{work, middle(0), "bare relay", middle(1), 1 / limit},
-		{"  mean of a burst", microseconds(means[0].took), "bare relay", microseconds(means[1].took), 0},
+		{work + ", median", middle(0), "bare relay", middle(1), 1 / limit},
+		{"  mean of a burst", microseconds(means[0].took), "bare relay", microseconds(means[1].took), 1 / limit},
 	}
 	for _, mcpsnoop := range means[2:] {
 		figures = append(figures, figure{"  mean of a burst", microseconds(means[0].took), "mcpsnoop", microseconds(mcpsnoop.took), 0})

@@ -206,7 +206,7 @@ func (l *Linter) checkClientIdentity(meta protocol.JSON) {
 func (l *Linter) checkServerIdentity() {
 	result := l.u.Message.Result
 	switch {
-	case result.Get("_meta", protocol.MetaServerInfo) != nil:
+	case l.u.Message.Body.Meta.Get(protocol.MetaServerInfo) != nil:
 	case result.Get("serverInfo") != nil:
 		l.reportOnce(identityMissing, "/result/serverInfo", "serverInfo is at the top of the result, not in its _meta")
 	default:

@@ -101,10 +101,7 @@ func (l *Linter) becameTask() bool {
 		return u.Reports[len(u.Reports)-1].Source == session.Created
 	}
 	// The fold makes no task of a late reply, or of one with no id.
-	if !u.Call.Late && !bytes.Contains(u.Params, []byte(`"task"`)) {
-		return false
-	}
-	return u.Params.Get("task") != nil && u.Message.Body.Task != nil
+	return u.Message.Body.Task != nil && u.Params.Get("task") != nil
 }
 
 func (l *Linter) checkRequestedTask() {
