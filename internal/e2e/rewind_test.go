@@ -48,7 +48,7 @@ func TestAFrameTakesANoteWhileItsDetailIsRead(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.Run(on(u.Demo(), "call", "misbehave", "--arg", "how=wrong_output")...)
-	s := u.OpenSized(120, 30, "open").WaitFor("1 finding").Press("6").WaitFor("tool-output-mismatch").Press("enter").WaitFor("structuredContent")
+	s := u.OpenSized(120, 30, "open").WaitFor("1 finding").Press("6").WaitFor("tool-output-mismatch").Press("enter").WaitFor("[reply]", "esc back")
 	s.Press("m").WaitFor("An empty note is removed").Type("see this").Press("enter").WaitGone("An empty note is removed").Press("q").WaitExit()
 	u.Run("log").Prints("see this")
 }
