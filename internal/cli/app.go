@@ -5,12 +5,16 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"mcploupe/internal/cli/console"
 	"mcploupe/internal/config"
+	"mcploupe/protocol/browser"
+	"mcploupe/recordings"
 )
 
 // app is what the commands of one run share.
 type app struct {
-	*console
+	*console.Console
+	secrets *recordings.Secrets
 	folders config.Folders
 	flags   sharedFlags
 	// recording is the file of the latest session that the inspector has started.
@@ -20,11 +24,12 @@ type app struct {
 }
 
 func newApp() *app {
-	a := &app{console: newConsole(), folders: config.FindFolders()}
+	secrets := recordings.NewSecrets()
+	a := &app{Console: console.New(secrets), secrets: secrets, folders: config.FindFolders()}
 	a.settings = sync.OnceValues(func() (config.Settings, error) {
 		settings, err := config.LoadSettings(a.folders)
 		for _, warning := range settings.Warnings {
-			a.warn("%v", warning)
+			a.Warn("%v", warning)
 		}
 		return settings, err
 	})
@@ -41,4 +46,10 @@ func (a *app) servers(file string) (config.Servers, error) {
 		return config.ReadServers(a.folders, file, dir)
 	}
 	return config.Discover(a.folders, dir), nil
+}
+
+// browse opens a page in the user's browser.
+func (a *app) browse(url string) error {
+	settings, _ := a.settings()
+	return browser.Open(settings.BrowserCommand, url)
 }

@@ -59,13 +59,13 @@ func (g *arguments) build(a *app, inputSchema protocol.JSON) (protocol.JSON, err
 	}
 	validator, err := schema.Compile(inputSchema)
 	if err != nil {
-		a.warn("the arguments were not checked: %v", err)
+		a.Warn("the arguments were not checked: %v", err)
 		return values, nil
 	}
 	const mostShown = 5
 	problems := validator.Validate(values)
 	for _, problem := range problems[:min(len(problems), mostShown)] {
-		a.warn("%s (sent anyway)", problem)
+		a.Warn("%s (sent anyway)", problem)
 	}
 	return values, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/client"
@@ -75,7 +76,7 @@ func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
 		return fmt.Errorf("--junit would overwrite %s: name another file", args[0])
 	}
 	subject, judged, cutShort := a.checkSubject(cmd, args)
-	if exit, ok := errors.AsType[*exitError](cutShort); judged == nil || ok && exit.code >= exitSignal {
+	if coded, ok := errors.AsType[*exit.Error](cutShort); judged == nil || ok && coded.Code >= exit.Signal {
 		return cutShort
 	}
 	var v verdict
@@ -87,7 +88,7 @@ func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
 	if err := cmp.Or(a.deliver(v), cutShort); err != nil || v.passed() {
 		return err
 	}
-	return &exitError{code: exitRefused}
+	return &exit.Error{Code: exit.Refused}
 }
 
 // checkSubject has a file or a server judged. It returns a session whenever there is something to report, even with an error.
@@ -140,7 +141,7 @@ func listAll(ctx context.Context, c *client.Client) error {
 		switch {
 		case err == nil, isRefusal && kind == protocol.Templates && refusal.Code == protocol.CodeMethodNotFound:
 		case isRefusal:
-			refused = cmp.Or(refused, failWith(exitRefused, "the server declares %s, but answered %s with: %v", kind.Capability(), kind.Method(), refusal))
+			refused = cmp.Or(refused, exit.With(exit.Refused, "the server declares %s, but answered %s with: %v", kind.Capability(), kind.Method(), refusal))
 		default:
 			return err
 		}
@@ -155,14 +156,14 @@ func (a *app) deliver(v verdict) error {
 			return err
 		}
 		if v.junit == "-" {
-			return a.printLine(report)
+			return a.PrintLine(report)
 		}
 		if err := os.WriteFile(v.junit, append(report, '\n'), 0o666); err != nil {
 			return fmt.Errorf("--junit: %w", err)
 		}
 	}
 	if a.flags.json {
-		return a.printLine(v.json())
+		return a.PrintLine(v.json())
 	}
-	return a.write([]byte(v.text()))
+	return a.PrintRaw([]byte(v.text()))
 }

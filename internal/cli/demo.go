@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
 	"mcploupe/internal/demo"
 )
@@ -59,10 +60,10 @@ func (a *app) demoServeCommand() *cobra.Command {
 			}
 			options := demo.Options{Revision: pinned}
 			if cmd.Flags().Changed("http") {
-				return a.serveHTTP(untilSignal(cmd.Context()), address, demo.Handler(options))
+				return a.serveHTTP(exit.UntilSignal(cmd.Context()), address, demo.Handler(options))
 			}
 			if err := demo.Serve(cmd.Context(), os.Stdin, os.Stdout, os.Stderr, options); err != nil {
-				return failWith(exitRefused, "%v", err)
+				return exit.With(exit.Refused, "%v", err)
 			}
 			return nil
 		},

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
@@ -28,23 +29,25 @@ func (a *app) headless(cmd *cobra.Command, s server, work func(context.Context, 
 // headlessSession is headless for a caller that goes on to read the state of the closed session, if there was one.
 func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Context, *client.Client) error) (*session.Session, error) {
 	for _, warning := range s.Warnings {
-		a.warn("%s", warning)
+		a.Warn("%s", warning)
 	}
-	asker, err := a.newAsker()
+	asking, err := a.newAsker()
 	if err != nil {
 		return nil, err
 	}
-	ctx, interrupt := context.WithCancelCause(untilSignal(cmd.Context()))
+	ctx, interrupt := context.WithCancelCause(exit.UntilSignal(cmd.Context()))
 	defer interrupt(nil)
-	asker.attendSignIn(s, interrupt)
+	if s.authorizer != nil && (s.loggingIn || asking.Person()) {
+		asking.AttendSignIns(s.authorizer, a.signInBrowser(), interrupt)
+	}
 	c, err := a.newClient(s, false)
 	if err != nil {
 		return nil, err
 	}
-	c.SetAsker(asker)
+	c.SetAsker(asking)
 	live := c.Session()
 	if !a.flags.quiet {
-		live.Observe((&narrator{console: a.console, verbose: a.flags.verbose, reported: map[*session.Rule]bool{}}).observe)
+		live.Observe((&narrator{Console: a.Console, secrets: a.secrets, verbose: a.flags.verbose, reported: map[*session.Rule]bool{}}).observe)
 	}
 	if err = c.Connect(ctx); err != nil {
 		err = &client.NoAnswer{Cause: err.Error(), Hint: hintOf(err), Err: err}
@@ -52,9 +55,9 @@ func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Co
 		err = work(ctx, c)
 	}
 	c.Close()
-	asker.finish()
+	asking.Finish()
 	live.Sync()
-	a.status("")
+	a.Status("")
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -68,9 +71,9 @@ func (a *app) closeSession(live *session.Session) {
 	closeErr := live.Close()
 	switch status := live.Log.Status(); {
 	case status.Err != nil || closeErr != nil:
-		a.warn("the session was not fully recorded: %v", cmp.Or(status.Err, closeErr))
+		a.Warn("the session was not fully recorded: %v", cmp.Or(status.Err, closeErr))
 	case status.Path != "" && (a.flags.verbose || a.flags.record != "" && filepath.Base(status.Path) != filepath.Base(a.flags.record)):
-		a.note("recorded to %s", shortPath(status.Path))
+		a.Note("recorded to %s", shortPath(status.Path))
 	}
 }
 
@@ -90,15 +93,15 @@ func (a *app) classify(err error, live *session.Session) error {
 	case silent || errors.Is(err, client.ErrNotConnected):
 		var report string
 		live.Read(func(state *session.State) { report = a.diagnosis(err, state.Current()) })
-		return failWith(exitNoAnswer, "%s", report)
+		return exit.With(exit.NoAnswer, "%s", report)
 	case refused:
 		report := fmt.Sprintf("the server answered with error %d: %s", refusal.Code, views.Safe(refusal.Message))
 		if refusal.Data.Exists() {
 			report += "\n" + string(refusal.Data.Indent())
 		}
-		return failWith(exitRefused, "%s", report)
+		return exit.With(exit.Refused, "%s", report)
 	case endless || errors.Is(err, client.ErrRefused) || errors.Is(err, context.Canceled):
-		return failWith(exitRefused, "%v", err)
+		return exit.With(exit.Refused, "%v", err)
 	default:
 		return err
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/cli/console"
+	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
 	"mcploupe/views"
 )
@@ -42,7 +44,7 @@ func (a *app) answer(questions []config.Question) (map[string]string, error) {
 	return answers, nil
 }
 
-func canAsk() bool { return isTerminal(os.Stdin) && isTerminal(os.Stderr) }
+func canAsk() bool { return console.IsTerminal(os.Stdin) && console.IsTerminal(os.Stderr) }
 
 // ask reads one answer at the terminal.
 func (a *app) ask(question config.Question) (string, error) {
@@ -53,11 +55,11 @@ func (a *app) ask(question config.Question) (string, error) {
 	if question.Default != "" && !question.Secret {
 		prompt += " [" + question.Default + "]"
 	}
-	keys := &keyboard{console: a.console}
-	defer keys.open()()
-	answer, err := keys.line(context.Background(), views.Safe(prompt)+": ", question.Secret)
+	keys := a.Keyboard()
+	defer keys.Open()()
+	answer, err := keys.Line(context.Background(), views.Safe(prompt)+": ", question.Secret)
 	if err != nil {
-		return "", errInterrupted
+		return "", exit.ErrInterrupted
 	}
 	return cmp.Or(answer, question.Default), nil
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/console"
+	"mcploupe/internal/cli/exit"
 	"mcploupe/session/tap"
 	"mcploupe/themes"
 	"mcploupe/tui"
@@ -91,7 +93,7 @@ func themeNames() []string {
 }
 
 func needTerminal() error {
-	if isTerminal(os.Stdin) && isTerminal(os.Stdout) {
+	if console.IsTerminal(os.Stdin) && console.IsTerminal(os.Stdout) {
 		return nil
 	}
 	return errors.New("the inspector needs a terminal. In a script, use list, call, read, prompt, send or log, as in:\n" +
@@ -113,7 +115,7 @@ func (a *app) runScreen(cmd *cobra.Command, open func() (tui.Source, error)) err
 	if err = cmp.Or(err, needTerminal()); err != nil {
 		return err
 	}
-	ctx := untilSignal(cmd.Context())
+	ctx := exit.UntilSignal(cmd.Context())
 	source, err := open()
 	if err != nil {
 		return err
@@ -124,7 +126,7 @@ func (a *app) runScreen(cmd *cobra.Command, open func() (tui.Source, error)) err
 		Reports: tui.Reports{Version: version(), Dial: a.dialForReplay}, CrashFile: a.folders.CrashFile(),
 	})
 	if errors.Is(err, context.Canceled) {
-		return cmp.Or(context.Cause(ctx), errInterrupted)
+		return cmp.Or(context.Cause(ctx), exit.ErrInterrupted)
 	}
 	return err
 }

@@ -48,7 +48,7 @@ func (a *app) listCommand() *cobra.Command {
 
 func (a *app) printList(list *session.List) error {
 	if list.Problem != "" {
-		a.warn("%s", list.Problem)
+		a.Warn("%s", list.Problem)
 	}
 	var entries []protocol.JSON
 	var rows [][]string
@@ -56,7 +56,7 @@ func (a *app) printList(list *session.List) error {
 		switch {
 		case item.Change == session.Removed:
 		case item.Rejected != "":
-			a.warn("left out %s, which clients must reject over HTTP: %s", item.Key, item.Rejected)
+			a.Warn("left out %s, which clients must reject over HTTP: %s", item.Key, item.Rejected)
 		case a.flags.json:
 			entries = append(entries, item.Raw)
 		default:
@@ -64,12 +64,12 @@ func (a *app) printList(list *session.List) error {
 		}
 	}
 	if a.flags.json {
-		return a.printLine(protocol.Object(protocol.M(list.Kind.Member(), protocol.Array(entries...))))
+		return a.PrintLine(protocol.Object(protocol.M(list.Kind.Member(), protocol.Array(entries...))))
 	}
 	if len(rows) == 0 && !a.flags.quiet {
-		a.note("the server lists no %s", listNames()[list.Kind])
+		a.Note("the server lists no %s", listNames()[list.Kind])
 	}
-	return a.table(rows)
+	return a.Table(rows)
 }
 
 func listRow(item *session.Item) []string {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/console"
+	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
@@ -41,7 +43,7 @@ func (a *app) logCommand() *cobra.Command {
 			}
 			defer recorded.Close()
 			printer := logPrinter{app: a, session: recorded, filter: wanted}
-			ctx := untilSignal(cmd.Context())
+			ctx := exit.UntilSignal(cmd.Context())
 			err = printer.run(ctx, follow)
 			return cmp.Or(context.Cause(ctx), err)
 		},
@@ -107,18 +109,18 @@ func (p *logPrinter) printNew(ctx context.Context) error {
 		}
 		if frame.Channel == protocol.Meta && (!wanted || p.flags.json) {
 			if gap, ok := frame.Event().(protocol.Gap); ok && !gap.Omitted {
-				p.warn("%s", gap.Summary())
+				p.Warn("%s", gap.Summary())
 			}
 		}
 		if len(out) >= flushAt {
-			writeErr, out = p.print(out), out[:0]
+			writeErr, out = p.Print(out), out[:0]
 		}
 		return writeErr == nil
 	})
 	if writeErr != nil {
 		return writeErr
 	}
-	return cmp.Or(p.print(out), err)
+	return cmp.Or(p.Print(out), err)
 }
 
 func (p *logPrinter) appendFrame(out []byte, frame protocol.Frame) []byte {
@@ -132,9 +134,9 @@ func (p *logPrinter) appendFrame(out []byte, frame protocol.Frame) []byte {
 	case frame.From == protocol.Server:
 		direction = "<-"
 	}
-	gist, width := filter.Gist(frame), p.width()
+	gist, width := filter.Gist(frame), p.Width()
 	p.session.Read(func(state *session.State) {
-		add := func(line string) { out = append(append(out, fit(views.Safe(line), width)...), '\n') }
+		add := func(line string) { out = append(append(out, console.Fit(views.Safe(line), width)...), '\n') }
 		add(views.Clock(frame.Time) + " " + direction + " " + filter.Describe(state.Entry(frame.Seq), gist).String())
 		for _, finding := range state.FindingsAt(frame.Seq) {
 			add("             !! " + describeFinding(finding))

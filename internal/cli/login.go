@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
@@ -35,7 +36,7 @@ func (a *app) loginCommand() *cobra.Command {
 				if err := s.authorizer.Complete(ctx, nil); err != nil {
 					return &client.NoAnswer{Cause: err.Error(), Hint: hintOf(err), Err: err}
 				}
-				a.note("Signed in at %s", s.authorizer.Status())
+				a.Note("Signed in at %s", s.authorizer.Status())
 				return nil
 			})
 		},
@@ -56,7 +57,7 @@ func (a *app) logoutCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.logout(untilSignal(cmd.Context()), s)
+			return a.logout(exit.UntilSignal(cmd.Context()), s)
 		},
 	}
 	a.addTargetFlags(cmd)
@@ -86,7 +87,7 @@ func (a *app) logout(ctx context.Context, s server) error {
 	defer a.closeSession(live)
 	journal, err := remote.NewJournal(func(frame protocol.Frame) {
 		if notice, ok := frame.Event().(protocol.Notice); ok {
-			a.warn("%s", notice.Text)
+			a.Warn("%s", notice.Text)
 		}
 		live.Append(frame)
 	})
@@ -98,9 +99,9 @@ func (a *app) logout(ctx context.Context, s server) error {
 	case err != nil:
 		return err
 	case issuer == "":
-		a.note("There was no sign-in to end")
+		a.Note("There was no sign-in to end")
 	default:
-		a.note("Signed out of %s", issuer)
+		a.Note("Signed out of %s", issuer)
 	}
 	return nil
 }

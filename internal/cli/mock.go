@@ -7,14 +7,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/console"
+	"mcploupe/internal/cli/exit"
 	"mcploupe/session/replay"
 )
 
 func (a *app) mockCommand() *cobra.Command {
 	var address string
 	options := replay.MockOptions{
-		Stderr: func(line string) { a.note("%s", line) },
-		Warn:   func(line string) { a.note("mcploupe mock: %s", line) },
+		Stderr: func(line string) { a.Note("%s", line) },
+		Warn:   func(line string) { a.Note("mcploupe mock: %s", line) },
 	}
 	cmd := &cobra.Command{
 		Use:   "mock [flags] FILE",
@@ -38,13 +40,13 @@ func (a *app) mockCommand() *cobra.Command {
 			case err != nil:
 				return err
 			case cmd.Flags().Changed("http"):
-				return a.serveHTTP(untilSignal(cmd.Context()), address, mock.Handler())
-			case isTerminal(os.Stdin):
-				a.note("serving on stdio; give this command to a client, or use --http")
+				return a.serveHTTP(exit.UntilSignal(cmd.Context()), address, mock.Handler())
+			case console.IsTerminal(os.Stdin):
+				a.Note("serving on stdio; give this command to a client, or use --http")
 			}
-			err = mock.ServeStdio(cmd.Context(), os.Stdin, printer{a.console})
+			err = mock.ServeStdio(cmd.Context(), os.Stdin, a.Stdout())
 			if crash, ok := errors.AsType[*replay.Crashed](err); ok {
-				return failWith(*cmp.Or(crash.Code, new(exitRefused)), "%v", err)
+				return exit.With(*cmp.Or(crash.Code, new(exit.Refused)), "%v", err)
 			}
 			return err
 		},

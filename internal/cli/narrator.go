@@ -6,14 +6,17 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/cli/console"
 	"mcploupe/protocol"
 	"mcploupe/protocol/words"
+	"mcploupe/recordings"
 	"mcploupe/session"
 )
 
 // narrator tells stderr, briefly, what happens while a headless command waits.
 type narrator struct {
-	*console
+	*console.Console
+	secrets *recordings.Secrets
 	verbose bool
 	// reported holds the rules that have been shown: each is shown once.
 	reported     map[*session.Rule]bool
@@ -49,7 +52,7 @@ func describeFinding(finding *session.Finding) string {
 // brief notes a line, cut short if it is long. It masks first, so that no part of a secret is left.
 func (n *narrator) brief(text string) {
 	const longest = 1000
-	n.note("%s", words.Clip(n.secrets.MaskText(text), longest))
+	n.Note("%s", words.Clip(n.secrets.MaskText(text), longest))
 }
 
 // progress rewrites one line of a terminal, and elsewhere adds a line a second at most.
@@ -63,7 +66,7 @@ func (n *narrator) progress(report *session.Progress, now time.Time) {
 	if fraction, known := report.Fraction(); known {
 		text = fmt.Sprintf("progress: %.0f%% %s", 100*fraction, report.Message)
 	}
-	if n.status(text) {
+	if n.Status(text) {
 		n.lastProgress = now
 	} else if since >= time.Second {
 		n.lastProgress = now
@@ -86,7 +89,7 @@ func (n *narrator) transitions(update *session.Update) {
 		switch text := subject + ": " + string(last.Status); {
 		case last.Seq != update.Frame.Seq:
 			if task.Message != "" && task.Status == session.TaskWorking && len(update.State.OpenQuestions) == 0 && (task.Call == nil || task.Call.Progress() == nil) {
-				n.status(subject + ": " + task.Message)
+				n.Status(subject + ": " + task.Message)
 			}
 		case last.Illegal:
 			n.brief(text + ", which is ignored: it was already " + string(task.Status))

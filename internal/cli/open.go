@@ -66,7 +66,7 @@ func (a *app) openUnjudged(args []string) (*session.Session, error) {
 	recorded := session.Open(log, nil)
 	recorded.Observe(func(update *session.Update) {
 		if gap, ok := update.Event.(protocol.Gap); ok && !gap.Omitted {
-			a.warn("%s", gap.Summary())
+			a.Warn("%s", gap.Summary())
 		}
 	})
 	return recorded, nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
 	"mcploupe/session"
@@ -68,9 +69,9 @@ func (a *app) printOutcome(method string, outcome session.Outcome, output string
 	}
 	switch {
 	case outcome.Result == nil:
-		return failWith(exitRefused, "the server's reply has neither a result nor an error")
+		return exit.With(exit.Refused, "the server's reply has neither a result nor an error")
 	case outcome.Result.Get("isError").Bool():
-		return cmp.Or(a.printResult(method, outcome.Result, ""), failWith(exitRefused, "the tool reported an error"))
+		return cmp.Or(a.printResult(method, outcome.Result, ""), exit.With(exit.Refused, "the tool reported an error"))
 	default:
 		return a.printResult(method, outcome.Result, output)
 	}
@@ -185,7 +186,7 @@ func (a *app) definition(ctx context.Context, c *client.Client, kind protocol.Li
 	}
 	if err != nil {
 		if ctx.Err() == nil {
-			a.warn("%s failed, so the arguments are not typed by a schema: %v", kind.Method(), err)
+			a.Warn("%s failed, so the arguments are not typed by a schema: %v", kind.Method(), err)
 		}
 		return nil
 	}
@@ -193,7 +194,7 @@ func (a *app) definition(ctx context.Context, c *client.Client, kind protocol.Li
 	for _, item := range list.Items {
 		names = append(names, item.Key)
 	}
-	a.warn("%q is not among the server's %s%s", name, listNames()[kind],
+	a.Warn("%q is not among the server's %s%s", name, listNames()[kind],
 		cmp.Or(suggestion(name, names), "; 'mcploupe list "+listNames()[kind]+"' shows them"))
 	return nil
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
 	"mcploupe/recordings"
 	"mcploupe/session"
@@ -97,7 +98,7 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen targe
 		out := replayPrinter{app: a, totals: replay.Totals{}}
 		err := plan.Run(ctx, c, options, out.result)
 		if err = cmp.Or(err, out.finish(err == nil)); err == nil && out.totals[replay.Different] > 0 {
-			return &exitError{code: exitRefused}
+			return &exit.Error{Code: exit.Refused}
 		}
 		return err
 	})
@@ -110,7 +111,7 @@ func (a *app) dialForReplay(typed string, plan *replay.Plan) (*client.Client, er
 	if err != nil {
 		return nil, err
 	}
-	own := &app{console: a.console, folders: a.folders, settings: a.settings}
+	own := &app{Console: a.Console, secrets: a.secrets, folders: a.folders, settings: a.settings}
 	own.flags = sharedFlags{noRecord: a.flags.noRecord, timeout: a.flags.timeout, without: plan.Without}
 	s, err := own.applyFlags(typedServer(launch))
 	if err != nil {
@@ -171,12 +172,12 @@ func (a *app) fillPlaceholders(names, pairs []string) (map[string]string, error)
 // agreeToReplay lists the calls that may change something, and asks.
 func (a *app) agreeToReplay(plan *replay.Plan, s server, yes bool) error {
 	if !yes || !a.flags.quiet {
-		a.note("%s to repeat on %s", views.Count(len(plan.Steps), "step"), a.describe(s.Launch))
+		a.Note("%s to repeat on %s", views.Count(len(plan.Steps), "step"), a.describe(s.Launch))
 		for _, action := range plan.Actions {
-			a.note("  %s", action)
+			a.Note("  %s", action)
 		}
 		if len(plan.Actions) == 0 {
-			a.note("  none calls a tool")
+			a.Note("  none calls a tool")
 		}
 	}
 	if yes {

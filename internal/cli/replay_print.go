@@ -25,7 +25,7 @@ func (p *replayPrinter) result(result replay.Result) error {
 		if p.printed == 1 {
 			lead = `{"steps":[`
 		}
-		return p.printLine(append([]byte(lead), resultJSON(result)...))
+		return p.PrintLine(append([]byte(lead), resultJSON(result)...))
 	}
 	const mostChanges, widestValue = 50, 400
 	var out strings.Builder
@@ -54,7 +54,7 @@ func (p *replayPrinter) result(result replay.Result) error {
 	if more := len(result.Changes) - mostChanges; more > 0 {
 		line(4, fmt.Sprintf("and %d more, which --json lists", more))
 	}
-	return p.write([]byte(out.String()))
+	return p.PrintRaw([]byte(out.String()))
 }
 
 func resultJSON(result replay.Result) protocol.JSON {
@@ -74,12 +74,12 @@ func resultJSON(result replay.Result) protocol.JSON {
 // finish prints the totals of a replay, which may have been cut short.
 func (p *replayPrinter) finish(complete bool) error {
 	if !p.flags.json {
-		return p.printLine([]byte(p.totals.String()))
+		return p.PrintLine([]byte(p.totals.String()))
 	}
 	lead := ""
 	if p.printed == 0 {
 		lead = `{"steps":[`
 	}
-	return p.printLine(fmt.Appendf(nil, `%s],"same":%d,"different":%d,"skipped":%d,"complete":%t}`,
+	return p.PrintLine(fmt.Appendf(nil, `%s],"same":%d,"different":%d,"skipped":%d,"complete":%t}`,
 		lead, p.totals[replay.Same], p.totals[replay.Different], p.totals[replay.Skipped], complete))
 }

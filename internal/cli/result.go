@@ -114,7 +114,7 @@ func (a *app) printResult(method string, result protocol.JSON, output string) er
 		if output != "" {
 			return a.save(output, append(slices.Clip(result), '\n'), false)
 		}
-		return a.printLine(result)
+		return a.PrintLine(result)
 	}
 	parts := resultParts(method, result)
 	switch hasBinary := slices.ContainsFunc(parts, isBinary); {
@@ -132,12 +132,12 @@ func (a *app) printResult(method string, result protocol.JSON, output string) er
 			}
 		}
 		parts = slices.DeleteFunc(parts, isBinary)
-	case len(parts) == 1 && !a.terminal:
-		return a.write(parts[0].data)
+	case len(parts) == 1 && !a.Terminal:
+		return a.PrintRaw(parts[0].data)
 	default:
-		defer a.note("binary content is not printed; -o FILE saves it")
+		defer a.Note("binary content is not printed; -o FILE saves it")
 	}
-	return a.print(joinText(parts))
+	return a.Print(joinText(parts))
 }
 
 // save writes the named file or, for a further piece, a numbered sibling that does not exist yet.
@@ -156,7 +156,7 @@ func (a *app) save(path string, data []byte, sibling bool) error {
 	}
 	_, err = file.Write(data)
 	if err = errors.Join(err, file.Close()); err == nil && !a.flags.quiet {
-		a.note("saved %s to %s", views.Size(int64(len(data))), name)
+		a.Note("saved %s to %s", views.Size(int64(len(data))), name)
 	}
 	return err
 }

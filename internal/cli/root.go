@@ -1,8 +1,14 @@
-// Package cli is mcploupe's command line. Each command has a file of its own;
-// target.go and connect.go turn flags and a target into a recorded session.
+// Package cli is mcploupe's command line. The commands are in files named after them;
+// target.go, launch.go and connect.go turn flags and a target into a recorded session.
 package cli
 
-import "github.com/spf13/cobra"
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"mcploupe/internal/cli/exit"
+)
 
 // Run runs a command line and returns its exit code.
 func Run(args []string) int {
@@ -54,4 +60,18 @@ func (a *app) rootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(flagError)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	return root
+}
+
+// exitCode reports how a command ended.
+func (a *app) exitCode(err error) int {
+	if err == nil {
+		return 0
+	}
+	if err.Error() != "" {
+		a.Explain("mcploupe: " + err.Error())
+	}
+	if coded, ok := errors.AsType[*exit.Error](err); ok {
+		return coded.Code
+	}
+	return exit.Usage
 }

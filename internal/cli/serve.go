@@ -39,7 +39,7 @@ func (a *app) serveHTTP(ctx context.Context, address string, handler http.Handle
 	}
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: time.Minute}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
-	if err := a.printLine(fmt.Appendf(nil, "http://%s/mcp", listener.Addr())); err != nil {
+	if err := a.PrintLine(fmt.Appendf(nil, "http://%s/mcp", listener.Addr())); err != nil {
 		return err
 	}
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {

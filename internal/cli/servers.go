@@ -59,14 +59,14 @@ func (a *app) listServers() error {
 	}
 	switch {
 	case a.flags.json:
-		err = a.printLine(protocol.Object(protocol.M("servers", protocol.Array(objects...))))
+		err = a.PrintLine(protocol.Object(protocol.M("servers", protocol.Array(objects...))))
 	case len(rows) == 0:
-		a.note("No servers are configured. Add a [servers.NAME] table to %s, or name a file with --config.", shortPath(a.folders.SettingsFile()))
+		a.Note("No servers are configured. Add a [servers.NAME] table to %s, or name a file with --config.", shortPath(a.folders.SettingsFile()))
 	default:
-		err = a.table(rows)
+		err = a.Table(rows)
 	}
 	for _, problem := range servers.Problems {
-		a.warn("%v", problem)
+		a.Warn("%v", problem)
 	}
 	return err
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
@@ -43,7 +44,7 @@ func (a *app) shareCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ctx := untilSignal(cmd.Context())
+			ctx := exit.UntilSignal(cmd.Context())
 			err = a.share(ctx, path, f)
 			if errors.Is(err, os.ErrExist) {
 				err = fmt.Errorf("%w; choose another name, or pass --force to replace it", err)
@@ -85,20 +86,15 @@ func (a *app) share(ctx context.Context, path string, f shareFlags) error {
 	case f.output != "-":
 		tally, err = prepared.Save(ctx, f.output, f.force)
 	case f.markdown:
-		tally, err = prepared.WriteMarkdown(ctx, printer{a.console})
+		tally, err = prepared.WriteMarkdown(ctx, a.Stdout())
 	default:
-		tally, err = prepared.WriteRecording(ctx, printer{a.console})
+		tally, err = prepared.WriteRecording(ctx, a.Stdout())
 	}
 	if err == nil {
-		a.note("shared %s", tally)
+		a.Note("shared %s", tally)
 	}
 	return err
 }
-
-// printer is stdout for untrusted text.
-type printer struct{ *console }
-
-func (p printer) Write(text []byte) (int, error) { return len(text), p.print(text) }
 
 // choose reads a recording, and returns the frames that the flags pick, or none for all.
 func (f shareFlags) choose(ctx context.Context, recorded *session.Session) (chosen []protocol.Seq, err error) {

@@ -1,21 +1,17 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"net/url"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"mcploupe/internal/config"
 	"mcploupe/protocol/auth"
-	"mcploupe/protocol/browser"
 )
 
 // signInFlags say who signs in to a server, and how.
@@ -141,72 +137,5 @@ func (a *app) signInBrowser() func(url string) error {
 	if a.flags.signIn.noBrowser {
 		return nil
 	}
-	settings, _ := a.settings()
-	return func(url string) error { return browser.Open(settings.BrowserCommand, url) }
-}
-
-// attendSignIn has the server's sign-ins shown on stderr, if anyone is there to see them.
-func (k *asker) attendSignIn(s server, interrupt context.CancelCauseFunc) {
-	if s.authorizer == nil || !s.loggingIn && !k.Person() {
-		return
-	}
-	s.authorizer.SetPrompter(func(visit *auth.Visit) {
-		// A question may have the terminal, and the visit may be over before that is.
-		for !k.mu.TryLock() {
-			select {
-			case <-visit.Done():
-				return
-			case <-time.After(50 * time.Millisecond):
-			}
-		}
-		defer k.mu.Unlock()
-		switch err := k.awaitRedirect(visit, k.showVisit(visit)); {
-		case errors.Is(err, errInterrupted):
-			interrupt(err)
-		case err != nil:
-			visit.Cancel()
-		}
-	})
-}
-
-// showVisit sends the user to the page, and reports whether a browser can be expected to open it.
-func (k *asker) showVisit(visit *auth.Visit) bool {
-	k.note("Sign in at %s (scope: %s):", visit.Issuer, cmp.Or(strings.Join(visit.Scopes, " "), "the default"))
-	k.note("  %s", visit.URL)
-	var err error
-	if open := k.signInBrowser(); open != nil {
-		if err = open(visit.URL); err != nil {
-			k.warn("%v", err)
-		}
-	}
-	k.note("If the browser is on another machine, its last page will not load: paste that page's address here.")
-	return err == nil
-}
-
-// awaitRedirect reads stdin for the address that the browser ends up at, until the visit is over.
-func (k *asker) awaitRedirect(visit *auth.Visit, browserExpected bool) error {
-	ctx, cancel := context.WithCancel(context.Background())
-	defer cancel()
-	go func() {
-		<-visit.Done()
-		cancel()
-	}()
-	defer k.input().open()()
-	for {
-		line, err := k.input().line(ctx, "Address (not shown): ", true)
-		switch {
-		case ctx.Err() != nil, errors.Is(err, errNoInput) && browserExpected:
-			return nil
-		case errors.Is(err, errNoInput):
-			k.note("There is no browser and no input. To wait while you open the URL yourself, add --no-browser.")
-			return err
-		case err != nil:
-			return err
-		case strings.TrimSpace(line) != "":
-			if err = visit.Paste(line); err == nil {
-				return nil
-			}
-			k.note("  %v", err)
-		}
-	}
+	return a.browse
 }

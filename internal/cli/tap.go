@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
 	"mcploupe/protocol/transport"
 	"mcploupe/recordings"
@@ -66,7 +67,7 @@ the entry), and run 'mcploupe' in a terminal to watch the session and to set bre
 func (a *app) tapOptions(label string) tap.Options {
 	return tap.Options{
 		Folder: a.folders.Taps(), Secrets: a.secrets,
-		Warn: func(problem string) { a.warn("mcploupe tap: %s", problem) },
+		Warn: func(problem string) { a.Warn("mcploupe tap: %s", problem) },
 		Recording: func() recordings.Options {
 			// The inspector reports a broken settings file. Here it must not matter, nor cost any recording its place.
 			settings, err := config.LoadSettings(a.folders)
@@ -91,16 +92,16 @@ func (a *app) tapProcess(command []string, name string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	host := tap.Host{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Signals: signals}
-	exit, err := tap.Run(transport.Stdio{Command: command}, host, a.tapOptions(cmp.Or(name, filepath.Base(command[0]))))
+	ended, err := tap.Run(transport.Stdio{Command: command}, host, a.tapOptions(cmp.Or(name, filepath.Base(command[0]))))
 	switch {
 	case err != nil:
-		return failWith(exitCannotRun, "%s", strings.TrimSpace(fmt.Sprintf("%v\n%s", err, transport.Hint(err))))
-	case exit.Signal != "":
-		return &exitError{code: dieBy(exit.Signal)}
-	case exit.Code == nil:
-		return failWith(exitNoAnswer, "%s", exit.Summary())
-	case *exit.Code != 0:
-		return &exitError{code: *exit.Code}
+		return exit.With(exitCannotRun, "%s", strings.TrimSpace(fmt.Sprintf("%v\n%s", err, transport.Hint(err))))
+	case ended.Signal != "":
+		return &exit.Error{Code: dieBy(ended.Signal)}
+	case ended.Code == nil:
+		return exit.With(exit.NoAnswer, "%s", ended.Summary())
+	case *ended.Code != 0:
+		return &exit.Error{Code: *ended.Code}
 	}
 	return nil
 }
@@ -114,7 +115,7 @@ func (a *app) tapURL(ctx context.Context, address, url, name string) error {
 	if err != nil {
 		return err
 	}
-	ctx = untilSignal(ctx)
+	ctx = exit.UntilSignal(ctx)
 	listener, err := listen(address)
 	if err != nil {
 		return err
@@ -126,6 +127,6 @@ func (a *app) tapURL(ctx context.Context, address, url, name string) error {
 		return err
 	}
 	// The tap's own address is of no use with a key in its path masked.
-	a.noteUnmasked("Tapping " + a.secrets.MaskText(url) + ". Give the host " + proxy.URL())
+	a.NoteUnmasked("Tapping " + a.secrets.MaskText(url) + ". Give the host " + proxy.URL())
 	return cmp.Or(proxy.Serve(ctx), context.Cause(ctx))
 }

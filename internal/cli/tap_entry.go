@@ -28,14 +28,14 @@ func (a *app) printTapped(cmd *cobra.Command, name string) error {
 	where := fmt.Sprintf("%s:%d", shortPath(entry.File), entry.Line)
 	if entry.Written.URL == "" {
 		text, err = a.tappedCommand(entry)
-		a.note("Put this in place of the entry at %s, and restart the server in %s:", where, entry.HostTitle)
+		a.Note("Put this in place of the entry at %s, and restart the server in %s:", where, entry.HostTitle)
 	} else {
 		text, err = a.tappedURL(entry, where)
 	}
 	if err != nil {
 		return err
 	}
-	return a.print([]byte(text))
+	return a.Print([]byte(text))
 }
 
 func (a *app) tappedCommand(entry config.Server) (string, error) {
@@ -71,8 +71,8 @@ func (a *app) tappedURL(entry config.Server, where string) (string, error) {
 		a.learnWritten(launch)
 		launch.URL = a.secrets.MaskText(launch.URL)
 	}
-	a.note("Keep this running:")
-	a.noteUnmasked("  " + pane.ShellLine("mcploupe", "tap", "--name", entry.Name, "--listen", port, launch.URL))
-	a.note("and put this in place of the entry at %s:", where)
+	a.Note("Keep this running:")
+	a.NoteUnmasked("  " + pane.ShellLine("mcploupe", "tap", "--name", entry.Name, "--listen", port, launch.URL))
+	a.Note("and put this in place of the entry at %s:", where)
 	return entry.At("http://127.0.0.1:" + port + address.EscapedPath())
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"syscall"
 
+	"mcploupe/internal/cli/exit"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -23,6 +25,6 @@ func dieBy(name string) int {
 		_, _ = fmt.Sscanf(name, "signal %d", &number)
 	}
 	// Go's runtime answers many signals with a stack dump and code 2, so a shell takes our place.
-	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", fmt.Sprintf("ulimit -c 0; kill -%d $$; exit %d", number, exitSignal+number)}, nil)
-	return exitSignal + number
+	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", fmt.Sprintf("ulimit -c 0; kill -%d $$; exit %d", number, exit.Signal+number)}, nil)
+	return exit.Signal + number
 }

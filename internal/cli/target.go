@@ -133,7 +133,7 @@ func (a *app) findServer(cmd *cobra.Command, name string) (config.Server, error)
 		return entry, err
 	}
 	for _, problem := range servers.Problems {
-		a.warn("%v", problem)
+		a.Warn("%v", problem)
 	}
 	var names []string
 	for _, entry := range servers.List {

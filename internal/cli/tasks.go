@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/client"
@@ -78,7 +79,7 @@ func (a *app) listTasks(ctx context.Context, c *client.Client, _ string) error {
 	tasks, err := c.ListTasks(ctx)
 	if errors.Is(err, client.ErrNoTaskList) {
 		if !a.flags.quiet {
-			a.note("%v; asking for those that earlier runs left unfinished", err)
+			a.Note("%v; asking for those that earlier runs left unfinished", err)
 		}
 		tasks, err = c.RecallTasks(ctx)
 	}
@@ -86,16 +87,16 @@ func (a *app) listTasks(ctx context.Context, c *client.Client, _ string) error {
 		return taskRefusal(err)
 	}
 	if a.flags.json {
-		return a.printLine(protocol.Object(protocol.M("tasks", protocol.Array(tasks...))))
+		return a.PrintLine(protocol.Object(protocol.M("tasks", protocol.Array(tasks...))))
 	}
 	if len(tasks) == 0 && !a.flags.quiet {
-		a.note("there are no tasks")
+		a.Note("there are no tasks")
 	}
 	rows := make([][]string, len(tasks))
 	for i, task := range tasks {
 		rows[i] = taskRow(task)
 	}
-	return a.table(rows)
+	return a.Table(rows)
 }
 
 func taskRow(task protocol.JSON) (row []string) {
@@ -107,9 +108,9 @@ func taskRow(task protocol.JSON) (row []string) {
 
 func (a *app) printTask(task protocol.JSON) error {
 	if a.flags.json {
-		return a.printLine(task)
+		return a.PrintLine(task)
 	}
-	return a.table([][]string{taskRow(task)})
+	return a.Table([][]string{taskRow(task)})
 }
 
 func (a *app) getTask(ctx context.Context, c *client.Client, id string) error {
@@ -120,7 +121,7 @@ func (a *app) getTask(ctx context.Context, c *client.Client, id string) error {
 	if err := a.printTask(described); err != nil || !described.Get("status").Is(string(session.TaskFailed)) {
 		return err
 	}
-	return failWith(exitRefused, "the task failed")
+	return exit.With(exit.Refused, "the task failed")
 }
 
 func (a *app) cancelTask(ctx context.Context, c *client.Client, id string) error {
@@ -133,9 +134,9 @@ func (a *app) cancelTask(ctx context.Context, c *client.Client, id string) error
 	}
 	switch status := session.TaskStatus(described.Get("status").Text()); {
 	case status.Final() && status != session.TaskCancelled:
-		return failWith(exitRefused, "the task was not cancelled: it has %s", status)
+		return exit.With(exit.Refused, "the task was not cancelled: it has %s", status)
 	case !status.Ended() && !a.flags.quiet:
-		a.note("the server has taken the request, but the task has not ended yet")
+		a.Note("the server has taken the request, but the task has not ended yet")
 	}
 	return nil
 }
@@ -144,7 +145,7 @@ func (a *app) cancelTask(ctx context.Context, c *client.Client, id string) error
 func taskRefusal(err error) error {
 	_, ended := errors.AsType[*client.TaskError](err)
 	if _, unoffered := errors.AsType[client.Unoffered](err); ended || unoffered {
-		return failWith(exitRefused, "%s", views.Safe(err.Error()))
+		return exit.With(exit.Refused, "%s", views.Safe(err.Error()))
 	}
 	return err
 }
@@ -181,7 +182,7 @@ func (f *taskFlags) check(s server) error {
 		return errors.New("--detach needs a URL: a stdio server ends with this command, and its task would die with it")
 	}
 	if _, err := client.ParseTTL(f.ttl); err != nil {
-		return failWith(exitUsage, "--ttl: %v", err)
+		return exit.With(exit.Usage, "--ttl: %v", err)
 	}
 	return nil
 }
@@ -206,26 +207,26 @@ func (a *app) performCall(ctx context.Context, c *client.Client, request client.
 		revision = state.Current().Revision
 	})
 	if request.TTL > 0 && revision.Modern() {
-		a.warn("--ttl was not sent: in %s the server alone sets a task's time to live", revision)
+		a.Warn("--ttl was not sent: in %s the server alone sets a task's time to live", revision)
 	}
 	switch {
 	case advised:
-		a.note("the server seems to want this call as a task: repeat it with --task")
+		a.Note("the server seems to want this call as a task: repeat it with --task")
 	case err != nil:
 	case task != nil && f.detach:
 		return a.printDetached(task, outcome)
 	case task == nil && request.AsTask && outcome.Error == nil && !a.flags.quiet:
-		a.note("the server answered at once, with no task")
+		a.Note("the server answered at once, with no task")
 	}
 	return a.printEnding(request.Method, outcome, err, output)
 }
 
 func (a *app) printDetached(task *session.Task, created session.Outcome) error {
 	if !task.Extension && !a.flags.quiet {
-		a.note("the session ends with this command, and some servers of 2025-11-25 then drop its tasks")
+		a.Note("the session ends with this command, and some servers of 2025-11-25 then drop its tasks")
 	}
 	if a.flags.json {
-		return a.printLine(created.Result)
+		return a.PrintLine(created.Result)
 	}
-	return a.printLine([]byte(task.ID))
+	return a.PrintLine([]byte(task.ID))
 }

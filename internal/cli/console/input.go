@@ -1,4 +1,4 @@
-package cli
+package console
 
 import (
 	"bufio"
@@ -13,30 +13,33 @@ import (
 
 	"golang.org/x/term"
 
+	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
-	"mcploupe/session/answers"
 )
 
-// errNoInput says that stdin has no more to give.
-var errNoInput = errors.New("stdin has ended")
+// ErrNoInput says that stdin has no more to give.
+var ErrNoInput = errors.New("stdin has ended")
 
-// lineSource is stdin, read a line at a time.
-type lineSource interface {
-	person() bool
-	// open takes the input for one question, and returns what gives it back.
-	open() (done func())
-	line(ctx context.Context, prompt string, secret bool) (string, error)
+// Input is stdin, read a line at a time.
+type Input interface {
+	// Person reports whether someone is typing.
+	Person() bool
+	// Open takes the input for one question, and returns what gives it back.
+	Open() (done func())
+	// Line reads a line after a safe prompt that ends in ": ". A person can end it with io.EOF or exit.ErrInterrupted.
+	Line(ctx context.Context, prompt string, secret bool) (string, error)
 }
 
-func openInput(c *console) lineSource {
+// OpenInput returns stdin as it can be read: by a line editor, as a pipe or not at all.
+func (c *Console) OpenInput() Input {
 	switch {
-	case !isTerminal(os.Stdin):
-		return &pipeInput{console: c, lines: sync.OnceValue(func() <-chan piece { return readLines(os.Stdin) })}
-	case isTerminal(os.Stderr) && inForeground():
-		return &keyboard{console: c}
+	case !IsTerminal(os.Stdin):
+		return &pipeInput{Console: c, lines: sync.OnceValue(func() <-chan piece { return readLines(os.Stdin) })}
+	case IsTerminal(os.Stderr) && inForeground():
+		return c.Keyboard()
 	}
 	// A prompt would not be seen, or reading would stop the process.
-	return &pipeInput{console: c, lines: func() <-chan piece { return readLines(bytes.NewReader(nil)) }}
+	return &pipeInput{Console: c, lines: func() <-chan piece { return readLines(bytes.NewReader(nil)) }}
 }
 
 // piece is what one read brought.
@@ -47,19 +50,19 @@ type piece struct {
 
 // pipeInput reads nothing until the first question, so a command that is asked none leaves stdin alone.
 type pipeInput struct {
-	*console
+	*Console
 	lines func() <-chan piece
 }
 
-func (p *pipeInput) person() bool { return false }
-func (p *pipeInput) open() func() { return func() {} }
+func (p *pipeInput) Person() bool { return false }
+func (p *pipeInput) Open() func() { return func() {} }
 
-func (p *pipeInput) line(ctx context.Context, prompt string, _ bool) (string, error) {
-	p.note("  from stdin: %s", prompt[:len(prompt)-len(": ")])
+func (p *pipeInput) Line(ctx context.Context, prompt string, _ bool) (string, error) {
+	p.Note("  from stdin: %s", prompt[:len(prompt)-len(": ")])
 	select {
 	case line, more := <-p.lines():
 		if !more {
-			return "", errNoInput
+			return "", ErrNoInput
 		}
 		return string(line.data), line.err
 	case <-ctx.Done():
@@ -89,7 +92,7 @@ func readLines(stream io.Reader) <-chan piece {
 
 // keyboard is a terminal with a line editor, whose reads end with their context.
 type keyboard struct {
-	*console
+	*Console
 	editor *term.Terminal
 	ctx    context.Context
 	// reading is a read that is under way, and unread the rest of the last one.
@@ -97,11 +100,14 @@ type keyboard struct {
 	unread  []byte
 }
 
-func (k *keyboard) person() bool { return true }
+// Keyboard returns stdin, which must be a terminal, as a line editor.
+func (c *Console) Keyboard() Input { return &keyboard{Console: c} }
 
-// open sends stderr through the editor, which keeps the line being typed below what else is said.
-func (k *keyboard) open() func() {
-	k.status("")
+func (k *keyboard) Person() bool { return true }
+
+// Open sends stderr through the editor, which keeps the line being typed below what else is said.
+func (k *keyboard) Open() func() {
+	k.Status("")
 	fd := int(os.Stdin.Fd())
 	before, err := term.MakeRaw(fd)
 	k.editor = term.NewTerminal(struct {
@@ -148,14 +154,14 @@ func (k *keyboard) Read(buffer []byte) (int, error) {
 		}
 	}
 	if bytes.IndexByte(k.unread, interrupt) >= 0 {
-		return 0, errInterrupted
+		return 0, exit.ErrInterrupted
 	}
 	n := copy(buffer, k.unread)
 	k.unread = k.unread[n:]
 	return n, nil
 }
 
-func (k *keyboard) line(ctx context.Context, prompt string, secret bool) (text string, err error) {
+func (k *keyboard) Line(ctx context.Context, prompt string, secret bool) (text string, err error) {
 	// The editor drops what is typed beyond this many characters.
 	const editorLimit = 4096
 	if k.ctx = ctx; secret {
@@ -168,12 +174,9 @@ func (k *keyboard) line(ctx context.Context, prompt string, secret bool) (text s
 	case err != nil:
 		fmt.Fprint(os.Stderr, "\r\n")
 		k.divert(term.NewTerminal(os.Stderr, ""))
-		if errors.Is(err, io.EOF) {
-			err = turnedDown(answers.Cancel)
-		}
 	case utf8.RuneCountInString(text) >= editorLimit:
-		k.note("  a typed line must be under %d characters; pipe a longer one in", editorLimit)
-		return k.line(ctx, prompt, secret)
+		k.Note("  a typed line must be under %d characters; pipe a longer one in", editorLimit)
+		return k.Line(ctx, prompt, secret)
 	}
 	return text, err
 }

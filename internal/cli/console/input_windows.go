@@ -1,4 +1,4 @@
-package cli
+package console
 
 // inForeground is true, as a console has no background jobs.
 func inForeground() bool { return true }

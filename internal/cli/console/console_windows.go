@@ -1,4 +1,4 @@
-package cli
+package console
 
 import "golang.org/x/sys/windows"
 

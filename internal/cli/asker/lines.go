@@ -1,15 +1,16 @@
-package cli
+package asker
 
 import (
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
+	"mcploupe/internal/cli/console"
 	"mcploupe/protocol"
-	"mcploupe/protocol/browser"
 	"mcploupe/protocol/schema"
 	"mcploupe/session"
 	"mcploupe/session/answers"
@@ -22,9 +23,9 @@ type turnedDown answers.Action
 func (t turnedDown) Error() string { return string(t) }
 
 // converse shows a question on stderr and reads its answer from stdin.
-func (k *asker) converse(ctx context.Context, q *session.Question) (answer protocol.JSON, err error) {
-	defer k.input().open()()
-	k.note("%s", k.heading(q))
+func (k *Asker) converse(ctx context.Context, q *session.Question) (answer protocol.JSON, err error) {
+	defer k.input().Open()()
+	k.console.Note("%s", k.heading(q))
 	switch q.Kind {
 	case session.FormQuestion:
 		answer, err = k.askForm(ctx, q)
@@ -37,14 +38,17 @@ func (k *asker) converse(ctx context.Context, q *session.Question) (answer proto
 		return answers.Action(action).Answer(q), nil
 	}
 	if ctx.Err() != nil && k.Person() {
-		k.note("the question is over: %v", context.Cause(ctx))
+		k.console.Note("the question is over: %v", context.Cause(ctx))
 	}
 	return answer, err
 }
 
 // line reads a line, unless it is one of the two that turn any question down.
-func (k *asker) line(ctx context.Context, prompt string, secret bool) (string, error) {
-	text, err := k.input().line(ctx, views.Safe(prompt), secret)
+func (k *Asker) line(ctx context.Context, prompt string, secret bool) (string, error) {
+	text, err := k.input().Line(ctx, views.Safe(prompt), secret)
+	if errors.Is(err, io.EOF) {
+		return "", turnedDown(answers.Cancel)
+	}
 	if word := strings.ToLower(strings.TrimSpace(text)); word == ":decline" || word == ":cancel" {
 		return "", turnedDown(word[1:])
 	}
@@ -52,7 +56,7 @@ func (k *asker) line(ctx context.Context, prompt string, secret bool) (string, e
 }
 
 // until reads lines until parse takes one. Only a person gets another try.
-func (k *asker) until(ctx context.Context, prompt string, secret bool, parse func(line string) error) error {
+func (k *Asker) until(ctx context.Context, prompt string, secret bool, parse func(line string) error) error {
 	for {
 		text, err := k.line(ctx, prompt, secret)
 		if err != nil {
@@ -64,12 +68,12 @@ func (k *asker) until(ctx context.Context, prompt string, secret bool, parse fun
 		if !k.Person() {
 			return fmt.Errorf("the answer on stdin does not fit the question: %w", err)
 		}
-		k.note("  %v", err)
+		k.console.Note("  %v", err)
 	}
 }
 
 // choose reads one of some words, or its start. An empty line is the first.
-func (k *asker) choose(ctx context.Context, prompt string, words ...string) (choice string, err error) {
+func (k *Asker) choose(ctx context.Context, prompt string, words ...string) (choice string, err error) {
 	list := strings.Join(words, ", ")
 	err = k.until(ctx, fmt.Sprintf("%s (%s) [%s]: ", prompt, list, words[0]), false, func(line string) error {
 		typed := strings.ToLower(strings.TrimSpace(line))
@@ -87,24 +91,24 @@ func (k *asker) choose(ctx context.Context, prompt string, words ...string) (cho
 	return choice, err
 }
 
-func (k *asker) indented(label, text string) {
-	k.explain("  " + label + strings.ReplaceAll(text, "\n", "\n  "+views.Spaces(len(label))))
+func (k *Asker) indented(label, text string) {
+	k.console.Explain("  " + label + strings.ReplaceAll(text, "\n", "\n  "+views.Spaces(len(label))))
 }
 
-func (k *asker) askForm(ctx context.Context, q *session.Question) (protocol.JSON, error) {
+func (k *Asker) askForm(ctx context.Context, q *session.Question) (protocol.JSON, error) {
 	fields, secret := answers.Fields(q), answers.SecretFields(q)
 	k.indented("", answers.Message(q))
 	if len(secret) > 0 {
-		k.warn("%s", answers.SecretWarning(secret))
+		k.console.Warn("%s", answers.SecretWarning(secret))
 	}
 	if k.Person() && len(fields) > 0 {
-		k.note("  (type :decline or :cancel at any field to say no)")
+		k.console.Note("  (type :decline or :cancel at any field to say no)")
 	}
 	content := answers.Fill(q, nil)
 	for {
 		for i, field := range fields {
 			err := k.askField(ctx, q, field, slices.Contains(secret, field.Name), &content)
-			if errors.Is(err, errNoInput) && i > 0 {
+			if errors.Is(err, console.ErrNoInput) && i > 0 {
 				break // The rest keep their defaults.
 			}
 			if err != nil {
@@ -118,7 +122,7 @@ func (k *asker) askForm(ctx context.Context, q *session.Question) (protocol.JSON
 		if !k.Person() && len(fields) > 0 {
 			return answer, nil
 		}
-		k.note("  %s", answers.Conceal(q, answer).Get("content"))
+		k.console.Note("  %s", answers.Conceal(q, answer).Get("content"))
 		if choice, err := k.choose(ctx, "Send this?", "accept", "edit", "decline", "cancel"); choice != "edit" {
 			return answer, err
 		}
@@ -126,7 +130,7 @@ func (k *asker) askForm(ctx context.Context, q *session.Question) (protocol.JSON
 }
 
 // askField sets one member of content. An empty line leaves it as it is.
-func (k *asker) askField(ctx context.Context, q *session.Question, field *schema.Field, secret bool, content *protocol.JSON) error {
+func (k *Asker) askField(ctx context.Context, q *session.Question, field *schema.Field, secret bool, content *protocol.JSON) error {
 	if field.Description != "" && k.Person() {
 		k.indented("", field.Description)
 	}
@@ -201,17 +205,17 @@ func fieldValue(field *schema.Field, line string) (protocol.JSON, error) {
 	return field.Parse(line)
 }
 
-func (k *asker) showPage(page answers.Page) {
-	k.note("  url:  %s", page.URL)
+func (k *Asker) showPage(page answers.Page) {
+	k.console.Note("  url:  %s", page.URL)
 	if page.Host != "" {
-		k.note("  host: %s", page.Host)
+		k.console.Note("  host: %s", page.Host)
 	}
 	for _, warning := range page.Warnings {
-		k.warn("%s", warning)
+		k.console.Warn("%s", warning)
 	}
 }
 
-func (k *asker) askPage(ctx context.Context, q *session.Question) (protocol.JSON, error) {
+func (k *Asker) askPage(ctx context.Context, q *session.Question) (protocol.JSON, error) {
 	page := answers.PageOf(q)
 	k.indented("", answers.Message(q))
 	k.showPage(page)
@@ -220,17 +224,16 @@ func (k *asker) askPage(ctx context.Context, q *session.Question) (protocol.JSON
 		if choice != "open" {
 			return answers.Accept.Answer(q), err
 		}
-		settings, _ := k.settings()
-		if err = browser.Open(settings.BrowserCommand, page.URL); err == nil {
+		if err = k.options.Browse(page.URL); err == nil {
 			return answers.Accept.Answer(q), nil
 		}
-		k.warn("%v", err)
+		k.console.Warn("%v", err)
 	}
 	_, err := k.choose(ctx, "Accept, and open it yourself?", "decline", "accept", "cancel")
 	return answers.Accept.Answer(q), err
 }
 
-func (k *asker) askReply(ctx context.Context, q *session.Question) (protocol.JSON, error) {
+func (k *Asker) askReply(ctx context.Context, q *session.Question) (protocol.JSON, error) {
 	k.showConversation(q)
 	var reply answers.Reply
 	err := k.until(ctx, "Your reply (empty refuses): ", false, func(line string) error {
@@ -255,7 +258,7 @@ func refuses(line string) bool {
 	return word == "" || strings.EqualFold(word, string(answers.Decline))
 }
 
-func (k *asker) showConversation(q *session.Question) {
+func (k *Asker) showConversation(q *session.Question) {
 	if prompt := q.Params.Get("systemPrompt"); prompt.Exists() {
 		k.indented("system: ", prompt.Display())
 	}
@@ -284,6 +287,6 @@ func (k *asker) showConversation(q *session.Question) {
 		k.indented("tool: ", fmt.Sprintf("%s: %s\n%s", tool.Name, tool.Description, tool.Schema.Compact()))
 	}
 	if len(tools) > 0 {
-		k.note(`  tool choice %s; to call one, reply :call NAME {"field": "value"}`, answers.ChoiceOf(q))
+		k.console.Note(`  tool choice %s; to call one, reply :call NAME {"field": "value"}`, answers.ChoiceOf(q))
 	}
 }

@@ -1,0 +1,155 @@
+// Package console is a command's standard streams: safe and masked output, and input by the line.
+package console
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+
+	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/term"
+
+	"mcploupe/internal/cli/exit"
+	"mcploupe/recordings"
+	"mcploupe/views"
+)
+
+// Console is the two output streams. Results go to stdout as they are, unless it
+// is a terminal. Everything on stderr is made safe and has its secrets masked.
+type Console struct {
+	stdout  io.Writer
+	secrets *recordings.Secrets
+	// Terminal says that stdout is one.
+	Terminal bool
+
+	mu     sync.Mutex
+	stderr io.Writer
+	// transient says that the last line on stderr is a status, to be written over.
+	transient bool
+}
+
+// New returns the console of this process.
+func New(secrets *recordings.Secrets) *Console {
+	allowEscapes()
+	return &Console{stdout: os.Stdout, stderr: os.Stderr, Terminal: IsTerminal(os.Stdout), secrets: secrets}
+}
+
+// IsTerminal reports whether a stream is one.
+func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
+
+// Print writes untrusted text to stdout: exactly to a pipe or file, and safely, with a line end, to a terminal.
+func (c *Console) Print(text []byte) error {
+	if c.Terminal && len(text) > 0 {
+		text = []byte(strings.TrimSuffix(views.SafeText(string(text)), "\n") + "\n")
+	}
+	return c.PrintRaw(text)
+}
+
+// PrintLine is Print for text that needs a line end wherever it goes.
+func (c *Console) PrintLine(text []byte) error {
+	if err := c.Print(text); err != nil || c.Terminal {
+		return err
+	}
+	return c.PrintRaw([]byte("\n"))
+}
+
+// Stdout is Print as a writer.
+func (c *Console) Stdout() io.Writer { return printer{c} }
+
+type printer struct{ console *Console }
+
+func (p printer) Write(text []byte) (int, error) { return len(text), p.console.Print(text) }
+
+// PrintRaw sends bytes that are known to be safe to stdout.
+func (c *Console) PrintRaw(data []byte) error {
+	c.Status("")
+	_, err := c.stdout.Write(data)
+	if errors.Is(err, errReaderGone) {
+		return &exit.Error{Code: exit.Signal + int(syscall.SIGPIPE)}
+	}
+	return err
+}
+
+// Note writes one line to stderr.
+func (c *Console) Note(format string, args ...any) {
+	c.Explain(views.Safe(c.secrets.MaskText(fmt.Sprintf(format, args...))))
+}
+
+// Warn is Note for a warning.
+func (c *Console) Warn(format string, args ...any) { c.Note("warning: "+format, args...) }
+
+// Explain writes any number of lines to stderr.
+func (c *Console) Explain(text string) { c.NoteUnmasked(c.secrets.MaskText(text)) }
+
+// NoteUnmasked is Explain for what the user wrote themselves, and needs back whole in order to paste it.
+func (c *Console) NoteUnmasked(text string) {
+	c.Status("")
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	fmt.Fprintln(c.stderr, views.SafeText(text))
+}
+
+// Status shows a line on a terminal's stderr until the next output, and reports whether it could.
+func (c *Console) Status(text string) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if text == "" && !c.transient {
+		return true
+	}
+	width, _, err := term.GetSize(int(os.Stderr.Fd()))
+	if err != nil || c.stderr != os.Stderr { // A question has the last line.
+		return false
+	}
+	c.transient = text != ""
+	fmt.Fprint(c.stderr, "\r\x1b[K", Fit(views.Safe(c.secrets.MaskText(text)), width-1))
+	return true
+}
+
+// Width returns the columns of stdout, or 0 if it is no terminal.
+func (c *Console) Width() int {
+	if !c.Terminal {
+		return 0
+	}
+	width, _, _ := term.GetSize(int(os.Stdout.Fd()))
+	return width
+}
+
+// Fit cuts safe text to a width, if there is one.
+func Fit(text string, width int) string {
+	if width <= 0 {
+		return text
+	}
+	return ansi.Truncate(text, width, "...")
+}
+
+// Table prints rows of untrusted cells: on a terminal aligned and cut to its width, and else between tabs.
+func (c *Console) Table(rows [][]string) error {
+	const widestColumn = 48
+	widths := map[int]int{}
+	for _, row := range rows {
+		for i := range row {
+			row[i] = views.Safe(row[i])
+			widths[i] = min(max(widths[i], views.Width(row[i])), widestColumn)
+		}
+	}
+	screen := c.Width()
+	var out bytes.Buffer
+	for _, row := range rows {
+		line := strings.Join(row, "\t")
+		if c.Terminal {
+			line = ""
+			for i, cell := range row[:len(row)-1] {
+				line += cell + strings.Repeat(" ", max(widths[i]-views.Width(cell), 0)+2)
+			}
+			const leastShown = 24
+			line = strings.TrimRight(line+Fit(row[len(row)-1], max(screen-views.Width(line), leastShown)), " ")
+		}
+		out.WriteString(line + "\n")
+	}
+	return c.PrintRaw(out.Bytes())
+}
