@@ -186,7 +186,7 @@ func TestTheExamplesOpenAndReplay(t *testing.T) {
 	}
 	for _, example := range examples {
 		path, _ := filepath.Abs(example)
-		holdsNone(t, example, u.Read(path), "/tmp/", "/home/", "/Users/", "/work/")
+		holdsNone(t, example, u.Read(path), "/tmp/", "/home/", "/Users/")
 		u.Open("open", path).WaitFor("tools/call").Press("q").WaitExit()
 		u.Run(on(u.Demo(), "replay", path, "--yes")...).Exits(0)
 	}

@@ -83,6 +83,8 @@ type Client struct {
 
 	// connecting lets one Connect or Close run at a time.
 	connecting sync.Mutex
+	// probeUnanswered means that the server last ignored the era probe, or died of it. connecting guards it.
+	probeUnanswered bool
 	// lost is the connection whose session the server has dropped, until another replaces it.
 	lost atomic.Pointer[link]
 

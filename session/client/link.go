@@ -25,6 +25,8 @@ type link struct {
 	lastID  atomic.Int64
 	settled atomic.Pointer[agreement]
 	closing atomic.Bool
+	// probeAnswered means that the era probe got a reply of any kind.
+	probeAnswered atomic.Bool
 	// asking counts the questions that are with the Asker.
 	asking atomic.Int32
 	// pushed counts the questions of the server's own requests that have a goroutine.

@@ -26,21 +26,36 @@ func (e *startOver) Error() string { return e.why }
 
 // negotiate connects with a revision, or finds one if that is empty.
 func (c *Client) negotiate(ctx context.Context, revision protocol.Revision) (*link, error) {
+	if revision == "" && c.probeUnanswered {
+		// The probe cost time or a process, so leave it out for as long as that works.
+		l, err := c.attempt(ctx, protocol.LatestLegacy)
+		if !errors.As(err, new(*protocol.Error)) {
+			return l, l.explainHandshake(ctx, err)
+		}
+		l.close()
+	}
 	l, err := c.attempt(ctx, revision)
+	first := l
 	if again, ok := errors.AsType[*startOver](err); ok {
 		l.note(protocol.Notice{Text: fmt.Sprintf("%s; starting again with %s", again.why, again.revision)})
 		l.close()
 		l, err = c.attempt(ctx, again.revision)
 	}
+	c.probeUnanswered = err == nil && revision == "" && !l.overHTTP() && !first.probeAnswered.Load()
+	return l, l.explainHandshake(ctx, err)
+}
+
+// explainHandshake logs why a connection, which may be nil, could not be agreed on.
+func (l *link) explainHandshake(ctx context.Context, err error) error {
 	if err == nil || l == nil || ctx.Err() != nil {
-		return l, cmp.Or(err, ctx.Err())
+		return cmp.Or(err, ctx.Err())
 	}
 	failure, ok := errors.AsType[*NoAnswer](err)
 	if !ok {
 		failure = &NoAnswer{Cause: err.Error(), Err: err}
 	}
 	l.noteFailedStep(stepHandshake, failure)
-	return l, failure
+	return failure
 }
 
 // attempt opens one connection with a revision, or finds one if that is empty.
@@ -76,6 +91,7 @@ func (l *link) probe(ctx context.Context, revision protocol.Revision) verdict {
 		id := protocol.IDOf(protocol.String(fmt.Sprintf("probe-%d", attempt)))
 		data := protocol.NewRequest(id, protocol.Discover, l.decorate(nil, revision, ""))
 		answer, err := l.roundTrip(ctx, &request{outgoing: outgoing{data: data, revision: revision}, id: id, method: protocol.Discover})
+		l.probeAnswered.Store(err == nil)
 		found := verdict{refusal: answer.Failure(), err: err}
 		offered := answer.Result.Get("supportedVersions").Texts()
 		if found.refusal != nil && found.refusal.Code == protocol.CodeUnsupportedRevision {
@@ -119,8 +135,10 @@ func (l *link) openModern(ctx context.Context, revision protocol.Revision) error
 }
 
 func (l *link) findEra(ctx context.Context) error {
+	probing, giveUp := context.WithCancel(ctx)
+	defer giveUp()
 	probed := make(chan verdict, 1)
-	go func() { probed <- l.probe(ctx, protocol.Latest) }()
+	go func() { probed <- l.probe(probing, protocol.Latest) }()
 	timer := time.NewTimer(min(probePatience, l.client.options.Timeout/2))
 	defer timer.Stop()
 	select {
@@ -133,7 +151,13 @@ func (l *link) findEra(ctx context.Context) error {
 	greeting, cancel := context.WithCancel(ctx)
 	defer cancel()
 	greeted := make(chan reply, 1)
-	go func() { greeted <- l.greet(greeting, protocol.LatestLegacy) }()
+	go func() {
+		greeted <- l.greet(greeting, protocol.LatestLegacy)
+		// A server that has answered initialize is awake, so its answer to the probe is near or never coming.
+		if sleep(probing, probePatience) {
+			giveUp()
+		}
+	}()
 	found := <-probed
 	if found.err != nil || !found.revision.Modern() {
 		return l.afterProbe(l.finishHandshake(ctx, protocol.LatestLegacy, <-greeted), protocol.LatestLegacy)

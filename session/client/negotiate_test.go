@@ -102,6 +102,23 @@ func TestAPinnedRevisionSkipsTheProbeAndDeclaresOnlyWhatItKnows(t *testing.T) {
 	})
 }
 
+func TestARestartSkipsAProbeThatWasIgnored(t *testing.T) {
+	for server, want := range map[*script.Server]int{legacy().On(protocol.Discover): 1, legacy().On(protocol.Discover, script.Exit(1)): 1, legacy(): 2} {
+		connected(t, server, client.Options{}, func(r rig) {
+			r.must(r.Connect(r.Context()))
+			expect(r, "probes", len(r.sent(protocol.Discover)), want)
+		})
+	}
+}
+
+func TestARefusalAfterAnIgnoredProbeIsNotWaitedOut(t *testing.T) {
+	withServer(t, legacy().On(protocol.Discover).On(protocol.Initialize, script.Error(-32603, "no licence")), client.Options{}, func(r rig) {
+		started := time.Now()
+		r.failsWith(r.Connect(r.Context()), "no licence")
+		expect(r, "fake time taken", time.Since(started), 3*time.Second)
+	})
+}
+
 func TestClosingInterruptsConnecting(t *testing.T) {
 	withServer(t, legacy().On(protocol.Discover).On(protocol.Initialize), client.Options{}, func(r rig) {
 		go func() {

@@ -34,7 +34,8 @@ type Files struct {
 	stirred        chan struct{}
 	done           chan struct{}
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// changed says of each changed path whether it is new.
 	changed map[string]bool
 }
 
@@ -124,13 +125,13 @@ func (f *Files) listen() {
 			if !open {
 				return
 			}
-			f.note(f.changesIn(event)...)
+			f.note(event.Has(fsnotify.Create), f.changesIn(event)...)
 		case _, open := <-f.watcher.Errors:
 			if !open {
 				return
 			}
 			// Events were lost, so anything may have changed.
-			f.note(slices.Collect(maps.Keys(f.named))...)
+			f.note(false, slices.Collect(maps.Keys(f.named))...)
 		}
 	}
 }
@@ -160,14 +161,16 @@ func (f *Files) changesIn(event fsnotify.Event) []string {
 	return []string{path}
 }
 
-func (f *Files) note(paths ...string) {
+func (f *Files) note(created bool, paths ...string) {
 	if len(paths) == 0 {
 		return
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, path := range paths {
-		f.changed[path] = true
+		if _, known := f.changed[path]; !known {
+			f.changed[path] = created
+		}
 	}
 	select {
 	case f.stirred <- struct{}{}:
@@ -200,6 +203,11 @@ func (f *Files) Pending() []string {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	// A file that came and went was only a step in saving another.
+	maps.DeleteFunc(f.changed, func(path string, created bool) bool {
+		_, err := os.Lstat(path)
+		return created && err != nil
+	})
 	changed := slices.Sorted(maps.Keys(f.changed))
 	clear(f.changed)
 	return changed

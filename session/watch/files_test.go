@@ -64,6 +64,16 @@ func TestOnlySourcesCount(t *testing.T) {
 	expectChanges(t, files, "src/keep.gen.js", ".env", "src/new/deep/tool.js")
 }
 
+func TestAFileThatCameAndWentIsNoChange(t *testing.T) {
+	t.Chdir(t.TempDir())
+	files := watching(t, ".")
+	write(t, "sedA1b2C3", "")
+	if err := os.Rename("sedA1b2C3", "main.js"); err != nil {
+		t.Fatal(err)
+	}
+	expectChanges(t, files, "main.js")
+}
+
 func TestANamedPathCountsEvenIfIgnoredOrReplaced(t *testing.T) {
 	t.Chdir(t.TempDir())
 	write(t, ".gitignore", "dist\n")
