@@ -16,7 +16,7 @@ func (m *model) header() string {
 	if w.then.Rewound {
 		return m.rewoundHeader()
 	}
-	right := views.Join(theme, w.breakpoints.Status(), w.saves.State(), w.recordingState(m.width/2), w.questions.Status(), taskState(theme, w.State), w.findingState()) + " "
+	right := views.Join(theme, w.breakpoints.Status(), w.saves.Status(), w.recordingState(m.width/2), w.questions.Status(), taskState(theme, w.State), w.findingState()) + " "
 	mark, state := w.connectionState()
 	state = views.Join(theme, tapState(theme, w.State.Current()), state)
 	name := theme.Strong.Render(views.Clip(theme, views.Preview(w.serverName(), 40), 40))
@@ -124,4 +124,12 @@ func (w *workspace) findingState() string {
 		return ""
 	}
 	return pane.SeverityStyle(w.Theme, worst).Render(w.Theme.Alert + " " + views.Count(count, "finding"))
+}
+
+// tapState names the host of a tapped connection, for the header.
+func tapState(theme *views.Theme, conn *session.Connection) string {
+	if conn == nil || !conn.Start.Tapped {
+		return ""
+	}
+	return theme.Client.Render("tap: " + views.Clip(theme, views.Preview(cmp.Or(conn.Client.Title(), "no host yet"), 24), 24))
 }

@@ -9,7 +9,6 @@ import (
 	"mcploupe/session"
 	"mcploupe/session/tap"
 	"mcploupe/views"
-	"mcploupe/views/pane"
 	"mcploupe/views/picker"
 )
 
@@ -58,29 +57,4 @@ func (m *model) reconnect(call *session.Call) tea.Cmd {
 	return views.Async(func() picker.Entry { return m.taps.Reconnect(w.Session, call) }, func(entry picker.Entry) tea.Cmd {
 		return picker.Confirm(m.theme, "Open a connection of your own to this server?", entry)
 	})
-}
-
-// showAwaited brings up the item that the source was opened for, once its list has come.
-func (w *workspace) showAwaited() tea.Cmd {
-	item := w.awaited
-	if item == nil {
-		return nil
-	}
-	switch list := w.State.Catalog[item.Kind]; {
-	case list.Find(item.Key) != nil:
-		w.awaited = nil
-		return views.Send(*item)
-	case list == nil || list.Partial:
-		return nil
-	}
-	w.awaited = nil
-	return pane.Unlisted(*item)
-}
-
-// tapState names the host of a tapped connection, for the header.
-func tapState(theme *views.Theme, conn *session.Connection) string {
-	if conn == nil || !conn.Start.Tapped {
-		return ""
-	}
-	return theme.Client.Render("tap: " + views.Clip(theme, views.Preview(cmp.Or(conn.Client.Title(), "no host yet"), 24), 24))
 }

@@ -45,8 +45,8 @@ type workspace struct {
 	awaited *pane.ShowItem
 	// connecting counts the attempts under way.
 	connecting int
-	// mourned is the last connection whose end was announced.
-	mourned *session.Connection
+	// announced is the last connection whose end was announced.
+	announced *session.Connection
 	// indexing is true while a recording is being read; readProblem is why that stopped short.
 	indexing    bool
 	readProblem error
@@ -123,7 +123,7 @@ func (w *workspace) connect() tea.Cmd {
 		case err == nil:
 			return nil
 		}
-		w.mourned = w.State.Current()
+		w.announced = w.State.Current()
 		if w.tab == server {
 			return nil
 		}
@@ -170,16 +170,33 @@ func (w *workspace) startJob(work func() error, done func(error) tea.Cmd) tea.Cm
 	return views.Async(func() error { return (<-ended)() }, done)
 }
 
-// mourn announces, once, that a server which was running has ended by itself.
-func (w *workspace) mourn() tea.Cmd {
+// announceEnd says, once, that a server which was running has ended by itself.
+func (w *workspace) announceEnd() tea.Cmd {
 	conn := w.State.Current()
-	if w.Client == nil || w.connecting > 0 || w.saves.Restarted(conn) || conn == nil || conn == w.mourned {
+	if w.Client == nil || w.connecting > 0 || w.saves.TellsOf(conn) || conn == nil || conn == w.announced {
 		return nil
 	}
 	cause, _ := conn.Failure()
 	if cause == "" {
 		return nil
 	}
-	w.mourned = conn
+	w.announced = conn
 	return views.Warn(w.Secrets.MaskText(cause) + ". R restarts it, and the Server pane has the details.")
+}
+
+// showAwaited brings up the item that the source was opened for, once its list has come.
+func (w *workspace) showAwaited() tea.Cmd {
+	item := w.awaited
+	if item == nil {
+		return nil
+	}
+	switch list := w.State.Catalog[item.Kind]; {
+	case list.Find(item.Key) != nil:
+		w.awaited = nil
+		return views.Send(*item)
+	case list == nil || list.Partial:
+		return nil
+	}
+	w.awaited = nil
+	return pane.Unlisted(*item)
 }

@@ -26,7 +26,7 @@ func (c *Cursor) Extent() Extent { return Extent{Top: c.top, Total: c.count} }
 // Actions returns the usual motions over a list of count rows.
 func (c *Cursor) Actions(count int) []Action {
 	c.count = count
-	return Motions(c.height, count, func(rows int) tea.Cmd { return c.MoveTo(c.Index + rows) })
+	return Motions(c.height, count, func(rows int) tea.Cmd { return c.moveTo(c.Index + rows) })
 }
 
 // ActionsWhileTyping is Actions less the keys that edit a query.
@@ -46,17 +46,17 @@ func (c *Cursor) ActionsWhileTyping(count int) []Action {
 func (c *Cursor) Update(msg tea.Msg) tea.Cmd {
 	switch mouse := msg.(type) {
 	case Wheel:
-		return c.MoveTo(c.Index + mouse.Rows)
+		return c.moveTo(c.Index + mouse.Rows)
 	case Click:
 		if c.top+mouse.Y < c.count {
-			return c.MoveTo(c.top + mouse.Y)
+			return c.moveTo(c.top + mouse.Y)
 		}
 	}
 	return nil
 }
 
-// MoveTo selects a row as the user would.
-func (c *Cursor) MoveTo(index int) tea.Cmd {
+// moveTo selects a row as the user would.
+func (c *Cursor) moveTo(index int) tea.Cmd {
 	c.Index = max(min(index, c.count-1), 0)
 	if c.Moved == nil {
 		return nil

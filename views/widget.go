@@ -3,7 +3,7 @@
 //
 // A widget is a plain struct that its owner drives. Its methods run on the UI
 // loop with the session's state locked for reading, so they read that state
-// freely but do no I/O and never call the client: that goes through Async.
+// freely but do no I/O and never call the client: that goes through Async and its kin.
 package views
 
 import (

@@ -25,9 +25,9 @@ type draft struct {
 	sent protocol.JSON
 	// starting counts the calls that are on their way into the session.
 	starting int
-	// pinned is the number of the run that the user went back to, or 0 for the latest.
-	pinned int
-	task   taskSwitch
+	// viewing is the number of the run that the user went back to, or 0 for the latest.
+	viewing int
+	task    taskSwitch
 }
 
 func (d *draft) memoryKey() string { return d.item.Kind.String() + "/" + d.item.Key }
@@ -158,7 +158,7 @@ func (p *Pane) submit(d *draft, arguments protocol.JSON) tea.Cmd {
 // start begins a call beside any others. The request is made off the UI loop; the run then comes from the session's state.
 func (p *Pane) start(d *draft, request func() (client.Request, error)) tea.Cmd {
 	p.keep(d)
-	d.pinned = 0
+	d.viewing = 0
 	d.starting++
 	ws, task := p.ws, p.asTask(d)
 	return views.Async(func() error {

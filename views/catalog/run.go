@@ -42,7 +42,7 @@ func (p *Pane) shownRun() (*session.Call, int) {
 	if count == 0 {
 		return nil, 0
 	}
-	index := min(cmp.Or(p.current.pinned, count), count) - 1
+	index := min(cmp.Or(p.current.viewing, count), count) - 1
 	return runs.at(index), index
 }
 
@@ -50,8 +50,8 @@ func (p *Pane) shownRun() (*session.Call, int) {
 func (p *Pane) stepRun(step int) tea.Cmd {
 	d := p.current
 	_, index := p.shownRun()
-	if d.pinned = max(index+step, 0) + 1; d.pinned >= len(p.runsOf(d.item).calls) {
-		d.pinned = 0
+	if d.viewing = max(index+step, 0) + 1; d.viewing >= len(p.runsOf(d.item).calls) {
+		d.viewing = 0
 	}
 	p.keep(d)
 	return p.loadRun()

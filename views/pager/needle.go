@@ -19,8 +19,8 @@ import (
 // Needle is text to find, in any letter case, as it is shown or as JSON may spell it.
 type Needle struct{ spellings [][]byte }
 
-// NewNeedle returns the needle for a query. That of an empty query matches nothing.
-func NewNeedle(query string) Needle {
+// newNeedle returns the needle for a query. That of an empty query matches nothing.
+func newNeedle(query string) Needle {
 	if query == "" {
 		return Needle{}
 	}

@@ -131,7 +131,7 @@ func (p *Pager) find(query string, jump bool) tea.Cmd {
 	if s.cancel != nil {
 		s.cancel()
 	}
-	s.query, s.needle, s.matches, s.current, s.cancel = query, NewNeedle(query), nil, -1, nil
+	s.query, s.needle, s.matches, s.current, s.cancel = query, newNeedle(query), nil, -1, nil
 	if query == "" || len(p.parts) == 0 {
 		return nil
 	}

@@ -60,13 +60,13 @@ func (p *Panel) Actions() []views.Action {
 	return []views.Action{read, hide, unpin}
 }
 
-// Restarted reports whether the panel tells of a connection's failure to start.
-func (p *Panel) Restarted(conn *session.Connection) bool {
+// TellsOf reports whether the panel tells of a connection's failure to start.
+func (p *Panel) TellsOf(conn *session.Connection) bool {
 	return p != nil && conn != nil && conn.Ready == 0 && p.report.Cycle > p.hidden
 }
 
-// State is a word for the header.
-func (p *Panel) State() string {
+// Status is a word for the header.
+func (p *Panel) Status() string {
 	if p == nil {
 		return ""
 	}
