@@ -125,7 +125,7 @@ func (r *Redactor) learnEvent(event protocol.Event) {
 		r.learnText([]byte(strings.Join(slices.Concat(e.Command, e.Env, []string{e.URL}), "\n")), 0)
 	case protocol.HTTPRequest:
 		r.learnHTTP(e.Header, e.Body)
-		r.learnHeaderKeys(e.Header)
+		r.found.LearnHeader(e.Header)
 		r.found.LearnURL(e.URL)
 	case protocol.Held:
 		r.Learn(protocol.Frame{Data: e.Message})
@@ -149,21 +149,6 @@ func (r *Redactor) learnUnnamedKeys(start protocol.Start) {
 				name, value = "argument", part
 			}
 			if isName(name) && looksLikeKey(value) {
-				r.found.Learn(name, value)
-			}
-		}
-	}
-}
-
-// learnHeaderKeys notes the headers of a tapped host's own that look like keys under any name.
-func (r *Redactor) learnHeaderKeys(header map[string][]string) {
-	for name, values := range header {
-		lower := strings.ToLower(name)
-		if strings.HasPrefix(lower, "mcp-") || strings.HasSuffix(lower, "-id") || strings.Contains(lower, "trace") {
-			continue
-		}
-		for _, value := range values {
-			if looksLikeKey(value) {
 				r.found.Learn(name, value)
 			}
 		}

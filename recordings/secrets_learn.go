@@ -204,9 +204,18 @@ func (s *Secrets) LearnHeader(header http.Header) {
 				// The name is recorded both as it was typed and as net/http spells it.
 				s.consider(http.CanonicalHeaderKey(name), value)
 				s.consider(name, value)
+				if looksLikeKey(value) && !labelsRequest(name) {
+					s.Learn(name, value)
+				}
 			}
 		}
 	}
+}
+
+// labelsRequest reports whether a header names or traces a request, with a value that may look like a key.
+func labelsRequest(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasPrefix(name, "mcp-") || strings.HasSuffix(name, "-id") || strings.Contains(name, "trace") || name == "user-agent" || name == "host"
 }
 
 func (s *Secrets) learnCookies(pairs []string) {

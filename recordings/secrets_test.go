@@ -23,7 +23,7 @@ func TestKnownCredentialsNeverReachTheFile(t *testing.T) {
 		URL: "https://shop.example/s/CANARYa1b2c3d4e5f6a7b8c9d0/mcp?api_key=CANARY%2b9&page=2",
 	}
 	request := protocol.HTTPRequest{URL: start.URL, Header: http.Header{
-		"X-Shop-Token": {"CANARY-10"}, "Authorization": {"Bearer CNRY4"}, "Cookie": {"a=CANARY-11; b=CANARY-12"},
+		"X-Shop-Token": {"CANARY-10"}, "X-Shop": {"CANARY-13"}, "Authorization": {"Bearer CNRY4"}, "Cookie": {"a=CANARY-11; b=CANARY-12"},
 	}}
 	secrets := NewSecrets()
 	secrets.LearnArgs(start.Command)
