@@ -154,6 +154,6 @@ func TestReplayingFromTheInspector(t *testing.T) {
 	s.WaitFor("1 different").Resize(3, 2).Resize(20, 6).Resize(80, 24).WaitFor("0 same, 1 different", ".structuredContent.total", "- 1", "+ 2")
 
 	source := u.Record(stdioOf([]string{u.Binary, "demo", "serve"}), "", `{"reason":"Too late"}`, callOf("cancel_order", `{"id":1041}`))
-	s = u.Open("open", source).WaitFor("cancel_order", "recording, ").Press("1", "P").WaitFor("All the calls").Press("down", "enter")
+	s = u.Open("open", source).WaitFor("cancel_order", "S share").Press("1", "P").WaitFor("All the calls").Press("down", "enter")
 	s.WaitFor("only if you trust it").Press("enter").WaitFor("This starts or contacts", "demo serve", `cancel_order {"id":1041}`).Press("y").WaitFor("2 same, 0 different")
 }
