@@ -42,10 +42,11 @@ func httpCall(b *bench) ([]figure, error) {
 	}
 	middles, err := inTurns(3*b.runs, func() (sample, error) {
 		defer os.Remove(again)
-		if _, err := b.printing(fmt.Sprint(calls, " same"), b.binary, "replay", "--yes", "--record", again, script, url)(); err != nil {
-			return sample{}, err
+		// Reading its verdicts would take a core from it, and the exit code says as much.
+		if err := b.command(b.binary, "replay", "--yes", "--record", again, script, url).Run(); err != nil {
+			return sample{}, fmt.Errorf("replay: %w", err)
 		}
-		return betweenCalls(again)
+		return betweenCalls(again, calls)
 	}, func() (sample, error) {
 		all, err := timed(func() (err error) {
 			for n := 0; n < calls && err == nil; n++ {
@@ -89,7 +90,7 @@ func writeCalls(path, url string, calls int) (request []byte, err error) {
 }
 
 // betweenCalls returns the mean time from one tool call of a recording to the next.
-func betweenCalls(path string) (sample, error) {
+func betweenCalls(path string, calls int) (sample, error) {
 	log, err := recordings.Open(path)
 	if err != nil {
 		return sample{}, err
@@ -101,8 +102,8 @@ func betweenCalls(path string) (sample, error) {
 			times = append(times, frame.Time)
 		}
 	})
-	if len(times) < 2 {
-		return sample{}, errors.Join(err, errors.New("the calls were not recorded"))
+	if len(times) != calls {
+		return sample{}, errors.Join(err, errors.New("the calls were not all recorded"))
 	}
 	return sample{took: times[len(times)-1].Sub(times[0]) / time.Duration(len(times)-1)}, err
 }
