@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -59,9 +60,12 @@ func newModel(ctx context.Context, options Options) *model {
 	if options.Source.Session == nil {
 		m.workspace, m.started = newWorkspace(ctx, m.theme, nothingYet())
 		m.started = tea.Batch(m.started, m.pick(true))
-		return m
+	} else {
+		m.workspace, m.started = newWorkspace(ctx, m.theme, options.Source)
 	}
-	m.workspace, m.started = newWorkspace(ctx, m.theme, options.Source)
+	if len(options.Warnings) > 0 {
+		m.started = tea.Batch(m.started, views.Warn(strings.Join(options.Warnings, ". ")))
+	}
 	return m
 }
 

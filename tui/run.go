@@ -30,6 +30,8 @@ type Options struct {
 	CrashFile string
 	Reports   Reports
 	Taps      Taps
+	// Warnings are shown at the start, since the screen hides what was printed before it.
+	Warnings []string
 }
 
 // Source is a session to inspect. The inspector owns it: it connects the client,

@@ -124,11 +124,20 @@ func (a *app) runScreen(cmd *cobra.Command, open func() (tui.Source, error)) err
 	err = tui.Run(ctx, tui.Options{
 		Theme: theme, Source: source, Targets: choices, Taps: tui.Taps{Finder: choices.taps, Reconnect: choices.reconnect},
 		Reports: tui.Reports{Version: version(), Dial: a.dialForReplay}, CrashFile: a.folders.CrashFile(),
+		Warnings: a.settingsWarnings(),
 	})
 	if errors.Is(err, context.Canceled) {
 		return cmp.Or(context.Cause(ctx), exit.ErrInterrupted)
 	}
 	return err
+}
+
+func (a *app) settingsWarnings() (texts []string) {
+	settings, _ := a.settings()
+	for _, warning := range settings.Warnings {
+		texts = append(texts, warning.Error())
+	}
+	return texts
 }
 
 func (a *app) themeOptions() (themes.Options, error) {

@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -69,4 +70,10 @@ func TestThousandsOfToolsAreFound(t *testing.T) {
 	}
 	s := newUser(t).Open(target(script.New(protocol.Rev20251125).Tools(tools...).Command(t))...).WaitFor("1 Tools 5000")
 	s.Press("G").WaitFor("Number 4999.").Press("/").Type("l_2718").WaitFor("Number 2718.")
+}
+
+func TestAnUnknownSettingIsNamedOnTheScreen(t *testing.T) {
+	u := newUser(t)
+	u.WriteFile(filepath.Join(u.State, "config.toml"), "ascii = false\ntimout = 3\n")
+	u.OpenSized(240, 24, "demo").WaitFor("list_orders", `config.toml:2: unknown key "timout"`)
 }
