@@ -25,6 +25,9 @@ type places struct{ pane, strip, saves, dialog views.Rect }
 // zoomer is a pane that can ask for the whole screen.
 type zoomer interface{ Zoomed() bool }
 
+// crowder is a pane that can tell when a size leaves it too little room, and then gets the strip's rows.
+type crowder interface{ Crowded(width, height int) bool }
+
 func (m *model) wantsStrip() bool { return !m.stripHidden && m.workspace.tab != tabNamed(trafficTab) }
 
 func (m *model) place() places {
@@ -40,7 +43,11 @@ func (m *model) place() places {
 		p.pane.Width -= body.Width * 2 / 5
 		p.strip = views.Rect{X: p.pane.Width, Y: body.Y, Width: body.Width - p.pane.Width, Height: body.Height}
 	case body.Height >= stripFrom:
-		p.pane.Height -= min(body.Height/4, 14)
+		rest := body.Height - min(body.Height/4, 14)
+		if pane, tells := m.workspace.pane().(crowder); tells && pane.Crowded(body.Width, rest) {
+			return p
+		}
+		p.pane.Height = rest
 		p.strip = views.Rect{Y: body.Y + p.pane.Height, Width: body.Width, Height: body.Height - p.pane.Height}
 	}
 	return p

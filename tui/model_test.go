@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
+	"mcploupe/session/lint"
 	"mcploupe/session/sessiontest"
 	"mcploupe/themes"
 	"mcploupe/views"
@@ -112,5 +113,22 @@ func TestTheFooterSaysHowToToggleAField(t *testing.T) {
 	m.Update(viewtest.Key("enter"))
 	if hints := ansi.Strip(m.hints()); !strings.Contains(hints, "space toggle") || !strings.Contains(hints, "ctrl+r json") {
 		t.Errorf("the footer is %q", hints)
+	}
+}
+
+func TestTheStripGivesWayToFindingsThatDoNotFit(t *testing.T) {
+	live := sessiontest.New(t, lint.New())
+	sessiontest.Play(t, live, sessiontest.Legacy+"< one\n< two\n< three")
+	m := newModel(t.Context(), Options{Source: Source{Session: live}})
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	if m.Update(viewtest.Key("6")); m.places.strip.Height == 0 {
+		t.Errorf("no strip under four rows:\n%s", m.View().Content)
+	}
+	sessiontest.Play(t, live, `< {"id":97,"result":{}}
+< {"id":98,"result":{}}
+< {"id":99,"result":{}}`)
+	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
+	if screen := ansi.Strip(m.View().Content); m.places.strip.Height > 0 || !strings.Contains(screen, "id 99") || !strings.Contains(screen, "three") {
+		t.Errorf("not all eight rows:\n%s", screen)
 	}
 }

@@ -37,7 +37,13 @@ type row struct {
 	index int
 }
 
-const heading = -1
+const (
+	heading = -1
+	// besideFrom is the width from which the explanation stands beside the list.
+	besideFrom = 140
+	// detailHeight is the usual height of the explanation under the list, with its border.
+	detailHeight = 9
+)
 
 // finding returns the row's finding, or for a heading the group's first.
 func (r row) finding() *session.Finding { return r.group.Findings[max(r.index, 0)] }
@@ -143,9 +149,17 @@ func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
+// Crowded reports whether, at a size, the list would have to scroll in only a few rows.
+func (p *Pane) Crowded(width, height int) bool {
+	const enough = 10
+	if width < besideFrom {
+		height -= detailHeight
+	}
+	return views.Rect{Width: width, Height: height}.Inner().Height < min(p.count(), enough)
+}
+
 // View implements views.Widget.
 func (p *Pane) View(width, height int) []string {
-	const besideFrom = 140
 	theme, count := p.theme, p.count()
 	if count == 0 {
 		return views.Box{Title: "Findings", Focused: true}.Draw(theme, width, height, func(width, height int) []string {
@@ -160,8 +174,7 @@ func (p *Pane) View(width, height int) []string {
 	}
 	explained := Explain(theme, p.rowAt(min(p.cursor.Index, count-1)).finding(), detail.Width-2)
 	if width < besideFrom {
-		const usualHeight = 9
-		detail.Height = min(max(len(explained)+2, usualHeight), height*3/5)
+		detail.Height = min(max(len(explained)+2, detailHeight), height*3/5)
 		list.Height = height - detail.Height
 		detail.Y = list.Height
 	}
