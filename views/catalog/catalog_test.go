@@ -119,3 +119,12 @@ func TestURIsAreMatchedToTemplates(t *testing.T) {
 		}
 	}
 }
+
+func TestLongURIsKeepThePartThatTellsThemApart(t *testing.T) {
+	ws := recorded(t)
+	sessiontest.Play(t, ws.Session, `
+> {"id":21,"method":"resources/templates/list"}
+< {"id":21,"result":{"resourceTemplates":[{"uriTemplate":"shop://resource/dynamic/text/{resourceId}"},{"uriTemplate":"shop://resource/dynamic/blob/{resourceId}"}]}}`)
+	resources := Resources(ws)
+	viewtest.Drive(t, resources, 80, 20).Run(resources.Refresh()).Shows("…/text/", "…/blob/")
+}

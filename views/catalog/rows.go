@@ -116,6 +116,9 @@ func (p *Pane) row(match dialog.Match, width int) string {
 	}
 	name, right := dialog.Mark(theme, style, label(item), match.Letters), p.marks(item)
 	room := width - views.Width(icon+" "+strings.Join(right, " ")) - min(len(right), 1)
+	if shared := p.list.sharedStart(match.Index); views.Width(name) > room && shared != "" {
+		name = theme.Faint.Render(theme.Ellipsis) + ansi.TruncateLeft(name, views.Width(views.Safe(shared)), "")
+	}
 	for i, b := range t.badges {
 		if rest := room - len(b.short) - 1; rest < views.Width(name) && (i > 0 || rest < shortestName) {
 			break
@@ -123,6 +126,25 @@ func (p *Pane) row(match dialog.Match, width int) string {
 		right, room = append(right, b.tone.style(theme).Render(b.short)), room-len(b.short)-1
 	}
 	return views.Spread(theme, icon+" "+elide(theme, name, room), strings.Join(right, " "), width)
+}
+
+// sharedStart returns the whole path segments with which an item's label starts just as a neighbour's does.
+// They are what tells the two apart least.
+func (l *list) sharedStart(index int) string {
+	const farthest = 200
+	own, longest := label(l.items[index]), 0
+	for _, at := range []int{index - 1, index + 1} {
+		if at < 0 || at >= len(l.items) {
+			continue
+		}
+		other := label(l.items[at])
+		for i := 0; i < min(len(own)-1, len(other), farthest) && own[i] == other[i]; i++ {
+			if own[i] == '/' {
+				longest = max(longest, i)
+			}
+		}
+	}
+	return own[:longest]
 }
 
 // elide shortens a styled name in its middle, since names and URIs often differ only at one end.
