@@ -210,6 +210,7 @@ func TestTheInspectorAsksBeforeMoreRounds(t *testing.T) {
 	i.server = script.New(i.revision).Tools(askTool).On("tools/call ask", script.Result(`{"resultType":"input_required","requestState":"s"}`))
 	i.open().WaitFor("after 8 rounds", "Go on").Press("c").WaitFor("after 16 rounds", "Go on").Press("enter").WaitGone("keeps asking")
 	i.call("", "--max-rounds", "2").Exits(1).Says("after 2 rounds", "--max-rounds")
+	i.call("", "--max-rounds", "1").Exits(1).Says("after 1 round;")
 }
 
 func TestRefusingInATaskOffersToCancelIt(t *testing.T) {

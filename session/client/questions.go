@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/words"
 	"mcploupe/session"
 )
 
@@ -18,7 +19,7 @@ var ErrRefused = errors.New("a question was refused")
 type RoundsError struct{ Rounds int }
 
 func (e *RoundsError) Error() string {
-	return fmt.Sprintf("the server still needs input after %d rounds; allow more with --max-rounds", e.Rounds)
+	return fmt.Sprintf("the server still needs input after %s; allow more with --max-rounds", words.Count(e.Rounds, "round"))
 }
 
 // Asker stands for the user. Its methods are called from goroutines of their
