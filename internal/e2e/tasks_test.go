@@ -148,7 +148,7 @@ func TestUnfinishedTasksArePickedUpOnReconnecting(t *testing.T) {
 		s.Press("q").WaitFor("Quit with 1 task running?", "go on running").Press("y").WaitExit()
 
 		// Another user has no memory of it.
-		s = newUser(u.t).Open(url).WaitFor("list_orders").Press("5").WaitFor("No tasks yet").Press("A").WaitFor("Attach a task").Type(id).Press("enter")
+		s = newUser(u.t).Open(url).WaitFor("list_orders").Press("5").WaitFor("No tasks yet").Press("i").WaitFor("Attach a task").Type(id).Press("enter")
 		s.WaitFor("Working 1", "◌ working", " polls")
 
 		u.Open(url).WaitFor("1 task").Press("q").WaitFor("Cancel them and quit").Press("c").WaitExit()

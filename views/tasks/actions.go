@@ -74,10 +74,10 @@ func (p *Pane) boardActions() []views.Action {
 		pause,
 		{
 			Keys: views.Keys("L"), Label: "List the server's tasks", Hint: "list",
-			Unavailable: cmp.Or(ws.CannotSend(), views.Unless(lists, "The server cannot list its tasks: A attaches one by its id")),
+			Unavailable: cmp.Or(ws.CannotSend(), views.Unless(lists, "The server cannot list its tasks: i attaches one by its id")),
 			Run:         p.listTasks,
 		},
-		{Keys: views.Keys("A"), Label: "Attach a task by its id", Hint: "attach", Unavailable: ws.CannotSend(), Run: p.askForID},
+		{Keys: views.Keys("i"), Label: "Attach a task by its id", Hint: "attach", Unavailable: ws.CannotSend(), Run: p.askForID},
 	}
 }
 

@@ -49,9 +49,9 @@ func (p *Pane) emptyNote() string {
 	case conn == nil || conn.Ready == 0:
 		return "A call that becomes a task appears here."
 	case conn.Revision.Modern() && conn.Server.Has("extensions", protocol.TasksExtension):
-		return "No tasks yet. This server may turn any call in Tools (1) into one. A attaches a task by its id."
+		return "No tasks yet. This server may turn any call in Tools (1) into one. Press i to attach a task by its id."
 	case !conn.Revision.Modern() && conn.Server.Has("tasks"):
-		return "No tasks yet. Call a tool marked task in Tools (1); where that is optional, T there switches it on. A attaches a task by its id."
+		return "No tasks yet. Call a tool marked task in Tools (1); where that is optional, T there switches it on. Press i to attach a task by its id."
 	}
 	return "This server does not declare tasks. They would appear here, as would any that it asks us to host."
 }
