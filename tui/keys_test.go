@@ -116,7 +116,7 @@ func TestTheManualHasAKeyForEveryAction(t *testing.T) {
 
 func TestNoPaneTakesAKeyThatWorksEverywhere(t *testing.T) {
 	lists := listsKey(t)
-	for _, name := range strings.Fields("catalog form jsonview pager result traffic tasks findings server") {
+	for name := range strings.FieldsSeq("catalog form jsonview pager result traffic tasks findings server") {
 		for _, key := range slices.Concat(declaredKeys(t, "views/"+name)...) {
 			if lists(everywhere, key) && !slices.Contains(commonKeys, key) {
 				t.Errorf("views/%s hides the global key %q", name, key)
