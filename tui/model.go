@@ -97,10 +97,6 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.drawFault()
 		} else if redraw {
 			m.dialogs = slices.DeleteFunc(m.dialogs, views.Dialog.Closed)
-			// Whatever causes a redraw, the panes must not lag behind the header and its counts.
-			if w := m.workspace; w.refreshed != w.State.Last() {
-				cmd = tea.Batch(cmd, m.refresh())
-			}
 			m.draw()
 			cmd = tea.Batch(cmd, m.keepTicking())
 		}
@@ -117,7 +113,8 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 			return m.leaveFault(msg), true
 		}
 		m.noteInput(msg)
-		return m.press(msg), true
+		caughtUp := m.catchUp()
+		return tea.Batch(caughtUp, m.press(msg)), true
 	case tea.PasteMsg:
 		m.noteInput(msg)
 		return m.focused().Update(msg), true
@@ -186,6 +183,14 @@ func (m *model) refresh() tea.Cmd {
 		return w.pane().Refresh()
 	}
 	return tea.Batch(w.pane().Refresh(), w.strip.Refresh())
+}
+
+// catchUp refreshes panes that lag behind the header, so that a key pressed on seeing a new count acts on the new list.
+func (m *model) catchUp() tea.Cmd {
+	if w := m.workspace; w.refreshed == w.State.Last() {
+		return nil
+	}
+	return m.refresh()
 }
 
 // restyle rebuilds the theme in place, and reports whether it differs.
