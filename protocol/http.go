@@ -22,9 +22,8 @@ func MediaType(header http.Header) string {
 func CanonicalHeader(header http.Header) http.Header {
 	out := make(http.Header, len(header))
 	for name, values := range header {
-		for _, value := range values {
-			out.Add(name, value)
-		}
+		name = http.CanonicalHeaderKey(name)
+		out[name] = append(out[name], values...)
 	}
 	return out
 }

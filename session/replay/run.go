@@ -191,11 +191,13 @@ func (r *runner) call(ctx context.Context, step *Step) (Result, error) {
 	}
 	var outcome session.Outcome
 	operation, failed := r.client.Start(ctx, request)
+	// Read while the server works.
+	recorded, err := r.plan.recorded.Load(step.source)
 	if r.tookTurn = true; failed == nil {
 		outcome, failed = operation.Wait()
 		r.noteTask(step, operation.Call)
 	}
-	result, err := r.judge(step, outcome, failed)
+	result := r.judge(step, recorded, outcome, failed)
 	if q := r.unanswered.Swap(nil); q != nil && result.Verdict == Different {
 		result.Note = r.Secrets.MaskText("the recording has no answer to the server's question: " + answers.Message(q))
 	}
@@ -216,11 +218,10 @@ func (r *runner) noteTask(step *Step, live *session.Call) {
 	})
 }
 
-func (r *runner) judge(step *Step, outcome session.Outcome, failed error) (Result, error) {
+func (r *runner) judge(step *Step, recorded, outcome session.Outcome, failed error) Result {
 	if step.unfinished {
-		return Result{Step: step, Verdict: Skipped, Note: "made again, but the recorded client did not wait for its end"}, nil
+		return Result{Step: step, Verdict: Skipped, Note: "made again, but the recorded client did not wait for its end"}
 	}
-	recorded, err := r.plan.recorded.Load(step.source)
 	across := r.acrossEras(step)
 	before, after := document(recorded, across), document(outcome, across)
 	if failed != nil {
@@ -230,13 +231,13 @@ func (r *runner) judge(step *Step, outcome session.Outcome, failed error) (Resul
 		silent, isSilent := errors.AsType[*client.NoAnswer](failed)
 		timedOut := isSilent && errors.Is(silent, context.DeadlineExceeded)
 		if before = noAnswer(errors.New(cmp.Or(step.Call.Problem(), step.Call.Status.String()))); failed != nil && timedOut == (step.Call.Status == session.TimedOut) {
-			return Result{Step: step, Verdict: Same, Note: "no answer, as recorded: " + r.Secrets.MaskText(failed.Error())}, err
+			return Result{Step: step, Verdict: Same, Note: "no answer, as recorded: " + r.Secrets.MaskText(failed.Error())}
 		}
 	}
 	for recorded, now := range r.taskIDs {
 		after = bytes.ReplaceAll(after, []byte(now), []byte(recorded))
 	}
-	return r.compare(step, before, after), err
+	return r.compare(step, before, after)
 }
 
 func (r *runner) compare(step *Step, before, after protocol.JSON) Result {
