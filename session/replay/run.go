@@ -222,6 +222,9 @@ func (r *runner) judge(step *Step, recorded, outcome session.Outcome, failed err
 	if step.unfinished {
 		return Result{Step: step, Verdict: Skipped, Note: "made again, but the recorded client did not wait for its end"}
 	}
+	if failed == nil && !step.Call.Late && recorded.Result != nil && bytes.Equal(recorded.Result, outcome.Result) {
+		return Result{Step: step, Verdict: Same}
+	}
 	across := r.acrossEras(step)
 	before, after := document(recorded, across), document(outcome, across)
 	if failed != nil {
