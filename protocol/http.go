@@ -18,8 +18,15 @@ func MediaType(header http.Header) string {
 	return strings.ToLower(strings.TrimSpace(name))
 }
 
-// CanonicalHeader returns a copy of a header under the names that its methods look for.
+// CanonicalHeader returns a header under the names that its methods look for: itself, if it has those already.
 func CanonicalHeader(header http.Header) http.Header {
+	canonical := header != nil
+	for name := range header {
+		canonical = canonical && name == http.CanonicalHeaderKey(name)
+	}
+	if canonical {
+		return header
+	}
 	out := make(http.Header, len(header))
 	for name, values := range header {
 		name = http.CanonicalHeaderKey(name)

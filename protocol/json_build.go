@@ -2,6 +2,7 @@ package protocol
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -104,6 +105,21 @@ func (j JSON) With(name string, value JSON) JSON {
 		members = append(members, M(existing, old))
 	}
 	return Object(append(members, M(name, value))...)
+}
+
+// Without returns a copy of an object less some members. Anything but an object counts as {}.
+func (j JSON) Without(names ...string) JSON {
+	out := append(make(JSON, 0, len(j)+2), '{')
+	for name, value := range j.RawMembers() {
+		if slices.ContainsFunc(names, name.Is) {
+			continue
+		}
+		if len(out) > 1 {
+			out = append(out, ',')
+		}
+		out = append(append(append(out, name...), ':'), value...)
+	}
+	return append(out, '}')
 }
 
 // Merge returns a copy of an object with each member of other set as by With.

@@ -77,7 +77,7 @@ func (h HTTP) newConn(sink Sink) (*HTTPConn, error) {
 	if address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" {
 		return nil, &Failure{Reason: "the URL needs http:// or https:// and a host", Hint: hint}
 	}
-	header := protocol.CanonicalHeader(h.Header)
+	header := protocol.CanonicalHeader(h.Header).Clone()
 	for name, values := range header {
 		if !protocol.IsHeaderName(name) {
 			return nil, &Failure{Reason: fmt.Sprintf("%q is not a valid header name", name), Hint: "Write a header as -H 'Name: value'."}

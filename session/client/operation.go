@@ -55,13 +55,11 @@ func Repeat(logged protocol.Message) Request {
 	if !logged.Params.IsObject() {
 		return repeat
 	}
-	meta := logged.Params.Get("_meta")
-	for _, key := range []string{protocol.MetaProgressToken, protocol.MetaRevision, protocol.MetaClientInfo, protocol.MetaCapabilities, protocol.MetaLogLevel} {
-		meta = meta.With(key, nil)
-	}
+	meta := logged.Params.Get("_meta").Without(
+		protocol.MetaProgressToken, protocol.MetaRevision, protocol.MetaClientInfo, protocol.MetaCapabilities, protocol.MetaLogLevel)
 	repeat.Params = repeat.Params.With("_meta", protocol.When(len(meta) > len("{}"), meta))
 	if repeat.Method != protocol.UpdateTask {
-		repeat.Params = repeat.Params.With("inputResponses", nil).With("requestState", nil)
+		repeat.Params = repeat.Params.Without("inputResponses", "requestState")
 	}
 	if task := logged.Params.Get("task"); task.IsObject() {
 		ttl, _ := task.Get("ttl").Int()
