@@ -161,6 +161,9 @@ func TestStressAFloodNeitherFillsMemoryNorFreezesTheKeys(t *testing.T) {
 			u := newUser(t)
 			s := u.calling(append(flood, script.Result(`{"content":[]}`))...)
 			recording := u.followRecording()
+			if strings.HasPrefix(name, "questions") {
+				s.WaitFor(formReady) // A dialog that has just come up ignores keys on purpose.
+			}
 			var slowest time.Duration
 			for over := false; !over; over = recording.holds(`"result":{"content":[]}`) {
 				asked := time.Now()
