@@ -25,7 +25,7 @@ func (o Outcome) Substance() protocol.JSON {
 	if o.Error != nil {
 		return protocol.Object(protocol.M("error", o.Error))
 	}
-	return o.Result.With("_meta", nil)
+	return o.Result.Without("_meta")
 }
 
 // The loaders read bodies from the log. They take the state's lock, so never call one on the UI loop.

@@ -36,7 +36,7 @@ func (s *State) At(seq protocol.Seq) *State {
 	for _, task := range s.Tasks {
 		r.rewindTask(task)
 	}
-	r.rewindCalls(&s.Calls)
+	r.rewindCalls(s)
 	for _, task := range r.tasks {
 		task.Call = cmp.Or(r.calls[task.Call], task.Call)
 	}
@@ -148,8 +148,9 @@ func (r *rewinder) childrenThen(call *Call) []*Call {
 }
 
 // rewindCalls copies only the chunks of the table that hold a call which was still open.
-func (r *rewinder) rewindCalls(calls *Table[Call]) {
-	then := calls.prefix(sort.Search(calls.Len(), func(i int) bool { return calls.At(i).Request > r.seq }))
+func (r *rewinder) rewindCalls(present *State) {
+	calls := &present.Calls
+	then := calls.prefix(present.CallsBefore(r.seq + 1))
 	then.chunks = slices.Clone(then.chunks)
 	for i := range then.Len() {
 		call := calls.At(i)

@@ -149,7 +149,7 @@ func (u *Update) foldTaskError(failure *protocol.Error) {
 func (u *Update) takeTaskOutcome(task *Task, implied TaskStatus, result protocol.JSON, failure *protocol.Error) {
 	u.Reports = append(u.Reports, TaskReport{Task: task, Source: ResultReply, Before: task.Status})
 	if task.Call != nil && task.Call.Role == Asks {
-		u.settlePushed(task.Call, protocol.When(failure == nil, result.With("_meta", nil)))
+		u.settlePushed(task.Call, protocol.When(failure == nil, result.Without("_meta")))
 	}
 	task.Outcome, task.outcomeID = u.Frame.Seq, u.Call.ID
 	if !task.Status.Final() {

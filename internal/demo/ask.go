@@ -95,7 +95,7 @@ func (r *request) ask(q question) (protocol.JSON, error) {
 	return nil, &inputRequired{protocol.Object(
 		protocol.M("resultType", quote("input_required")),
 		protocol.M("inputRequests", protocol.Object(protocol.M(q.key, q.inputRequest()))),
-		protocol.M("requestState", protocol.OptionalString(base64.RawURLEncoding.EncodeToString(answers.With(q.key, nil).Compact()))),
+		protocol.M("requestState", protocol.OptionalString(base64.RawURLEncoding.EncodeToString(answers.Without(q.key).Compact()))),
 	)}
 }
 

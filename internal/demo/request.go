@@ -137,7 +137,7 @@ func (r *request) fit(object protocol.JSON) protocol.JSON {
 		"execution":         r.revision == protocol.Rev20251125,
 	} {
 		if !exists {
-			object = object.With(name, nil)
+			object = object.Without(name)
 		}
 	}
 	return object

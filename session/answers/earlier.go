@@ -54,7 +54,7 @@ func GivenTo(q *session.Question) (Given, bool) {
 	for _, name := range SecretFields(q) {
 		content := given.Answer.Get("content")
 		if value := content.Get(name); value != nil && len(recordings.Placeholders(value)) == 0 {
-			given.Answer, given.Withheld = given.Answer.With("content", content.With(name, nil)), append(given.Withheld, name)
+			given.Answer, given.Withheld = given.Answer.With("content", content.Without(name)), append(given.Withheld, name)
 		}
 	}
 	return given, true
@@ -138,7 +138,7 @@ func (a *Again) Ask(ctx context.Context, q *session.Question) (protocol.JSON, er
 		return nil, nil
 	}
 	// The _meta ties an answer to the task of that time.
-	answer := protocol.JSON(a.secrets.Restore(given.Answer.With("_meta", nil)))
+	answer := protocol.JSON(a.secrets.Restore(given.Answer.Without("_meta")))
 	if len(recordings.Placeholders(answer)) > 0 {
 		return a.Asker.Ask(ctx, q)
 	}

@@ -63,7 +63,7 @@ func Repeat(logged protocol.Message) Request {
 	}
 	if task := logged.Params.Get("task"); task.IsObject() {
 		ttl, _ := task.Get("ttl").Int()
-		repeat.AsTask, repeat.TTL, repeat.Params = true, time.Duration(ttl)*time.Millisecond, repeat.Params.With("task", nil)
+		repeat.AsTask, repeat.TTL, repeat.Params = true, time.Duration(ttl)*time.Millisecond, repeat.Params.Without("task")
 	}
 	return repeat
 }

@@ -18,7 +18,7 @@ func (p *performance) handshakeFromDiscovery() protocol.JSON {
 	if !revision.Known() || revision.Modern() {
 		revision = protocol.LatestLegacy
 	}
-	capabilities := conn.Server.Capabilities.With("extensions", nil)
+	capabilities := conn.Server.Capabilities.Without("extensions")
 	for kind := range protocol.ListKinds {
 		for method := range p.byMethod {
 			if name := kind.Capability(); strings.HasPrefix(method, name+"/") && capabilities.Get(name) == nil {

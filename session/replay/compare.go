@@ -26,7 +26,7 @@ func withoutEra(result protocol.JSON) protocol.JSON {
 			continue
 		case "_meta":
 			for _, key := range []string{protocol.MetaServerInfo, protocol.MetaRelatedTask, protocol.MetaSubscriptionID, protocol.MetaProgressToken} {
-				value = value.With(key, nil)
+				value = value.Without(key)
 			}
 			value = protocol.When(len(value) > len("{}"), value)
 		}
@@ -46,7 +46,7 @@ func document(outcome session.Outcome, acrossEras bool) protocol.JSON {
 	}
 	result := withoutEra(outcome.Result)
 	if result.Get("isError").Kind() == protocol.FalseKind {
-		return result.With("isError", nil)
+		return result.Without("isError")
 	}
 	return result
 }
@@ -165,7 +165,7 @@ func catalogDocument(list *session.List, acrossEras bool) protocol.JSON {
 	for _, item := range list.Items[:list.Len()] {
 		raw := item.Raw
 		if acrossEras && list.Kind == protocol.Tools {
-			raw = raw.With("execution", nil)
+			raw = raw.Without("execution")
 		}
 		entries = append(entries, protocol.M(item.Key, raw))
 	}

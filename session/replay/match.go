@@ -150,7 +150,7 @@ func fitOf(recorded, given protocol.JSON) fit {
 	switch {
 	case recorded.Exists() != given.Exists() || recorded.Get("action").Text() != given.Get("action").Text():
 		return otherVerdict
-	case alike(recorded.With("_meta", nil), given.With("_meta", nil)):
+	case alike(recorded.Without("_meta"), given.Without("_meta")):
 		return sameAnswer
 	}
 	return sameVerdict

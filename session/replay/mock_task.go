@@ -163,7 +163,7 @@ func (p *performance) serveTask(t *mockTask) {
 		var ended bool
 		t.change(func() {
 			if ended = t.status().Final(); !ended {
-				t.state = t.state.With("status", protocol.String(string(session.TaskCancelled))).With("inputRequests", nil).With("statusMessage", nil)
+				t.state = t.state.With("status", protocol.String(string(session.TaskCancelled))).Without("inputRequests", "statusMessage")
 				t.cancel()
 			}
 			result = protocol.When(!p.modern, t.state)

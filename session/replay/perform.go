@@ -256,7 +256,7 @@ func (p *performance) ask(b beat, message protocol.Message) bool {
 		return true
 	}
 	if !client.Has("tasks") {
-		params = params.With("task", nil)
+		params = params.Without("task")
 	}
 	answer, err := p.answerOf(send, method, params)
 	p.answers, p.at = append(p.answers, answer), max(p.at, b.call.Questions()[0].Settled)

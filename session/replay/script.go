@@ -244,7 +244,7 @@ func (w *scriptWriter) noteTaskReply(track *taskTrack, u *session.Update) {
 	case u.Method == protocol.TaskResult:
 		w.add(track.take, u, resultBeat)
 	case u.Method == protocol.GetTask && len(u.Reports) > 0 && !u.Reports[0].Stale && result != nil:
-		if state := string(result.With("lastUpdatedAt", nil).With("ttl", nil).With("ttlMs", nil)); state != track.polled {
+		if state := string(result.Without("lastUpdatedAt", "ttl", "ttlMs")); state != track.polled {
 			track.polled = state
 			w.add(track.take, u, stateBeat)
 		}

@@ -359,7 +359,7 @@ func (p *page) callCommand() string {
 		option("--args", request.Params.Get("arguments"))
 	default:
 		command = append(command, "send", transport.ShellQuote(p.focus.Method))
-		option("--params", request.Params.With("_meta", nil))
+		option("--params", request.Params.Without("_meta"))
 	}
 	if p.conn.Revision.Known() {
 		command = append(command, "--protocol", string(p.conn.Revision))

@@ -65,7 +65,7 @@ func (p *Pane) draftFor(item *session.Item) *draft {
 func withoutSecrets(arguments protocol.JSON) protocol.JSON {
 	for name, value := range arguments.Members() {
 		if value.IsString() && len(recordings.Placeholders(value)) > 0 {
-			arguments = arguments.With(name, nil)
+			arguments = arguments.Without(name)
 		}
 	}
 	return arguments

@@ -217,7 +217,7 @@ func (f *Form) suggest(pause time.Duration) tea.Cmd {
 		if ctx.Err() != nil {
 			return nil
 		}
-		complete, name, text, others := f.options.Complete, top.name, n.text, f.read().value.With(top.name, nil)
+		complete, name, text, others := f.options.Complete, top.name, n.text, f.read().value.Without(top.name)
 		return views.Async(func() answer {
 			values, err := complete(ctx, name, text, others)
 			return answer{values, err}

@@ -69,9 +69,9 @@ func without(body protocol.JSON, parameter string) protocol.JSON {
 	switch value := body.Get(parameter); {
 	case value == nil:
 	case parameter == "max_tokens":
-		return body.With(parameter, nil).With("max_completion_tokens", value)
+		return body.Without(parameter).With("max_completion_tokens", value)
 	case parameter == "temperature" || parameter == "stop":
-		return body.With(parameter, nil)
+		return body.Without(parameter)
 	}
 	return nil
 }
