@@ -21,6 +21,7 @@ linters:
       require-explanation: true
       require-specific: true
     # Imports point one way: protocol <- recordings <- session <- views <- tui <- internal/cli.
+    # Any layer may import the leaves under internal/.
     depguard:
       rules:
         exact-bytes:
@@ -28,6 +29,12 @@ linters:
           deny:
             - pkg: encoding/json
               desc: it is slow, folds the case of names and rounds numbers; use protocol.JSON
+        leaves:
+          files: ["${base-path}/internal/{atomicfile,text,browser}/**", "!$test"]
+          list-mode: lax
+          allow: [&atomicfile mcploupe/internal/atomicfile, &text mcploupe/internal/text, &browser mcploupe/internal/browser]
+          deny:
+            - { pkg: mcploupe/, desc: a leaf imports only other leaves }
         themes:
           files: ["${base-path}/themes/**", "!$test"]
           deny:
@@ -35,28 +42,28 @@ linters:
         protocol:
           files: ["${base-path}/protocol/**", "!$test"]
           list-mode: lax
-          allow: [mcploupe/protocol]
+          allow: [*atomicfile, *text, *browser, mcploupe/protocol]
           deny: &upward
             - { pkg: mcploupe/, desc: "imports point one way; see docs/architecture.md" }
         recordings:
           files: ["${base-path}/recordings/**", "!$test"]
           list-mode: lax
-          allow: [mcploupe/protocol, mcploupe/recordings]
+          allow: [*atomicfile, *text, *browser, mcploupe/protocol, mcploupe/recordings]
           deny: *upward
         session:
           files: ["${base-path}/session/**", "!$test"]
           list-mode: lax
-          allow: [mcploupe/protocol, mcploupe/recordings, mcploupe/session]
+          allow: [*atomicfile, *text, *browser, mcploupe/protocol, mcploupe/recordings, mcploupe/session]
           deny: *upward
         views:
           files: ["${base-path}/views/**", "!$test"]
           list-mode: lax
-          allow: [mcploupe/protocol, mcploupe/recordings, mcploupe/session, mcploupe/themes, mcploupe/views]
+          allow: [*atomicfile, *text, *browser, mcploupe/protocol, mcploupe/recordings, mcploupe/session, mcploupe/themes, mcploupe/views]
           deny: *upward
         tui:
           files: ["${base-path}/tui/**", "!$test"]
           list-mode: lax
-          allow: [mcploupe/protocol, mcploupe/recordings, mcploupe/session, mcploupe/themes, mcploupe/views, mcploupe/tui]
+          allow: [*atomicfile, *text, *browser, mcploupe/protocol, mcploupe/recordings, mcploupe/session, mcploupe/themes, mcploupe/views, mcploupe/tui]
           deny: *upward
   exclusions:
     presets: [std-error-handling]

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/atomicfile"
 	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
 	"mcploupe/session"
@@ -158,7 +158,7 @@ func (a *app) deliver(v verdict) error {
 		if v.junit == "-" {
 			return a.PrintLine(report)
 		}
-		if err := os.WriteFile(v.junit, append(report, '\n'), 0o666); err != nil {
+		if err := atomicfile.WriteBytes(v.junit, append(report, '\n'), atomicfile.Options{}); err != nil {
 			return fmt.Errorf("--junit: %w", err)
 		}
 	}

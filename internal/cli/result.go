@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/atomicfile"
 	"mcploupe/protocol"
 	"mcploupe/views"
 )
@@ -142,20 +143,13 @@ func (a *app) printResult(method string, result protocol.JSON, output string) er
 
 // save writes the named file or, for a further piece, a numbered sibling that does not exist yet.
 func (a *app) save(path string, data []byte, sibling bool) error {
-	name, mode := path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC
-	if sibling {
-		mode |= os.O_EXCL
-	}
-	file, err := os.OpenFile(name, mode, 0o666)
+	name, options := path, atomicfile.Options{NoReplace: sibling}
+	err := atomicfile.WriteBytes(name, data, options)
 	for number := 2; errors.Is(err, fs.ErrExist); number++ {
 		name = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, filepath.Ext(path)), number, filepath.Ext(path))
-		file, err = os.OpenFile(name, mode, 0o666)
+		err = atomicfile.WriteBytes(name, data, options)
 	}
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err == nil && !a.flags.quiet {
+	if err == nil && !a.flags.quiet {
 		a.Note("saved %s to %s", views.Size(int64(len(data))), name)
 	}
 	return err

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"mcploupe/internal/atomicfile"
 )
 
 // Limits of the history. Past the last two, the entries that were used longest ago go.
@@ -93,17 +95,9 @@ func (s store) write(path string, value []byte) error {
 	if err := os.MkdirAll(s.dir, 0o700); err != nil {
 		return err
 	}
-	draft, err := os.CreateTemp(s.dir, ".draft")
-	if err != nil {
-		return err
-	}
 	value = s.mask(value)
-	_, err = draft.Write(append(storedHeader(value), value...))
-	if err = errors.Join(err, draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(draft.Name())
+	// The checksum tells a value that a power cut has damaged.
+	if err := atomicfile.WriteBytes(path, append(storedHeader(value), value...), atomicfile.Options{Private: true, NoSync: true}); err != nil {
 		return err
 	}
 	s.prune()

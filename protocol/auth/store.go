@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/gofrs/flock"
 
+	"mcploupe/internal/atomicfile"
 	"mcploupe/protocol"
 )
 
@@ -132,24 +133,10 @@ func (s *Store) write(name string, e envelope) error {
 	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(s.Dir, name+"-*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(append(data, '\n'))
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	dir, err := os.OpenRoot(s.Dir)
-	if err != nil {
-		return err
-	}
-	defer dir.Close()
-	return dir.Rename(filepath.Base(file.Name()), filepath.Base(s.path(name)))
+	return atomicfile.WriteBytes(s.path(name), append(data, '\n'), atomicfile.Options{Private: true})
 }
 
-// read and write go through an os.Root, since on Windows only its files can be replaced while another process reads them.
+// read goes through an os.Root, since on Windows only its files can be replaced while they are open.
 func (s *Store) read(name string) ([]byte, error) {
 	dir, err := os.OpenRoot(s.Dir)
 	if err != nil {

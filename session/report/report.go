@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"mcploupe/internal/atomicfile"
 	"mcploupe/protocol"
 	"mcploupe/protocol/words"
 	"mcploupe/recordings"
@@ -156,20 +157,16 @@ func (r *Report) Save(ctx context.Context, path string, replace bool) (Tally, er
 	if err := CheckDestination(r.log, path, replace); err != nil {
 		return Tally{}, err
 	}
-	file, err := os.CreateTemp(filepath.Dir(path), ".mcploupe-share-*")
-	if err != nil {
-		return Tally{}, fmt.Errorf("cannot write %s: %w", path, cmp.Or(errors.Unwrap(err), err))
-	}
-	defer os.Remove(file.Name())
 	write := r.WriteRecording
 	if IsMarkdown(path) {
 		write = r.WriteMarkdown
 	}
-	tally, err := write(ctx, file)
-	if err = cmp.Or(err, file.Close()); err != nil {
-		return tally, err
-	}
-	return tally, os.Rename(file.Name(), path)
+	var tally Tally
+	err := atomicfile.Write(path, atomicfile.Options{Private: true, NoReplace: !replace}, func(file io.Writer) (err error) {
+		tally, err = write(ctx, file)
+		return err
+	})
+	return tally, err
 }
 
 // CheckDestination says why a log's report may not be saved at a path, if so.

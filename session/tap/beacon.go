@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"mcploupe/internal/atomicfile"
 	"mcploupe/session/breakpoints"
 )
 
@@ -139,8 +140,7 @@ func (b *beacon) open(folder string) (err error) {
 	if b.listener, err = net.Listen("unix", socket); err == nil {
 		go b.accept()
 		// The entry appears whole, and only once the socket answers.
-		draft := filepath.Join(folder, name)
-		err = errors.Join(os.Chmod(socket, 0o600), os.WriteFile(draft, []byte(socket), 0o600), os.Rename(draft, b.entry))
+		err = errors.Join(os.Chmod(socket, 0o600), atomicfile.WriteBytes(b.entry, []byte(socket), atomicfile.Options{Private: true, NoSync: true}))
 	}
 	return err
 }

@@ -8,13 +8,13 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"unicode"
 
 	tea "charm.land/bubbletea/v2"
 
+	"mcploupe/internal/atomicfile"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
 	"mcploupe/views/input"
@@ -110,18 +110,15 @@ func (p *payload) save(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	err = atomicfile.Write(path, atomicfile.Options{Private: true, NoReplace: true}, func(w io.Writer) error {
+		_, err := io.Copy(w, p.reader())
+		return err
+	})
 	if errors.Is(err, fs.ErrExist) {
 		return "", fmt.Errorf("%s already exists: choose another name", path)
-	} else if err != nil {
-		return "", err
 	}
-	_, err = io.Copy(file, p.reader())
 	if _, corrupt := errors.AsType[base64.CorruptInputError](err); corrupt || errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.New("the server's data is not valid base64: the json view has it as it was sent")
+		return "", errors.New("the server's data is not valid base64: the json view has it as it was sent")
 	}
-	if err = errors.Join(err, file.Close()); err != nil {
-		return "", errors.Join(err, os.Remove(path))
-	}
-	return path, nil
+	return path, err
 }
