@@ -3,6 +3,10 @@
 MCPLOUPE_PEERS ?= $(CURDIR)/.tools/peers
 export MCPLOUPE_PEERS
 
+# Every property test starts from this seed, so a run can be repeated. 0 picks random ones.
+RAPID_SEED ?= 1
+export RAPID_SEED
+
 .PHONY: build test race lint peers interop conformance bench dist install-check fuzz stress screenshots
 
 # Without cgo, as the archives are: it starts sooner.

@@ -107,6 +107,15 @@ func TestPairing(t *testing.T) {
 	}
 }
 
+func TestOnlyAServerCanAskForInput(t *testing.T) {
+	_, state := play(t, sessiontest.Modern+`
+		< {"id":2,"method":"elicitation/create","params":`+formParams+`}
+		> {"id":2,"result":{"resultType":"input_required","inputRequests":{"k":{"method":"roots/list"}}}}`)
+	expect(t, "calls", calls(state), "server#2 ok")
+	expect(t, "questions", len(state.Questions), 1)
+	expect(t, "open questions", len(state.OpenQuestions), 0)
+}
+
 func TestOutcomeKeepsExactBytes(t *testing.T) {
 	const result = `{"z":1.50,"structuredContent":{"n":9223372036854775807}}`
 	live, _ := play(t, sessiontest.Legacy+`

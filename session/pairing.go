@@ -242,7 +242,7 @@ func (u *Update) foldResult(request *pending) {
 	switch {
 	case call.Task() != nil || call.Method == protocol.ListTasks:
 		u.foldTaskResult()
-	case resultType.Is("input_required") && u.Revision.Modern():
+	case resultType.Is("input_required") && u.Revision.Modern() && call.From == protocol.Client:
 		u.raiseFromResult()
 		return
 	case resultType.Is("task") && u.createTask(result, request):

@@ -338,12 +338,20 @@ func TestBreakpointsAnswerEitherSideOverHTTPAndSSE(t *testing.T) {
 	expectNext(t, stream, "event: endpoint\ndata: "+endpoint+"\n\n")
 	c := controlTap(p.user, "is:request")
 
-	go p.request(endpoint, ping)
+	// The stream may bring a reply before its POST is accepted, and a POST that outlives the test is cancelled.
+	var posts sync.WaitGroup
+	defer posts.Wait()
+	post := func() {
+		if status, _, _ := p.request(endpoint, ping); status != http.StatusAccepted {
+			t.Errorf("the POST got status %d", status)
+		}
+	}
+	posts.Go(post)
 	c.decide(answering)
 	expectNext(t, stream, "event: message\ndata: "+ours+"\n\n")
 
 	// The server sends the ping back as its own request, and then our answer to that.
-	go p.request(endpoint, ping)
+	posts.Go(post)
 	c.decide(replacing("", ""))
 	c.decide(answering)
 	expectNext(t, stream, "data: "+ours+"\n\n")
