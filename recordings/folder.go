@@ -1,7 +1,6 @@
 package recordings
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,20 +10,9 @@ import (
 	"strings"
 	"time"
 	"unicode"
-
-	"mcploupe/protocol"
 )
 
-const (
-	extension = ".jsonl"
-	// keepSuffix names an empty file beside a recording that exempts it from pruning.
-	keepSuffix = ".keep"
-	// A folder of more than crowded files is pruned once in pruneInterval, so
-	// that a short command does not spend its time on listing it.
-	crowded       = 256
-	pruneInterval = 10 * time.Minute
-	pruneStamp    = ".pruned"
-)
+const extension = ".jsonl"
 
 // createFile makes a recording's file, never in place of another.
 func createFile(options Options, now time.Time) (*os.File, error) {
@@ -124,61 +112,3 @@ func (s *Summary) inspect() bool {
 	return true
 }
 
-// prune deletes the oldest automatic recordings until the folder is within the
-// limit. What cannot be read or deleted is left for the next time.
-func prune(dir string, limit int64) {
-	stamp := filepath.Join(dir, pruneStamp)
-	if info, err := os.Stat(stamp); err == nil && time.Since(info.ModTime()).Abs() < pruneInterval {
-		return
-	}
-	files := listFiles(dir)
-	if len(files) > crowded {
-		_ = os.WriteFile(stamp, nil, 0o600)
-	}
-	// Files that must stay are found only when their turn comes. From then on they
-	// do not count, or a large one would crowd out every new recording.
-	var total int64
-	for _, file := range files {
-		total += file.Size
-	}
-	if total <= limit {
-		return
-	}
-	files = slices.DeleteFunc(files, func(file Summary) bool {
-		_, err := os.Stat(file.Path + keepSuffix)
-		if err == nil {
-			total -= file.Size
-		}
-		return err == nil
-	})
-	for _, file := range slices.Backward(files) {
-		if total <= limit {
-			return
-		}
-		if file.inspect() && file.Live {
-			continue
-		}
-		total -= file.Size
-		if !file.automatic {
-			continue
-		}
-		if noted, err := hasNotes(file.Path); noted {
-			_ = os.WriteFile(file.Path+keepSuffix, nil, 0o600)
-		} else if err == nil {
-			_ = os.Remove(file.Path)
-		}
-	}
-}
-
-func hasNotes(path string) (bool, error) {
-	l, err := Open(path)
-	if err != nil {
-		return false, err
-	}
-	defer l.Close()
-	noted := false
-	err = l.Read(context.Background(), false, func(frame protocol.Frame) {
-		noted = noted || frame.Channel == protocol.Meta && protocol.JSON(frame.Data).Get("type").Is(protocol.Note{}.EventType())
-	})
-	return noted, err
-}

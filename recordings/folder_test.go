@@ -23,31 +23,6 @@ func aged(t *testing.T, dir string) func(Options, ...protocol.Frame) *Log {
 	}
 }
 
-func TestPruningTakesOnlyTheOldestAutomaticRecordings(t *testing.T) {
-	dir := t.TempDir()
-	next := aged(t, dir)
-	finished := func(l *Log) string { must(t, l.Close()); return l.Status().Path }
-	renamed := filepath.Join(dir, "mine.jsonl")
-	must(t, os.Rename(finished(next(Options{Name: "renamed"})), renamed))
-	stays := map[string]bool{
-		renamed: true,
-		finished(next(Options{Path: filepath.Join(dir, "named.jsonl")})):    true,
-		finished(next(Options{Name: "noted"}, note("keep"))):                true,
-		finished(next(Options{Name: "lookalike"}, wire(`{"type":"note"}`))): false,
-		next(Options{Name: "live"}).Status().Path:                           true,
-		finished(next(Options{Name: "old"})):                                false,
-		finished(next(Options{Name: "recent"})):                             true,
-	}
-	for range 2 {
-		finished(create(t, Options{Dir: dir, Limit: 25_000}))
-		for path, want := range stays {
-			if _, err := os.Stat(path); (err == nil) != want {
-				t.Fatalf("%s: stays is %v, want %v", filepath.Base(path), err == nil, want)
-			}
-		}
-	}
-}
-
 func TestListIsNewestFirstAndMarksLiveRecordings(t *testing.T) {
 	dir := t.TempDir()
 	if _, err := Newest(dir); err == nil {

@@ -45,6 +45,8 @@ type Status struct {
 	Imported string
 	// Label is the name that the session was recorded under.
 	Label string
+	// Pruned says what the latest pruning deleted from the folder, or will delete next. It is empty if nothing.
+	Pruned string
 }
 
 // Status reports where the log is kept now.
@@ -62,6 +64,9 @@ func (l *Log) setStatus(change func(*Status)) {
 
 // Len returns the number of frames, which is also the last one's Seq.
 func (l *Log) Len() protocol.Seq { return l.index.len() }
+
+// Size returns how many bytes the appended frames take. Only the goroutine that appends may ask.
+func (l *Log) Size() int64 { return l.store.end() }
 
 // Frame returns one frame with its exact bytes, which the caller may keep. In a
 // log from Create, masked secrets are restored, except in the events of connecting.

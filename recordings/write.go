@@ -59,7 +59,7 @@ type writer struct {
 	retired []*os.File
 	scratch []byte
 	closed  bool
-	pruning sync.WaitGroup
+	pruning pruning
 }
 
 // Create starts a log. It never fails: where the file cannot be written, frames go
@@ -72,6 +72,8 @@ func Create(options Options) *Log {
 		l.fallBack(nil)
 	} else if err := l.startRecording(nil); err != nil {
 		l.fallBack(err)
+	} else {
+		l.startPruning()
 	}
 	return l
 }
@@ -95,9 +97,6 @@ func (l *Log) startRecording(lines []byte) error {
 	}
 	w.use(file, true)
 	l.setStatus(func(s *Status) { s.Path = file.Name() })
-	if w.options.Path == "" && w.options.Limit > 0 {
-		w.pruning.Go(func() { prune(w.options.Dir, w.options.Limit) })
-	}
 	return nil
 }
 
@@ -193,6 +192,7 @@ func (l *Log) Flush() {
 	if w.closed {
 		return
 	}
+	l.notePruned()
 	l.writePending()
 	if w.recording && w.options.Path == "" && w.options.RollAt > 0 && w.written >= w.options.RollAt {
 		l.roll()
@@ -263,6 +263,7 @@ func (l *Log) roll() {
 	next := filepath.Base(w.file.Name())
 	_, _ = old.Write(noticeLine(w.lastTime.Add(time.Nanosecond), protocol.Notice{Text: "this recording goes on in " + next, Next: next}))
 	unlock(old)
+	l.startPruning()
 	for _, file := range older {
 		l.store.forget(file)
 		_ = file.Close()
@@ -277,6 +278,7 @@ func noticeLine(at time.Time, notice protocol.Notice) []byte {
 }
 
 func (l *Log) closeWriter() error {
+	l.AwaitPruning()
 	w := &l.writer
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -285,7 +287,6 @@ func (l *Log) closeWriter() error {
 	}
 	l.writePending()
 	w.closed = true
-	w.pruning.Wait()
 	w.use(nil, false)
 	var err error
 	for _, file := range w.retired {

@@ -2,26 +2,14 @@ package views
 
 import (
 	"fmt"
-	"strconv"
 	"strings"
 	"time"
 
 	"mcploupe/protocol/words"
 )
 
-// Size formats a count of bytes, as in "212 B" or "1.4 MB".
-func Size(bytes int64) string {
-	switch n := float64(bytes); {
-	case bytes < 1000:
-		return strconv.FormatInt(bytes, 10) + " B"
-	case n < 999_950:
-		return fmt.Sprintf("%.1f kB", n/1e3)
-	case n < 999_950_000:
-		return fmt.Sprintf("%.1f MB", n/1e6)
-	default:
-		return fmt.Sprintf("%.1f GB", n/1e9)
-	}
-}
+// Size formats a number of bytes, as in "812 B" or "1.4 MB".
+func Size(bytes int64) string { return words.Size(bytes) }
 
 // Duration formats a length of time, as in "0.4 ms", "6.2 s" or "3m 05s".
 func Duration(d time.Duration) string {

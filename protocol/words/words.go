@@ -2,6 +2,7 @@
 package words
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -25,6 +26,20 @@ func Count(n int, thing string) string {
 		thing += "s"
 	}
 	return strconv.Itoa(n) + " " + thing
+}
+
+// Size formats a count of bytes, as in "212 B" or "1.4 MB".
+func Size(bytes int64) string {
+	switch n := float64(bytes); {
+	case bytes < 1000:
+		return strconv.FormatInt(bytes, 10) + " B"
+	case n < 999_950:
+		return fmt.Sprintf("%.1f kB", n/1e3)
+	case n < 999_950_000:
+		return fmt.Sprintf("%.1f MB", n/1e6)
+	default:
+		return fmt.Sprintf("%.1f GB", n/1e9)
+	}
 }
 
 // Pattern is one or more pieces of text, with a wildcard between each and the next.
