@@ -1,7 +1,6 @@
 package protocol
 
 import (
-	"bytes"
 	"slices"
 	"strconv"
 
@@ -128,21 +127,4 @@ func (j JSON) Merge(other JSON) JSON {
 		j = j.With(name, value)
 	}
 	return j
-}
-
-// Compact returns the value on one line, with strings and numbers spelled as they were.
-// Text that is not JSON is returned unchanged.
-func (j JSON) Compact() JSON { return j.format() }
-
-// Indent is Compact with each member and item on a line of its own.
-func (j JSON) Indent() JSON {
-	return j.format(jsontext.Multiline(true), jsontext.WithIndent("  "))
-}
-
-func (j JSON) format(layout ...jsontext.Options) JSON {
-	out, err := jsontext.AppendFormat(nil, []byte(j), append(layout, tolerant, jsontext.PreserveRawStrings(true))...)
-	if err != nil {
-		return j
-	}
-	return bytes.TrimSpace(out)
 }
