@@ -2,11 +2,9 @@ package jsonview
 
 import (
 	"bytes"
-	"runtime"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
@@ -81,22 +79,6 @@ func TestLargeShapesAreSearchableWithASmallIndex(t *testing.T) {
 			d := viewtest.Drive(t, v, 100, 10).Run(v.Load(data))
 			d.Press("G", "pgup", "g", "pgdown").Type("/needle").Press("enter").Shows("dle")
 		})
-	}
-}
-
-func TestQueryLimits(t *testing.T) {
-	for source, c := range map[string]struct {
-		within limits
-		want   string
-	}{
-		"def f: f; f":                      {limits{10 * time.Millisecond, 1 << 30, 1 << 20}, "stopped after 10ms"},
-		"[range(1e7)]":                     {limits{time.Minute, 1 << 20, 1 << 20}, "too much memory"},
-		"reduce range(60) as $i (0;[.,.])": {limits{time.Minute, 1 << 30, 1000}, "output is over 1.0 kB"},
-	} {
-		runtime.GC()
-		if _, _, err := runQuery(t.Context(), source, []byte("0"), c.within); err == nil || !strings.Contains(err.Error(), c.want) {
-			t.Errorf("%s: got %v, want %q", source, err, c.want)
-		}
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"mcploupe/protocol"
+	"mcploupe/session/jq"
 	"mcploupe/views"
 	"mcploupe/views/input"
 	"mcploupe/views/pager"
@@ -194,7 +195,7 @@ func (v *Viewer) runQuery() tea.Cmd {
 	}
 	return views.Async(func() (a answer) {
 		var output []byte
-		if output, a.results, a.err = runQuery(ctx, source, data, queryLimits); a.err == nil {
+		if output, a.results, a.err = jq.Run(ctx, source, data); a.err == nil {
 			a.tree, a.err = NewTree(output)
 		}
 		return a
