@@ -39,18 +39,14 @@ func Write(path string, options Options, fill func(io.Writer) error) error {
 	if _, err := os.Lstat(path); err == nil && options.NoReplace {
 		return failure(path, fs.ErrExist)
 	}
-	old, err := os.Stat(path)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return failure(path, err)
-	}
-	target, isDescriptor, err := followLinks(path)
+	to, err := locate(path)
 	if err != nil {
 		return failure(path, err)
 	}
-	if isDescriptor || old != nil && !old.Mode().IsRegular() {
-		return writeInPlace(path, old, fill)
+	if to.inPlace {
+		return writeInPlace(path, to.old, fill)
 	}
-	temp, err := createSibling(target, old, options)
+	temp, err := createSibling(to.path, to.old, options)
 	if err != nil {
 		return failure(path, err)
 	}
@@ -59,7 +55,26 @@ func Write(path string, options Options, fill func(io.Writer) error) error {
 	if err := fill(namedWriter{temp, path}); err != nil {
 		return err
 	}
-	return failure(path, commit(temp, target, options))
+	return failure(path, commit(temp, to.path, options))
+}
+
+// Check returns the error with which a Write to path would fail at its start. It changes nothing.
+func Check(path string) error {
+	to, err := locate(path)
+	if err != nil || to.inPlace {
+		return failure(path, err)
+	}
+	temp, err := createSibling(to.path, to.old, Options{})
+	if err != nil {
+		return failure(path, err)
+	}
+	return errors.Join(temp.Close(), os.Remove(temp.Name()))
+}
+
+// InPlace reports whether path is a device, a pipe or an open descriptor, which Write does not replace.
+func InPlace(path string) bool {
+	to, _ := locate(path)
+	return to.inPlace
 }
 
 // createSibling makes the temporary file for target. old is nil unless target exists.

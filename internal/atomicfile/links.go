@@ -2,6 +2,7 @@ package atomicfile
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -9,6 +10,26 @@ import (
 
 // maxLinks is the longest chain of symbolic links that is followed.
 const maxLinks = 255
+
+// destination is the file that a path leads to.
+type destination struct {
+	path string
+	// old is nil unless the file exists.
+	old     fs.FileInfo
+	inPlace bool
+}
+
+func locate(path string) (destination, error) {
+	old, err := os.Stat(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return destination{}, err
+	}
+	if old != nil && !old.Mode().IsRegular() {
+		return destination{path, old, true}, nil
+	}
+	target, isDescriptor, err := followLinks(path)
+	return destination{target, old, isDescriptor}, err
+}
 
 // followLinks returns the file that path leads to, which need not exist, and
 // whether it is reached as an open descriptor, as through /dev/stdout.

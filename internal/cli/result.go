@@ -3,29 +3,35 @@ package cli
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/spf13/cobra"
-
-	"mcploupe/internal/atomicfile"
+	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
 	"mcploupe/views"
 )
 
-// part is a piece of a result as it is printed. For binary content, text describes it.
+type contentKind uint8
+
+const (
+	textContent contentKind = iota
+	linkContent
+	binaryContent
+	// brokenContent is binary content that cannot be decoded.
+	brokenContent
+)
+
+// part is a piece of a result as it is printed. Unless it is textContent, text only describes it.
 type part struct {
-	text, data []byte
-	binary     bool
+	kind   contentKind
+	text   []byte
+	binary protocol.Binary
+	// err says what is wrong with brokenContent.
+	err error
 }
 
-func textPart(format string, args ...any) part { return part{text: fmt.Appendf(nil, format, args...)} }
+func jsonPart(value protocol.JSON) part { return part{text: append(value.Indent(), '\n')} }
 
 // resultParts breaks the result of a request into what is printed. What it does not understand stays JSON.
 func resultParts(method string, result protocol.JSON) []part {
@@ -38,7 +44,7 @@ func resultParts(method string, result protocol.JSON) []part {
 		}
 		hasText := slices.ContainsFunc(content.List(), func(block protocol.JSON) bool { return block.Get("type").Is("text") })
 		if structured := result.Get("structuredContent"); structured.Exists() && !hasText {
-			parts = append(parts, textPart("%s\n", structured.Indent()))
+			parts = append(parts, jsonPart(structured))
 		}
 		if content.IsArray() {
 			return parts
@@ -49,14 +55,14 @@ func resultParts(method string, result protocol.JSON) []part {
 		}
 	case protocol.GetPrompt:
 		for _, message := range result.Get("messages").List() {
-			parts = append(parts, textPart("[%s]", message.Get("role").Display()))
+			parts = append(parts, part{text: fmt.Appendf(nil, "[%s]", message.Get("role").Display())})
 			for _, block := range message.Get("content").List() {
 				parts = append(parts, contentPart(block))
 			}
 		}
 	}
 	if len(parts) == 0 {
-		return []part{textPart("%s\n", result.Indent())}
+		return []part{jsonPart(result)}
 	}
 	return parts
 }
@@ -70,30 +76,30 @@ func contentPart(block protocol.JSON) part {
 	case kind == "resource":
 		return resourcePart(block.Get("resource"))
 	case kind == "resource_link":
-		return textPart("[link] %s\n", strings.TrimSpace(block.Get("uri").Display()+" "+block.Get("name").Display()))
+		return part{kind: linkContent, text: fmt.Appendf(nil, "[link] %s\n", strings.TrimSpace(block.Get("uri").Display()+" "+block.Get("name").Display()))}
 	default:
-		return textPart("%s\n", block.Indent())
+		return jsonPart(block)
 	}
 }
 
 func resourcePart(contents protocol.JSON) part {
-	if text := contents.Get("text"); text.IsString() {
+	if text := contents.Get("text"); !protocol.IsBlob(text, contents.Get("blob")) {
 		return part{text: text.TextBytes()}
 	}
 	return binaryPart(contents, "blob", "binary")
 }
 
 func binaryPart(owner protocol.JSON, member, kind string) part {
-	encoded := owner.Get(member)
-	data, err := base64.RawStdEncoding.AppendDecode(nil, bytes.TrimRight(encoded.TextBytes(), "=\r\n"))
 	kind = cmp.Or(owner.Get("mimeType").Text(), kind)
-	if err != nil || !encoded.IsString() {
-		return textPart("[%s whose %s is not base64; --json shows it]\n", kind, member)
+	binary, err := protocol.ParseBinary(owner.Get(member))
+	if err != nil {
+		return part{
+			kind: brokenContent, text: fmt.Appendf(nil, "[%s whose %s is not base64; --json shows it]\n", kind, member),
+			err: fmt.Errorf("the %s of the %s content is not base64: %w", member, views.Preview(kind, 80), err),
+		}
 	}
-	return part{text: fmt.Appendf(nil, "[%s, %s]\n", kind, views.Size(int64(len(data)))), data: data, binary: true}
+	return part{kind: binaryContent, text: fmt.Appendf(nil, "[%s, %s]\n", kind, views.Size(binary.Size())), binary: binary}
 }
-
-func isBinary(p part) bool { return p.binary }
 
 // joinText returns a single part exactly, and several on lines of their own.
 func joinText(parts []part) []byte {
@@ -113,62 +119,22 @@ func joinText(parts []part) []byte {
 func (a *app) printResult(method string, result protocol.JSON, output string) error {
 	if a.flags.json {
 		if output != "" {
-			return a.save(output, append(slices.Clip(result), '\n'), false)
+			return a.save(output, append(slices.Clip(result), '\n'))
 		}
 		return a.PrintLine(result)
 	}
 	parts := resultParts(method, result)
-	switch hasBinary := slices.ContainsFunc(parts, isBinary); {
-	case !hasBinary && output != "":
-		return a.save(output, joinText(parts), false)
-	case !hasBinary:
+	// A lone part that goes to a pipe or a file is taken for the content itself.
+	raw := len(parts) == 1 && !a.Terminal
+	switch {
 	case output != "":
-		saved := false
-		for _, p := range parts {
-			if p.binary {
-				if err := a.save(output, p.data, saved); err != nil {
-					return err
-				}
-				saved = true
-			}
-		}
-		parts = slices.DeleteFunc(parts, isBinary)
-	case len(parts) == 1 && !a.Terminal:
-		return a.PrintRaw(parts[0].data)
-	default:
+		return a.saveParts(parts, output)
+	case raw && parts[0].kind == binaryContent:
+		return a.PrintRaw(parts[0].binary.Bytes())
+	case raw && parts[0].kind == brokenContent:
+		return exit.With(exit.Refused, "%v; --json shows it", parts[0].err)
+	case slices.ContainsFunc(parts, func(p part) bool { return p.kind == binaryContent }):
 		defer a.Note("binary content is not printed; -o FILE saves it")
 	}
 	return a.Print(joinText(parts))
-}
-
-// save writes the named file or, for a further piece, a numbered sibling that does not exist yet.
-func (a *app) save(path string, data []byte, sibling bool) error {
-	name, options := path, atomicfile.Options{NoReplace: sibling}
-	err := atomicfile.WriteBytes(name, data, options)
-	for number := 2; errors.Is(err, fs.ErrExist); number++ {
-		name = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(path, filepath.Ext(path)), number, filepath.Ext(path))
-		err = atomicfile.WriteBytes(name, data, options)
-	}
-	if err == nil && !a.flags.quiet {
-		a.Note("saved %s to %s", views.Size(int64(len(data))), name)
-	}
-	return err
-}
-
-func addOutputFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVarP(path, "output", "o", "", "save the result's binary content, or else its text, to this `FILE`")
-}
-
-// checkOutput refuses a file that could not be saved, before an operation has had its effect.
-func checkOutput(path string) error {
-	if path == "" {
-		return nil
-	}
-	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return fmt.Errorf("-o %s is a folder: name a file", path)
-	}
-	if info, err := os.Stat(filepath.Dir(path)); err != nil || !info.IsDir() {
-		return fmt.Errorf("-o %s: there is no folder %s", path, filepath.Dir(path))
-	}
-	return nil
 }

@@ -114,7 +114,7 @@ func (o official) compare(t *testing.T, revision protocol.Revision, label, defin
 		}
 		ours := slices.DeleteFunc(slices.Clone(l.u.Findings()), func(f *session.Finding) bool {
 			return f.Severity < session.Must || slices.Contains([]*session.Rule{rootURI, schemaInvalid}, f.Rule) || strings.Contains(f.Detail, `"odd"`) && strings.Contains(f.Detail, "ISO") ||
-				strings.Contains(f.Detail, "absolute URL")
+				strings.Contains(f.Detail, "absolute URL") || strings.Contains(f.Detail, "not base64")
 		})
 		if theirs := o.validator.Validate(protocol.Object(protocol.M(definition, message))); len(ours) > 0 && theirs == nil {
 			t.Fatalf("%s %s: only we refuse it: %s", label, path, ours[0].Detail)

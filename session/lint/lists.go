@@ -34,7 +34,7 @@ var (
 	contentInvalid = &session.Rule{
 		ID: "content-invalid", Severity: session.Must, Page: "schema",
 		Summary: "A content block has a type that the revision knows, and binary data is in base64.",
-		Fix:     "Use a type of the revision in force, and standard base64 with no data: prefix.",
+		Fix:     "Use a type of the revision in force, and standard base64: padded, on one line, with no data: prefix.",
 	}
 	resourceNotFoundCode = &session.Rule{
 		ID: "resource-not-found-code", Severity: session.Should, Page: "server/resources",
@@ -185,26 +185,20 @@ func (l *Linter) checkTextOrBlob(contents protocol.JSON) {
 	l.report(messageShape, "", `%s has neither "text" nor "blob"`, l.label())
 }
 
-var base64Characters = func() (set [256]bool) {
-	for _, c := range []byte("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/\r\n") {
-		set[c] = true
-	}
-	return set
-}()
-
-// checkBase64 allows line breaks and missing padding, as decoders do.
 func (l *Linter) checkBase64(value protocol.JSON) {
-	data := value.TextBytes()
-	end := 0
-	for end < len(data) && base64Characters[data[end]] {
-		end++
-	}
-	switch rest := data[end:]; {
-	case len(rest) <= len("==\r\n") && strings.Trim(string(rest), "=\r\n") == "", masked(value):
-	case string(data[:end+1]) == "data:":
+	switch binary, err := protocol.ParseBinary(value); {
+	case err == nil && binary.Flaw == protocol.NoFlaw, masked(value):
+	case binary.Flaw == protocol.DataURI:
 		l.report(contentInvalid, "", "%s is a data: URI, not bare base64", l.label())
+	case err != nil:
+		l.report(contentInvalid, "", "%s is not base64: %v", l.label(), err)
+	case binary.Flaw == protocol.URLSafe:
+		l.report(contentInvalid, "", `%s is URL-safe base64, with "-" and "_" for "+" and "/"`, l.label())
+	// Many decoders allow the rest.
+	case binary.Flaw == protocol.BadPadding:
+		l.report(contentInvalid, "", `%s is not padded with "=" to a multiple of four, so strict decoders refuse it`, l.label()).Severity = session.Should
 	default:
-		l.report(contentInvalid, "", "%s is not base64: it has %q at offset %d", l.label(), rest[:1], end)
+		l.report(contentInvalid, "", "%s has line breaks or spaces, so strict decoders refuse it", l.label()).Severity = session.Should
 	}
 }
 

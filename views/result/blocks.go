@@ -66,8 +66,8 @@ func (d *document) blocks(content protocol.JSON) (repeated bool) {
 			}
 			d.text(file)
 		case (b.kind.Is("image") || b.kind.Is("audio")) && b.data.IsString():
-			file := &payload{name: b.kind.Text(), mimeType: b.mimeType.Text(), data: b.data.TextBytes(), base64: true}
-			d.binary(file, file.name, annotations(b.annotations))
+			file := &payload{name: b.kind.Text(), mimeType: b.mimeType.Text()}
+			d.binary(file, b.data, file.name, annotations(b.annotations))
 		case b.kind.Is("resource") && b.resource.IsObject():
 			d.resource(b.resource, "embedded resource", annotations(b.annotations))
 		case b.kind.Is("resource_link") && b.uri.IsString():
@@ -130,13 +130,12 @@ func (d *document) resource(contents protocol.JSON, kind string, notes []string)
 	b := readBlock(contents)
 	file := &payload{name: b.uri.Text(), mimeType: b.mimeType.Text()}
 	switch {
-	case b.text.IsString():
+	case !protocol.IsBlob(b.text, b.blob):
 		file.data = jsonview.Unquote(b.text)
 		d.heading(file, kind, append([]string{file.name, file.mimeType, views.Size(file.size())}, notes...)...)
 		d.text(file)
 	case b.blob.IsString():
-		file.data, file.base64 = b.blob.TextBytes(), true
-		d.binary(file, kind, append([]string{file.name}, notes...))
+		d.binary(file, b.blob, kind, append([]string{file.name}, notes...))
 	default:
 		d.malformed(contents, `These contents lack the string "text" or "blob"`)
 	}
@@ -159,7 +158,14 @@ func (d *document) link(value protocol.JSON, b block) {
 }
 
 // binary adds base64 data as its type and size, with a preview if it is an image.
-func (d *document) binary(file *payload, kind string, notes []string) {
+func (d *document) binary(file *payload, encoded protocol.JSON, kind string, notes []string) {
+	binary, err := protocol.ParseBinary(encoded)
+	file.data, file.binary, file.broken = encoded.TextBytes(), &binary, err
+	if err != nil {
+		d.heading(file, kind, append([]string{file.mimeType}, notes...)...)
+		d.add(file, noticePart(bad, "The data is not base64: "+err.Error()))
+		return
+	}
 	notes = slices.Concat([]string{cmp.Or(file.mimeType, "no MIME type"), views.Size(file.size())}, notes)
 	if kind != "image" && !strings.HasPrefix(mediaType(file.mimeType), "image/") {
 		d.heading(file, kind, notes...)

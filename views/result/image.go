@@ -30,7 +30,7 @@ const (
 func (p *payload) imageConfig() (image.Config, string, error) {
 	config, format, err := image.DecodeConfig(withoutPNGExtras(p.reader()))
 	if errors.Is(err, image.ErrFormat) {
-		err = errors.New("this is not PNG, JPEG, GIF or WebP in plain base64")
+		err = errors.New("this is not PNG, JPEG, GIF or WebP")
 	}
 	return config, format, err
 }

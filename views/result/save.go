@@ -3,7 +3,6 @@ package result
 import (
 	"bytes"
 	"cmp"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/internal/atomicfile"
+	"mcploupe/protocol"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
 	"mcploupe/views/input"
@@ -24,24 +24,27 @@ import (
 type payload struct {
 	// name is a URI from the server, or a word of ours.
 	name, mimeType string
-	data           []byte
-	base64, link   bool
+	// data is the text as it was sent. If that is base64, binary is what it stands for.
+	data   []byte
+	binary *protocol.Binary
+	link   bool
+	// broken says why data that should be base64 cannot be decoded.
+	broken error
 }
 
-// reader yields the data, decoded. Padding is optional.
+// reader yields the data, decoded.
 func (p *payload) reader() io.Reader {
-	if p.base64 {
-		return base64.NewDecoder(base64.RawStdEncoding, bytes.NewReader(bytes.TrimRight(p.data, "=\r\n")))
+	if p.binary != nil {
+		return p.binary.Reader()
 	}
 	return bytes.NewReader(p.data)
 }
 
 func (p *payload) size() int64 {
-	if !p.base64 {
-		return int64(len(p.data))
+	if p.binary != nil {
+		return p.binary.Size()
 	}
-	digits := bytes.TrimRight(p.data, "=\r\n")
-	return int64(base64.RawStdEncoding.DecodedLen(len(digits) - bytes.Count(digits, []byte("\n")) - bytes.Count(digits, []byte("\r"))))
+	return int64(len(p.data))
 }
 
 // fileName suggests a plain name in the working directory: never a path, a hidden file or an option.
@@ -67,6 +70,9 @@ func (p *payload) fileName() string {
 }
 
 func (v *Viewer) askWhereToSave(file *payload) tea.Cmd {
+	if file.broken != nil {
+		return views.Warn("Nothing to save: the data is not base64. The json view has it as it was sent")
+	}
 	return askWhereToSave(v.theme, file, &v.unsaved)
 }
 
@@ -116,9 +122,6 @@ func (p *payload) save(path string) (string, error) {
 	})
 	if errors.Is(err, fs.ErrExist) {
 		return "", fmt.Errorf("%s already exists: choose another name", path)
-	}
-	if _, corrupt := errors.AsType[base64.CorruptInputError](err); corrupt || errors.Is(err, io.ErrUnexpectedEOF) {
-		return "", errors.New("the server's data is not valid base64: the json view has it as it was sent")
 	}
 	return path, err
 }

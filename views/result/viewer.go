@@ -219,7 +219,7 @@ func (v *Viewer) blockActions() ([]views.Action, *payload) {
 			Unavailable: views.Unless(v.options.OpenResource != nil, "Links cannot be opened from here"),
 			Run:         func() tea.Cmd { return v.options.OpenResource(file.name) },
 		}, pager.CopyAction("the URI", func() []byte { return []byte(file.name) })}, whole
-	case file.base64:
+	case file.binary != nil:
 		return []views.Action{
 			{Keys: views.Keys("enter"), Label: "Save the decoded data", Hint: "save", Run: func() tea.Cmd { return v.askWhereToSave(file) }},
 			pager.CopyAction("the base64", func() []byte { return file.data }),

@@ -162,10 +162,26 @@ func TestSaveNeverOverwritesOrFollowsAServersPath(t *testing.T) {
 	}
 }
 
+func TestUnusualBase64IsPreviewedAndSaved(t *testing.T) {
+	data := picture(t, png.Encode)
+	standard := base64.StdEncoding.EncodeToString(data)
+	for _, encoded := range []string{base64.RawURLEncoding.EncodeToString(data), standard[:8] + ` \r\n` + standard[8:], "data:image/png;base64," + standard} {
+		t.Chdir(t.TempDir())
+		_, d := show(t, call(`{"type":"image","mimeType":"image/png","data":"`+encoded+`"}`))
+		d.Shows("▀▀▀▀").Press("enter", "enter")
+		if saved, err := os.ReadFile("image.png"); !bytes.Equal(saved, data) {
+			t.Errorf("%.30s was saved as %x, %v", encoded, saved, err)
+		}
+	}
+}
+
 func TestBrokenBase64LeavesNoFile(t *testing.T) {
 	t.Chdir(t.TempDir())
 	_, d := show(t, blob("a://b", "aGkh!!!!"))
-	d.Press("enter", "enter").Shows("not valid base64")
+	if d.Shows(`not base64: it has "!" at offset 4`).Press("o"); !d.Toast.Warning {
+		t.Errorf("got %v", d.Toast)
+	}
+	d.Press("enter")
 	if files, _ := os.ReadDir("."); len(files) > 0 {
 		t.Errorf("left %v", files)
 	}
