@@ -137,12 +137,7 @@ func (u *Update) foldNotification() {
 	case protocol.Progress:
 		u.foldProgress()
 	case protocol.Cancelled:
-		id := protocol.IDOf(u.Params.Get("requestId"))
-		u.Call = conn.OpenCall(from, id)
-		// A modern server ends the client's listen request by cancelling it.
-		if theirs := conn.OpenCall(from.Other(), id); u.Call == nil && theirs != nil && theirs.Method == protocol.Listen {
-			u.Call = theirs
-		}
+		u.Call = conn.cancelledBy(from, u.Params)
 		u.giveUp(u.Call, Cancelled, u.Params.Get("reason").Text())
 	case protocol.LogMessage:
 		u.Entry.Level = protocol.ParseLevel(u.Params.Get("level").Text())

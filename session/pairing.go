@@ -160,20 +160,31 @@ func (c *Connection) takeRetry(matches func(*retry) bool) *retry {
 	return waiting
 }
 
-// requestAnswered finds the request that a response answers.
-func (u *Update) requestAnswered() *pending {
-	conn, asker := u.Conn, u.Frame.From.Other()
-	if u.Message.ID.Exists() {
-		return conn.open[requestKey{asker, protocol.IDOf(u.Message.ID)}]
+// requestAnsweredBy finds the request that a response answers.
+func (c *Connection) requestAnsweredBy(frame *protocol.Frame, response *protocol.Message) *pending {
+	asker := frame.From.Other()
+	if response.ID.Exists() {
+		return c.open[requestKey{asker, protocol.IDOf(response.ID)}]
 	}
 	// An error about an unreadable request has no id, but its circumstances may tell.
-	if call := conn.exchanges[u.Frame.Exchange]; call != nil && call.From == asker {
-		return conn.open[requestKey{asker, call.ID}]
+	if call := c.exchanges[frame.Exchange]; call != nil && call.From == asker {
+		return c.open[requestKey{asker, call.ID}]
 	}
-	if conn.Ready == 0 && asker == protocol.Client {
-		return conn.openProbe()
+	if c.Ready == 0 && asker == protocol.Client {
+		return c.openProbe()
 	}
 	return nil
+}
+
+// cancelledBy returns the call that a side's notifications/cancelled names, or nil.
+func (c *Connection) cancelledBy(from protocol.Side, params protocol.JSON) *Call {
+	id := protocol.IDOf(params.Get("requestId"))
+	call := c.OpenCall(from, id)
+	// A modern server ends the client's listen request by cancelling it.
+	if theirs := c.OpenCall(from.Other(), id); call == nil && theirs != nil && theirs.Method == protocol.Listen {
+		return theirs
+	}
+	return call
 }
 
 func (u *Update) foldResponse() {
@@ -182,7 +193,7 @@ func (u *Update) foldResponse() {
 	if failure != nil {
 		u.Entry.Kind, u.Entry.Failed = ErrorEntry, true
 	}
-	request := u.requestAnswered()
+	request := u.Conn.requestAnsweredBy(&u.Frame, &u.Message)
 	if request == nil {
 		return
 	}

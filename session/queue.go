@@ -13,6 +13,9 @@ const (
 	maxQueuedBytes  = 32 << 20
 )
 
+// frameSpacing leaves a time free before each frame, for a notice of the fold's own.
+const frameSpacing = 2 * time.Nanosecond
+
 type queued struct {
 	frame protocol.Frame
 	then  Observer
@@ -28,8 +31,8 @@ type queue struct {
 	bytes    int
 	closed   bool
 	lastTime time.Time
-	// pushed and done are the numbers of the last frame to be queued and to be finished with.
-	pushed, done protocol.Seq
+	// pushed and done count the frames that have been queued and finished with.
+	pushed, done uint64
 }
 
 func newQueue() *queue {
@@ -48,11 +51,11 @@ func (q *queue) push(next queued) bool {
 		return false
 	}
 	now := time.Now().Round(0)
-	if !now.After(q.lastTime) {
-		now = q.lastTime.Add(time.Nanosecond)
+	if earliest := q.lastTime.Add(frameSpacing); now.Before(earliest) {
+		now = earliest
 	}
 	q.pushed++
-	q.lastTime, next.frame.Time, next.frame.Seq = now, now, q.pushed
+	q.lastTime, next.frame.Time = now, now
 	q.frames = append(q.frames, next)
 	q.bytes += len(next.frame.Data)
 	q.filled.Signal()
@@ -61,7 +64,7 @@ func (q *queue) push(next queued) bool {
 
 // swap takes back a finished batch and waits for the next. It returns nil once the queue is closed and empty.
 func (q *queue) swap(finished []queued) []queued {
-	count := protocol.Seq(len(finished))
+	count := uint64(len(finished))
 	clear(finished)
 	q.mu.Lock()
 	defer q.mu.Unlock()

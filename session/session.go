@@ -18,9 +18,13 @@ type Session struct {
 	linter    Linter
 	observers atomic.Pointer[[]*Observer]
 	changed   chan struct{}
-	// queue is nil in an opened session.
+	// queue and flood are nil in an opened session.
 	queue   *queue
 	drained chan struct{}
+	flood   *flood
+	leftOut atomic.Int64
+	// pruning ends once the log's report on pruning, if any, is queued.
+	pruning sync.WaitGroup
 
 	// Only the fold writes, so it reads without the lock.
 	mu     sync.RWMutex
@@ -34,10 +38,31 @@ type Observer func(*Update)
 
 // New starts a live session that is recorded in log. linter may be nil.
 func New(log *recordings.Log, linter Linter) *Session {
+	return NewWithin(log, linter, DefaultFloodLimit)
+}
+
+// NewWithin is New with a limit on the bytes of stderr, notifications and stray output that are kept.
+func NewWithin(log *recordings.Log, linter Linter, floodLimit int64) *Session {
 	s := Open(log, linter)
-	s.queue, s.drained = newQueue(), make(chan struct{})
+	s.queue, s.drained, s.flood = newQueue(), make(chan struct{}), newFlood(floodLimit)
 	go s.drain()
+	s.pruning.Go(s.notePruning)
 	return s
+}
+
+// notePruning puts in the log what making room for it has cost.
+func (s *Session) notePruning() {
+	s.Log.AwaitPruning()
+	if report := s.Log.Status().Pruned; report != "" {
+		s.Remark(protocol.Notice{Text: report})
+	}
+}
+
+// Remark appends a notice to the latest connection, or to the one about to be made.
+func (s *Session) Remark(notice protocol.Notice) {
+	frame := protocol.EventFrame(protocol.Client, notice)
+	s.Read(func(state *State) { frame.Conn = uint32(max(len(state.Connections), 1)) })
+	s.Append(frame)
 }
 
 // Open makes a session of an opened recording, whose state is empty until Fold is called.
@@ -110,6 +135,7 @@ func (s *Session) Sync() {
 // Close folds what is queued and closes the log. Bodies cannot be loaded afterwards.
 func (s *Session) Close() error {
 	if s.Live() {
+		s.pruning.Wait()
 		s.queue.close()
 		<-s.drained
 	}
@@ -121,16 +147,22 @@ func (s *Session) drain() {
 	var batch []queued
 	for {
 		if batch = s.queue.swap(batch); batch == nil {
+			s.closeGap(true)
 			return
 		}
 		for _, next := range batch {
-			message := next.frame.Message()
-			next.frame.Valid = next.frame.Valid || message.Raw != nil && message.Noise == nil
-			s.Log.Append(next.frame)
-			s.fold(next.frame, &message, next.then)
+			s.admit(next)
 		}
 		s.Log.Flush()
+		s.announce()
 	}
+}
+
+// record gives a frame the next place in a live log, and folds it.
+func (s *Session) record(frame protocol.Frame, message *protocol.Message, then Observer) {
+	frame.Seq = s.state.Last() + 1
+	s.Log.Append(frame)
+	s.fold(frame, message, then)
 }
 
 func (s *Session) fold(frame protocol.Frame, message *protocol.Message, then Observer) {

@@ -97,6 +97,8 @@ func (w *workspace) recordingState(room int) string {
 	switch status := log.Status(); {
 	case status.Err != nil:
 		return problem("not recorded", status.Err)
+	case w.Session.LeftOut() > 0:
+		return theme.Warning.Render(theme.Alert + " " + views.Count(w.Session.LeftOut(), "frame") + " not kept")
 	case status.Path == "":
 		return theme.Muted.Render(theme.Ring + " not recorded")
 	}

@@ -135,7 +135,7 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 		if msg.workspace != w {
 			return nil, false
 		}
-		return tea.Batch(m.refresh(), w.announceEnd(), w.showAwaited(), w.questions.Refresh(), w.bell.Ring(w.tab == tabNamed(tasksTab)), w.awaitChange()), true
+		return tea.Batch(m.refresh(), w.announceEnd(), w.announceLosses(), w.showAwaited(), w.questions.Refresh(), w.bell.Ring(w.tab == tabNamed(tasksTab)), w.awaitChange()), true
 	case tick:
 		m.ticking = false
 		return nil, true

@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"errors"
+	"strings"
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
@@ -47,6 +48,8 @@ type workspace struct {
 	connecting int
 	// announced is the last connection whose end was announced.
 	announced *session.Connection
+	// toldPruned and toldFlood mean that those losses have been announced.
+	toldPruned, toldFlood bool
 	// indexing is true while a recording is being read; readProblem is why that stopped short.
 	indexing    bool
 	readProblem error
@@ -182,6 +185,19 @@ func (w *workspace) announceEnd() tea.Cmd {
 	}
 	w.announced = conn
 	return views.Warn(w.Secrets.MaskText(cause) + ". R restarts it, and the Server pane has the details.")
+}
+
+// announceLosses says, once each, that earlier recordings were pruned and that a flood is being left out.
+func (w *workspace) announceLosses() tea.Cmd {
+	if pruned := w.Session.Log.Status().Pruned; pruned != "" && !w.toldPruned {
+		w.toldPruned = true
+		return views.Warn(strings.ToUpper(pruned[:1]) + pruned[1:] + ".")
+	}
+	if w.Session.LeftOut() > 0 && !w.toldFlood {
+		w.toldFlood = true
+		return views.Warn("The server's stderr, notifications and stray output have reached flood_limit. More of them are only counted; calls are still kept.")
+	}
+	return nil
 }
 
 // showAwaited brings up the item that the source was opened for, once its list has come.

@@ -32,19 +32,24 @@ func (a *app) newClient(s server, browse bool) (*client.Client, error) {
 	if options.Browse = browse; browse {
 		options.LogLevel = cmp.Or(options.LogLevel, protocol.LevelDebug)
 	}
-	log, err := a.recordOptions(s.label)
+	live, err := a.newSession(s.label)
 	if err != nil {
 		return nil, err
 	}
-	return client.New(session.New(recordings.Create(log), lint.New()), options), nil
+	return client.New(live, options), nil
 }
 
-func (a *app) recordOptions(label string) (recordings.Options, error) {
+// newSession starts a live session within the limits of the settings.
+func (a *app) newSession(label string) (*session.Session, error) {
 	settings, err := a.settings()
-	return a.recordWithin(settings.RecordingLimit, label), err
+	if err != nil {
+		return nil, err
+	}
+	log := recordings.Create(a.recordWithin(settings.RecordingLimit, label))
+	return session.NewWithin(log, lint.New(), cmp.Or(settings.FloodLimit, session.DefaultFloodLimit)), nil
 }
 
-// recordWithin is recordOptions for a given total size of the automatic recordings.
+// recordWithin says where to record, for a given total size of the automatic recordings.
 func (a *app) recordWithin(limit int64, label string) recordings.Options {
 	return recordings.Options{
 		Path: a.flags.record, Dir: a.folders.Recordings(), Off: a.flags.noRecord, Limit: limit,

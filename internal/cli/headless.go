@@ -69,6 +69,12 @@ func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Co
 // closeSession closes a live session, and says what the user should know of its recording.
 func (a *app) closeSession(live *session.Session) {
 	closeErr := live.Close()
+	if pruned := live.Log.Status().Pruned; pruned != "" {
+		a.Warn("%s", pruned)
+	}
+	if count := live.LeftOut(); count > 0 {
+		a.Warn("the recording lacks %s of stderr, notifications or stray output, past flood_limit", views.Count(count, "frame"))
+	}
 	switch status := live.Log.Status(); {
 	case status.Err != nil || closeErr != nil:
 		a.Warn("the session was not fully recorded: %v", cmp.Or(status.Err, closeErr))

@@ -8,10 +8,7 @@ import (
 
 	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
-	"mcploupe/recordings"
-	"mcploupe/session"
 	"mcploupe/session/client"
-	"mcploupe/session/lint"
 )
 
 var errNoSignIn = errors.New("signing in is for a URL that has no Authorization header or password of its own; " +
@@ -79,11 +76,10 @@ func (a *app) logout(ctx context.Context, s server) error {
 	if err != nil {
 		return err
 	}
-	log, err := a.recordOptions(s.label)
+	live, err := a.newSession(s.label)
 	if err != nil {
 		return err
 	}
-	live := session.New(recordings.Create(log), lint.New())
 	defer a.closeSession(live)
 	journal, err := remote.NewJournal(func(frame protocol.Frame) {
 		if notice, ok := frame.Event().(protocol.Notice); ok {

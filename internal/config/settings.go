@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"net/url"
@@ -26,6 +27,8 @@ type Settings struct {
 	Timeout time.Duration
 	// RecordingLimit is the total size of the automatic recordings, in bytes.
 	RecordingLimit int64
+	// FloodLimit is how many bytes of stderr, notifications and stray output a live session keeps; 0 means the default.
+	FloodLimit int64
 	// BrowserCommand opens a URL that is added as its last argument; empty means the system's own.
 	BrowserCommand []string
 	Drafting       Drafting
@@ -62,17 +65,14 @@ func LoadSettings(folders Folders) (Settings, error) {
 	if timeout := root.get("timeout"); timeout.Exists() {
 		settings.Timeout = f.duration(timeout, time.Second)
 	}
-	if limit := root.get("recording_limit"); limit.Exists() {
-		if settings.RecordingLimit, err = parseSize(limit.Display()); err != nil {
-			f.fail(limit, "recording_limit %s: %w", limit.JSON, err)
-		}
-	}
+	settings.RecordingLimit = cmp.Or(f.size(root.get("recording_limit")), settings.RecordingLimit)
+	settings.FloodLimit = f.size(root.get("flood_limit"))
 	settings.BrowserCommand = f.commandLine(root.get("browser_command"))
 	drafting := f.table(root.get("drafting"))
 	settings.Drafting = f.drafting(drafting)
 
 	settings.Warnings = slices.Concat(
-		root.unknownKeys("theme", "ascii", "timeout", "recording_limit", "browser_command", "drafting", "servers"),
+		root.unknownKeys("theme", "ascii", "timeout", "recording_limit", "flood_limit", "browser_command", "drafting", "servers"),
 		drafting.unknownKeys("base_url", "model", "api_key_env"))
 	servers := f.table(root.get("servers"))
 	for name, entry := range servers.Members() {
@@ -99,6 +99,18 @@ func (f *fields) drafting(table node) Drafting {
 		f.fail(table.get("api_key_env"), "api_key_env must be the name of an environment variable, not the key itself")
 	}
 	return drafting
+}
+
+// size reads a number of bytes, or gives 0 if there is none.
+func (f *fields) size(n node) int64 {
+	if !n.Exists() {
+		return 0
+	}
+	size, err := parseSize(n.Display())
+	if err != nil {
+		f.fail(n, "%s %s: %w", n.name(), n.JSON, err)
+	}
+	return size
 }
 
 // commandLine reads a command as a list of words, or as text that is split as by a shell.

@@ -173,13 +173,13 @@ func (l *Loop) cycle(ctx context.Context, cause []string, heed func([]string) []
 			return changed
 		}
 		if err != nil {
-			l.log(protocol.Notice{Text: err.Error(), Warning: true})
+			l.client.Session().Remark(protocol.Notice{Text: err.Error(), Warning: true})
 			l.update(func(r *Report) { r.Stage, r.Problem, r.Output = BuildFailed, err.Error(), output })
 			return nil
 		}
 	}
 	if len(cause) > 0 {
-		l.log(protocol.Notice{Text: fmt.Sprintf("%s changed; restarting the server", cause[0])})
+		l.client.Session().Remark(protocol.Notice{Text: fmt.Sprintf("%s changed; restarting the server", cause[0])})
 	}
 
 	running, stop := context.WithCancel(ctx)
@@ -248,13 +248,6 @@ func (l *Loop) stderr() (output string) {
 		}
 	})
 	return output
-}
-
-// log adds a remark to the session, on the latest connection or the one about to be made.
-func (l *Loop) log(notice protocol.Notice) {
-	live, frame := l.client.Session(), protocol.EventFrame(protocol.Client, notice)
-	live.Read(func(state *session.State) { frame.Conn = uint32(max(len(state.Connections), 1)) })
-	live.Append(frame)
 }
 
 func relative(paths []string) []string {

@@ -229,6 +229,9 @@ func (p *Pane) writeClient(s *sheet, conn *session.Connection) {
 	case status.Imported != "":
 		s.say(theme.Muted, "", "Read as: "+status.Imported)
 	}
+	if status.Pruned != "" {
+		s.say(theme.Warning, theme.Warning.Render(theme.Alert+" "), "At the start, "+status.Pruned+".")
+	}
 }
 
 func writePreferences(s *sheet, preferences client.Preferences) {
