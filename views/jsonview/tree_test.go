@@ -2,6 +2,7 @@ package jsonview
 
 import (
 	"bytes"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
