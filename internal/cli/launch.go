@@ -51,10 +51,11 @@ func (f *sharedFlags) applyToProcess(launch *config.Launch) error {
 	}
 	launch.Dir = cmp.Or(f.dir, launch.Dir)
 	for _, file := range f.envFiles {
-		pairs, err := config.ReadEnvFile(file)
+		pairs, warnings, err := config.ReadEnvFile(file)
 		if err != nil {
 			return err
 		}
+		launch.Warnings = append(launch.Warnings, warnings...)
 		launch.Env = append(launch.Env, pairs...)
 	}
 	for _, pair := range f.env {

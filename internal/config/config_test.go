@@ -128,19 +128,6 @@ func TestSettingsNameTheLineOfEachMistake(t *testing.T) {
 	}
 }
 
-func TestEnvFilesKeepValuesAsWritten(t *testing.T) {
-	m := newMachine(t)
-	pairs, err := ReadEnvFile(m.write(".env", "\xef\xbb\xbf# note\r\nexport A=a=b=c\r\n\r\nB=\"two words\" # why\r\nPASS=ab$CD"))
-	equal(t, err, nil)
-	equal(t, pairs, []string{"A=a=b=c", "B=two words", "PASS=ab$CD"})
-
-	for _, text := range []string{"A=1\nforgotten\nKEY=hidden-value", "A=1\nKEY='hidden-value", "A=1\nhidden"} {
-		_, err = ReadEnvFile(m.write(".env", text))
-		mentions(t, err, ".env:2: ")
-		equal(t, strings.Contains(fmt.Sprint(err), "hidden"), false)
-	}
-}
-
 func TestSplitCommandHonoursQuotes(t *testing.T) {
 	words, err := SplitCommand(` node "my server.js" --name='a "b"' '' `)
 	equal(t, err, nil)

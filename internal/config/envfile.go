@@ -1,51 +1,88 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/joho/godotenv"
+	"github.com/subosito/gotenv"
 )
 
-// ReadEnvFile returns the KEY=VALUE pairs of a dotenv file, sorted by key. A $ in
-// a value is kept as it is, as in the hosts that read such files.
-func ReadEnvFile(path string) ([]string, error) {
+var (
+	// envEntry is one line, or several if its value is in quotes. It captures what is before, in and after the quotes.
+	envEntry  = regexp.MustCompile("(?:([^#=\n]*=[ \t]*)(\"[^\"]*\"|'[^']*'|`[^`]*`))?(.*)\n?")
+	envWord   = regexp.MustCompile(`[^ \t=#]+`)
+	envNumber = regexp.MustCompile(`[0-9]+`)
+)
+
+// ReadEnvFile returns the KEY=VALUE pairs of a dotenv file, sorted by key, as node --env-file reads them.
+// The warnings name each line of which Node would leave something out. They never quote the file, which holds secrets.
+func ReadEnvFile(path string) (pairs, warnings []string, err error) {
 	text, err := ReadText(path)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	// The library cannot be told not to expand, and would cut the password a$B down to a.
-	// NUL stands in for $ meanwhile, since ReadText lets none through.
-	text = bytes.ReplaceAll(text, []byte("$"), []byte{0})
-	text = append(bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n")), '\n')
-	values, err := godotenv.UnmarshalBytes(text)
-	if err != nil {
-		return nil, envFileProblem(path, text, err)
+	values, line := map[string]string{}, 1
+	warn := func(message string) {
+		warnings = append(warnings, (&Problem{File: path, Line: line, Err: errors.New(message)}).Error())
 	}
-	var pairs []string
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if key == "" || strings.ContainsAny(key, " \t") {
-			return nil, &Problem{File: path, Err: errors.New(strconv.Quote(key) + " is not a variable name: write KEY=VALUE")}
+	for _, entry := range envEntry.FindAllStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), -1) {
+		before, quoted, rest := entry[1], entry[2], entry[3]
+		var words envWords
+		statement := words.number(rest)
+		if quoted != "" {
+			statement = words.number(before) + words.add(unquoteEnv(quoted))
+			if rest = strings.TrimSpace(rest); rest != "" && rest[0] != '#' {
+				warn(`the value ends at its second quote, even after a \: put it in another kind of quotes`)
+			}
 		}
-		pairs = append(pairs, key+"="+strings.ReplaceAll(values[key], "\x00", "$"))
+		parsed, err := gotenv.Unmarshal(statement)
+		if err != nil {
+			warn("this line is not KEY=VALUE, so it is skipped")
+		}
+		for key, value := range parsed {
+			values[words.restore(key)] = words.restore(value)
+		}
+		line += strings.Count(entry[0], "\n")
 	}
-	return pairs, nil
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, key+"="+values[key])
+	}
+	return pairs, warnings, nil
 }
 
-// envFileProblem turns the library's error, which quotes the file's secrets, into a line number.
-func envFileProblem(path string, text []byte, err error) error {
-	if value, ok := strings.CutPrefix(err.Error(), "unterminated quoted value "); ok {
-		line := lineAt(text, bytes.LastIndex(text, []byte(value)))
-		return &Problem{File: path, Line: line, Err: errors.New("a quote is never closed")}
+// unquoteEnv takes off the quotes. The only escape is \n, and only in double quotes.
+func unquoteEnv(quoted string) string {
+	if quoted[0] == '"' {
+		quoted = strings.ReplaceAll(quoted, `\n`, "\n")
 	}
-	problem := &Problem{File: path, Err: errors.New("expected KEY=VALUE, with a key of letters, digits and _")}
-	_, quoted, _ := strings.Cut(err.Error(), " near ")
-	if rest, err := strconv.Unquote(quoted); err == nil {
-		problem.Line = lineAt(text, len(text)-len(rest))
-	}
-	return problem
+	return quoted[1 : len(quoted)-1]
+}
+
+// envWords holds the words of a line while the library parses numbers in their place.
+// It cannot be told to keep $ and \ as they are, or to take a - in a key.
+type envWords []string
+
+func (w *envWords) add(word string) string {
+	*w = append(*w, word)
+	return strconv.Itoa(len(*w) - 1)
+}
+
+func (w *envWords) number(text string) string {
+	return envWord.ReplaceAllStringFunc(text, func(word string) string {
+		if word == "export" {
+			return word
+		}
+		return w.add(word)
+	})
+}
+
+func (w *envWords) restore(text string) string {
+	return envNumber.ReplaceAllStringFunc(text, func(digits string) string {
+		index, _ := strconv.Atoi(digits)
+		return (*w)[index]
+	})
 }

@@ -126,8 +126,9 @@ func (e *expander) completeProcess(launch *Launch, more extras) {
 		}
 	}
 	if more.envFile != "" {
-		pairs, err := ReadEnvFile(absolute(e.expand(more.envFile), e.source.root))
+		pairs, warnings, err := ReadEnvFile(absolute(e.expand(more.envFile), e.source.root))
 		e.err, base = cmp.Or(e.err, err), append(base, pairs...)
+		e.warnings = append(e.warnings, warnings...)
 	}
 	launch.Env = append(base, launch.Env...)
 }
