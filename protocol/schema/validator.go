@@ -110,10 +110,7 @@ func Compile(schema protocol.JSON, options ...CompileOption) (validator *Validat
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	compiler.UseRegexpEngine(compilePattern)
 	compiler.AssertFormat()
-	if err := compiler.AddResource(base, decode(schema, 0)); err != nil {
-		return nil, compileError(dialect, err)
-	}
-	compiled, err := compiler.Compile(base)
+	compiled, err := compileDocument(compiler, decode(schema, 0))
 	if err != nil {
 		return nil, compileError(dialect, err)
 	}
