@@ -22,7 +22,7 @@ type arguments struct {
 }
 
 func (g *arguments) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringArrayVar(&g.pairs, "arg", nil, "set one argument as `KEY=VALUE`, typed by the schema; dots lead into objects")
+	cmd.Flags().StringArrayVar(&g.pairs, "arg", nil, "set one argument as `KEY=VALUE`, typed by the schema; dots lead into objects and arrays, and \\. is a dot in a name")
 	cmd.Flags().StringVar(&g.json, "args", "", "all arguments as a `JSON` object, @FILE, or - for stdin")
 	completeFlag(cmd, "arg")
 }
@@ -51,56 +51,92 @@ func (g *arguments) read(a *app, cmd *cobra.Command) (err error) {
 // build types the arguments by a schema, and warns of where they break it. They are sent regardless.
 func (g *arguments) build(a *app, inputSchema protocol.JSON) (protocol.JSON, error) {
 	values, err := g.typed(inputSchema)
+	if err == nil {
+		a.warnOfArguments(inputSchema, values, schema.Unknowns(inputSchema, values), sentAnyway)
+	}
+	return values, err
+}
+
+func (g *arguments) typed(inputSchema protocol.JSON) (protocol.JSON, error) {
+	values, err := schema.Arguments(inputSchema, g.base, g.pairs)
 	if err != nil {
 		return nil, fmt.Errorf("--arg %w", err)
-	}
-	if !inputSchema.Exists() || a.flags.quiet {
-		return values, nil
-	}
-	validator, err := schema.Compile(inputSchema)
-	if err != nil {
-		a.Warn("the arguments were not checked: %v", err)
-		return values, nil
-	}
-	const mostShown = 5
-	problems := validator.Validate(values)
-	for _, problem := range problems[:min(len(problems), mostShown)] {
-		a.Warn("%s (sent anyway)", problem)
 	}
 	return values, nil
 }
 
-// typed sets each key by its field's type or, where the text is not of that type, as
-// it was written. A typo in an object or array stops it, as does a dotted key that does not fit.
-func (g *arguments) typed(inputSchema protocol.JSON) (protocol.JSON, error) {
-	var keys []string
-	pairs := map[string][]string{}
-	for _, pair := range g.pairs {
-		key, _, _ := strings.Cut(pair, "=")
-		if pairs[key] == nil {
-			keys = append(keys, key)
-		}
-		pairs[key] = append(pairs[key], pair)
+// mostWarnings is how many unknown names, and how many other problems, are spelled out.
+const mostWarnings = 5
+
+// What becomes of an argument that the schema lacks.
+const sentAnyway, leftOut = "sent anyway", "left out"
+
+// warnOfArguments names the members that a schema lacks, with what becomes of them, and then its other problems.
+func (a *app) warnOfArguments(inputSchema, values protocol.JSON, unknowns []schema.Unknown, fate string) {
+	if !inputSchema.Exists() || a.flags.quiet {
+		return
 	}
-	values := protocol.Object()
-	if g.base != nil {
-		values = g.base
+	warned := a.warnOfUnknown(unknowns, fate)
+	validator, err := schema.Compile(inputSchema)
+	if err != nil {
+		a.Warn("the arguments were not checked: %v", err)
+		return
 	}
-	for _, key := range keys {
-		next, err := schema.Arguments(inputSchema, values, pairs[key])
-		_, notJSON := errors.AsType[*protocol.SyntaxError](err)
-		typo := notJSON && slices.ContainsFunc(pairs[key], func(pair string) bool {
-			return strings.HasPrefix(pair, key+"={") || strings.HasPrefix(pair, key+"=[")
-		})
-		if err != nil && !typo && !strings.Contains(key, ".") {
-			next, err = schema.Arguments(nil, values, pairs[key])
-		}
-		if err != nil {
-			return nil, err
-		}
-		values = next
+	problems := slices.DeleteFunc(validator.Validate(values), func(p schema.Problem) bool { return slices.Contains(warned, p.Path) })
+	for _, problem := range problems[:min(len(problems), mostWarnings)] {
+		a.Warn("%s (%s)", problem, sentAnyway)
 	}
-	return values, nil
+}
+
+// warnOfUnknown returns the paths of which it warned. Where the schema invites other members, only a near miss is worth a warning.
+func (a *app) warnOfUnknown(unknowns []schema.Unknown, fate string) (warned []string) {
+	const mostCompared, mostListed = 100, 8
+	for _, unknown := range unknowns[:min(len(unknowns), mostCompared)] {
+		keys := func(names ...string) (written []string) {
+			for _, name := range names {
+				written = append(written, schema.Key(schema.Pointer(unknown.Parent, name)))
+			}
+			return written
+		}
+		known := unknown.Known()
+		advice := didYouMean(keys(nearNames(unknown.Name, known)...))
+		if len(warned) == mostWarnings || advice == "" && unknown.Invited {
+			continue
+		}
+		if advice == "" && len(known) > 0 && len(known) <= mostListed {
+			advice = "; it has " + strings.Join(keys(known...), ", ")
+		}
+		a.Warn("%s is not in the schema (%s)%s", keys(unknown.Name)[0], fate, advice)
+		warned = append(warned, schema.Pointer(unknown.Parent, unknown.Name))
+	}
+	return warned
+}
+
+// fillTemplate returns the URI that the arguments make of a template. Unless forced, it refuses one with a gap in its path.
+func (g *arguments) fillTemplate(a *app, template string, force bool) (string, error) {
+	given := g.base != nil || g.pairs != nil
+	if _, notTemplate := schema.ExpandTemplate(template, nil); !given && (force || notTemplate != nil) {
+		return template, nil
+	}
+	variables := schema.FromTemplate(template)
+	values, err := g.typed(variables)
+	if err != nil {
+		return "", err
+	}
+	uri, err := schema.ExpandTemplate(template, values)
+	if err != nil {
+		return "", err
+	}
+	unknowns := schema.Unknowns(variables, values)
+	if empty := schema.EmptyPathVariables(template, values); len(empty) > 0 && !force {
+		a.warnOfUnknown(unknowns, leftOut)
+		if !given {
+			uri = template
+		}
+		return "", fmt.Errorf("the template has no value for %s: give --arg %s=VALUE, or --force to read %s", strings.Join(empty, ", "), empty[0], uri)
+	}
+	a.warnOfArguments(variables, values, unknowns, leftOut)
+	return uri, nil
 }
 
 // readJSON reads a flag's value: JSON itself, @FILE, or - for stdin. It learns the secrets in it.

@@ -111,9 +111,14 @@ func (a *app) promptCommand() *cobra.Command {
 		operand: "the prompt's name",
 		prepare: func(cmd *cobra.Command, _ string) error { return given.read(a, cmd) },
 		request: func(ctx context.Context, c *client.Client, name string) (client.Request, error) {
+			definition := a.definition(ctx, c, protocol.Prompts, name)
+			fields := schema.FromPrompt(definition.Get("arguments"))
 			// Every argument of a prompt is text, whether or not it is listed.
-			fields := schema.FromPrompt(a.definition(ctx, c, protocol.Prompts, name).Get("arguments"))
-			values, err := given.build(a, fields.With("additionalProperties", protocol.JSON(`{"type":"string"}`)))
+			allText := fields.With("additionalProperties", protocol.JSON(`{"type":"string"}`))
+			values, err := given.typed(allText)
+			if err == nil {
+				a.warnOfArguments(allText, values, schema.Unknowns(protocol.When(definition != nil, fields), values), sentAnyway)
+			}
 			return client.GetPrompt(name, values), err
 		},
 	})
@@ -122,6 +127,7 @@ func (a *app) promptCommand() *cobra.Command {
 func (a *app) readCommand() *cobra.Command {
 	var given arguments
 	var uri string
+	var force bool
 	cmd := &cobra.Command{
 		Use:   "read URI [flags] TARGET",
 		Short: "Read a resource, or fill in a template and read that",
@@ -130,19 +136,17 @@ func (a *app) readCommand() *cobra.Command {
   mcploupe read assets://logo -o logo.png orders`,
 	}
 	given.addFlags(cmd)
+	cmd.Flags().BoolVar(&force, "force", false, "read although a variable in the path has no value; with no --arg, send the URI as written")
 	return a.operationCommand(cmd, operation{
 		operand: "the resource's URI",
-		prepare: func(cmd *cobra.Command, typed string) error {
-			uri = typed
-			if err := given.read(a, cmd); err != nil || given.base == nil && given.pairs == nil {
+		prepare: func(cmd *cobra.Command, typed string) (err error) {
+			if err := given.read(a, cmd); err != nil {
 				return err
 			}
-			if !strings.Contains(typed, "{") {
-				return usageError(cmd, "--arg and --args fill in a template, and this URI has no {variable}")
-			}
-			values, err := given.build(a, schema.FromTemplate(typed))
-			if err == nil {
-				uri, err = schema.ExpandTemplate(typed, values)
+			if uri = typed; strings.Contains(typed, "{") {
+				uri, err = given.fillTemplate(a, typed, force)
+			} else if given.base != nil || given.pairs != nil {
+				err = usageError(cmd, "--arg and --args fill in a template, and this URI has no {variable}")
 			}
 			return err
 		},

@@ -7,7 +7,17 @@ import (
 )
 
 // suggestion returns "; did you mean ...?" with the names that are near a mistyped one, or "" if none is.
-func suggestion(typed string, names []string) string {
+func suggestion(typed string, names []string) string { return didYouMean(nearNames(typed, names)) }
+
+func didYouMean(names []string) string {
+	if len(names) == 0 {
+		return ""
+	}
+	return "; did you mean " + strings.Join(names, " or ") + "?"
+}
+
+// nearNames returns the few names that a mistyped one may have been meant as, the nearest first.
+func nearNames(typed string, names []string) []string {
 	const mostShown, longestCompared = 3, 256
 	type candidate struct {
 		name     string
@@ -25,15 +35,12 @@ func suggestion(typed string, names []string) string {
 			near = append(near, candidate{name, distance})
 		}
 	}
-	if len(near) == 0 {
-		return ""
-	}
 	slices.SortStableFunc(near, func(a, b candidate) int { return cmp.Compare(a.distance, b.distance) })
 	var shown []string
 	for _, c := range near[:min(len(near), mostShown)] {
 		shown = append(shown, c.name)
 	}
-	return "; did you mean " + strings.Join(shown, " or ") + "?"
+	return shown
 }
 
 // editDistance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.

@@ -70,7 +70,7 @@ func (f *Field) Constraints() []string {
 			notes = append(notes, flag[1])
 		}
 	}
-	if reference := f.Keyword("$ref"); f.Kind == Any && reference.IsString() && f.doc.resolve(reference.Text()) == nil {
+	if reference := f.Keyword("$ref"); f.Kind == Any && reference.IsString() && f.doc.resolve(reference) == nil {
 		notes = append(notes, "unresolved $ref "+shorten(reference.Text()))
 	}
 	return notes

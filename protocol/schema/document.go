@@ -17,6 +17,14 @@ type document struct {
 	root    protocol.JSON
 	objects map[*byte]*part
 	named   map[string]protocol.JSON // by $id, and by "#" and $anchor
+	// around has the objects that enclose each reference.
+	around map[*byte]*scope
+}
+
+// scope is an object of the document, linked to those that it is inside.
+type scope struct {
+	raw   protocol.JSON
+	outer *scope
 }
 
 // part is one of the schemas that together describe a field.
@@ -51,7 +59,7 @@ func (d *document) flatten(parts []*part, raw protocol.JSON) []*part {
 	parts = append(parts, added)
 	for _, keyword := range []string{"$ref", "$dynamicRef", "$recursiveRef"} {
 		if reference := added.keywords[keyword]; reference.IsString() {
-			parts = d.flatten(parts, d.resolve(reference.Text()))
+			parts = d.flatten(parts, d.resolve(reference))
 		}
 	}
 	for _, member := range added.keywords["allOf"].Items() {
@@ -60,19 +68,33 @@ func (d *document) flatten(parts []*part, raw protocol.JSON) []*part {
 	return parts
 }
 
-// resolve returns what a reference points at within the document, if anything.
-func (d *document) resolve(reference string) protocol.JSON {
-	address, fragment, _ := strings.Cut(reference, "#")
+// resolve returns what a reference points at within the document, if anything. A pointer that finds nothing
+// from the root is tried from each object around it, since generators nest whole schemas with their $defs.
+func (d *document) resolve(reference protocol.JSON) protocol.JSON {
+	address, fragment, _ := strings.Cut(reference.Text(), "#")
 	if unescaped, err := url.PathUnescape(fragment); err == nil {
 		fragment = unescaped
 	}
 	if fragment != "" && fragment[0] != '/' {
-		return d.lookUp("#" + fragment)
+		d.index()
+		return d.named["#"+fragment]
 	}
-	target := d.root
 	if address != "" {
-		target = d.lookUp(address)
+		d.index()
+		return d.follow(d.named[address], fragment)
 	}
+	target := d.follow(d.root, fragment)
+	if target == nil {
+		d.index()
+	}
+	for s := d.around[&reference[0]]; target == nil && s != nil; s = s.outer {
+		target = d.follow(s.raw, fragment)
+	}
+	return target
+}
+
+// follow returns what a JSON Pointer leads to from a value.
+func (d *document) follow(target protocol.JSON, fragment string) protocol.JSON {
 	for _, segment := range Segments(fragment) {
 		if items := target; items.IsArray() {
 			target = nil
@@ -88,25 +110,28 @@ func (d *document) resolve(reference string) protocol.JSON {
 	return target
 }
 
-func (d *document) lookUp(name string) protocol.JSON {
+// index fills named and around, once.
+func (d *document) index() {
 	if d.named == nil {
-		d.named = map[string]protocol.JSON{}
-		d.collectNames(d.root, 0)
+		d.named, d.around = map[string]protocol.JSON{}, map[*byte]*scope{}
+		d.indexValue(d.root, nil, 0)
 	}
-	return d.named[name]
 }
 
-func (d *document) collectNames(raw protocol.JSON, depth int) {
+func (d *document) indexValue(raw protocol.JSON, outer *scope, depth int) {
 	if depth > maxDepth {
 		return
 	}
 	for _, item := range raw.Items() {
-		d.collectNames(item, depth+1)
+		d.indexValue(item, outer, depth+1)
 	}
+	own := &scope{raw, outer}
 	for name, value := range raw.Members() {
 		switch {
 		case !value.IsString():
-			d.collectNames(value, depth+1)
+			d.indexValue(value, own, depth+1)
+		case name == "$ref":
+			d.around[&value[0]] = own
 		case name == "$id":
 			d.named[strings.TrimSuffix(value.Text(), "#")] = raw
 		case name == "$anchor" || name == "$dynamicAnchor":

@@ -50,6 +50,10 @@ func TestPropertiesMergeInWireOrder(t *testing.T) {
 	}
 }
 
+const nestedDefs = `{"properties":{
+	"from":{"properties":{"at":{"$ref":"#/$defs/Place"}},"$defs":{"Place":{"properties":{"code":{"type":"string"}}}}},
+	"to":{"properties":{"at":{"$ref":"#/$defs/Place"}},"$defs":{"Place":{"properties":{"code":{"type":"integer"}}}}}}}`
+
 func TestArgumentsAreTypedByTheSchema(t *testing.T) {
 	const schema = `{"properties":{"s":{"type":"string"},"n":{"type":["integer","null"]},"b":{"type":"boolean"},"a.b":{"type":"number"},
 		"tags":{"type":"array","items":{"type":"string"}},"size":{"enum":["s","m"],"enumNames":["Small","Medium"]},
@@ -67,9 +71,21 @@ func TestArgumentsAreTypedByTheSchema(t *testing.T) {
 		{schema, ``, `id=7`, `{"id":7}`},
 		{``, ``, `x.y=1 x.z=word r=1 r=2`, `{"x":{"y":1,"z":"word"},"r":[1,2]}`},
 		{rootUnion, ``, `slug=5 by=2`, `{"slug":"5","by":2}`},
-		{schema, ``, `n=1.5`, `n must be an integer or null`},
-		{schema, ``, `size=xl`, `size must be s or m`},
-		{schema, ``, `s=a s=b`, `s is given 2 times, but must be a string`},
+		{schema, ``, `n=1.5 size=xl s=a s=b`, `{"n":1.5,"size":"xl","s":["a","b"]}`},
+		{schema, ``, `rows.0.qty=1.5`, `rows.0.qty must be an integer`},
+		{schema, ``, `rows.0.sku=a rows.0.sku=b`, `rows.0.sku is given 2 times, but must be a string`},
+		{``, ``, `or.0.age=3 or.1.tags.0=x or.1.tags.1=y`, `{"or":[{"age":3},{"tags":["x","y"]}]}`},
+		{``, ``, `0=a by.\0=b by.7=c zip.007=d`, `{"0":"a","by":{"0":"b","7":"c"},"zip":{"007":"d"}}`},
+		{`{"properties":{"sort":{"type":"object"}}}`, ``, `sort.0=a`, `{"sort":{"0":"a"}}`},
+		{``, `{"ids":[1,2]}`, `ids.1=5 ids.2=6`, `{"ids":[1,5,6]}`},
+		{``, ``, `find.to\.city=Oslo a\=b=c=d dir\\.x=1 C:\tmp=2`, `{"find":{"to.city":"Oslo"},"a=b":"c=d","dir\\":{"x":1},"C:\\tmp":2}`},
+		{schema, ``, `a\.b=.5`, `{"a.b":0.5}`},
+		{``, ``, `by.2024=x`, `by.2024 skips an item: the next index is 0; for a member named 2024, write \2024`},
+		{``, ``, `a=1 a.b=2`, `a.b leads into a, which is already given as a plain value`},
+		{``, ``, `a.b=2 a=1`, `a would replace a.b`},
+		{schema, ``, `a.b=1 a\.b=2`, `a\.b would replace a.b`},
+		{``, ``, `a.0=1 a.b=2`, `a.b needs an index, as in 0.b, to lead into an array`},
+		{nestedDefs, ``, `from.at.code=1 to.at.code=2`, `{"from":{"at":{"code":"1"}},"to":{"at":{"code":2}}}`},
 		{schema, ``, `s.x=1`, `s.x leads into a field that must be a string`},
 		{schema, ``, `rows.3.qty=1`, `rows.3.qty skips an item: the next index is 0`},
 		{schema, ``, `tags=["a"`, `tags is not valid JSON: line 1, column 5: the JSON ends too early`},

@@ -9,42 +9,6 @@ import (
 	"mcploupe/protocol"
 )
 
-// expression is what a URI template has between braces.
-type expression struct {
-	// operator is empty for plain expansion.
-	operator  string
-	variables []variable
-}
-
-type variable struct {
-	name     string
-	exploded bool
-}
-
-// parseTemplate returns a template's expressions, and the literal text before each and after the last.
-func parseTemplate(template string) (literals []string, expressions []expression) {
-	for {
-		literal, opened, _ := strings.Cut(template, "{")
-		body, rest, closed := strings.Cut(opened, "}")
-		if !closed {
-			return append(literals, template), expressions
-		}
-		var e expression
-		if body != "" && strings.ContainsAny(body[:1], "+#./;?&") {
-			e.operator, body = body[:1], body[1:]
-		}
-		for spec := range strings.SplitSeq(body, ",") {
-			name, exploded := strings.CutSuffix(spec, "*")
-			name, _, _ = strings.Cut(name, ":")
-			e.variables = append(e.variables, variable{name, exploded})
-		}
-		literals, expressions, template = append(literals, literal), append(expressions, e), rest
-	}
-}
-
-// optional reports whether the expression leaves nothing behind when its variables are unset.
-func (e expression) optional() bool { return e.operator != "" && e.operator != "+" }
-
 // pattern matches the expression's expansion, as one group.
 func (e expression) pattern() string {
 	switch e.operator {

@@ -63,25 +63,35 @@ func (f *Field) Property(name string) *Field {
 func (f *Field) Extra(name string) *Field { return f.doc.field(name, f.extraSchemas(name)...) }
 
 func (f *Field) extraSchemas(name string) []protocol.JSON {
-	var matching, others []protocol.JSON
-	for _, patterns := range f.all("patternProperties") {
-		for pattern, raw := range patterns.Members() {
-			if matched, _ := regexp.MatchString(pattern, name); matched {
-				matching = append(matching, raw)
-			}
-			others = append(others, raw)
-		}
-	}
-	if matching != nil {
+	if matching := f.patternSchemas(name); matching != nil {
 		return matching
 	}
 	if additional := f.Keyword("additionalProperties"); additional.IsObject() {
 		return []protocol.JSON{additional}
 	}
-	if name == "" && len(others) == 1 {
-		return others // the member is yet to be named
+	var all []protocol.JSON
+	for _, patterns := range f.all("patternProperties") {
+		for _, raw := range patterns.Members() {
+			all = append(all, raw)
+		}
+	}
+	if name == "" && len(all) == 1 {
+		return all // the member is yet to be named
 	}
 	return nil
+}
+
+// patternSchemas returns the patternProperties that match a name.
+func (f *Field) patternSchemas(name string) []protocol.JSON {
+	var matching []protocol.JSON
+	for _, patterns := range f.all("patternProperties") {
+		for pattern, raw := range patterns.Members() {
+			if matched, _ := regexp.MatchString(pattern, name); matched {
+				matching = append(matching, raw)
+			}
+		}
+	}
+	return matching
 }
 
 // IsMap reports whether an object is meant to hold members of the user's naming.

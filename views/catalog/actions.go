@@ -245,6 +245,9 @@ func (p *Pane) copyCommand() tea.Cmd {
 		name = "--name=" + name
 	}
 	words := []string{"mcploupe", p.command, name}
+	if p.method == protocol.ReadResource && strings.Contains(name, "{") {
+		words = append(words, "--force") // or it would be taken for a template
+	}
 	if arguments := params.Get("arguments").Compact(); arguments.Exists() && string(arguments) != "{}" {
 		words = append(words, "--args", string(arguments))
 	}

@@ -137,6 +137,15 @@ func (d *draft) request() (client.Request, error) {
 	return requestFor(d.item.Definition, arguments)
 }
 
+// emptyPathVariables returns those that a template's form leaves without a value.
+func (d *draft) emptyPathVariables() []string {
+	if d.item.Kind != protocol.Templates {
+		return nil
+	}
+	values, _ := d.form.Value()
+	return schema.EmptyPathVariables(d.item.Key, values)
+}
+
 // submit sends an item's request, remembers its arguments and moves on to the result.
 func (p *Pane) submit(d *draft, arguments protocol.JSON) tea.Cmd {
 	if why := p.ws.CannotSend(); why != "" {

@@ -47,13 +47,15 @@ func (p *Pane) subscribeAction() views.Action {
 	request, err := p.current.request()
 	uri := request.Params.Get("uri").Text()
 	action := views.Action{Keys: views.Keys("s"), Label: "Subscribe to its updates", Hint: "subscribe", Unavailable: ws.CannotSend()}
-	change := ws.Client.Subscribe
+	change, empty := ws.Client.Subscribe, p.current.emptyPathVariables()
 	switch {
 	case action.Unavailable != "":
 	case err != nil:
 		action.Unavailable = err.Error()
 	case p.subscribed(uri):
 		action.Label, action.Hint, change = "Unsubscribe from its updates", "unsubscribe", ws.Client.Unsubscribe
+	case len(empty) > 0 && uri != p.run.params.Get("uri").Text():
+		action.Unavailable = "The template has no value for " + strings.Join(empty, ", ")
 	case !ws.State.Current().Server.Has("resources", "subscribe"):
 		action.Unavailable = "The server does not declare resources.subscribe"
 	}
