@@ -24,6 +24,25 @@ const (
 	longestBurst = 2 * time.Second
 )
 
+// ChangeKind is what became of a file.
+type ChangeKind uint8
+
+// The kinds of change. A file that is put in the place of another is Modified.
+const (
+	Modified ChangeKind = iota
+	Added
+	Removed
+)
+
+// Change is what happened to one path, between two times.
+type Change struct {
+	Path        string
+	Kind        ChangeKind
+	First, Last time.Time
+	// created means that it began with the file's creation.
+	created bool
+}
+
 // Files reports changes to files and to everything below folders.
 type Files struct {
 	watcher *fsnotify.Watcher
@@ -34,9 +53,10 @@ type Files struct {
 	stirred        chan struct{}
 	done           chan struct{}
 
-	mu sync.Mutex
-	// changed says of each changed path whether it is new.
-	changed map[string]bool
+	mu      sync.Mutex
+	changed map[string]Change
+	// present holds the files that were there when changes were last asked for.
+	present map[string]bool
 }
 
 // NewFiles starts watching paths, except for what is at or below those in skip.
@@ -47,7 +67,7 @@ func NewFiles(paths, skip []string) (*Files, error) {
 	}
 	f := &Files{
 		watcher: watcher, ignorer: newIgnorer(skip), folders: map[string]bool{}, named: map[string]bool{},
-		stirred: make(chan struct{}, 1), done: make(chan struct{}), changed: map[string]bool{},
+		stirred: make(chan struct{}, 1), done: make(chan struct{}), changed: map[string]Change{}, present: map[string]bool{},
 	}
 	for _, path := range paths {
 		if err := f.addNamed(path); err != nil {
@@ -76,7 +96,10 @@ func (f *Files) addNamed(given string) error {
 	if err := f.watcher.Add(filepath.Dir(path)); err != nil {
 		return fmt.Errorf("%s: %w", filepath.Dir(path), err)
 	}
-	_, err := f.addTree(path)
+	files, err := f.addTree(path)
+	for _, file := range files {
+		f.present[file] = true
+	}
 	return err
 }
 
@@ -167,10 +190,14 @@ func (f *Files) note(created bool, paths ...string) {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	now := time.Now()
 	for _, path := range paths {
-		if _, known := f.changed[path]; !known {
-			f.changed[path] = created
+		change, known := f.changed[path]
+		if !known {
+			change = Change{Path: path, First: now, created: created}
 		}
+		change.Last = now
+		f.changed[path] = change
 	}
 	select {
 	case f.stirred <- struct{}{}:
@@ -178,8 +205,8 @@ func (f *Files) note(created bool, paths ...string) {
 	}
 }
 
-// Next waits for a change, and returns the paths that have changed once they are quiet. It returns none if ctx ends.
-func (f *Files) Next(ctx context.Context) []string {
+// Next waits for a change, and returns what has changed once the files are quiet. It returns none if ctx ends.
+func (f *Files) Next(ctx context.Context) []Change {
 	for {
 		select {
 		case <-f.stirred:
@@ -192,8 +219,8 @@ func (f *Files) Next(ctx context.Context) []string {
 	}
 }
 
-// Pending waits for quiet, and returns the paths that have changed since they were last asked for.
-func (f *Files) Pending() []string {
+// Pending waits for quiet, and returns what has changed since it was last asked for, in order of path.
+func (f *Files) Pending() (changes []Change) {
 	for started, stirred := time.Now(), true; stirred && time.Since(started) < longestBurst; {
 		select {
 		case <-f.stirred:
@@ -203,12 +230,20 @@ func (f *Files) Pending() []string {
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	// A file that came and went was only a step in saving another.
-	maps.DeleteFunc(f.changed, func(path string, created bool) bool {
-		_, err := os.Lstat(path)
-		return created && err != nil
-	})
-	changed := slices.Sorted(maps.Keys(f.changed))
+	for _, path := range slices.Sorted(maps.Keys(f.changed)) {
+		change := f.changed[path]
+		switch _, err := os.Lstat(path); {
+		case err != nil && change.created && !f.present[path]:
+			continue // A file that came and went was only a step in saving another.
+		case err != nil:
+			change.Kind = Removed
+			delete(f.present, path)
+		case !f.present[path]:
+			change.Kind = Added
+			f.present[path] = true
+		}
+		changes = append(changes, change)
+	}
 	clear(f.changed)
-	return changed
+	return changes
 }

@@ -5,7 +5,6 @@ package watch
 import (
 	"context"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -44,8 +43,10 @@ type Report struct {
 	Problem, Output string
 	// Restless names a file that changed again and again, and had to be overlooked.
 	Restless string
-	Catalog  []ItemChange
-	Reruns   []Rerun
+	// Written holds the files that changed meanwhile, and were taken for the output of the build or the server.
+	Written []string
+	Catalog []ItemChange
+	Reruns  []Rerun
 }
 
 // Options configure a Loop.
@@ -64,8 +65,11 @@ type Loop struct {
 	files   *Files
 	build   string
 	changed chan struct{}
-	// edited holds the paths that have changed while we were idle, and busy those that changed while we were not.
-	edited, busy map[string]bool
+	origins *origins
+	// streak counts the cycles that have followed one another with no pause.
+	streak int
+	// settled is when the latest of them ended.
+	settled time.Time
 	// known is the catalog before the restart, kept until a cycle has finished comparing with it.
 	known []*session.List
 
@@ -80,10 +84,12 @@ func New(c *client.Client, secrets *recordings.Secrets, options Options) (*Loop,
 	if err != nil {
 		return nil, err
 	}
-	return &Loop{
-		client: c, secrets: secrets, files: files, build: options.Build,
-		changed: make(chan struct{}, 1), edited: map[string]bool{}, busy: map[string]bool{},
-	}, nil
+	l := &Loop{client: c, secrets: secrets, files: files, build: options.Build, changed: make(chan struct{}, 1), origins: newOrigins()}
+	if !l.Builds() {
+		l.origins.beginStart()
+	}
+	c.Session().Observe(l.origins.observe)
+	return l, nil
 }
 
 // Builds reports whether there is a build, in which case Run also makes the first connection.
@@ -115,50 +121,56 @@ func (l *Loop) Run(ctx context.Context) error {
 		l.settle(ctx, nil)
 	}
 	for ctx.Err() == nil {
-		if changed := l.files.Next(ctx); changed != nil {
-			for _, path := range changed {
-				l.edited[path] = true
-			}
-			l.settle(ctx, changed)
+		saves, output := l.origins.sort(l.files.Next(ctx))
+		if len(output) > 0 {
+			l.client.Session().Remark(protocol.Notice{Text: relative(output)[0] + " changed as it did in the run before, so it is taken for output and not for a save"})
+		}
+		// What a pinned call writes late looks like a save, but comes after every cycle.
+		if report := l.Report(); len(report.Reruns) == 0 || time.Since(l.settled) > lateWrite || l.origins.surelySaved(saves) {
+			l.streak = 0
+		}
+		if saves = l.unlessRestless(saves); saves != nil {
+			l.settle(ctx, saves)
 		}
 	}
 	return l.files.Close()
 }
 
-// settle runs cycles until one ends with nothing changed since it began.
-func (l *Loop) settle(ctx context.Context, changed []string) {
+// settle runs cycles until one ends with nothing saved since it began.
+func (l *Loop) settle(ctx context.Context, saves []Change) {
+	for again := true; again && ctx.Err() == nil; again = saves != nil {
+		l.streak++
+		saves = l.cycle(ctx, relative(saves))
+	}
+	l.settled = time.Now()
+}
+
+// savesAmong takes the changes that came during a cycle, and returns those that call for another.
+func (l *Loop) savesAmong(changes []Change) []Change {
+	saves, output := l.origins.sort(changes)
+	if len(output) > 0 {
+		l.update(func(r *Report) {
+			r.Written = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Written, relative(output)))))
+		})
+	}
+	return l.unlessRestless(saves)
+}
+
+// unlessRestless returns the saves, or none if too many cycles have followed one another.
+func (l *Loop) unlessRestless(saves []Change) []Change {
 	const mostInARow = 10
-	for streak := 1; ctx.Err() == nil; streak++ {
-		heed := l.notOurs
-		if streak == mostInARow {
-			heed = func(paths []string) []string {
-				if paths = l.notOurs(paths); len(paths) > 0 {
-					l.update(func(r *Report) { r.Restless = relative(paths)[0] })
-				}
-				return nil
-			}
-		}
-		if changed = l.cycle(ctx, changed, heed); changed == nil {
-			return
-		}
+	if l.streak < mostInARow || saves == nil {
+		return saves
 	}
+	l.origins.giveUpOn(saves)
+	l.update(func(r *Report) { r.Restless = relative(saves)[0] })
+	return nil
 }
 
-// notOurs takes changes that came during a cycle, and leaves out what the build or
-// the server seems to have written: files that did so before, and never while we were idle.
-func (l *Loop) notOurs(paths []string) (others []string) {
-	for _, path := range paths {
-		if _, err := os.Lstat(path); l.edited[path] || !l.busy[path] && err == nil {
-			others = append(others, path)
-		}
-		l.busy[path] = true
-	}
-	return others
-}
-
-// cycle builds, restarts and reruns. It stops short if heed finds changes meanwhile, and returns them.
-func (l *Loop) cycle(ctx context.Context, cause []string, heed func([]string) []string) []string {
-	cause = relative(cause)
+// cycle builds, restarts and reruns. It stops short if files are saved meanwhile, and returns them.
+func (l *Loop) cycle(ctx context.Context, cause []string) []Change {
+	// A call that is pinned from now on has only just been made.
+	pins := l.pinned()
 	l.update(func(r *Report) {
 		// A cycle that is cut short by our own output is still about what the user saved.
 		if r.Stage != Waiting && r.Stage < Finished {
@@ -168,8 +180,10 @@ func (l *Loop) cycle(ctx context.Context, cause []string, heed func([]string) []
 	})
 	if l.Builds() {
 		l.update(func(r *Report) { r.Stage = Building })
+		building := l.origins.begin(buildStep, time.Now())
 		output, err := build(ctx, l.build)
-		if changed := heed(l.files.Pending()); changed != nil || ctx.Err() != nil {
+		l.origins.end(building, time.Now(), err == nil)
+		if changed := l.savesAmong(l.files.Pending()); changed != nil || ctx.Err() != nil {
 			return changed
 		}
 		if err != nil {
@@ -186,24 +200,26 @@ func (l *Loop) cycle(ctx context.Context, cause []string, heed func([]string) []
 	var restart sync.WaitGroup
 	restart.Go(func() {
 		defer stop()
-		l.restart(running)
+		l.restart(running, pins)
 	})
 	defer restart.Wait()
 	defer stop()
 	for running.Err() == nil {
-		if changed := heed(l.files.Next(running)); changed != nil {
+		if changed := l.savesAmong(l.files.Next(running)); changed != nil {
 			return changed
 		}
 	}
-	return heed(l.files.Pending())
+	return l.savesAmong(l.files.Pending())
 }
 
-func (l *Loop) restart(ctx context.Context) {
+func (l *Loop) restart(ctx context.Context, pins []*pin) {
 	l.update(func(r *Report) { r.Stage = Restarting })
 	if l.known == nil {
 		l.known = l.catalog()
 	}
+	l.origins.beginStart()
 	err := l.client.Connect(ctx)
+	l.origins.endStart(err == nil)
 	if err == nil {
 		err = l.client.AwaitCatalog(ctx)
 	}
@@ -222,7 +238,8 @@ func (l *Loop) restart(ctx context.Context) {
 		}
 	}
 	l.update(func(r *Report) { r.Stage, r.Catalog = Rerunning, changes })
-	if l.rerunPins(ctx); ctx.Err() == nil {
+	l.rerunPins(ctx, pins)
+	if ctx.Err() == nil {
 		l.known = nil
 		l.update(func(r *Report) { r.Stage = Finished })
 	}
@@ -250,13 +267,15 @@ func (l *Loop) stderr() (output string) {
 	return output
 }
 
-func relative(paths []string) []string {
+// relative returns the changed paths, as seen from the working directory where they are below it.
+func relative(changes []Change) (paths []string) {
 	here := realPath(".")
-	short := slices.Clone(paths)
-	for i, path := range paths {
+	for _, change := range changes {
+		path := change.Path
 		if from, err := filepath.Rel(here, path); err == nil && filepath.IsLocal(from) {
-			short[i] = from
+			path = from
 		}
+		paths = append(paths, path)
 	}
-	return short
+	return paths
 }

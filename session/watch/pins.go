@@ -73,11 +73,15 @@ func (l *Loop) UnpinAll() int {
 	return count
 }
 
-// rerunPins makes the pinned calls one after another, since a later one may depend on an earlier.
-func (l *Loop) rerunPins(ctx context.Context) {
+func (l *Loop) pinned() []*pin {
 	l.mu.Lock()
-	pins := slices.Clone(l.pins)
-	l.mu.Unlock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.pins)
+}
+
+// rerunPins makes those of the calls that are still pinned, one after another, since a later one may depend on an earlier.
+func (l *Loop) rerunPins(ctx context.Context, pins []*pin) {
+	pins = slices.DeleteFunc(l.pinned(), func(p *pin) bool { return !slices.Contains(pins, p) })
 	for i, p := range pins {
 		if ctx.Err() != nil {
 			return

@@ -18,12 +18,18 @@ func (p *Panel) title() string {
 	theme, cause := p.ws.Theme, p.report.Cause
 	what := "first build"
 	if len(cause) > 0 {
-		what = views.Preview(cause[0], 60)
-	}
-	if len(cause) > 1 {
-		what += fmt.Sprintf(" and %d more", len(cause)-1)
+		what = nameFiles(cause)
 	}
 	return views.Join(theme, "Watch", what, theme.Muted.Render(p.report.At.Format("15:04:05")))
+}
+
+// nameFiles names the first of some files, and counts the rest.
+func nameFiles(paths []string) string {
+	names := views.Preview(paths[0], 60)
+	if len(paths) > 1 {
+		names += fmt.Sprintf(" and %d more", len(paths)-1)
+	}
+	return names
 }
 
 // draw lays the report out with what matters most first, since the panel shows only its start.
@@ -66,10 +72,13 @@ func (p *Panel) remarks(width int) []string {
 	theme, report := p.ws.Theme, p.report
 	var lines, notes []string
 	if report.Restless != "" {
-		lines = views.Wrap(theme.Warning, theme.Alert+" "+views.Safe(report.Restless)+" changes at every start. Add it to .gitignore, or watch less.", width)
+		lines = views.Wrap(theme.Warning, theme.Alert+" "+views.Safe(report.Restless)+" changed in ten cycles in a row, so its last change was not acted on. Add it to .gitignore, or save it again.", width)
 	}
 	if len(report.Catalog) == 0 {
 		notes = append(notes, "The catalog is unchanged.")
+	}
+	if len(report.Written) > 0 {
+		notes = append(notes, "Taken for output, not for a save: "+nameFiles(report.Written)+".")
 	}
 	if len(report.Reruns) == 0 && report.Stage == watch.Finished {
 		notes = append(notes, "p pins a call, to run it again at each save.")

@@ -1,0 +1,211 @@
+package watch
+
+import (
+	"crypto/sha256"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"mcploupe/protocol"
+	"mcploupe/session"
+)
+
+// lateWrite is how long after a run a server may still write what it had put off.
+const lateWrite = 2 * time.Second
+
+// step is something that runs again and again, and may write files: the build, the server's start, or a call.
+type step struct {
+	method, name string
+	arguments    [sha256.Size]byte
+}
+
+var buildStep, startStep = step{name: "build"}, step{name: "start"}
+
+// effect is what a run did to the files: it changed one path, or it added or
+// removed some file with an extension, since such names may differ in each run.
+type effect struct {
+	kind ChangeKind
+	name string
+}
+
+type effects map[effect]bool
+
+func effectsOf(change Change) []effect {
+	found := []effect{{Modified, change.Path}}
+	if change.Kind != Modified {
+		found = append(found, effect{change.Kind, filepath.Ext(change.Path)})
+	}
+	return found
+}
+
+// run is one time that a step ran.
+type run struct {
+	// ended is zero while it runs.
+	began, ended time.Time
+	effects      effects
+	// before is what the step had done until then.
+	before history
+	step   step
+}
+
+// history holds the effects of a step's first run, of its latest, and of the latest that was not cut short.
+type history struct{ first, latest, complete effects }
+
+func (r *run) covers(at time.Time, after time.Duration) bool {
+	return !at.Before(r.began) && (r.ended.IsZero() || at.Sub(r.ended) <= after)
+}
+
+// origins tells the user's saves from what the build and the server write. The
+// system does not say who wrote a file, so a change is a step's output only if
+// it came while the step ran and the step's run before made it too.
+type origins struct {
+	// calls holds the runs of the open calls, and belongs to the fold's goroutine.
+	calls map[*session.Call]*run
+	// start is the run of the start under way, if any.
+	start atomic.Pointer[run]
+
+	mu        sync.Mutex
+	histories map[step]history
+	// runs are those that changes may yet be reported for.
+	runs []*run
+	// saved holds the paths that have changed while nothing ran: true if nothing had run for lateWrite either.
+	saved map[string]bool
+	// restless holds the paths that kept cycles going, and are output whenever they change around a run.
+	restless map[string]bool
+}
+
+func newOrigins() *origins {
+	return &origins{histories: map[step]history{}, calls: map[*session.Call]*run{}, saved: map[string]bool{}, restless: map[string]bool{}}
+}
+
+// begin notes that a step runs from now on.
+func (o *origins) begin(s step, now time.Time) *run {
+	const remembered = time.Minute
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	past := o.histories[s]
+	r := &run{began: now, effects: effects{}, before: past, step: s}
+	past.latest = r.effects
+	if past.first == nil {
+		past.first, past.complete = r.effects, r.effects
+	}
+	o.histories[s] = past
+	o.runs = append(slices.DeleteFunc(o.runs, func(old *run) bool { return !old.ended.IsZero() && now.Sub(old.ended) > remembered }), r)
+	return r
+}
+
+// end notes the end of a run. One that was cut short does not show what the step has ceased to write.
+func (o *origins) end(r *run, now time.Time, complete bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	r.ended = now
+	if past := o.histories[r.step]; complete {
+		past.complete = r.effects
+		o.histories[r.step] = past
+	}
+}
+
+// beginStart notes that the server is being started, unless that is known.
+func (o *origins) beginStart() {
+	if o.start.Load() == nil {
+		o.start.Store(o.begin(startStep, time.Now()))
+	}
+}
+
+// endStart notes that the server has started, or will not.
+func (o *origins) endStart(started bool) {
+	if r := o.start.Swap(nil); r != nil {
+		o.end(r, time.Now(), started)
+	}
+}
+
+// observe follows the server's starts and our calls, pinned or not.
+func (o *origins) observe(update *session.Update) {
+	switch event := update.Event.(type) {
+	case protocol.Start:
+		o.beginStart()
+	case protocol.Exit:
+		// The end of a server that was running is part of its restart.
+		if !event.Asked || update.Conn.Ready == 0 {
+			o.endStart(false)
+		}
+	}
+	if update.Conn.Ready == update.Frame.Seq {
+		o.endStart(true)
+	}
+	call := update.Call
+	if call != nil && update.Message.Type == protocol.Request && call.From == protocol.Client && call.Role == session.Operation && !isUpkeep(call.Method) {
+		o.calls[call] = o.begin(step{call.Method, call.Name, sha256.Sum256(update.Params.Get("arguments").Compact())}, update.Frame.Time)
+	}
+	for _, ended := range update.Ended {
+		if r := o.calls[ended]; r != nil {
+			delete(o.calls, ended)
+			o.end(r, update.Frame.Time, ended.Outcome != 0)
+		}
+	}
+}
+
+// isUpkeep reports whether a request is one that the client makes by itself.
+func isUpkeep(method string) bool {
+	_, lists := protocol.ListKindOf(method)
+	return lists || slices.Contains([]string{protocol.Initialize, protocol.Discover, protocol.Listen, protocol.SetLogLevel, protocol.Complete}, method)
+}
+
+// sort divides changes into saves and output, and learns from them.
+func (o *origins) sort(changes []Change) (saves, output []Change) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, change := range changes {
+		// A save may follow a step's own write to the same file, or precede it.
+		first, last := o.isOutput(change, change.First), o.isOutput(change, change.Last)
+		if first && last {
+			output = append(output, change)
+		} else {
+			saves = append(saves, change)
+		}
+	}
+	return saves, output
+}
+
+func (o *origins) isOutput(change Change, at time.Time) bool {
+	_, saved := o.saved[change.Path]
+	var during, soonAfter, expected bool
+	for _, r := range o.runs {
+		soonAfter = soonAfter || r.covers(at, lateWrite)
+		if !r.covers(at, quiet) {
+			continue
+		}
+		during = true
+		for _, e := range effectsOf(change) {
+			r.effects[e] = true
+			// A file that the user is known to edit is output only of a step that has written it from the first.
+			expected = expected || (r.before.latest[e] || r.before.complete[e]) && (!saved || r.before.first[e])
+		}
+	}
+	if o.restless[change.Path] && soonAfter {
+		return true
+	}
+	if !during {
+		o.saved[change.Path] = o.saved[change.Path] || !soonAfter
+		delete(o.restless, change.Path)
+	}
+	return expected
+}
+
+// surelySaved reports whether any of the changes is to a file that has changed well apart from every run.
+func (o *origins) surelySaved(changes []Change) bool {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return slices.ContainsFunc(changes, func(change Change) bool { return o.saved[change.Path] })
+}
+
+// giveUpOn takes the files that kept cycles going for output from now on, unless they are surely the user's.
+func (o *origins) giveUpOn(changes []Change) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for _, change := range changes {
+		o.restless[change.Path] = !o.saved[change.Path]
+	}
+}

@@ -1,0 +1,70 @@
+package watch
+
+import (
+	"strings"
+	"testing"
+	"time"
+)
+
+// sorted plays runs, one a line, and returns what was taken for saves in each. A line is a step,
+// or "idle", and the files that change meanwhile: +added, -removed or modified. A step that ends in ! is cut short.
+func sorted(lines ...string) string {
+	o, now := newOrigins(), time.Unix(0, 0)
+	var verdicts []string
+	for _, line := range lines {
+		now = now.Add(10 * time.Second)
+		words := strings.Fields(line)
+		if name, cut := strings.CutSuffix(words[0], "!"); name != "idle" {
+			o.end(o.begin(step{name: name}, now), now.Add(time.Second), !cut)
+		}
+		var changes []Change
+		for _, word := range words[1:] {
+			kind := map[byte]ChangeKind{'+': Added, '-': Removed}[word[0]]
+			changes = append(changes, Change{Path: strings.TrimLeft(word, "+-"), Kind: kind, First: now, Last: now})
+		}
+		saves, _ := o.sort(changes)
+		verdicts = append(verdicts, strings.Join(relative(saves), " "))
+	}
+	return strings.Join(verdicts, "|")
+}
+
+func TestSavesAreToldFromOutput(t *testing.T) {
+	for name, test := range map[string]struct {
+		runs []string
+		want string
+	}{
+		"a call writes one file":             {[]string{"call +out.txt", "idle a.js", "call out.txt", "call out.txt"}, "out.txt|a.js||"},
+		"a call writes a new file each time": {[]string{"call +1.txt", "call +2.txt", "call +3.txt -2.txt", "call +4.txt -3.txt"}, "1.txt|||"},
+		"a call comes to write":              {[]string{"call", "call! out.txt", "call out.txt"}, "|out.txt|"},
+		"a call writes what the user edits":  {[]string{"call data.json", "idle data.json", "call data.json"}, "data.json|data.json|"},
+		"a save beside the output":           {[]string{"call +1.txt", "call +2.txt b.js +c.js"}, "1.txt|b.js c.js"},
+		"a save during every rerun":          {[]string{"call", "idle a.js", "call! a.js", "call! a.js", "call! a.js"}, "|a.js|a.js|a.js|a.js"},
+		"a save during every other build":    {[]string{"build b.js", "build", "build b.js", "build", "build b.js"}, "b.js||b.js||b.js"},
+		"a save during another step":         {[]string{"build b.js", "call b.js"}, "b.js|b.js"},
+		"a run cut short before it wrote":    {[]string{"call out.txt", "call! a.js", "call out.txt"}, "out.txt|a.js|"},
+		"output that the user edits":         {[]string{"call out.txt", "call out.txt", "idle out.txt"}, "out.txt||out.txt"},
+	} {
+		if got := sorted(test.runs...); got != test.want {
+			t.Errorf("%s: the saves are %q, want %q", name, got, test.want)
+		}
+	}
+}
+
+func TestAFileThatKeptCyclesGoingIsOutputUntilItIsSaved(t *testing.T) {
+	o, began := newOrigins(), time.Unix(0, 0)
+	o.end(o.begin(step{name: "call"}, began), began, true)
+	isSave := func(after time.Duration) bool {
+		saves, _ := o.sort([]Change{{Path: "late.json", First: began.Add(after), Last: began.Add(after)}})
+		return saves != nil
+	}
+	if !isSave(time.Second) {
+		t.Error("a change soon after a run is no save")
+	}
+	o.giveUpOn([]Change{{Path: "late.json"}})
+	if isSave(time.Second) {
+		t.Error("it goes on starting cycles")
+	}
+	if !isSave(time.Minute) || !isSave(time.Second) {
+		t.Error("a save does not make it the user's again")
+	}
+}
