@@ -48,6 +48,7 @@ var eventDecoders = map[string]func([]byte) (Event, error){
 	"abandoned":     decodeEvent[Abandoned],
 	"answered":      decodeEvent[Answered],
 	"attached":      decodeEvent[Attached],
+	"resumed":       decodeEvent[Resumed],
 	"notice":        decodeEvent[Notice],
 	"note":          decodeEvent[Note],
 	"held":          decodeHeld,
@@ -198,6 +199,17 @@ func (Attached) EventType() string { return "attached" }
 func (e Attached) Summary() string {
 	return strings.TrimSpace("attached task " + e.TaskID + " " + e.Tool)
 }
+
+// Resumed stands for the handshake of an HTTP session that an earlier connection opened.
+type Resumed struct {
+	Revision Revision `json:"revision"`
+	// Client and Server hold what each side said of itself, as in the params and the result of initialize.
+	Client JSON `json:"client"`
+	Server JSON `json:"server"`
+}
+
+func (Resumed) EventType() string { return "resumed" }
+func (Resumed) Summary() string   { return "resuming a session that was kept for its tasks" }
 
 // Notice is mcploupe's own remark on the session, such as why it fell back to another era.
 type Notice struct {

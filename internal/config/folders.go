@@ -39,6 +39,9 @@ func (f Folders) Recordings() string { return under(f.State, "recordings") }
 // Credentials returns the folder in which sign-ins are kept.
 func (f Folders) Credentials() string { return under(f.State, "credentials") }
 
+// Sessions returns the folder of the HTTP sessions that are kept open for their tasks.
+func (f Folders) Sessions() string { return under(f.State, "sessions") }
+
 // Taps returns the folder in which live taps make themselves known.
 func (f Folders) Taps() string { return under(f.State, "taps") }
 
