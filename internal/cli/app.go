@@ -9,6 +9,7 @@ import (
 	"mcploupe/internal/config"
 	"mcploupe/protocol/browser"
 	"mcploupe/recordings"
+	"mcploupe/session/lint"
 )
 
 // app is what the commands of one run share.
@@ -19,6 +20,8 @@ type app struct {
 	flags   sharedFlags
 	// recording is the file of the latest session that the inspector has started.
 	recording atomic.Value
+	// linter, if set, judges the one session of this run in place of a new one.
+	linter *lint.Linter
 	// settings reads config.toml on first use, and warns of its unknown keys.
 	settings func() (config.Settings, error)
 }

@@ -12,6 +12,7 @@ import (
 	"mcploupe/internal/atomicfile"
 	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
+	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/client"
 	"mcploupe/session/lint"
@@ -33,36 +34,41 @@ func (a *app) checkCommand() *cobra.Command {
 
 A target is connected to and listed; none of its tools is called. To judge
 calls, make them with --record or through a tap, and check the recording.
-The exit code is 1 if a MUST is broken.`,
+The exit code is 1 if a MUST is broken, and 3 if something could not be judged.`,
 		Example: `  mcploupe check -- node server.js
   mcploupe check bug-report.jsonl
   mcploupe check https://example.com/mcp --strict --ignore schema-boolean --junit report.xml`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.check(cmd, args, flags) },
 	}
 	cmd.Flags().BoolVar(&flags.strict, "strict", false, "also fail on a SHOULD or a hint")
-	cmd.Flags().StringSliceVar(&flags.ignore, "ignore", nil, "leave out the findings of this `RULE`")
+	cmd.Flags().StringSliceVar(&flags.ignore, "ignore", nil, "leave out the findings of this `RULE`, or a cause of INCOMPLETE")
 	cmd.Flags().BoolVar(&flags.all, "all", false, "show every finding, not only the first few of each rule")
 	cmd.Flags().BoolVar(&a.flags.json, "json", false, "print the report as JSON")
 	cmd.Flags().StringVar(&flags.junit, "junit", "", "also write the report as JUnit XML to this `FILE`; with -, print only that")
 	cmd.Flags().BoolVarP(&a.flags.verbose, "verbose", "v", false, "also show the server's stderr and log, and where the recording is")
 	_ = cmd.RegisterFlagCompletionFunc("ignore", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return ruleIDs(), cobra.ShellCompDirectiveNoFileComp
+		return ignorableIDs(), cobra.ShellCompDirectiveNoFileComp
 	})
 	a.addSessionFlags(cmd)
 	return cmd
 }
 
-func ruleIDs() []string {
+// ignorableIDs returns the ids of the rules, and of the causes for which something may go unjudged.
+func ignorableIDs() []string {
 	var ids []string
 	for _, rule := range lint.Rules() {
 		ids = append(ids, rule.ID)
 	}
-	return ids
+	for _, cause := range lint.Causes() {
+		ids = append(ids, string(cause))
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
 }
 
 func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
 	for _, id := range flags.ignore {
-		if ids := ruleIDs(); !slices.Contains(ids, id) {
+		if ids := ignorableIDs(); !slices.Contains(ids, id) {
 			return fmt.Errorf("--ignore: there is no rule %q%s", id, cmp.Or(suggestion(id, ids), "; a report gives each finding's rule"))
 		}
 	}
@@ -75,27 +81,34 @@ func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
 	if len(args) > 0 && sameFile(args[0], flags.junit) {
 		return fmt.Errorf("--junit would overwrite %s: name another file", args[0])
 	}
+	a.linter = lint.NewThorough()
 	subject, judged, cutShort := a.checkSubject(cmd, args)
 	if coded, ok := errors.AsType[*exit.Error](cutShort); judged == nil || ok && coded.Code >= exit.Signal {
 		return cutShort
 	}
 	var v verdict
-	judged.Read(func(state *session.State) { v = newVerdict(state, flags, a.secrets.MaskText) })
+	judged.Read(func(state *session.State) { v = newVerdict(state, a.linter.Coverage(state), flags, a.secrets.MaskText) })
 	v.subject = a.secrets.MaskText(subject)
 	if cutShort != nil {
-		v.incomplete = a.secrets.MaskText(cutShort.Error())
+		v.cutShort = a.secrets.MaskText(cutShort.Error())
 	}
-	if err := cmp.Or(a.deliver(v), cutShort); err != nil || v.passed() {
+	if err := cmp.Or(a.deliver(v), cutShort); err != nil {
 		return err
 	}
-	return &exit.Error{Code: exit.Refused}
+	switch v.outcome() {
+	case failed:
+		return &exit.Error{Code: exit.Refused}
+	case incomplete:
+		return &exit.Error{Code: exit.NoAnswer}
+	}
+	return nil
 }
 
 // checkSubject has a file or a server judged. It returns a session whenever there is something to report, even with an error.
 func (a *app) checkSubject(cmd *cobra.Command, args []string) (string, *session.Session, error) {
 	if len(args) == 1 && cmd.ArgsLenAtDash() < 0 && a.flags.server == "" {
 		if path, err := a.recordingPath(args); err == nil && isFile(path) {
-			judged, err := foldFile(cmd.Context(), path)
+			judged, err := foldFile(cmd.Context(), path, a.linter)
 			return args[0], judged, err
 		}
 	}
@@ -108,11 +121,12 @@ func (a *app) checkSubject(cmd *cobra.Command, args []string) (string, *session.
 	return s.label, judged, err
 }
 
-func foldFile(ctx context.Context, path string) (*session.Session, error) {
-	recorded, err := openSession(path)
+func foldFile(ctx context.Context, path string, linter session.Linter) (*session.Session, error) {
+	log, err := recordings.Open(path)
 	if err != nil {
 		return nil, err
 	}
+	recorded := session.Open(log, linter)
 	if err := errors.Join(recorded.Fold(ctx, false), recorded.Close()); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"encoding/xml"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,22 +12,35 @@ import (
 	"mcploupe/views"
 )
 
+// checkOutcome is the first word of a verdict.
+type checkOutcome string
+
+const (
+	passed     checkOutcome = "PASS"
+	failed     checkOutcome = "FAIL"
+	incomplete checkOutcome = "INCOMPLETE"
+)
+
 // verdict is the outcome of a check, in any of its forms.
 type verdict struct {
 	checkFlags
 	subject string
-	// incomplete says why a server could not be listed to the end.
-	incomplete string
-	revisions  []string
-	frames     int
-	// gaps counts the places where frames are missing, and ignored the findings that were left out.
+	// cutShort says why a server could not be listed to the end.
+	cutShort  string
+	revisions []string
+	frames    int
+	// gaps counts the places where frames are missing, and ignored the findings and doubts that were left out.
 	gaps, ignored int
+	// omitted counts the frames that an excerpt leaves out.
+	omitted int
+	// doubts are those that could hide a failure. Their details are masked.
+	doubts []lint.Doubt
 	// groups has the worst first. Their findings are masked.
 	groups []session.FindingGroup
 }
 
-func newVerdict(state *session.State, flags checkFlags, mask func(string) string) verdict {
-	v := verdict{checkFlags: flags, frames: int(state.Last())}
+func newVerdict(state *session.State, coverage lint.Coverage, flags checkFlags, mask func(string) string) verdict {
+	v := verdict{checkFlags: flags, frames: int(state.Last()), omitted: coverage.Omitted}
 	for _, conn := range state.Connections {
 		if revision := string(conn.Revision); revision != "" && !slices.Contains(v.revisions, revision) {
 			v.revisions = append(v.revisions, revision)
@@ -53,15 +65,36 @@ func newVerdict(state *session.State, flags checkFlags, mask func(string) string
 		}
 		v.groups = append(v.groups, group)
 	}
+	for _, doubt := range coverage.Doubts {
+		switch rule := doubt.Rule; {
+		case rule != nil && rule.Severity < session.Must && !flags.strict:
+		case slices.Contains(flags.ignore, string(doubt.Cause)), rule != nil && slices.Contains(flags.ignore, rule.ID):
+			v.ignored += doubt.Count
+		default:
+			doubt.Detail = mask(doubt.Detail)
+			v.doubts = append(v.doubts, doubt)
+		}
+	}
 	slices.SortStableFunc(v.groups, func(a, b session.FindingGroup) int { return cmp.Compare(b.Severity, a.Severity) })
 	return v
 }
 
+// fails reports whether findings fail the check. Those that only say that something was not judged never do.
 func (v verdict) fails(group session.FindingGroup) bool {
-	return v.strict || group.Severity == session.Must
+	return group.Severity == session.Must || v.strict && !slices.Contains(lint.Causes(), lint.Cause(group.Rule.ID))
 }
 
-func (v verdict) passed() bool { return v.incomplete == "" && !slices.ContainsFunc(v.groups, v.fails) }
+func (v verdict) outcome() checkOutcome {
+	switch {
+	case v.cutShort != "":
+		return incomplete
+	case slices.ContainsFunc(v.groups, v.fails):
+		return failed
+	case len(v.doubts) > 0:
+		return incomplete
+	}
+	return passed
+}
 
 func (v verdict) text() string {
 	const fewFindings = 5
@@ -77,7 +110,40 @@ func (v verdict) text() string {
 		}
 		out.WriteString("\n")
 	}
+	for _, doubt := range v.doubts {
+		fmt.Fprintf(&out, "UNJUDGED %s (%d)\n", doubt.Cause, doubt.Count)
+		for line := range strings.Lines(explainDoubt(doubt)) {
+			out.WriteString("  " + line)
+		}
+		out.WriteString("\n")
+	}
 	return out.String() + v.summary()
+}
+
+func explainDoubt(doubt lint.Doubt) string {
+	text := fmt.Sprintf("%s\n- %s\n", doubt.Cause.Summary(), views.Safe(doubt.Detail))
+	if doubt.Rule != nil {
+		text += fmt.Sprintf("  frame %d, which may break %s\n", doubt.Seq, doubt.Rule.ID)
+	} else if doubt.Seq != 0 {
+		text += fmt.Sprintf("  frame %d\n", doubt.Seq)
+	}
+	if doubt.Count > 1 {
+		text += fmt.Sprintf("- and %d more\n", doubt.Count-1)
+	}
+	return text
+}
+
+// whyIncomplete says in a line why a verdict does not cover all of its subject, if so.
+func (v verdict) whyIncomplete() string {
+	if v.cutShort == "" && len(v.doubts) > 0 {
+		return v.doubts[0].Cause.Summary()
+	}
+	return v.cutShort
+}
+
+// excerptNote says what the verdict of an excerpt does not claim.
+func (v verdict) excerptNote() string {
+	return fmt.Sprintf("This judges only the excerpt: not the %s left out, nor the rules that need a session's whole history.", views.Count(v.omitted, "frame"))
 }
 
 func explainGroup(group session.FindingGroup, shown int) string {
@@ -112,22 +178,23 @@ func (v verdict) summary() string {
 			parts = append(parts, fmt.Sprint(counts[severity], " ", severity))
 		}
 	}
-	outcome := cmp.Or(strings.Join(parts, ", "), "no findings")
+	tally := cmp.Or(strings.Join(parts, ", "), "no findings")
+	unjudged := 0
+	for _, doubt := range v.doubts {
+		unjudged += doubt.Count
+	}
+	if unjudged > 0 {
+		tally += fmt.Sprintf("; %d unjudged", unjudged)
+	}
 	if v.ignored > 0 {
-		outcome += fmt.Sprintf("; %d ignored", v.ignored)
+		tally += fmt.Sprintf("; %d ignored", v.ignored)
 	}
-	word := "FAIL"
-	if v.incomplete != "" {
-		word = "INCOMPLETE"
-	} else if v.passed() {
-		word = "PASS"
+	size, note := views.Count(v.frames, "frame"), ""
+	if v.omitted > 0 {
+		size, note = "an excerpt of "+size, v.excerptNote()+"\n"
 	}
-	facts := strings.Join(append(slices.Clone(v.revisions), views.Count(v.frames, "frame")), ", ")
-	text := fmt.Sprintf("%s %s (%s): %s\n", word, views.Safe(v.subject), views.Safe(facts), outcome)
-	if v.gaps > 0 {
-		text += fmt.Sprintf("Frames are missing in %s, so the rules that need all of a session's history were skipped from there on.\n", views.Count(v.gaps, "place"))
-	}
-	return text
+	facts := strings.Join(append(slices.Clone(v.revisions), size), ", ")
+	return fmt.Sprintf("%s %s (%s): %s\n%s", v.outcome(), views.Safe(v.subject), views.Safe(facts), tally, note)
 }
 
 func (v verdict) json() protocol.JSON {
@@ -147,69 +214,20 @@ func (v verdict) json() protocol.JSON {
 			protocol.M("url", text(group.Findings[0].URL())), protocol.M("count", number(group.Count)),
 			protocol.M("findings", protocol.Array(findings...))))
 	}
-	return protocol.Object(
-		protocol.M("subject", text(v.subject)), protocol.M("passed", protocol.Bool(v.passed())),
-		protocol.M("incomplete", protocol.OptionalString(v.incomplete)), protocol.M("revisions", protocol.Strings(v.revisions...)),
-		protocol.M("frames", number(v.frames)), protocol.M("gaps", number(v.gaps)), protocol.M("ignored", number(v.ignored)),
-		protocol.M("rules", protocol.Array(rules...)))
-}
-
-type junitSuite struct {
-	XMLName  xml.Name    `xml:"testsuite"`
-	Name     string      `xml:"name,attr"`
-	Tests    int         `xml:"tests,attr"`
-	Failures int         `xml:"failures,attr"`
-	Errors   int         `xml:"errors,attr"`
-	Skipped  int         `xml:"skipped,attr"`
-	Cases    []junitCase `xml:"testcase"`
-}
-
-type junitCase struct {
-	Class   string        `xml:"classname,attr"`
-	Name    string        `xml:"name,attr"`
-	Failure *junitOutcome `xml:"failure"`
-	Error   *junitOutcome `xml:"error"`
-	Skipped *junitOutcome `xml:"skipped"`
-	Output  string        `xml:"system-out,omitempty"`
-}
-
-type junitOutcome struct {
-	Type    string `xml:"type,attr,omitempty"`
-	Message string `xml:"message,attr"`
-	Text    string `xml:",chardata"`
-}
-
-// junitXML has a test case for each rule.
-func (v verdict) junitXML() ([]byte, error) {
-	const shown = 100
-	suite := junitSuite{Name: "mcploupe check " + views.Safe(v.subject)}
-	if v.incomplete != "" {
-		cause, _, _ := strings.Cut(v.incomplete, "\n")
-		suite.Errors++
-		suite.Cases = []junitCase{{Class: "Server", Name: "connect-and-list", Error: &junitOutcome{Message: cause, Text: v.incomplete}}}
-	}
-	for _, topic := range lint.Topics() {
-		for _, rule := range topic.Rules {
-			c := junitCase{Class: topic.Title, Name: rule.ID}
-			switch index := slices.IndexFunc(v.groups, func(group session.FindingGroup) bool { return group.Rule == rule }); {
-			case slices.Contains(v.ignore, rule.ID):
-				suite.Skipped++
-				c.Skipped = &junitOutcome{Message: "ignored"}
-			case index < 0:
-			case v.fails(v.groups[index]):
-				group := v.groups[index]
-				suite.Failures++
-				c.Failure = &junitOutcome{group.Severity.String(), views.Safe(group.Findings[0].Detail), explainGroup(group, shown)}
-			default:
-				c.Output = explainGroup(v.groups[index], shown)
-			}
-			suite.Cases = append(suite.Cases, c)
+	var unjudged []protocol.JSON
+	for _, doubt := range v.doubts {
+		var rule string
+		if doubt.Rule != nil {
+			rule = doubt.Rule.ID
 		}
+		unjudged = append(unjudged, protocol.Object(
+			protocol.M("cause", text(string(doubt.Cause))), protocol.M("summary", text(doubt.Cause.Summary())),
+			protocol.M("rule", protocol.OptionalString(rule)), protocol.M("count", number(doubt.Count)),
+			protocol.M("frame", protocol.When(doubt.Seq != 0, number(int(doubt.Seq)))), protocol.M("detail", text(doubt.Detail))))
 	}
-	suite.Tests = len(suite.Cases)
-	report, err := xml.MarshalIndent(struct {
-		XMLName xml.Name `xml:"testsuites"`
-		Suite   junitSuite
-	}{Suite: suite}, "", "  ")
-	return append([]byte(xml.Header), report...), err
+	return protocol.Object(
+		protocol.M("subject", text(v.subject)), protocol.M("verdict", text(string(v.outcome()))), protocol.M("passed", protocol.Bool(v.outcome() == passed)),
+		protocol.M("incomplete", protocol.OptionalString(v.whyIncomplete())), protocol.M("revisions", protocol.Strings(v.revisions...)),
+		protocol.M("frames", number(v.frames)), protocol.M("gaps", number(v.gaps)), protocol.M("omitted", number(v.omitted)),
+		protocol.M("ignored", number(v.ignored)), protocol.M("rules", protocol.Array(rules...)), protocol.M("unjudged", protocol.Array(unjudged...)))
 }

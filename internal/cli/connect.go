@@ -46,7 +46,7 @@ func (a *app) newSession(label string) (*session.Session, error) {
 		return nil, err
 	}
 	log := recordings.Create(a.recordWithin(settings.RecordingLimit, label))
-	return session.NewWithin(log, lint.New(), cmp.Or(settings.FloodLimit, session.DefaultFloodLimit)), nil
+	return session.NewWithin(log, cmp.Or(a.linter, lint.New()), cmp.Or(settings.FloodLimit, session.DefaultFloodLimit)), nil
 }
 
 // recordWithin says where to record, for a given total size of the automatic recordings.

@@ -21,6 +21,33 @@ type Problem struct {
 	Message string
 	// Unchecked means that validation was abandoned, so the value may well be right.
 	Unchecked bool
+	// Masked means that the value's true form, before it was masked, may not have the problem.
+	Masked bool
+
+	basis basis
+	// union is the path of the value whose alternative was guessed, if the basis is onUnion.
+	union string
+}
+
+// basis is what of a value a problem depends on.
+type basis uint8
+
+const (
+	onContent basis = iota
+	onType
+	// onStructure is the names of its members, or the count of its items.
+	onStructure
+	onUnion
+)
+
+func basisOf(failure jsonschema.ErrorKind) basis {
+	switch failure.(type) {
+	case *kind.Type:
+		return onType
+	case *kind.FalseSchema, *kind.MinItems, *kind.MaxItems, *kind.AdditionalItems, *kind.MinProperties, *kind.MaxProperties:
+		return onStructure
+	}
+	return onContent
 }
 
 // String names the value with dots, as in "items.0.qty must be at least 1".
@@ -50,7 +77,7 @@ func explain(failure *jsonschema.ValidationError) []Problem {
 	var problems []Problem
 	each := func(names []string, message string) {
 		for _, name := range names {
-			problems = append(problems, Problem{Path: Pointer(path, name), Message: message})
+			problems = append(problems, Problem{Path: Pointer(path, name), Message: message, basis: onStructure})
 		}
 	}
 	switch k := failure.ErrorKind.(type) {
@@ -60,6 +87,11 @@ func explain(failure *jsonschema.ValidationError) []Problem {
 		}
 	case *kind.AnyOf, *kind.OneOf:
 		problems = explainUnion(failure, path)
+		if hasRivals(failure) {
+			for i := range problems {
+				problems[i].basis, problems[i].union = onUnion, path
+			}
+		}
 	case *kind.Required:
 		each(k.Missing, "is required")
 	case *kind.Dependency:
@@ -74,12 +106,23 @@ func explain(failure *jsonschema.ValidationError) []Problem {
 		return []Problem{{Path: path, Message: "could not be checked: the schema refers to itself without end", Unchecked: true}}
 	}
 	if len(problems) == 0 {
-		return []Problem{{Path: path, Message: message(failure.ErrorKind)}}
+		return []Problem{{Path: path, Message: message(failure.ErrorKind), basis: basisOf(failure.ErrorKind)}}
 	}
 	slices.SortFunc(problems, func(a, b Problem) int {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Message, b.Message))
 	})
-	return slices.Compact(problems)
+	return slices.CompactFunc(problems, func(a, b Problem) bool { return a.Path == b.Path && a.Message == b.Message })
+}
+
+// hasRivals reports whether a value has the type of several alternatives of a union.
+func hasRivals(failure *jsonschema.ValidationError) bool {
+	fitting := 0
+	for _, cause := range failure.Causes {
+		if distanceOf(cause, len(failure.InstanceLocation)) < otherType {
+			fitting++
+		}
+	}
+	return fitting > 1
 }
 
 // explainUnion reports on the alternative that the value was evidently meant to be.

@@ -85,20 +85,26 @@ type Validator struct {
 
 	mu    sync.Mutex
 	steps int
+	// masking is nil unless the value in hand is masked.
+	masking *masking
 }
 
 // abandoned is the panic that ends a validation which would take too long,
 // since the library has no other way out.
 type abandoned string
 
-// Compile prepares a schema. Its error is a *DialectError, *ReferenceError or *InvalidError.
+// Compile prepares a schema. Its error is a *DialectError, *ReferenceError or *InvalidError, unless a limit was met.
 func Compile(schema protocol.JSON, options ...CompileOption) (validator *Validator, err error) {
 	dialect, err := Dialect(schema)
 	if err != nil {
 		return nil, err
 	}
 	defer func() {
-		if reason := recover(); reason != nil {
+		switch reason := recover().(type) {
+		case nil:
+		case abandoned:
+			validator, err = nil, errors.New(string(reason))
+		default:
 			validator, err = nil, compileError(dialect, fmt.Errorf("%v", reason))
 		}
 	}()
@@ -139,7 +145,15 @@ func compileError(dialect string, err error) error {
 }
 
 // Validate returns what is wrong with a value, ordered by path, or nothing.
-func (v *Validator) Validate(value protocol.JSON) (problems []Problem) {
+func (v *Validator) Validate(value protocol.JSON) []Problem { return v.validate(value, nil) }
+
+// ValidateMasked is Validate for a value in which some strings have been replaced. If it returns
+// nothing the true value is right too, and if it returns a problem that is not Masked, that is wrong too.
+func (v *Validator) ValidateMasked(value protocol.JSON, isMasked func(string) bool) []Problem {
+	return v.validate(value, &masking{isMasked: isMasked})
+}
+
+func (v *Validator) validate(value protocol.JSON, masks *masking) (problems []Problem) {
 	value, err := protocol.Check(value)
 	if err != nil {
 		return []Problem{{Message: "is not JSON: " + err.Error()}}
@@ -151,11 +165,15 @@ func (v *Validator) Validate(value protocol.JSON) (problems []Problem) {
 			problems = []Problem{{Message: fmt.Sprint("could not be checked: ", reason), Unchecked: true}}
 		}
 	}()
-	v.steps = baseSteps + stepsPerByte*len(value)
-	if failure, ok := errors.AsType[*jsonschema.ValidationError](v.compiled.Validate(decode(value, 0))); ok {
-		return explain(failure)
+	v.steps, v.masking = baseSteps+stepsPerByte*len(value), masks
+	decoded := decode(value, 0)
+	if failure, ok := errors.AsType[*jsonschema.ValidationError](v.compiled.Validate(decoded)); ok {
+		problems = explain(failure)
 	}
-	return nil
+	if masks != nil {
+		return masks.mark(problems, decoded)
+	}
+	return problems
 }
 
 // meter counts each visit to a subschema, through the format check that the
@@ -172,6 +190,9 @@ func (v *Validator) meter(s *jsonschema.Schema, assertFormats bool, seen map[*js
 	s.Format = &jsonschema.Format{Name: format.Name, Validate: func(value any) error {
 		if v.steps--; v.steps < 0 {
 			panic(abandoned("the schema takes too many steps"))
+		}
+		if v.masking != nil {
+			v.masking.visit(s, value)
 		}
 		return format.Validate(value)
 	}}

@@ -4,6 +4,7 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -181,4 +182,24 @@ func TestTheGrammarAgreesWithTheOfficialSchemas(t *testing.T) {
 			}
 		})
 	}
+}
+
+// resolve follows a JSON Pointer.
+func resolve(value protocol.JSON, pointer string) protocol.JSON {
+	for _, name := range schema.Segments(pointer) {
+		index, err := strconv.Atoi(name)
+		if err != nil || !value.IsArray() {
+			value = value.Get(name)
+			continue
+		}
+		array := value
+		value = nil
+		for i, item := range array.Items() {
+			if i == index {
+				value = item
+				break
+			}
+		}
+	}
+	return value
 }

@@ -74,12 +74,16 @@ func (l *Linter) checkMirrored(x *exchange) {
 		// A header may hold a tab between other characters.
 		plain := strings.ReplaceAll(m.text, "\t", " ")
 		switch needsWrapping := protocol.EncodeHeaderValue(plain) != plain; {
-		case masked(sent) || masked(m.text) || !m.due && !present:
+		case !m.due && !present:
 		case !m.due:
 			l.report(m.rule, "", "%s is sent, but its argument is absent or null", m.name)
 		case !present:
 			x.headersWrong = true
 			l.report(m.rule, "", "%s is missing", m.name)
+		case masked(sent) || masked(m.text):
+			if text != m.text {
+				l.doubt(ValueMasked, m.rule, "%s is %s, and the body has %s", m.name, quote(text), quote(m.text))
+			}
 		case needsWrapping && sent == strings.TrimSpace(m.text):
 			l.report(headerEncoding, "", "%s is %s, which must be wrapped", m.name, quote(sent))
 		case !decodes:

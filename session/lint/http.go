@@ -208,8 +208,9 @@ func (l *Linter) checkHead(x *exchange) {
 
 func (l *Linter) checkAccept(x *exchange) {
 	accept := strings.ToLower(strings.Join(x.header.Values("Accept"), ", "))
+	defer l.unsureIf(masked(accept), ValueMasked)()
 	switch {
-	case x.verb != http.MethodPost && x.verb != http.MethodGet, masked(accept):
+	case x.verb != http.MethodPost && x.verb != http.MethodGet:
 	case !strings.Contains(accept, protocol.MediaEvents):
 		l.reportOnce(httpAccept, "", "Accept is %s, without %s", quote(accept), protocol.MediaEvents)
 	case x.verb == http.MethodPost && !strings.Contains(accept, protocol.MediaJSON):
@@ -226,7 +227,9 @@ func (l *Linter) afterHandshake(x *exchange) bool {
 func (l *Linter) checkVersionHeader(x *exchange) {
 	sent := x.header.Get(protocol.HeaderRevision)
 	switch due := l.afterHandshake(x) && !l.past.shared() || l.revision.Modern() && x.carried == protocol.Request; {
-	case !due || sent == string(l.revision) || masked(sent):
+	case !due || sent == string(l.revision):
+	case masked(sent):
+		l.doubt(ValueMasked, httpVersionHeader, "MCP-Protocol-Version is %s", quote(sent))
 	case sent == "":
 		l.reportOnce(httpVersionHeader, "", "the %s has no MCP-Protocol-Version", x.verb)
 	case l.revision.Modern():
@@ -326,7 +329,11 @@ func (l *Linter) checkChallenge(x *exchange, challenge string) {
 	state.authorized = false
 	challenge = strings.ToLower(challenge)
 	oauth := challenge == "" || strings.Contains(challenge, "bearer")
-	if x.carried != protocol.NotJSON && oauth && !strings.Contains(challenge, "resource_metadata") && !masked(challenge) {
+	switch {
+	case x.carried == protocol.NotJSON || !oauth || strings.Contains(challenge, "resource_metadata"):
+	case masked(challenge):
+		l.doubt(ValueMasked, authChallenge, "WWW-Authenticate is %s", quote(challenge))
+	default:
 		state.bareChallenge = l.u.Frame.Seq
 		l.checkEarlierChallenge()
 	}

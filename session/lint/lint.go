@@ -3,9 +3,11 @@
 //
 // A false alarm is a bug. A check stays quiet where its premise was not captured,
 // where messages may have crossed in flight, and where a value has been masked.
+// So is a false pass: what could not be judged is kept as a Doubt.
 package lint
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -54,6 +56,13 @@ type Linter struct {
 	// states holds each requestState that was given, both alone and with the call that it was given for.
 	states  idSet
 	schemas map[uint64]*valueSchema
+	// thorough lifts the limits that keep a live session moving.
+	thorough bool
+
+	coverage Coverage
+	// answered means that some request has had a reply. refused holds the calls that met an HTTP status of 4xx.
+	answered bool
+	refused  map[*session.Call]bool
 
 	// The rest describes the update in hand.
 	u    *session.Update
@@ -64,25 +73,36 @@ type Linter struct {
 	path             []segment
 	// item is the list entry that is being checked.
 	item *session.Item
-	// left is how many more findings the message or entry may have.
-	left int
+	// faults counts all that was reported. perRule counts it for the message or entry, if there is any.
+	faults  int
+	perRule map[*session.Rule]int
+	// unsure, if set, is why a fault that is found proves nothing.
+	unsure Cause
 	// compilations is how many more schemas the message may have compiled.
 	compilations int
 	// dropped stands in for a finding that is not reported.
 	dropped session.Finding
 }
 
-// maxFindings bounds the findings on one message, and on each entry of a list.
+// maxFindings bounds the findings of each rule on one message, and on each entry of a list.
 const maxFindings = 20
 
-// New returns a linter for one session.
+// New returns a linter for one session, which passes over what would hold up live traffic.
 func New() *Linter {
 	return &Linter{
 		histories: map[*session.Connection]*history{},
 		cursors:   map[uint64]cacheScope{},
 		states:    idSet{},
 		schemas:   map[uint64]*valueSchema{},
+		refused:   map[*session.Call]bool{},
 	}
+}
+
+// NewThorough returns a linter that takes what time and memory it needs, for a verdict.
+func NewThorough() *Linter {
+	l := New()
+	l.thorough = true
+	return l
 }
 
 // Check implements session.Linter.
@@ -90,7 +110,7 @@ func (l *Linter) Check(u *session.Update) {
 	if u.Frame.Channel == protocol.Stderr {
 		return
 	}
-	l.u, l.left, l.compilations = u, maxFindings, maxCompilations
+	l.u, l.perRule, l.compilations = u, nil, maxCompilations
 	l.findHistory()
 	if len(u.Findings()) > 0 {
 		// The fold met a limit or a fault, so what it knows of the connection has a hole.
@@ -199,7 +219,14 @@ func (l *Linter) checkResponse() {
 	sound := l.checkResponseShape()
 	if u.Call == nil {
 		l.checkUnmatched()
+		if !l.past.begun && !l.gapped && u.Message.Result != nil {
+			l.doubt(StartMissing, nil, "no request has the id %s", describe(u.Message.ID))
+		}
 		return
+	}
+	l.answered = true
+	if l.revision == "" {
+		l.doubt(RevisionUnknown, nil, "%s was answered in %s", quote(u.Method), cmp.Or(brief(string(l.stated)), "no stated revision"))
 	}
 	l.checkAfterCancel()
 	l.past.forget(u)
@@ -261,6 +288,7 @@ func (l *Linter) checkResult(m *method) {
 
 func (l *Linter) checkEvent() {
 	u := l.u
+	l.noteCoverage()
 	switch event := u.Event.(type) {
 	case protocol.Start:
 		l.past.begun = !event.Tapped || event.URL == ""
@@ -289,20 +317,36 @@ func (l *Linter) checkEvent() {
 // report attaches a finding against the frame's sender, if the revision has the rule. The
 // path goes on from the value that is being walked. The caller may adjust the result.
 func (l *Linter) report(rule *session.Rule, path, format string, args ...any) *session.Finding {
-	if !rule.Applies(l.revision) || l.left == 0 {
+	if !rule.Applies(l.revision) {
 		return &l.dropped
 	}
-	l.left--
-	detail := fmt.Sprintf(format, args...)
-	if l.item != nil && l.item.Key != "" {
-		detail = quote(l.item.Key) + ": " + detail
+	if l.unsure != "" {
+		l.doubt(l.unsure, rule, format, args...)
+		return &l.dropped
 	}
-	finding := l.u.Report(rule, l.pointer()+path, detail)
+	if l.perRule == nil {
+		l.perRule = map[*session.Rule]int{}
+	}
+	l.faults++
+	l.perRule[rule]++
+	if l.perRule[rule] > maxFindings {
+		return &l.dropped
+	}
+	finding := l.u.Report(rule, l.pointer()+path, l.detail(format, args...))
 	finding.Item, finding.Revision = l.item, l.revision
 	if l.item != nil {
 		finding.Seq = l.item.Seq
 	}
 	return finding
+}
+
+// detail words what was found, after the name of the list entry in hand.
+func (l *Linter) detail(format string, args ...any) string {
+	detail := fmt.Sprintf(format, args...)
+	if l.item != nil && l.item.Key != "" {
+		return quote(l.item.Key) + ": " + detail
+	}
+	return detail
 }
 
 // reportOnce is report for a fault that would otherwise mark every message of a side.
@@ -311,7 +355,9 @@ func (l *Linter) reportOnce(rule *session.Rule, path, format string, args ...any
 	if !rule.Applies(l.revision) || slices.Contains(l.past.reported, key) {
 		return &l.dropped
 	}
-	l.past.reported = append(l.past.reported, key)
+	if l.unsure == "" {
+		l.past.reported = append(l.past.reported, key)
+	}
 	return l.report(rule, path, format, args...)
 }
 

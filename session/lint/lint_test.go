@@ -170,7 +170,7 @@ func TestFindingsOnOneMessageAreBoundedButEveryEntryGetsItsOwn(t *testing.T) {
 	}
 }
 
-func TestALargeResultIsCheckedAgainstASimpleSchemaAndSaidNotToBeOtherwise(t *testing.T) {
+func TestLiveALargeResultIsCheckedAgainstASimpleSchemaAndSaidNotToBeOtherwise(t *testing.T) {
 	for items, want := range map[string]*session.Rule{`{"type":"integer"}`: toolOutputMismatch, `{"multipleOf":1}`: schemaUnchecked} {
 		state := fold(t, framesOf(slices.Concat(
 			[]string{"stdio 2025-11-25"},

@@ -87,8 +87,8 @@ func (l *Linter) checkSubscribed(x *exchange) {
 			}
 		}
 	case open == nil:
-		if past.whole() && !masked(tag) {
-			l.report(listenID, path, "no open subscription has the id %s", describe(tag))
+		if past.whole() {
+			l.reportUnless(masked(tag), listenID, path, "no open subscription has the id %s", describe(tag))
 		}
 	case u.Method == protocol.ListenAcknowledged:
 		open.acknowledged = true

@@ -78,11 +78,11 @@ func (l *Linter) cursorKey(cursor protocol.JSON) uint64 {
 func (l *Linter) checkCursor() {
 	cursor := l.u.Params.Get("cursor")
 	// With no sessions, a client may go on from a page that an earlier process fetched.
-	if !cursor.IsString() || !l.past.whole() || l.revision.Modern() && !l.past.listed || masked(cursor) {
+	if !cursor.IsString() || !l.past.whole() || l.revision.Modern() && !l.past.listed {
 		return
 	}
 	if _, given := l.cursors[l.cursorKey(cursor)]; !given {
-		l.report(cursorInvented, "/params/cursor", "no page of %s gave the cursor %s", l.u.Method, quote(cursor.Text()))
+		l.reportUnless(masked(cursor), cursorInvented, "/params/cursor", "no page of %s gave the cursor %s", l.u.Method, quote(cursor.Text()))
 	}
 }
 
@@ -98,12 +98,15 @@ func (l *Linter) checkPage() {
 	if next.IsString() {
 		l.cursors[l.cursorKey(next)] = scope
 	}
-	if u.Looped && !masked(next) {
-		l.report(cursorLoop, "/result/nextCursor", "the cursor %s came before, so the list never ends", describe(next))
+	if u.Looped {
+		l.reportUnless(masked(next), cursorLoop, "/result/nextCursor", "the cursor %s came before, so the list never ends", describe(next))
 	}
 	kind, isCatalog := protocol.ListKindOf(u.Method)
 	if !isCatalog || l.grammar.entries[kind] == nil {
 		return
+	}
+	if u.List != nil && u.List.Problem != "" && !u.Looped && result.Get(kind.Member()).IsArray() {
+		l.doubt(LimitReached, nil, "%s: %s", u.Method, u.List.Problem)
 	}
 	// A list that is the same as the one before keeps that one's entries, with their findings.
 	unchanged := u.List != nil && u.List.Previous != nil && len(u.List.Items) > 0 &&
@@ -141,12 +144,12 @@ func (l *Linter) checkEntries(kind protocol.ListKind, page protocol.JSON, unchan
 }
 
 func (l *Linter) checkItems(items []*session.Item) {
-	left := l.left
+	perRule := l.perRule
 	for _, item := range items {
-		l.item, l.left = item, maxFindings
+		l.item, l.perRule = item, nil
 		l.checkEntry(item.Kind, item.Index, item.Raw)
 	}
-	l.item, l.left = nil, left
+	l.item, l.perRule = nil, perRule
 }
 
 func (l *Linter) checkEntry(kind protocol.ListKind, index int, entry protocol.JSON) {
@@ -165,8 +168,8 @@ func itemPath(item *session.Item) string {
 func (l *Linter) checkIconSource(source protocol.JSON) {
 	address := source.TextBytes()
 	scheme, _, _ := strings.Cut(strings.ToLower(string(address[:min(len(address), len("https:"))])), ":")
-	if scheme != "https" && scheme != "data" && !masked(source) {
-		l.report(iconScheme, "", "clients refuse the icon %s", quote(string(address)))
+	if scheme != "https" && scheme != "data" {
+		l.reportUnless(masked(source), iconScheme, "", "clients refuse the icon %s", quote(string(address)))
 	}
 }
 
@@ -187,11 +190,11 @@ func (l *Linter) checkTextOrBlob(contents protocol.JSON) {
 
 func (l *Linter) checkBase64(value protocol.JSON) {
 	switch binary, err := protocol.ParseBinary(value); {
-	case err == nil && binary.Flaw == protocol.NoFlaw, masked(value):
+	case err == nil && binary.Flaw == protocol.NoFlaw:
 	case binary.Flaw == protocol.DataURI:
 		l.report(contentInvalid, "", "%s is a data: URI, not bare base64", l.label())
 	case err != nil:
-		l.report(contentInvalid, "", "%s is not base64: %v", l.label(), err)
+		l.reportUnless(masked(value), contentInvalid, "", "%s is not base64: %v", l.label(), err)
 	case binary.Flaw == protocol.URLSafe:
 		l.report(contentInvalid, "", `%s is URL-safe base64, with "-" and "_" for "+" and "/"`, l.label())
 	// Many decoders allow the rest.

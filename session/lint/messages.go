@@ -169,11 +169,11 @@ func (l *Linter) checkRequestID() {
 		past.shadowed[from].add(key)
 	}
 	switch {
-	case fresh && u.Shadowed == nil, past.shared() || masked(u.Message.ID):
+	case fresh && u.Shadowed == nil, past.shared():
 	case u.Shadowed != nil && u.Shadowed.Method != protocol.Discover && !past.holed:
-		l.report(idReused, "/id", "the id %s is that of %s, which is still open", describe(u.Message.ID), quote(u.Shadowed.Method))
+		l.reportUnless(masked(u.Message.ID), idReused, "/id", "the id %s is that of %s, which is still open", describe(u.Message.ID), quote(u.Shadowed.Method))
 	case !fresh && l.revision != "" && !l.revision.Modern() && !past.holed:
-		l.report(idReused, "/id", "the id %s was used earlier in the session", describe(u.Message.ID))
+		l.reportUnless(masked(u.Message.ID), idReused, "/id", "the id %s was used earlier in the session", describe(u.Message.ID))
 	}
 }
 
@@ -237,9 +237,10 @@ func (l *Linter) checkUnmatched() {
 	u, past := l.u, l.past
 	id, asker := u.Message.ID, u.Frame.From.Other()
 	key := idKey(protocol.IDOf(id))
+	defer l.unsureIf(masked(id), ValueMasked)()
 	switch {
 	case u.Message.Result == nil && (!id.Exists() || past.garbled[asker] || !past.recorded()):
-	case !past.whole() || past.shadowed[asker].has(key) || masked(id):
+	case !past.whole() || past.shadowed[asker].has(key):
 	case u.Frame.From == protocol.Client && l.revision.Modern():
 		l.report(modernDirection, "", "the client sent a response")
 	case !id.Exists():
@@ -294,8 +295,8 @@ func modernCode(code int64) bool {
 
 func (l *Linter) checkMetaKey(name, _ protocol.JSON) {
 	key := name.Text()
-	if problem := metaKeyProblem(key); problem != "" && !masked(key) {
-		l.report(metaKeyFormat, schema.Pointer("", key), "the key %s %s", quote(key), problem)
+	if problem := metaKeyProblem(key); problem != "" {
+		l.reportUnless(masked(key), metaKeyFormat, schema.Pointer("", key), "the key %s %s", quote(key), problem)
 	}
 }
 

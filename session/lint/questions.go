@@ -193,8 +193,10 @@ func (l *Linter) checkChoices(items protocol.JSON) {
 
 func (l *Linter) checkElicitedURL(value protocol.JSON) {
 	address, err := url.Parse(value.Text())
+	isMasked := masked(value)
+	defer l.unsureIf(isMasked, ValueMasked)()
 	switch {
-	case masked(value):
+	case isMasked && strings.HasPrefix(value.Text(), "https://"):
 	case err != nil || !address.IsAbs():
 		l.report(elicitURLParams, "", "%s is not an absolute URL", quote(value.Text()))
 	case address.Scheme != "https" && !isLocal(address.Hostname()):
@@ -215,7 +217,7 @@ func (l *Linter) checkCompletionNotice() {
 }
 
 func (l *Linter) checkRoot(uri protocol.JSON) {
-	if !strings.HasPrefix(strings.ToLower(uri.Text()), "file://") && !masked(uri) {
-		l.report(rootURI, "", "%s does not start with file://", quote(uri.Text()))
+	if !strings.HasPrefix(strings.ToLower(uri.Text()), "file://") {
+		l.reportUnless(masked(uri), rootURI, "", "%s does not start with file://", quote(uri.Text()))
 	}
 }

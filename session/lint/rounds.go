@@ -112,17 +112,17 @@ func (l *Linter) checkState(state protocol.JSON) bool {
 	switch {
 	case u.Retried != nil && (state == nil) == (given == nil) && bytes.Equal(state.TextBytes(), given.TextBytes()):
 		return true
-	case !l.past.whole() || masked(state) || masked(given) || state != nil && l.states.has(forCall):
+	case !l.past.whole() || state != nil && l.states.has(forCall):
 		// The last may be an earlier round, sent again after its stream broke.
 	case state != nil && l.states.has(alone):
-		l.report(mrtrState, path, "this requestState was given for another call")
+		l.reportUnless(masked(state), mrtrState, path, "this requestState was given for another call")
 	case u.Retried == nil:
 	case state == nil:
 		l.report(mrtrState, path, "the retry lacks the requestState that was given")
 	case given == nil:
 		l.report(mrtrState, path, "the retry has a requestState, but none was given")
 	default:
-		l.report(mrtrState, path, "requestState differs from the one that was given")
+		l.reportUnless(masked(state) || masked(given), mrtrState, path, "requestState differs from the one that was given")
 	}
 	return false
 }

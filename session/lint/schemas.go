@@ -1,17 +1,19 @@
 package lint
 
 import (
+	"cmp"
 	"errors"
 	"regexp/syntax"
+	"slices"
 	"strings"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
 )
 
-// Limits on schemas, which keep the traffic behind a large list moving.
+// Limits on schemas.
 const (
-	// maxCompilations is how many schemas of one message get the full check. Plainly valid ones need none.
+	// maxCompilations is how many schemas of one message get the full check in a live session. Plainly valid ones need none.
 	maxCompilations = 200
 	maxSchemaDepth  = 64
 )
@@ -28,8 +30,8 @@ func (l *Linter) checkInputSchema(root protocol.JSON) {
 		}
 	}
 	if headerAnnotationInvalid.Applies(l.revision) {
-		if _, err := protocol.HeaderMarks(root); err != nil && !masked(root) {
-			l.report(headerAnnotationInvalid, "", "%v", err)
+		if _, err := protocol.HeaderMarks(root); err != nil {
+			l.reportUnless(assertsMasked(root, 0), headerAnnotationInvalid, "", "%v", err)
 		}
 	}
 }
@@ -40,16 +42,17 @@ func (l *Linter) checkSchema(root protocol.JSON) {
 	s.doubtful = err != nil || !s.draft07 && dialect != "2020-12"
 	s.visit(root, 0)
 	switch {
-	case !s.doubtful || !schemaInvalid.Applies(l.revision) || masked(root):
+	case !s.doubtful || !schemaInvalid.Applies(l.revision):
 	case s.tooDeep:
-		l.report(schemaUnchecked, "", "%s was not checked: it is nested more than %d deep", l.label(), maxSchemaDepth)
-	case l.compilations > 0:
+		l.reportUnchecked("%s was not checked: it is nested more than %d deep", l.label(), maxSchemaDepth)
+	case l.compilations > 0 || l.thorough:
 		l.compilations--
 		_, err := schema.Compile(root)
+		defer l.unsureIf(err != nil && assertsMasked(root, 0), ValueMasked)()
 		l.reportSchemaError(err)
 	case l.compilations == 0:
 		l.compilations--
-		l.report(schemaUnchecked, "", "this and later unusual schemas were not checked: a page may have %d", maxCompilations)
+		l.reportUnchecked("this and later unusual schemas were not checked: past %d on a page, only mcploupe check does that", maxCompilations)
 	}
 }
 
@@ -63,8 +66,44 @@ func (l *Linter) reportSchemaError(err error) {
 	case isReference && !reference.External:
 		l.report(schemaInvalid, "", "in %s, %v", l.label(), err)
 	default:
-		l.report(schemaUnchecked, "", "%s cannot be checked: %v", l.label(), err)
+		l.reportUnchecked("%s cannot be checked: %v", l.label(), err)
 	}
+}
+
+// reportUnchecked says that it is not known whether the schema in hand is valid.
+func (l *Linter) reportUnchecked(format string, args ...any) {
+	l.doubt(cmp.Or(l.unsure, SchemaUnchecked), schemaInvalid, format, args...)
+	l.report(schemaUnchecked, "", format, args...)
+}
+
+// assertsMasked reports whether a schema has a masked value anywhere but in its annotations.
+func assertsMasked(source protocol.JSON, depth int) bool {
+	if !masked(source) {
+		return false
+	}
+	if depth > maxSchemaDepth || !source.IsObject() {
+		return true
+	}
+	for keyword, argument := range source.Members() {
+		var schemas []protocol.JSON
+		switch keyword {
+		case "title", "description", "default", "examples", "example", "$comment":
+		case "properties", "$defs", "definitions":
+			for name, child := range argument.RawMembers() {
+				schemas = append(schemas, name, child)
+			}
+		case "items", "additionalProperties", "allOf", "anyOf", "oneOf", "prefixItems":
+			schemas = argument.List()
+		default:
+			if masked(argument) {
+				return true
+			}
+		}
+		if slices.ContainsFunc(schemas, func(child protocol.JSON) bool { return assertsMasked(child, depth+1) }) {
+			return true
+		}
+	}
+	return false
 }
 
 // survey is one cheap pass over a schema. It knows the common keywords in their common

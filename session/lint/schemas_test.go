@@ -15,7 +15,7 @@ import (
 // bareLinter is ready to walk a value outside any session.
 func bareLinter(revision protocol.Revision) *Linter {
 	l := New()
-	l.u, l.left = &session.Update{Conn: &session.Connection{}, Call: &session.Call{}}, maxFindings
+	l.u = &session.Update{Conn: &session.Connection{}, Call: &session.Call{}}
 	l.findHistory()
 	l.judgeBy(revision)
 	return l

@@ -141,15 +141,12 @@ func (l *Linter) label() string {
 
 // walkAt checks the value at a pointer, and reports whether it is free of findings.
 func (l *Linter) walkAt(pointer string, s *shape, value protocol.JSON) bool {
-	before := l.left
+	before := l.faults
 	l.walk(segment{pointer: pointer}, s, value, messageShape)
-	return l.left == before
+	return l.faults == before
 }
 
 func (l *Linter) walk(step segment, s *shape, value protocol.JSON, rule *session.Rule) {
-	if l.left == 0 {
-		return
-	}
 	l.path = append(l.path, step)
 	l.match(s, value, rule)
 	l.path = l.path[:len(l.path)-1]
@@ -159,19 +156,20 @@ func (l *Linter) match(s *shape, value protocol.JSON, rule *session.Rule) {
 	if s.rule != nil {
 		rule = s.rule
 	}
-	before, kind := l.left, kindOf(value)
+	before, kind := l.faults, kindOf(value)
 	switch {
 	case kind&s.kinds == 0:
-		l.mismatch(rule, s.kinds.String(), value)
+		l.mismatch(rule, s.kinds.String(), value, kind == aString && schema.StandsAlone(value.Text()) && masked(value))
 		return
 	case kind == aString && s.values != nil && !slices.ContainsFunc(s.values, value.Is):
-		l.mismatch(rule, eitherQuoted(s.values), value)
+		l.mismatch(rule, eitherQuoted(s.values), value, masked(value))
 		return
 	case kind&aNumber != 0 && s.bounds != nil:
-		if number, ok := value.Float(); ok && number < s.bounds[0] {
-			l.mismatch(rule, "at least "+strconv.FormatFloat(s.bounds[0], 'f', -1, 64), value)
-		} else if ok && number > s.bounds[1] {
-			l.mismatch(rule, "at most "+strconv.FormatFloat(s.bounds[1], 'f', -1, 64), value)
+		// A number that is too large for a float is infinite.
+		if number, _ := value.Float(); number < s.bounds[0] {
+			l.mismatch(rule, "at least "+strconv.FormatFloat(s.bounds[0], 'f', -1, 64), value, false)
+		} else if number > s.bounds[1] {
+			l.mismatch(rule, "at most "+strconv.FormatFloat(s.bounds[1], 'f', -1, 64), value, false)
 		}
 	case kind == anArray && s.each != nil:
 		for index, item := range value.Items() {
@@ -182,15 +180,13 @@ func (l *Linter) match(s *shape, value protocol.JSON, rule *session.Rule) {
 	case kind == anObject && (s.members != nil || s.each != nil || s.other != nil || s.closed):
 		l.matchMembers(s, value, rule)
 	}
-	if s.then != nil && l.left == before {
+	if s.then != nil && l.faults == before {
 		s.then(l, value)
 	}
 }
 
-func (l *Linter) mismatch(rule *session.Rule, expected string, value protocol.JSON) {
-	if !value.IsString() || !masked(value) {
-		l.report(rule, "", "%s must be %s, but is %s", l.label(), expected, describe(value))
-	}
+func (l *Linter) mismatch(rule *session.Rule, expected string, value protocol.JSON, isMasked bool) {
+	l.reportUnless(isMasked, rule, "", "%s must be %s, but is %s", l.label(), expected, describe(value))
 }
 
 func eitherQuoted(values []string) string {
@@ -233,8 +229,8 @@ func (l *Linter) matchMembers(s *shape, object protocol.JSON, rule *session.Rule
 			l.walk(segment{name: name}, s.each, value, rule)
 		case s.other != nil:
 			s.other(l, name, value)
-		case s.closed && !masked(name):
-			l.report(rule, schema.Pointer("", name.Text()), "%s has the member %s, which is not allowed", l.label(), quote(name.Text()))
+		case s.closed:
+			l.reportUnless(masked(name), rule, schema.Pointer("", name.Text()), "%s has the member %s, which is not allowed", l.label(), quote(name.Text()))
 		}
 	}
 	if s.required&^found == 0 {

@@ -60,8 +60,9 @@ var (
 
 func (l *Linter) checkSessionHeader(x *exchange) {
 	state, sent := &l.past.http, x.header.Get(protocol.HeaderSession)
+	defer l.unsureIf(masked(sent), ValueMasked)()
 	switch {
-	case state.session == "" || masked(sent):
+	case state.session == "":
 	case state.expired != 0 && sent == state.session:
 		if x.method == protocol.Initialize {
 			l.reportOnce(sessionReinit, "", "initialize carries the id of the session that has ended")
@@ -143,7 +144,8 @@ func (l *Linter) checkStreamEvent(event *protocol.StreamEvent) {
 	}
 	x.lastEventID = event.ID
 	replayed := x.header.Get(protocol.HeaderLastEvent) != ""
-	if l.streamable(x) && !l.revision.Modern() && !l.past.shared() && !state.eventIDs.add(idKey(protocol.ID(event.ID))) && !replayed && !masked(event.ID) {
+	if l.streamable(x) && !l.revision.Modern() && !l.past.shared() && !state.eventIDs.add(idKey(protocol.ID(event.ID))) && !replayed {
+		defer l.unsureIf(masked(event.ID), ValueMasked)()
 		l.reportOnce(sseEventIDReused, "", "an earlier event had the id %s", quote(event.ID))
 	}
 }

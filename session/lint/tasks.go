@@ -163,7 +163,7 @@ func (l *Linter) checkTimestamp(value protocol.JSON) {
 	// ISO 8601 has many forms of time, so only the date is insisted on.
 	text := value.TextBytes()
 	if _, err := time.Parse(time.DateOnly, string(text[:min(len(text), len(time.DateOnly))])); err != nil {
-		l.mismatch(taskFields, "an ISO 8601 time", value)
+		l.mismatch(taskFields, "an ISO 8601 time", value, masked(value))
 	}
 }
 
@@ -210,8 +210,8 @@ func (l *Linter) checkCreation(report session.TaskReport) {
 	case task.Extension && u.Params.Get("_meta", protocol.MetaCapabilities, "extensions", protocol.TasksExtension) == nil:
 		l.report(taskUndeclared, path, "the request did not declare the tasks extension")
 	}
-	if !l.past.tasks[task.Host].add(digest([]byte(task.ID))) && !masked(task.ID) {
-		l.report(taskFields, path+"/taskId", "an earlier task had the id %s", quote(task.ID))
+	if !l.past.tasks[task.Host].add(digest([]byte(task.ID))) {
+		l.reportUnless(masked(task.ID), taskFields, path+"/taskId", "an earlier task had the id %s", quote(task.ID))
 	}
 	l.past.taskRequests[u.Call.From][u.Call.ID] = task
 	if status := session.TaskStatus(report.Raw.Get("status").Text()); status.Final() || status == session.TaskInputRequired {
@@ -237,8 +237,9 @@ func (l *Linter) checkRevival(path string, report session.TaskReport) {
 	now := task.Transitions[len(task.Transitions)-1]
 	crossed := report.Source == session.Notified && u.Frame.Exchange != 0 && !l.arrived(end.At) ||
 		report.Source != session.Notified && u.Call.Request < end.Seq
+	defer l.unsureIf(masked(task.ID), ValueMasked)()
 	switch {
-	case now.Seq != u.Frame.Seq || crossed || masked(task.ID):
+	case now.Seq != u.Frame.Seq || crossed:
 	case end.Source != session.ResultReply:
 		l.report(taskLeftTerminal, path, "the task %s went from %s to %s", quote(task.ID), end.Status, quote(string(now.Status)))
 	case !now.Status.Final() && report.Source == session.Polled && u.State.Entry(end.Seq).Severity < session.Must:

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"mcploupe/protocol"
-	"mcploupe/protocol/schema"
 	"mcploupe/recordings"
 )
 
@@ -51,26 +50,6 @@ func either(words []string) string {
 		return strings.Join(words, "")
 	}
 	return strings.Join(words[:last], ", ") + " or " + words[last]
-}
-
-// resolve follows a JSON Pointer.
-func resolve(value protocol.JSON, pointer string) protocol.JSON {
-	for _, name := range schema.Segments(pointer) {
-		index, err := strconv.Atoi(name)
-		if err != nil || !value.IsArray() {
-			value = value.Get(name)
-			continue
-		}
-		array := value
-		value = nil
-		for i, item := range array.Items() {
-			if i == index {
-				value = item
-				break
-			}
-		}
-	}
-	return value
 }
 
 func isEmpty(container protocol.JSON) bool {

@@ -41,7 +41,7 @@ var (
 		Fix:     `Write {} for true, and {"not": {}} for false.`,
 	}
 	schemaUnchecked = &session.Rule{
-		ID: "schema-unchecked", Severity: session.Hint, Page: toolsPage,
+		ID: string(SchemaUnchecked), Severity: session.Hint, Page: toolsPage,
 		Summary: "A schema can be used as it is: in a known dialect, with no outside reference, and within mcploupe's limits.",
 		Fix:     "Use 2020-12 or draft-07, and put referenced schemas under $defs. Past a limit, nothing need be wrong.",
 	}
@@ -82,16 +82,22 @@ type tool struct {
 
 // toolOf returns the definition that was in force for a call, or nil if that is not known.
 func (l *Linter) toolOf(call *session.Call) *tool {
+	if known, inForce := l.latestTool(call); inForce {
+		return known
+	}
+	return nil
+}
+
+// latestTool returns the latest definition of a call's tool, if there is one, and whether that was in force for it.
+func (l *Linter) latestTool(call *session.Call) (latest *tool, inForce bool) {
 	state := l.u.State
 	list := state.Catalog[protocol.Tools]
 	item := list.Find(call.Name)
-	if item == nil || list.Stale || item.Seq > call.Request {
-		return nil
+	if item == nil {
+		return nil, false
 	}
 	// Another connection may be to another build of the server, unless a tap has them side by side.
-	if state.Entry(list.Seq).Conn != state.Entry(call.Request).Conn && !l.past.shared() {
-		return nil
-	}
+	sameBuild := state.Entry(list.Seq).Conn == state.Entry(call.Request).Conn || l.past.shared()
 	known := l.past.tools[call.Name]
 	if known == nil || known.item != item {
 		known = &tool{item: item, taskSupport: item.TaskSupport()}
@@ -101,7 +107,7 @@ func (l *Linter) toolOf(call *session.Call) *tool {
 		}
 		l.past.tools[call.Name] = known
 	}
-	return known
+	return known, sameBuild && !list.Stale && item.Seq <= call.Request
 }
 
 func (l *Linter) checkToolName(index int, value protocol.JSON) {
@@ -119,16 +125,16 @@ func (l *Linter) checkToolName(index int, value protocol.JSON) {
 	case len(name) > longest:
 		problem = "the name has " + strconv.Itoa(len(name)) + " characters"
 	}
-	if problem != "" && !masked(value) {
-		l.report(toolNameFormat, "/"+strconv.Itoa(index)+"/name", "%s", problem)
+	if problem != "" {
+		l.reportUnless(masked(value), toolNameFormat, "/"+strconv.Itoa(index)+"/name", "%s", problem)
 	}
 }
 
 func (l *Linter) checkToolList(list *session.List) {
 	items := list.Items[:list.Len()]
 	for _, item := range items {
-		if item.Key != "" && list.Find(item.Key) != item && !masked(item.Key) {
-			finding := l.report(toolNameDuplicate, itemPath(item)+"/name", "%s is listed more than once", quote(item.Key))
+		if item.Key != "" && list.Find(item.Key) != item {
+			finding := l.reportUnless(masked(item.Key), toolNameDuplicate, itemPath(item)+"/name", "%s is listed more than once", quote(item.Key))
 			finding.Item, finding.Seq = item, item.Seq
 		}
 	}
@@ -148,9 +154,9 @@ func (l *Linter) checkToolList(list *session.List) {
 
 // checkToolResult judges a result, at a path, by the tool that was called.
 func (l *Linter) checkToolResult(path string, call *session.Call, result protocol.JSON, marks protocol.Landmarks) {
-	known, structured := l.toolOf(call), marks.StructuredContent
+	structured := marks.StructuredContent
 	if marks.IsError.Bool() {
-		l.checkTaskRequiredReply(known)
+		l.checkTaskRequiredReply(l.toolOf(call))
 		return
 	}
 	if l.revision < v250618 || structured != nil && !structured.IsObject() && !l.revision.Modern() {
@@ -159,7 +165,16 @@ func (l *Linter) checkToolResult(path string, call *session.Call, result protoco
 	if structured.Exists() && !repeatedAsText(result.Get("content"), structured) {
 		l.report(toolOutputNoText, path+"/content", "no text block of %s holds the structured content as JSON", quote(call.Name))
 	}
-	switch {
+	l.checkOutput(path, call, structured)
+}
+
+// checkOutput holds structured content to the tool's latest outputSchema. A misfit proves nothing if another may have been in force.
+func (l *Linter) checkOutput(path string, call *session.Call, structured protocol.JSON) {
+	known, inForce := l.latestTool(call)
+	defer l.unsureIf(!inForce, ToolUnlisted)()
+	switch list := l.u.State.Catalog[protocol.Tools]; {
+	case known == nil && structured != nil && (list == nil || list.Partial || list.Stale || list.Problem != ""):
+		l.doubt(ToolUnlisted, toolOutputMismatch, "%s gave structuredContent, but no list has its definition", quote(call.Name))
 	case known == nil || known.output == nil:
 	case structured == nil:
 		l.report(toolOutputMismatch, path+"/structuredContent", "%s has an outputSchema, but its result has no structuredContent", quote(call.Name))

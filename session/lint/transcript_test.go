@@ -216,7 +216,9 @@ func (p *player) open(transport, options string) {
 }
 
 // fold writes frames as a recording, and judges that. Only so do they keep their times.
-func fold(t testing.TB, frames []protocol.Frame) *session.State {
+func fold(t testing.TB, frames []protocol.Frame) *session.State { return foldWith(t, New(), frames) }
+
+func foldWith(t testing.TB, linter *Linter, frames []protocol.Frame) *session.State {
 	path := filepath.Join(t.TempDir(), "session.jsonl")
 	log := recordings.Create(recordings.Options{Path: path})
 	for index, frame := range frames {
@@ -230,7 +232,7 @@ func fold(t testing.TB, frames []protocol.Frame) *session.State {
 	if err != nil {
 		t.Fatal(err)
 	}
-	judged := session.Open(opened, New())
+	judged := session.Open(opened, linter)
 	if err := cmp.Or(judged.Fold(t.Context(), false), judged.Close()); err != nil {
 		t.Fatal(err)
 	}

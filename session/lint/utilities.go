@@ -69,8 +69,9 @@ func (l *Linter) checkCancellation() {
 	from, value := u.Frame.From, u.Params.Get("requestId")
 	id := protocol.IDOf(value)
 	modernServer := from == protocol.Server && l.revision.Modern()
+	defer l.unsureIf(masked(value), ValueMasked)()
 	switch task := past.taskRequests[from][id]; {
-	case kindOf(value)&(aString|anInteger) == 0 || masked(value):
+	case kindOf(value)&(aString|anInteger) == 0:
 	case u.Call != nil && u.Call.Method == protocol.Initialize:
 		if !past.holed {
 			l.report(cancelTarget, path, "initialize may not be cancelled")
@@ -111,8 +112,8 @@ func (l *Linter) checkAfterCancel() {
 }
 
 func (l *Linter) checkProgressToken() {
-	if holder := l.u.TokenHolder; holder != nil && !l.past.holed && !l.past.shared() && !masked(l.u.Params.Get("_meta")) {
-		l.report(progressToken, "/params/_meta/progressToken", "the open request %s has the same token", brief(string(holder.ID)))
+	if holder := l.u.TokenHolder; holder != nil && !l.past.holed && !l.past.shared() {
+		l.reportUnless(masked(l.u.Params.Get("_meta", "progressToken")), progressToken, "/params/_meta/progressToken", "the open request %s has the same token", brief(string(holder.ID)))
 	}
 }
 
@@ -125,13 +126,13 @@ func (l *Linter) checkProgress(x *exchange) {
 		// A stream that is not the request's own may lag behind the one that ended it.
 		apart := x != nil && x.number != past.lastEndStream && (x.verb == http.MethodGet || x.method == protocol.TaskResult)
 		token := u.Params.Get("progressToken")
-		if past.whole() && past.recorded() && !past.shared() && !masked(token) && (!apart || l.arrived(past.lastEnd)) {
-			l.report(progressUnknown, "/params/progressToken", "no open request has the token %s", describe(token))
+		if past.whole() && past.recorded() && !past.shared() && (!apart || l.arrived(past.lastEnd)) {
+			l.reportUnless(masked(token), progressUnknown, "/params/progressToken", "no open request has the token %s", describe(token))
 		}
 		return
 	}
-	if before, now := u.ProgressBefore, u.Call.Progress(); before != nil && now.Done <= before.Done && !past.shared() && !masked(u.Params.Get("progress")) {
-		l.report(progressNotIncreasing, "/params/progress", "progress went from %v to %v", before.Done, now.Done)
+	if before, now := u.ProgressBefore, u.Call.Progress(); before != nil && now.Done <= before.Done && !past.shared() {
+		l.reportUnless(masked(u.Params.Get("progress")), progressNotIncreasing, "/params/progress", "progress went from %v to %v", before.Done, now.Done)
 	}
 	if l.revision.Modern() {
 		l.checkAfterCancel()

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
@@ -10,17 +11,20 @@ import (
 )
 
 const (
-	// maxValidated is the largest value that gets the full validator, which builds a tree of it.
+	// maxValidated is the largest value that gets the full validator in a live session, which builds a tree of it.
 	maxValidated = 256 << 10
 	// maxValueSchemas is how many prepared schemas are kept.
 	maxValueSchemas = 256
 )
 
 // valueSchema is a peer's JSON Schema, ready to check values. Most are simple enough
-// to be a shape, which checks a value of any size in place. It has neither if it cannot be used.
+// to be a shape, which checks a value of any size in place. If it cannot be used, err says why.
 type valueSchema struct {
 	shape     *shape
 	validator *schema.Validator
+	err       error
+	// masked means that some of what it asserts has been replaced.
+	masked bool
 }
 
 func (l *Linter) valueSchemaOf(source protocol.JSON) *valueSchema {
@@ -31,36 +35,50 @@ func (l *Linter) valueSchemaOf(source protocol.JSON) *valueSchema {
 	if len(l.schemas) == maxValueSchemas {
 		clear(l.schemas)
 	}
-	prepared := &valueSchema{}
+	prepared := &valueSchema{masked: assertsMasked(source, 0)}
 	l.schemas[key] = prepared
-	if dialect, err := schema.Dialect(source); err != nil || masked(source) {
-		return prepared
-	} else if dialect != "draft-04" {
+	if dialect, err := schema.Dialect(source); err == nil && dialect != "draft-04" {
 		prepared.shape = simpleShape(source)
 	}
 	if prepared.shape == nil {
-		// A schema that does not compile is reported where it is listed.
-		prepared.validator, _ = schema.Compile(source.Clone())
+		prepared.validator, prepared.err = schema.Compile(source.Clone())
 	}
 	return prepared
 }
 
 func (l *Linter) checkValue(path string, s *valueSchema, value protocol.JSON, rule *session.Rule) {
 	switch {
+	case s.masked:
+		l.doubt(ValueMasked, rule, "a part of the schema for %s is masked", path)
 	case s.shape != nil:
 		l.walk(segment{pointer: path}, s.shape, value, rule)
-	case s.validator == nil:
-	case len(value) > maxValidated:
-		l.reportOnce(schemaUnchecked, path, "a value of more than %d KiB is checked only against a simple schema", maxValidated>>10)
+	case s.err != nil:
+		// The schema's own finding is where it is listed.
+		l.doubt(SchemaUnchecked, rule, "the schema for %s cannot be used: %v", path, s.err)
+	case len(value) > maxValidated && !l.thorough:
+		l.valueUnchecked(rule, path, fmt.Sprintf("the value is over %d KiB and its schema is not simple, so only mcploupe check validates it", maxValidated>>10))
 	default:
-		for _, problem := range s.validator.Validate(value) {
+		for _, problem := range validate(s.validator, value) {
 			if problem.Unchecked {
-				l.reportOnce(schemaUnchecked, path+problem.Path, "%s", problem)
-			} else if l.left > 0 && !masked(problem.Path) && !masked(resolve(value, problem.Path)) {
-				l.report(rule, path+problem.Path, "%s", problem)
+				l.valueUnchecked(rule, path+problem.Path, problem.String())
+			} else {
+				l.reportUnless(problem.Masked || masked(problem.Path), rule, path+problem.Path, "%s", problem)
 			}
 		}
 	}
+}
+
+func validate(validator *schema.Validator, value protocol.JSON) []schema.Problem {
+	if masked(value) {
+		return validator.ValidateMasked(value, masked[string])
+	}
+	return validator.Validate(value)
+}
+
+// valueUnchecked says that it is not known whether a value keeps a rule.
+func (l *Linter) valueUnchecked(rule *session.Rule, path, reason string) {
+	l.doubt(SchemaUnchecked, rule, "%s", reason)
+	l.reportOnce(schemaUnchecked, path, "%s", reason)
 }
 
 // simpleShape returns the shape that means the same as a schema, or nil if there is none.

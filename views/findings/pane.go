@@ -163,8 +163,8 @@ func (p *Pane) View(width, height int) []string {
 	theme, count := p.theme, p.count()
 	if count == 0 {
 		return views.Box{Title: "Findings", Focused: true}.Draw(theme, width, height, func(width, height int) []string {
-			return views.Empty(theme, "No findings. Every frame is checked against the specification, "+
-				"and whatever breaks it is listed here with its fix.", width, height)
+			return views.Empty(theme, "No findings so far. Whatever is seen to break the specification is listed here with its fix. "+
+				"For a verdict, run mcploupe check on the recording.", width, height)
 		})
 	}
 	list, detail := views.Rect{Width: width, Height: height}, views.Rect{Width: width, Height: height}
