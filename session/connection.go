@@ -208,6 +208,16 @@ func (u *Update) noteServer() {
 	}
 }
 
+// noteResumed takes what the handshake of an earlier connection had settled.
+func (u *Update) noteResumed(event protocol.Resumed) {
+	conn := u.Conn
+	conn.Revision = legacyRevision(protocol.String(string(event.Revision)), protocol.LatestLegacy)
+	conn.Ready, conn.Initialized = u.Frame.Seq, u.Frame.Seq
+	conn.noteClient(protocol.Initialize, event.Client, nil)
+	conn.describeServer(event.Server)
+	u.dropUndeclaredLists()
+}
+
 func (c *Connection) describeServer(result protocol.JSON) {
 	keep(&c.Server.Info, result.Get("serverInfo"))
 	keep(&c.Server.Info, result.Get("_meta", protocol.MetaServerInfo))

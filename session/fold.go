@@ -206,6 +206,8 @@ func (u *Update) foldEvent() {
 		u.abandon(event)
 	case protocol.Attached:
 		u.attachTask(event)
+	case protocol.Resumed:
+		u.noteResumed(event)
 	case protocol.Answered:
 		u.noteAnswered(event)
 	case protocol.Note:

@@ -15,6 +15,7 @@ import (
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/client"
+	"mcploupe/session/kept"
 	"mcploupe/session/lint"
 )
 
@@ -31,6 +32,7 @@ func (a *app) newClient(s server, browse bool) (*client.Client, error) {
 	}
 	if options.Browse = browse; browse {
 		options.LogLevel = cmp.Or(options.LogLevel, protocol.LevelDebug)
+		options.Resume.Alike = true
 	}
 	live, err := a.newSession(s.label)
 	if err != nil {
@@ -84,6 +86,10 @@ func (a *app) http(s server) (transport.HTTP, error) {
 
 func (a *app) clientOptions(s server) (options client.Options, err error) {
 	options = client.Options{Revision: s.Protocol, Version: version(), Memory: a.history(s), MaxRounds: int(a.flags.maxRounds)}
+	if s.URL != "" && s.Transport != "sse" {
+		options.Kept, options.Resume = kept.Open(a.folders.Sessions(), s.URL), s.resume
+		options.Credentials = fmt.Sprintf("%q %q", s.Headers, s.Cert)
+	}
 	if options.Timeout, err = a.timeout(s); err != nil {
 		return options, err
 	}

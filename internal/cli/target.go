@@ -15,6 +15,7 @@ import (
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
 	"mcploupe/protocol/auth"
+	"mcploupe/session/client"
 	"mcploupe/views/input"
 	"mcploupe/views/pane"
 )
@@ -82,6 +83,8 @@ type server struct {
 	// authorizer is nil unless the server can be signed in to. loggingIn says that this is what the user came for.
 	authorizer *auth.Authorizer
 	loggingIn  bool
+	// resume says which session that was kept for its tasks to go on in.
+	resume client.Resume
 }
 
 // resolve looks a target up, asks for its inputs, and applies the flags.

@@ -68,6 +68,7 @@ func (a *app) taskVerb(use, short string, work func(ctx context.Context, c *clie
 			if operands != nil && id == "" {
 				return usageError(cmd, "the task's id is empty")
 			}
+			s.resume = client.Resume{Task: id, Each: id == ""}
 			return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error { return work(ctx, c, id) })
 		},
 	}
@@ -75,14 +76,33 @@ func (a *app) taskVerb(use, short string, work func(ctx context.Context, c *clie
 	return cmd
 }
 
-func (a *app) listTasks(ctx context.Context, c *client.Client, _ string) error {
-	tasks, err := c.ListTasks(ctx)
-	if errors.Is(err, client.ErrNoTaskList) {
-		if !a.flags.quiet {
-			a.Note("%v; asking for those that earlier runs left unfinished", err)
+// gatherTasks returns the tasks of each session that was kept for some, or else those that a new session has.
+func (a *app) gatherTasks(ctx context.Context, c *client.Client) (all []protocol.JSON, err error) {
+	listed := map[string]bool{}
+	for first := true; ; first = false {
+		tasks, err := c.ListTasks(ctx)
+		if errors.Is(err, client.ErrNoTaskList) {
+			if first && !a.flags.quiet {
+				a.Note("%v; asking for those that earlier runs left unfinished", err)
+			}
+			tasks, err = c.RecallTasks(ctx)
 		}
-		tasks, err = c.RecallTasks(ctx)
+		for _, task := range tasks {
+			if id := task.Get("taskId").Text(); id == "" || !listed[id] {
+				listed[id], all = true, append(all, task)
+			}
+		}
+		if err != nil || !c.MoreSessions() {
+			return all, err
+		}
+		if err := c.Connect(ctx); err != nil {
+			return nil, err
+		}
 	}
+}
+
+func (a *app) listTasks(ctx context.Context, c *client.Client, _ string) error {
+	tasks, err := a.gatherTasks(ctx, c)
 	if err != nil {
 		return taskRefusal(err)
 	}
@@ -214,16 +234,20 @@ func (a *app) performCall(ctx context.Context, c *client.Client, request client.
 		a.Note("the server seems to want this call as a task: repeat it with --task")
 	case err != nil:
 	case task != nil && f.detach:
-		return a.printDetached(task, outcome)
+		return a.printDetached(c, task, outcome)
 	case task == nil && request.AsTask && outcome.Error == nil && !a.flags.quiet:
 		a.Note("the server answered at once, with no task")
 	}
 	return a.printEnding(request.Method, outcome, err, output)
 }
 
-func (a *app) printDetached(task *session.Task, created session.Outcome) error {
-	if !task.Extension && !a.flags.quiet {
-		a.Note("the session ends with this command, and some servers of 2025-11-25 then drop its tasks")
+func (a *app) printDetached(c *client.Client, task *session.Task, created session.Outcome) error {
+	var overSSE bool
+	c.Session().Read(func(state *session.State) { overSSE = state.Current().Start.Transport == "sse" })
+	if stored := c.KeepSession(); stored && !a.flags.quiet {
+		a.Note("the session stays open until `mcploupe tasks` has waited for the task or cancelled it")
+	} else if overSSE {
+		a.Warn("an HTTP+SSE session ends with this command, and the server may drop the task with it")
 	}
 	if a.flags.json {
 		return a.PrintLine(created.Result)

@@ -125,8 +125,10 @@ type HTTPConn struct {
 	telling    sync.WaitGroup // those that carry a notification or a response
 
 	// reached is set once the server has accepted a request, which ends the Steps.
-	reached  atomic.Bool
-	remarked sync.Map // Notices and Steps that are given only once
+	reached atomic.Bool
+	// disowned and leftOpen are explained at Disowned and LeaveOpen.
+	disowned, leftOpen atomic.Bool
+	remarked           sync.Map // Notices and Steps that are given only once
 	// cancelled holds the ids of requests whose streams are not worth resuming.
 	cancelled sync.Map
 
@@ -184,10 +186,7 @@ func (c *HTTPConn) Send(ctx context.Context, outgoing Outgoing) <-chan error {
 	if p.message.Method.Is(protocol.Initialized) {
 		p.delivered = make(chan struct{})
 		c.opened = p.delivered
-		if !c.listening && c.events == nil {
-			c.listening = true
-			c.working.Go(c.listen)
-		}
+		c.startListening()
 	}
 	if p.message.Type != protocol.Request {
 		c.telling.Add(1)
@@ -214,7 +213,7 @@ func (c *HTTPConn) carry(send func()) {
 	}
 }
 
-// Close implements Conn. It tells a legacy server that the session is over.
+// Close implements Conn. It tells a legacy server that the session is over, unless LeaveOpen was called.
 func (c *HTTPConn) Close() error {
 	c.end(nil)
 	<-c.done
@@ -251,7 +250,7 @@ func (c *HTTPConn) end(lost error) {
 
 func (c *HTTPConn) leave() {
 	session := c.currentSession()
-	if session.id == "" {
+	if session.id == "" || c.leftOpen.Load() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), farewellGrace)

@@ -186,8 +186,12 @@ func (p *post) bodyType(response *http.Response) string {
 func (p *post) refused(response *http.Response) error {
 	body := readRefusal(response)
 	status, reply := newStatusError(response, body), protocol.Parse(body)
-	status.Expired = status.Status == http.StatusNotFound && status.inSession &&
-		(status.Failure == nil || status.Failure.Code != protocol.CodeMethodNotFound || !p.isReply(reply.ID))
+	aboutSession := status.inSession && (status.Failure == nil || status.Failure.Code != protocol.CodeMethodNotFound || !p.isReply(reply.ID))
+	status.Expired = aboutSession && status.Status == http.StatusNotFound
+	// The specification has 404 for a session that is gone, but many servers answer 400.
+	if aboutSession && status.Refusal() && !p.conn.reached.Load() {
+		p.conn.disowned.Store(true)
+	}
 	if !p.isRefusedBy(reply, status) {
 		p.conn.journal.LogResponse(p.Exchange, response, body)
 		return status

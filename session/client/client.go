@@ -16,8 +16,10 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
+	"mcploupe/protocol/words"
 	"mcploupe/session"
 	"mcploupe/session/breakpoints"
+	"mcploupe/session/kept"
 )
 
 // Defaults for the Options that are left zero.
@@ -46,6 +48,11 @@ type Options struct {
 	Asker Asker
 	// Memory, if set, keeps the ids of unfinished tasks for later runs.
 	Memory Memory
+	// Kept, if set, keeps an HTTP session open while a task needs it, and Resume says which to go on in.
+	// Credentials is any text that differs between those who must not share a session.
+	Kept        *kept.Store
+	Resume      Resume
+	Credentials string
 	Preferences
 }
 
@@ -85,6 +92,8 @@ type Client struct {
 	connecting sync.Mutex
 	// probeUnanswered means that the server last ignored the era probe, or died of it. connecting guards it.
 	probeUnanswered bool
+	// tried holds the ids of the kept sessions that Connect has tried. connecting guards it.
+	tried []string
 	// lost is the connection whose session the server has dropped, until another replaces it.
 	lost atomic.Pointer[link]
 
@@ -134,7 +143,7 @@ func (c *Client) Connect(ctx context.Context) error {
 	defer c.connecting.Unlock()
 	c.hangUp()
 
-	l, err := c.negotiate(ctx, c.options.Revision)
+	l, err := c.open(ctx)
 	if err != nil {
 		c.hangUp()
 		c.session.Sync()
@@ -209,8 +218,13 @@ func (c *Client) prepare(ctx context.Context, l *link) {
 		// A failure shows in the log, and as a resource that is not subscribed.
 		go func() { _ = l.subscribe(l.ctx, uri) }()
 	}
-	c.tasks.resume()
+	_, elsewhere := l.keptTasks()
+	c.tasks.resume(elsewhere)
 	l.pickUpTasks()
+	if len(elsewhere) > 0 {
+		l.note(protocol.Notice{Warning: true, Text: words.Count(len(elsewhere), "task") +
+			" in other sessions, opened with other settings or at the same time, cannot be followed here: use mcploupe tasks"})
+	}
 }
 
 // observe acts on what the fold made of a frame.
@@ -235,6 +249,7 @@ func (c *Client) observe(update *session.Update) {
 		l.end(&NoAnswer{Cause: exit.Summary(), Hint: exit.Hint})
 	}
 	c.tasks.observe(update)
+	l.noteTasks(update)
 	if update.Frame.From != protocol.Server || update.Frame.Seq == l.answeredAhead {
 		return
 	}

@@ -62,6 +62,7 @@ func (c *Client) replace(ctx context.Context, lost *link) error {
 		return nil
 	}
 	lost.recoveries++
+	lost.leaveSession()
 	lost.note(protocol.Notice{Warning: true, Text: "the session was lost; starting a new one, in which no tool call is repeated"})
 	l, err := c.negotiate(ctx, lost.revision())
 	if err != nil {

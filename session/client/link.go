@@ -41,6 +41,7 @@ type link struct {
 	sending sync.Mutex
 	conn    transport.Conn
 	httpLink
+	keeping keeping
 
 	listing [protocol.ListKinds]sync.Mutex
 	// listed is closed for a list once it has been fetched, or has failed, for the first time.
@@ -96,6 +97,7 @@ func (c *Client) dial(ctx context.Context) (*link, error) {
 func (l *link) close() {
 	l.closing.Store(true)
 	if l.conn != nil {
+		l.leaveSession()
 		// How it ended is in the log's exit event.
 		_ = l.conn.Close()
 	}

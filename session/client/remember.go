@@ -113,15 +113,30 @@ func encodeTasks(tasks []protocol.Attached) protocol.JSON {
 	return protocol.When(len(entries) > 0, protocol.Array(entries...))
 }
 
+// unfinishedTasks returns the tasks that earlier runs left unfinished, but for those that belong to another session.
+func (l *link) unfinishedTasks() []protocol.Attached {
+	own, elsewhere := l.keptTasks()
+	tasks := slices.DeleteFunc(l.client.memory.recall(l.revision().Modern()), func(task protocol.Attached) bool { return elsewhere[task.TaskID] })
+	for _, id := range own {
+		if !slices.ContainsFunc(tasks, func(task protocol.Attached) bool { return task.TaskID == id }) {
+			tasks = append(tasks, protocol.Attached{TaskID: id})
+		}
+	}
+	return tasks
+}
+
 // pickUpTasks attaches the tasks that earlier runs left unfinished.
 func (l *link) pickUpTasks() {
 	if !l.hasTasks() {
 		return
 	}
-	for _, task := range l.client.memory.recall(l.revision().Modern()) {
-		var known bool
-		l.client.session.Read(func(state *session.State) { known = state.Task(protocol.Server, task.TaskID) != nil })
-		if !known {
+	for _, task := range l.unfinishedTasks() {
+		var seenTo bool
+		l.client.session.Read(func(state *session.State) {
+			known := state.Task(protocol.Server, task.TaskID)
+			seenTo = known != nil && (known.Settled() || l.client.tasks.follows(known))
+		})
+		if !seenTo {
 			l.note(task)
 		}
 	}

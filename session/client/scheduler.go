@@ -188,7 +188,8 @@ func (s *scheduler) pause(paused bool) {
 }
 
 // resume takes up the followed tasks on a new connection, where the server may still have them.
-func (s *scheduler) resume() {
+// It lets go of those with the ids in elsewhere, which only another session can ask for.
+func (s *scheduler) resume(elsewhere map[string]bool) {
 	l, err := s.client.readyLink()
 	s.client.session.Read(func(*session.State) {
 		s.mu.Lock()
@@ -196,6 +197,7 @@ func (s *scheduler) resume() {
 		if err != nil || !l.hasTasks() {
 			clear(s.followed)
 		}
+		maps.DeleteFunc(s.followed, func(task *session.Task, _ *poll) bool { return elsewhere[task.ID] })
 		s.due = nil
 		for _, task := range slices.Collect(maps.Keys(s.followed)) {
 			// A new poll, so that one still on the old connection's wire is not rescheduled as well.

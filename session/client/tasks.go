@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -219,13 +220,22 @@ func (c *Client) FollowTask(task *session.Task) {
 }
 
 // RecallTasks polls the tasks that earlier runs left unfinished, and returns those that the server still has.
-func (c *Client) RecallTasks(ctx context.Context) (tasks []protocol.JSON, err error) {
+func (c *Client) RecallTasks(ctx context.Context) ([]protocol.JSON, error) {
 	l, err := c.taskLink(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, task := range c.memory.recall(l.revision().Modern()) {
-		answer, err := l.ask(ctx, protocol.GetTask, taskParams(task.TaskID))
+	var ids []string
+	for _, task := range l.unfinishedTasks() {
+		ids = append(ids, task.TaskID)
+	}
+	return l.pollEach(ctx, ids)
+}
+
+// pollEach returns those of some tasks that the server still has.
+func (l *link) pollEach(ctx context.Context, ids []string) (tasks []protocol.JSON, err error) {
+	for _, id := range ids {
+		answer, err := l.ask(ctx, protocol.GetTask, taskParams(id))
 		if err == nil {
 			tasks = append(tasks, answer.Result)
 		} else if failure := answer.Failure(); failure == nil || failure.Code != protocol.CodeInvalidParams {
@@ -281,7 +291,10 @@ func (c *Client) ListTasks(ctx context.Context) ([]protocol.JSON, error) {
 		}
 		cursors[string(next)], params = true, protocol.Object(protocol.M("cursor", next))
 	}
-	return tasks, nil
+	// A task that has expired is not listed, and must not keep its session open.
+	own, _ := l.keptTasks()
+	unlisted, err := l.pollEach(ctx, slices.DeleteFunc(own, func(id string) bool { return listed[id] }))
+	return append(tasks, unlisted...), err
 }
 
 // CancelTask cancels a task of either side.

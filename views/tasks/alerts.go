@@ -96,10 +96,10 @@ func fateOfTasks(conn *session.Connection) string {
 	switch {
 	case conn.Start.URL == "":
 		return "The server's process ends when you leave, and its tasks die with it unless it stores them. " + later
-	case conn.Revision.Modern():
-		return "The server's tasks go on running without you. " + later
+	case conn.Start.Transport == "sse":
+		return "The server's tasks go on running, unless it drops them with this HTTP+SSE session. " + later
 	}
-	return "The server's tasks go on running, unless it drops them with this session. " + later
+	return "The server's tasks go on running without you. " + later
 }
 
 func cancelAll(ws *pane.Workspace, tasks []*session.Task, then func() tea.Cmd) tea.Cmd {

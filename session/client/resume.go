@@ -1,0 +1,119 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
+	"mcploupe/protocol/words"
+	"mcploupe/session/kept"
+)
+
+// Resume says which kept session Connect goes on in, in place of opening one. The zero value is none.
+type Resume struct {
+	// Task chooses the session of that task.
+	Task string
+	// Alike chooses the newest that has tasks, and that was opened as this client would open one.
+	Alike bool
+	// Each chooses another at each Connect: see MoreSessions.
+	Each bool
+}
+
+// resumable returns the kept sessions that Connect would try.
+func (c *Client) resumable() []kept.Session {
+	want := c.options.Resume
+	if c.options.Kept == nil || want == (Resume{}) {
+		return nil
+	}
+	return slices.DeleteFunc(c.options.Kept.List(), func(s kept.Session) bool {
+		revision := s.Handshake.Revision
+		switch {
+		case c.options.Revision != "" && c.options.Revision != revision:
+			return true
+		case want.Each:
+			return slices.Contains(c.tried, s.ID)
+		case want.Alike:
+			return len(s.Tasks) == 0 || s.Setup != c.setup(c.Preferences().capabilities(revision))
+		}
+		return !slices.Contains(s.Tasks, want.Task)
+	})
+}
+
+// MoreSessions reports whether another Connect would try a kept session that this client has not been in.
+func (c *Client) MoreSessions() bool {
+	c.connecting.Lock()
+	defer c.connecting.Unlock()
+	return c.options.Resume.Each && len(c.resumable()) > 0
+}
+
+// open resumes a kept session if one is wanted and the server still has it, or else opens a new one.
+func (c *Client) open(ctx context.Context) (*link, error) {
+	var (
+		opened *link
+		gone   []kept.Session
+	)
+	for _, candidate := range c.resumable() {
+		c.tried = append(c.tried, candidate.ID)
+		hold, err := c.options.Kept.Hold(candidate.ID)
+		if err != nil {
+			continue // Another run has just ended it.
+		}
+		l, err := c.dial(ctx)
+		if err != nil {
+			hold.Release()
+			return nil, err
+		}
+		err = l.resume(ctx, candidate, hold)
+		if l.http.Disowned() {
+			gone = append(gone, candidate)
+		} else if err == nil {
+			opened = l
+			break
+		} else if c.options.Resume.Task != "" || !errors.As(err, new(*transport.StatusError)) {
+			return nil, l.explainHandshake(ctx, err)
+		} else {
+			l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("a session with %s could not be resumed: %v", words.Count(len(candidate.Tasks), "task"), err)})
+		}
+		l.close()
+	}
+	if opened == nil {
+		var err error
+		if opened, err = c.negotiate(ctx, c.options.Revision); err != nil {
+			return nil, err
+		}
+	}
+	// Only now is it certain that the server refused those sessions, and not the way in which it was asked.
+	for _, lost := range gone {
+		_ = c.options.Kept.Forget(lost.ID) // If it stays, the next run finds it gone too.
+		if len(lost.Tasks) > 0 {
+			opened.note(protocol.Notice{Warning: true, Text: fmt.Sprintf(
+				"the server no longer has the session that was kept for %s; going on in another", words.Count(len(lost.Tasks), "task"))})
+		}
+	}
+	return opened, nil
+}
+
+// resume goes on in a kept session, and asks whether the server still has it.
+func (l *link) resume(ctx context.Context, stored kept.Session, hold *kept.Hold) error {
+	// No id may be used twice in a session, and other runs may be in it even now.
+	const firstID, idRange = 1 << 20, 1 << 30
+	l.lastID.Store(firstID + rand.Int64N(idRange))
+	l.keeping.hold = hold
+	l.http.Resume(stored.ID, stored.Origin, stored.Handshake.Revision)
+	// The gap tells a reader that what it would look for at the start is not here.
+	l.note(protocol.Gap{Frames: 3, Omitted: true, Reason: "the handshake, and all else that earlier runs did in this session"})
+	l.note(stored.Handshake)
+	l.client.session.Sync()
+	l.adopt()
+	// Any reply will do, even from a server that has no ping.
+	_, err := l.roundTrip(ctx, l.newRequest(protocol.Ping, nil))
+	if err == nil && !l.http.Disowned() {
+		l.noteStep(stepHandshake, "none: this session was kept open for "+words.Count(len(stored.Tasks), "task"))
+		l.http.Listen()
+	}
+	return err
+}
