@@ -113,6 +113,9 @@ func (u *user) findingsOf(target []string, args ...string) (findings []string, r
 		u.t.Fatalf("%s", ran)
 	}
 	checked := u.Run("check", file, "--json").JSON()
+	if unjudged := checked.Get("unjudged"); len(unjudged.List()) > 0 {
+		u.t.Errorf("%s left something unjudged: %s", command, unjudged)
+	}
 	for _, rule := range checked.Get("rules").Items() {
 		for _, finding := range rule.Get("findings").Items() {
 			findings = append(findings, finding.Get("side").Text()+" "+rule.Get("id").Text())
