@@ -201,7 +201,12 @@ func (c *conversion) lines() error {
 			return err
 		}
 		if err == nil || len(line) > 0 && (c.wait == nil || torn || protocol.Valid(line)) {
-			c.take(bytes.TrimRight(line, "\r\n"))
+			if err != nil && hasPrefix(line, "{") && !protocol.Valid(line) {
+				c.place++
+				c.damage.add(c.place, 0, io.ErrUnexpectedEOF, true)
+			} else {
+				c.take(bytes.TrimRight(line, "\r\n"))
+			}
 			line, torn = line[:0], false
 		}
 		if err == nil {

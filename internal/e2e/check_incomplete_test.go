@@ -79,3 +79,8 @@ func TestASchemaThatCannotBeEvaluatedLeavesATargetIncomplete(t *testing.T) {
 	u.Run(on(target(server.Command(t)), "check", "--strict")...).Exits(3).Prints("UNJUDGED schema-unchecked", "INCOMPLETE")
 	u.Run(on(target(server.Command(t)), "check", "--ignore", "schema-unchecked")...).Exits(0).Prints("PASS")
 }
+
+func TestAnImportWithATornLastLineIsIncompleteAndBlamesNobody(t *testing.T) {
+	u := newUser(t)
+	u.Run("check", u.WriteFile("torn.jsonl", handWritten()+`{"jsonrpc":"2.0","meth`)).Exits(3).Prints("cut short", "no findings")
+}
