@@ -32,7 +32,7 @@ const (
 var causeSummaries = map[Cause]string{
 	FramesMissing:   "Frames are missing from the log.",
 	EndMissing:      "The log stops before its session ends: it was cut short, or is still being written.",
-	StartMissing:    "The log starts after the request that a result answers.",
+	StartMissing:    "The log lacks the request that a result answers.",
 	ReplyMissing:    "A request has no reply to judge.",
 	MessageOversize: "A message was too large to be recorded.",
 	RevisionUnknown: "The revision in force is not known, so neither are its rules.",

@@ -109,6 +109,7 @@ func TestWhatALogLacksIsDoubted(t *testing.T) {
 		"a withdrawn reply":      {[]string{start, call, fmt.Sprintf(gaveUp, "cancelled"), ended}, ""},
 		"any message":            {[]string{`* {"type":"start","transport":"stdio"}`, `* {"type":"exit","code":127}`}, "reply-missing"},
 		"its start":              {[]string{`< {"id":2,"result":{}}`, call, reply}, "start-missing revision-unknown"},
+		"the call behind a task": {[]string{start, `* {"type":"attached","taskId":"t"}`, `> {"id":3,"method":"tasks/result","params":{"taskId":"t"}}`, `< {"id":3,"result":{$RELATED}}`, ended}, "start-missing"},
 		"the list of tools":      {slices.Concat(right[:1], right[3:]), "tool-unlisted"},
 		"a changed list":         {slices.Insert(wrong, 3, changed), "tool-unlisted"},
 		"no fit to the old list": {slices.Insert(right, 3, changed), ""},

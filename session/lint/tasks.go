@@ -290,6 +290,7 @@ func (l *Linter) checkTaskResult() {
 func (l *Linter) checkOutcome(path string, task *session.Task, result protocol.JSON) {
 	switch call := task.Call; {
 	case call == nil:
+		l.doubt(StartMissing, nil, "the task %s was started elsewhere", quote(task.ID))
 	case call.Method == protocol.CallTool:
 		if l.walkAt(path, l.grammar.method(protocol.CallTool).result, result) {
 			l.checkToolResult(path, call, result, protocol.LandmarksOf(result))
