@@ -6,9 +6,6 @@ import (
 	"strings"
 )
 
-// Masked stands in for a credential in an HTTPRequest or HTTPResponse.
-const Masked = "[masked]"
-
 // The phases of a Step.
 const (
 	PhaseConnect = "connect"

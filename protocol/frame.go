@@ -76,3 +76,6 @@ func (f Frame) Message() Message {
 	}
 	return Parse(f.Data)
 }
+
+// IsJSON reports whether the frame's data is to be read as JSON. Stderr never is.
+func (f Frame) IsJSON() bool { return f.Channel != Stderr && (f.Valid || Valid(f.Data)) }

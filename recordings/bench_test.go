@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 )
 
 var benchFrames = flag.Int("frames", 100_000, "the number of frames in the benchmarks' recording")
@@ -26,11 +27,11 @@ func benchFrame(n int) protocol.Frame {
 }
 
 func BenchmarkAppend(b *testing.B) {
-	secrets := NewSecrets()
-	secrets.LearnEnv([]string{"SHOP_KEY=sk-0123456789abcdef", "DB_PASSWORD=p@ss/word+1="})
-	for name, secrets := range map[string]*Secrets{"plain": nil, "secrets": secrets} {
+	known := secrets.New()
+	known.LearnEnv([]string{"SHOP_KEY=sk-0123456789abcdef", "DB_PASSWORD=p@ss/word+1="})
+	for name, known := range map[string]*secrets.Set{"plain": nil, "secrets": known} {
 		b.Run(name, func(b *testing.B) {
-			l, frames := create(b, Options{Secrets: secrets}), []protocol.Frame{benchFrame(0), benchFrame(1)}
+			l, frames := create(b, Options{Secrets: known}), []protocol.Frame{benchFrame(0), benchFrame(1)}
 			b.ReportAllocs()
 			for b.Loop() {
 				add(l, frames...)

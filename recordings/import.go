@@ -273,7 +273,7 @@ func (c *conversion) emit(frame protocol.Frame) {
 	}
 	frame.Time = after(frame.Time, s.lastTime)
 	frame.Seq, s.lastTime = c.log.Len()+1, frame.Time
-	frame.Valid = syntaxOf(frame) == jsonSyntax
+	frame.Valid = frame.IsJSON()
 	c.log.Append(frame)
 	s.each(frame, new(frame.Message()))
 }

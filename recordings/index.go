@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 )
 
 // flags say how to get a frame back from its line.
@@ -16,7 +17,7 @@ const (
 	irregular flags = 1 << iota
 	// opaque lines do not show the frame's text, so a search must decode them.
 	opaque
-	// masked lines hold placeholders that the log's secrets restore.
+	// masked lines hold placeholders, for which the index has the originals.
 	masked
 	// retimed frames have a later time than their line says.
 	retimed
@@ -42,6 +43,7 @@ type index struct {
 	end     int64 // of the last line
 	retimed []retiming
 	held    map[protocol.Seq]protocol.Frame
+	cuts    map[protocol.Seq]secrets.Cuts
 }
 
 type retiming struct {
@@ -70,6 +72,22 @@ func (x *index) add(frame *protocol.Frame, start, end int64, form flags) {
 	} else if form&retimed != 0 {
 		x.retimed = append(x.retimed, retiming{frame.Seq, int32(frame.Time.Nanosecond()), frame.Time.Unix()})
 	}
+}
+
+// keepCuts holds on to what was masked in the frame that is added next.
+func (x *index) keepCuts(cuts secrets.Cuts) {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	if x.cuts == nil {
+		x.cuts = map[protocol.Seq]secrets.Cuts{}
+	}
+	x.cuts[x.length+1] = cuts
+}
+
+func (x *index) cutsOf(seq protocol.Seq) secrets.Cuts {
+	x.mu.RLock()
+	defer x.mu.RUnlock()
+	return x.cuts[seq]
 }
 
 func (x *index) len() protocol.Seq {

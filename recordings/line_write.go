@@ -70,7 +70,7 @@ func encodeLine(out []byte, frame protocol.Frame) (head, body []byte, form flags
 
 // AppendLine appends a frame as a line of the recording format. It masks nothing.
 func AppendLine(out []byte, frame protocol.Frame) []byte {
-	frame.Valid = syntaxOf(frame) == jsonSyntax
+	frame.Valid = frame.IsJSON()
 	head, body, _ := encodeLine(out, frame)
 	return append(append(head, body...), lineEnd...)
 }

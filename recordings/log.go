@@ -1,5 +1,5 @@
 // Package recordings is the file that a session is logged to: writing, indexing,
-// following, searching and importing it, and keeping credentials out of it.
+// following, searching and importing it.
 // docs/recordings.md defines the format.
 package recordings
 
@@ -22,10 +22,9 @@ const runSize = 256 << 10
 // be appended to, or from Open, to be read. Len, Frame, Scan, Search, Status and
 // Progress may be called from any goroutine at any time.
 type Log struct {
-	index   index
-	store   store
-	secrets *Secrets
-	writer  writer
+	index  index
+	store  store
+	writer writer
 	// source is set for an opened file.
 	source *source
 
@@ -69,7 +68,7 @@ func (l *Log) Len() protocol.Seq { return l.index.len() }
 func (l *Log) Size() int64 { return l.store.end() }
 
 // Frame returns one frame with its exact bytes, which the caller may keep. In a
-// log from Create, masked secrets are restored, except in the events of connecting.
+// log from Create, what was masked is put back where it was taken from, except in the events of connecting.
 func (l *Log) Frame(seq protocol.Seq) (protocol.Frame, error) {
 	if seq == 0 || seq > l.Len() {
 		return protocol.Frame{}, fmt.Errorf("the log has no frame %d", seq)
@@ -147,7 +146,8 @@ func (c *cursor) frame(i int) (protocol.Frame, error) {
 		frame.Time = c.log.index.timeOf(seq)
 	}
 	if form&masked != 0 {
-		frame.Data = c.log.secrets.restore(frame.Data, syntaxOf(frame))
+		// Masking may have made JSON of what was not.
+		frame.Data, frame.Valid = c.log.index.cutsOf(seq).Restore(frame.Data), false
 	}
 	return frame, err
 }

@@ -2,10 +2,8 @@ package recordings
 
 import (
 	"bytes"
-	"encoding/base64"
-	"html"
+	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 )
 
 func TestKnownCredentialsNeverReachTheFile(t *testing.T) {
@@ -23,21 +22,21 @@ func TestKnownCredentialsNeverReachTheFile(t *testing.T) {
 		URL: "https://shop.example/s/CANARYa1b2c3d4e5f6a7b8c9d0/mcp?api_key=CANARY%2b9&page=2",
 	}
 	request := protocol.HTTPRequest{URL: start.URL, Header: http.Header{
-		"X-Shop-Token": {"CANARY-10"}, "X-Shop": {"CANARY-13"}, "Authorization": {"Bearer CNRY4"}, "Cookie": {"a=CANARY-11; b=CANARY-12"},
+		"X-Shop-Token": {"CANARY-10"}, "Authorization": {"Bearer CNRY4"}, "Cookie": {"a=CANARY-11; b=CANARY-12"},
 	}}
-	secrets := NewSecrets()
-	secrets.LearnArgs(start.Command)
-	secrets.LearnEnv(start.Env)
-	secrets.LearnURL(start.URL)
-	secrets.LearnHeader(request.Header)
-	l := create(t, Options{Secrets: secrets, Name: "shop CANARY-1"})
+	known := secrets.New()
+	known.LearnArgs(start.Command)
+	known.LearnEnv(start.Env)
+	known.LearnURL(start.URL)
+	request.Header = known.MaskHeader(request.Header)
+	l := create(t, Options{Secrets: known, Name: "shop CANARY-1"})
 	want := add(l, protocol.EventFrame(protocol.Client, start), protocol.EventFrame(protocol.Client, request),
 		protocol.Frame{Channel: protocol.Stderr, Data: []byte(`key CANARY "7"/é& CANARY/4 CANARY+9 ` + "\xE9")},
 		protocol.Frame{Channel: protocol.Stderr, Data: []byte(`{"key":"CANARY \"7\"/\u00e9&"}`)},
 		wire(`{"text":"{\"key\":\"CANARY \\\"7\\\"/\\u00e9&\"}","go":"CANARY \"7\"/é\u0026","url":"CANARY%20%227%22%2F%C3%A9%26"}`),
 		wire(`{"echo":"CANARY-1","literal":"[secret:token]"}`), wire(`{"literal":"[secret:token]"}`), wire(`"CANARY "7"/é&"`))
 	for i := range want[:2] {
-		want[i].Data = secrets.Mask(want[i].Data) // The events of connecting stay masked.
+		want[i].Data = known.Mask(want[i].Data) // The events of connecting stay masked.
 	}
 	holds(t, l, want)
 	if found, _ := l.Search(t.Context(), `"canary-1"`, 1, l.Len()); !slices.Equal(found, []protocol.Seq{6}) {
@@ -55,125 +54,10 @@ func TestKnownCredentialsNeverReachTheFile(t *testing.T) {
 	}
 }
 
-func TestOrdinaryValuesAreLeftAlone(t *testing.T) {
-	secrets := NewSecrets()
-	secrets.LearnEnv([]string{"AUTH_ENABLED=true", "USE_TOKEN=1", "PWD=/home/project", "SSH_AUTH_SOCK=/run/agent", "KEYBOARD=international",
-		"GOOGLE_APPLICATION_CREDENTIALS=/etc/shop.json", "DB_PASSWORD=password", "SHORT_KEY=abc", "NUMERIC_KEY=12345678", "ESCAPE_KEY=nabcdefgh"})
-	secrets.LearnArgs([]string{"npx", "-y", "@shop/server-everything@2026.8.31", "--auth", "--verbose", "--key-file", "server.pem"})
-	secrets.LearnURL("https://shop.example/v1/streamable-http-endpoint-2025/mcp?pageToken=abcdefgh")
-	secrets.LearnHeader(http.Header{"Mcp-Session-Id": {"9876543210"}, "Www-Authenticate": {`Bearer realm="shop"`}})
-	data := `{"properties":{"password":{}},"required":["password"],"n":12345678,"on":true,"line":"\nabcdefgh",` +
-		`"text":"true abc /home/project /run/agent international /etc/shop.json server.pem --verbose 9876543210 realm=\"shop\"",` +
-		`"more":"streamable-http-endpoint-2025 abcdefgh @shop/server-everything@2026.8.31"}`
-	if got := secrets.Mask([]byte(data)); string(got) != data {
-		t.Errorf("got %s", got)
-	}
-}
-
-func TestLooksSecret(t *testing.T) {
-	for name := range strings.FieldsSeq("SHOP_KEY apiToken X-API-Key PGPASSWORD client_secret Authorization --token SECRET_KEY_BASE GITHUB_PAT APIKey password2") {
-		if !LooksSecret(name) {
-			t.Errorf("%s should look secret", name)
-		}
-	}
-	for name := range strings.FieldsSeq("AUTH_ENABLED progressToken maxTokens token_type KEYBOARD author PATH PASSWORD_FILE publicKey monkey") {
-		if LooksSecret(name) {
-			t.Errorf("%s should not look secret", name)
-		}
-	}
-}
-
-func TestFormPasswordIsMaskedAtAnyLength(t *testing.T) {
-	secrets := NewSecrets()
-	secrets.LearnMember("pw", protocol.String(`a"`))
-	secrets.LearnMember("pin", protocol.Int(1234))
-	data := `{"pw": "a\"","pin":1234,"other":"a\"","n":1234,"echo":"{\"pw\":\"a\\\"\"}","next":{"pin":1234.5}}`
-	want := `{"pw": "[secret:pw]","pin":"[secret:pin:number]","other":"a\"","n":1234,"echo":"{\"pw\":\"[secret:pw:json]\"}","next":{"pin":1234.5}}`
-	if got := secrets.Mask([]byte(data)); string(got) != want || string(secrets.Restore(got)) != data {
-		t.Errorf("masked as %s\nrestored as %s", got, secrets.Restore(got))
-	}
-}
-
-func TestReopenedFileTakesANewValue(t *testing.T) {
-	recorder := NewSecrets()
-	recorder.Learn("KEY", "old value/1")
-	recorder.Learn("KEY", "second-value")
-	data := recorder.Mask([]byte(`["old value/1","old%20value%2F1","second-value"]`))
-	if got := Placeholders(data); !slices.Equal(got, []string{"KEY", "KEY.2"}) {
-		t.Fatalf("%s names %v", data, got)
-	}
-	reader := NewSecrets()
-	reader.Supply("KEY", "typo")
-	reader.Supply("KEY", `a "b"`)
-	if got := string(reader.Restore(data)); got != `["a \"b\"","a%20%22b%22","[secret:KEY.2]"]` {
-		t.Errorf("got %s", got)
-	}
-	if got := reader.RestoreText("KEY=" + Placeholder("KEY")); got != `KEY=a "b"` {
-		t.Errorf("got %s", got)
-	}
-}
-
-func TestNilSecretsKnowNothing(t *testing.T) {
-	var secrets *Secrets
-	secrets.LearnArgs([]string{"--token", "abcdefghij", "Cookie: a=abcdefghij", "https://a:abcdefghij@shop.example"})
-	secrets.Supply("a", "b")
-	const text = "abcdefghij [secret:a]"
-	if got := secrets.Restore(secrets.Mask([]byte(secrets.RestoreText(secrets.MaskText(text))))); string(got) != text {
-		t.Errorf("got %s", got)
-	}
-}
-
-func TestMaskingKeepsJSONAndIsReversible(t *testing.T) {
-	letters := rapid.SampledFrom([]rune("un01\"\\/ ,:é😀\n<+%"))
-	rapid.Check(t, func(r *rapid.T) {
-		secrets := NewSecrets()
-		value := "K" + rapid.StringOfN(letters, 7, 12, -1).Draw(r, "value")
-		secrets.Learn("one", value)
-		secrets.LearnMember("m", protocol.String(rapid.StringOfN(letters, 1, 10, -1).Draw(r, "other")))
-		noise := rapid.StringOf(letters).Draw(r, "noise")
-		inner := protocol.Object(protocol.M("m", protocol.String(noise+value+noise)), protocol.M("q", protocol.String(url.QueryEscape(value))))
-		data := inner.With("nested", protocol.String(string(inner)))
-		got := secrets.Mask(data)
-		if !protocol.Valid(got) || !bytes.Equal(secrets.Restore(got), data) || bytes.Contains(got, []byte("K")) {
-			r.Fatalf("%s\nmasked as %s\nrestored as %s", data, got, secrets.Restore(got))
-		}
-		if again := secrets.Mask(got); !bytes.Equal(again, got) {
-			r.Fatalf("%s\nmasked again as %s", got, again)
-		}
-	})
-}
-
-func TestASecretIsMaskedAnywhereInBase64AndInMarkup(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		value := "CANARY-1" + rapid.StringMatching(`[a-z?>~&"é]{0,9}`).Draw(t, "value")
-		around := rapid.SliceOfN(rapid.Byte(), 0, 7)
-		plain := slices.Concat(around.Draw(t, "before"), []byte(value), around.Draw(t, "after"))
-		secrets := NewSecrets()
-		secrets.Learn("KEY", value)
-		redactor, _ := NewRedactor(RedactOptions{Known: secrets})
-		for _, text := range []string{base64.StdEncoding.EncodeToString(plain), base64.RawURLEncoding.EncodeToString(plain), html.EscapeString(value)} {
-			data := protocol.Object(protocol.M("blob", protocol.String(text)))
-			for _, masked := range [][]byte{secrets.Mask(data), redactor.Mask(protocol.Frame{Data: data}).Data} {
-				if len(Placeholders(masked)) != 1 || !bytes.Equal(secrets.Restore(masked), data) {
-					t.Fatalf("%s became %s", data, masked)
-				}
-			}
-		}
-	})
-}
-
-func TestAPINIsMaskedAsANumberToo(t *testing.T) {
-	secrets := NewSecrets()
-	secrets.LearnEnv([]string{"pin=4829", "led_pin=13"})
-	data := []byte(`{"pin":4829,"led_pin":13,"n":4829}`)
-	if got := secrets.Mask(data); string(got) != `{"pin":"[secret:pin:number]","led_pin":13,"n":4829}` || !bytes.Equal(secrets.Restore(got), data) {
-		t.Errorf("got %s", got)
-	}
-}
-
 func TestWhatAClientSendsUnderASecretNameNeverReachesTheFile(t *testing.T) {
-	l := create(t, Options{Secrets: NewSecrets()})
-	const ordinary = `"key":"SHOP-1041","token":"ETH","pin":13,"max_tokens":40960,"object_key":"reports/2027"`
+	l := create(t, Options{Secrets: secrets.New()})
+	const ordinary = `"key":"SHOP-1041","token":"ETH","pin":13,"max_tokens":40960,"object_key":"reports/2027",` +
+		`"merge_key":"order_number","docKey":"Qw12Er34ty","access":{"token":"Avalanche"},"led":{"pin":"D13"},"pass":"nightly","secret":"billing-db"`
 	want := add(l, protocol.Frame{From: protocol.Client, Data: []byte(
 		`{"params":{"arguments":{"db":{"password":"CNRY"},"apiKey":"CANARY-1","otp":482917,"to":"postgres://app:CANARY-2@db/x","q":"ghp_CANARY0123456789abcd",` + ordinary + `}}}`)},
 		protocol.EventFrame(protocol.Client, protocol.Held{Message: []byte(`{"params":{"arguments":{"password":"CANARY-3"}}}`)}),
@@ -184,4 +68,42 @@ func TestWhatAClientSendsUnderASecretNameNeverReachesTheFile(t *testing.T) {
 	if strings.Contains(file, "CANARY") || strings.Contains(file, "CNRY") || strings.Contains(file, ":482917,") || !strings.Contains(file, ordinary) {
 		t.Errorf("the file is %s", file)
 	}
+}
+
+func TestTheAnswerToAFormsSecretFieldNeverReachesTheFile(t *testing.T) {
+	const form = `"method":"elicitation/create","params":{"message":"%s","requestedSchema":{"type":"object","properties":{"value":{}}}}`
+	secret, ordinary := fmt.Sprintf(form, "Enter your API key"), fmt.Sprintf(form, "Which colour?")
+	server := func(data string) protocol.Frame {
+		return protocol.Frame{From: protocol.Server, Conn: 1, Data: []byte(data)}
+	}
+	l := create(t, Options{Secrets: secrets.New()})
+	want := add(l, server(`{"id":1,`+secret+`}`), server(`{"id":2,`+ordinary+`}`),
+		wire(`{"id":2,"result":{"action":"accept","content":{"value":"Crimson-2027"}}}`),
+		wire(`{"id":1.0,"result":{"action":"accept","content":{"value":"CNRY"}}}`),
+		server(`{"id":7,"result":{"resultType":"input_required","inputRequests":{"k":{`+secret+`}}}}`),
+		wire(`{"id":8,"method":"tools/call","params":{"inputResponses":{"k":{"action":"accept","content":{"value":90417}}}}}`),
+		server(`{"method":"notifications/tasks","params":{"inputRequests":{"t":{`+secret+`}}}}`),
+		wire(`{"id":9,"method":"tasks/update","params":{"inputResponses":{"t":{"action":"accept","content":{"value":"CANARY-1"}}}}}`),
+		server(`{"id":9,"result":{"said":"linked CANARY-1"}}`))
+	holds(t, l, want)
+	l.Flush()
+	if file := contents(t, l.Status().Path); strings.Contains(file, "CANARY") || strings.Contains(file, "CNRY") || strings.Contains(file, ":90417}") || !strings.Contains(file, "Crimson-2027") {
+		t.Errorf("the file is %s", file)
+	}
+}
+
+func TestALiveLogGivesBackEveryByteAndNoSecretForAPlaceholder(t *testing.T) {
+	pieces := rapid.SampledFrom([]string{"CANARY-1", `CAN\"ARY`, `CAN"ARY`, "[secret:one]", "[secret:two]", `"`, `\`, " ", "two=", "abc", "{", "}", ":", "\xE9"})
+	rapid.Check(t, func(r *rapid.T) {
+		known := secrets.New()
+		known.Add("one", "CANARY-1")
+		known.Add("two", "abc")
+		known.Add("three", `CAN"ARY`)
+		l := Create(Options{Off: true, Secrets: known})
+		defer l.Close()
+		text := strings.Join(rapid.SliceOfN(pieces, 1, 8).Draw(r, "pieces"), "")
+		want := add(l, wire(text), wire(`"`+text+`"`), wire(string(protocol.Object(protocol.M("text", protocol.String(text))))),
+			protocol.Frame{Channel: protocol.Stderr, Data: []byte(text)})
+		holds(t, l, want)
+	})
 }

@@ -1,7 +1,6 @@
 package recordings
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 )
 
 // bufferSize is how much waits for a Flush before it is written anyway.
@@ -32,7 +32,7 @@ type Options struct {
 	// Version is the program's release, for the header.
 	Version string
 	// Secrets are masked in everything that is written.
-	Secrets *Secrets
+	Secrets *secrets.Set
 
 	// WriteOnly is for a recorder that never reads its log, whose memory then stays flat. No
 	// index is kept, and frames that do not reach the file are lost, as Status.Err tells.
@@ -66,7 +66,7 @@ type writer struct {
 // to a temporary file or else to bounded memory, and Status says so.
 func Create(options Options) *Log {
 	options.Name = options.Secrets.MaskText(options.Name)
-	l := &Log{secrets: options.Secrets, status: Status{Label: options.Name}}
+	l := &Log{status: Status{Label: options.Name}}
 	l.writer.options = options
 	if options.Off || options.Path == "" && options.Dir == "" {
 		l.fallBack(nil)
@@ -128,7 +128,7 @@ func (l *Log) Append(frame protocol.Frame) {
 		return
 	}
 	w.lastTime = frame.Time
-	stored, secrecy := l.conceal(&frame)
+	stored, cuts := l.mask(frame)
 	head, body, form := encodeLine(w.scratch[:0], stored)
 	if cap(head) <= bufferSize {
 		w.scratch = head
@@ -140,35 +140,25 @@ func (l *Log) Append(frame protocol.Frame) {
 		full = l.store.buffer(head, body, []byte(lineEnd)) >= bufferSize
 	}
 	if !w.options.WriteOnly {
-		l.index.add(&frame, start, l.store.end(), form|secrecy)
+		if cuts != nil && !isAboutConnecting(&frame) {
+			form |= masked | opaque
+			l.index.keepCuts(cuts)
+		}
+		l.index.add(&frame, start, l.store.end(), form)
 	}
 	if full {
 		l.writePending()
 	}
 }
 
-// conceal returns a frame as it is to be written, and the flags that bring the original back.
-func (l *Log) conceal(frame *protocol.Frame) (protocol.Frame, flags) {
-	frame.Valid = syntaxOf(*frame) == jsonSyntax
-	if frame.Valid && frame.From == protocol.Client && (frame.Channel == protocol.Wire || isHeld(frame)) {
-		l.secrets.LearnSent(frame.Data)
-	}
-	stored := *frame
-	var changed bool
-	if stored.Data, changed = l.secrets.mask(frame.Data, syntaxOf(*frame)); !changed || isAboutConnecting(frame) {
-		return stored, 0
-	}
-	// Restoring misfires on a frame that already held a placeholder, or that masking turned into JSON.
-	if bytes.Contains(frame.Data, []byte(placeholderOpen)) || !frame.Valid && syntaxOf(stored) == jsonSyntax {
-		frame.Data = bytes.Clone(frame.Data)
-		return stored, held | opaque
-	}
-	return stored, masked | opaque
-}
-
-// isHeld reports whether an event holds a message that a breakpoint has stopped.
-func isHeld(frame *protocol.Frame) bool {
-	return protocol.JSON(frame.Data).Get("type").Is(protocol.Held{}.EventType())
+// mask returns a frame as it is to be written, and what was taken out of it.
+func (l *Log) mask(frame protocol.Frame) (protocol.Frame, secrets.Cuts) {
+	known := l.writer.options.Secrets
+	frame.Valid = frame.IsJSON()
+	known.Learn(frame)
+	var cuts secrets.Cuts
+	frame.Data, cuts = known.MaskFrame(frame)
+	return frame, cuts
 }
 
 // isAboutConnecting reports whether a frame is an account of a command, a URL or an HTTP exchange.
@@ -251,7 +241,7 @@ func (l *Log) roll() {
 	}
 	lines := noticeLine(start, protocol.Notice{Text: "this recording continues " + filepath.Base(old.Name())})
 	for _, frame := range carried {
-		stored, _ := l.conceal(&frame)
+		stored, _ := l.mask(frame)
 		lines = AppendLine(lines, stored)
 	}
 	if l.startRecording(lines) != nil {

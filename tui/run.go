@@ -8,7 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/breakpoints"
 	"mcploupe/session/client"
@@ -42,7 +42,7 @@ type Source struct {
 	Session *session.Session
 	// Client is nil for a recording or a tap.
 	Client  *client.Client
-	Secrets *recordings.Secrets
+	Secrets *secrets.Set
 	// Memory may be nil.
 	Memory pane.Memory
 	// Target is the flags and target that name this server on a command line, a word each.

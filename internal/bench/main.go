@@ -41,6 +41,7 @@ func rows() []row {
 		{"idle", idle},
 		{"tap", tapRoundTrips},
 		{"tap-soak", tapSoak},
+		{"secrets", manySecrets},
 	}
 }
 

@@ -25,6 +25,8 @@ type caller struct {
 	out   *bufio.Reader
 	line  []byte
 	calls int
+	// arguments gives those of each call, if they differ.
+	arguments func(call int) string
 }
 
 func (b *bench) startCaller(command ...string) (*caller, error) {
@@ -41,7 +43,11 @@ func (b *bench) startCaller(command ...string) (*caller, error) {
 // call returns the time of one round trip.
 func (c *caller) call() (time.Duration, error) {
 	c.calls++
-	c.line = fmt.Appendf(c.line[:0], `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"tool_0000","arguments":{"word":"hi"}}}`+"\n", c.calls)
+	arguments := `{"word":"hi"}`
+	if c.arguments != nil {
+		arguments = c.arguments(c.calls)
+	}
+	c.line = fmt.Appendf(c.line[:0], `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"tool_0000","arguments":%s}}`+"\n", c.calls, arguments)
 	start := time.Now()
 	if _, err := c.in.Write(c.line); err != nil {
 		return 0, err

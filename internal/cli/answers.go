@@ -49,7 +49,7 @@ func (a *app) questionOptions() (questions.Options, error) {
 	if model := settings.Drafting; model.Model != "" {
 		options.Model = &draft.Model{BaseURL: model.BaseURL, Name: model.Model, KeyVariable: model.KeyVariable, Secrets: a.secrets}
 		// A server inherits the variable, and could echo it before the first draft.
-		a.secrets.Learn(model.KeyVariable, strings.TrimSpace(os.Getenv(model.KeyVariable)))
+		a.secrets.Add(model.KeyVariable, strings.TrimSpace(os.Getenv(model.KeyVariable)))
 	}
 	options.Rules, err = a.answerRules()
 	return options, err

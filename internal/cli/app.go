@@ -8,14 +8,14 @@ import (
 	"mcploupe/internal/cli/console"
 	"mcploupe/internal/config"
 	"mcploupe/protocol/browser"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session/lint"
 )
 
 // app is what the commands of one run share.
 type app struct {
 	*console.Console
-	secrets *recordings.Secrets
+	secrets *secrets.Set
 	folders config.Folders
 	flags   sharedFlags
 	// recording is the file of the latest session that the inspector has started.
@@ -27,8 +27,8 @@ type app struct {
 }
 
 func newApp() *app {
-	secrets := recordings.NewSecrets()
-	a := &app{Console: console.New(secrets), secrets: secrets, folders: config.FindFolders()}
+	known := secrets.New()
+	a := &app{Console: console.New(known), secrets: known, folders: config.FindFolders()}
 	a.settings = sync.OnceValues(func() (config.Settings, error) {
 		settings, err := config.LoadSettings(a.folders)
 		for _, warning := range settings.Warnings {

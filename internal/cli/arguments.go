@@ -37,7 +37,7 @@ func (g *arguments) read(a *app, cmd *cobra.Command) (err error) {
 		if err := refusePlaceholders("--arg", []byte(pair)); err != nil {
 			return err
 		}
-		a.secrets.LearnSent(protocol.Object(protocol.M(key, protocol.String(value))))
+		a.secrets.LearnArguments(protocol.Object(protocol.M(key, protocol.String(value))))
 	}
 	if !cmd.Flags().Changed("args") {
 		return nil
@@ -162,6 +162,6 @@ func (a *app) readJSON(flag, given string) (protocol.JSON, error) {
 		return nil, fmt.Errorf("%s is not valid JSON: %w%s", place, err, advice)
 	}
 	value = value.Compact()
-	a.secrets.LearnSent(value)
+	a.secrets.LearnArguments(value)
 	return value, refusePlaceholders(flag, value)
 }

@@ -80,7 +80,7 @@ func (a *app) http(s server) (transport.HTTP, error) {
 	return transport.HTTP{
 		URL: s.URL, Header: header, Kind: kinds[s.Transport],
 		CAFile: s.CA, CertFile: s.Cert, KeyFile: s.Key,
-		UserAgent: "mcploupe/" + version(), LearnSecret: a.secrets.Learn,
+		UserAgent: "mcploupe/" + version(), Secrets: a.secrets,
 	}, err
 }
 

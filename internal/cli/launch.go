@@ -13,8 +13,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"mcploupe/internal/config"
+	"mcploupe/protocol/secrets"
 	"mcploupe/protocol/transport"
-	"mcploupe/recordings"
 )
 
 // applyFlags lays the flags over a server's configuration, and learns its secrets.
@@ -141,33 +141,31 @@ func (a *app) learnSecrets(launch config.Launch) error {
 	if err := refusePlaceholders("the target", []byte(strings.Join(all, "\n"))); err != nil {
 		return err
 	}
-	header, err := parseHeaders(launch.Headers)
-	if err != nil {
+	if _, err := parseHeaders(launch.Headers); err != nil {
 		return err
 	}
 	for name, value := range launch.Secrets {
-		a.secrets.Learn(name, value)
+		a.secrets.Add(name, value)
 	}
 	a.secrets.LearnEnv(launch.Env)
 	a.secrets.LearnEnv(os.Environ())
 	a.secrets.LearnArgs(launch.Command)
-	a.secrets.LearnHeader(header)
 	for _, line := range launch.Headers {
 		// A short value is masked only after its name, which the recent targets keep as it was typed.
-		name, _, _ := strings.Cut(line, ":")
-		name = strings.TrimSpace(name)
-		transport.LearnHeaders(http.Header{name: header.Values(name)}, func(_, value string) { a.secrets.Learn(name, value) })
+		name, value, _ := strings.Cut(line, ":")
+		a.secrets.LearnHeader(strings.TrimSpace(name), value)
 	}
 	a.secrets.LearnURL(launch.URL)
 	a.secrets.LearnEnv(a.flags.meta)
+	a.secrets.Keep()
 	return nil
 }
 
 // refusePlaceholders keeps text that was copied from a recording from going out as if it were the secret.
 func refusePlaceholders(what string, data []byte) error {
-	if names := recordings.Placeholders(data); len(names) > 0 {
+	if names := secrets.Placeholders(data); len(names) > 0 {
 		return fmt.Errorf("%s holds %s, which stands for a masked secret: put the real value in its place",
-			what, recordings.Placeholder(names[0]))
+			what, secrets.Placeholder(names[0]))
 	}
 	return nil
 }

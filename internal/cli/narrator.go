@@ -8,15 +8,15 @@ import (
 
 	"mcploupe/internal/cli/console"
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 	"mcploupe/protocol/words"
-	"mcploupe/recordings"
 	"mcploupe/session"
 )
 
 // narrator tells stderr, briefly, what happens while a headless command waits.
 type narrator struct {
 	*console.Console
-	secrets *recordings.Secrets
+	secrets *secrets.Set
 	verbose bool
 	// reported holds the rules that have been shown: each is shown once.
 	reported     map[*session.Rule]bool

@@ -13,6 +13,7 @@ import (
 
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 	"mcploupe/recordings"
 	"mcploupe/session/tap"
 	"mcploupe/tui"
@@ -127,33 +128,30 @@ func launchDetails(launch config.Launch) []string {
 
 // recentEntry offers a typed target again.
 func (t *targets) recentEntry(recent config.Recent) picker.Entry {
-	entry := askingEntry(recent.Launch, nil, func(s server, _ *recordings.Secrets) (tea.Msg, error) { return t.connectTo(s) })
+	entry := askingEntry(recent.Launch, nil, func(s server, _ secrets.Values) (tea.Msg, error) { return t.connectTo(s) })
 	line := t.describe(recent.Launch)
 	entry.Name, entry.Source, entry.Summary, entry.Details = line, "recent", line, launchDetails(recent.Launch)
 	return entry
 }
 
 // askingEntry asks for the secrets that are masked in a launch, and in more. A header whose secret is left blank is left out.
-func askingEntry(launch config.Launch, more []byte, open func(server, *recordings.Secrets) (tea.Msg, error)) picker.Entry {
+func askingEntry(launch config.Launch, more []byte, open func(server, secrets.Values) (tea.Msg, error)) picker.Entry {
 	var entry picker.Entry
 	masked := protocol.Strings(slices.Concat(launch.Command, launch.Env, launch.Headers, []string{launch.URL})...)
-	for _, name := range recordings.Placeholders(protocol.Array(masked, more)) {
+	for _, name := range secrets.Placeholders(protocol.Array(masked, more)) {
 		entry.Questions = append(entry.Questions, picker.Question{
 			ID: name, Prompt: "Secrets are not remembered. Enter the value of " + name + ".", Secret: true,
 		})
 	}
 	entry.Open = func(answers map[string]string) (tea.Msg, error) {
-		given := recordings.NewSecrets()
-		for name, value := range answers {
-			given.Supply(name, value)
-		}
-		restore := func(texts []string) []string { return protocol.JSON(given.Restore(protocol.Strings(texts...))).Texts() }
+		given := secrets.Values(answers)
+		restore := func(texts []string) []string { return protocol.JSON(given.Fill(protocol.Strings(texts...))).Texts() }
 		headers := slices.DeleteFunc(slices.Clone(launch.Headers), func(line string) bool {
-			return slices.ContainsFunc(recordings.Placeholders([]byte(line)), func(name string) bool { return answers[name] == "" })
+			return slices.ContainsFunc(secrets.Placeholders([]byte(line)), func(name string) bool { return answers[name] == "" })
 		})
 		whole := launch
 		whole.Command, whole.Env, whole.Headers = restore(launch.Command), restore(launch.Env), restore(headers)
-		whole.URL, whole.Secrets = given.RestoreText(launch.URL), answers
+		whole.URL, whole.Secrets = given.FillText(launch.URL), answers
 		return open(typedServer(whole), given)
 	}
 	return entry

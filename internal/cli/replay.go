@@ -13,7 +13,7 @@ import (
 
 	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/client"
 	"mcploupe/session/diff"
@@ -88,7 +88,7 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen targe
 		return err
 	}
 	for name, value := range options.Values {
-		a.secrets.Learn(name, value)
+		a.secrets.Add(name, value)
 	}
 	if a.flags.protocol == "" && plan.Revision != "" {
 		s.Protocol = plan.Revision
@@ -160,7 +160,7 @@ func (a *app) fillPlaceholders(names, pairs []string) (map[string]string, error)
 			strings.Join(missing, "=VALUE -e "))
 	}
 	for _, name := range missing {
-		value, err := a.ask(config.Question{Prompt: "Value to send for " + recordings.Placeholder(name), Secret: true})
+		value, err := a.ask(config.Question{Prompt: "Value to send for " + secrets.Placeholder(name), Secret: true})
 		if err != nil {
 			return nil, err
 		}

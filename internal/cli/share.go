@@ -12,7 +12,8 @@ import (
 
 	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/words"
+	"mcploupe/recordings/redact"
 	"mcploupe/session"
 	"mcploupe/session/report"
 )
@@ -73,7 +74,7 @@ func (a *app) share(ctx context.Context, path string, f shareFlags) error {
 	}
 	a.secrets.LearnEnv(os.Environ())
 	home, _ := os.UserHomeDir()
-	options := report.Options{Version: version(), Redact: recordings.RedactOptions{Known: a.secrets, Home: home, Extra: f.redact}}
+	options := report.Options{Version: version(), Redact: redact.Options{Known: a.secrets, Home: home, Extra: f.redact}}
 	if options.Chosen, err = f.choose(ctx, recorded); err != nil {
 		return err
 	}
@@ -92,8 +93,24 @@ func (a *app) share(ctx context.Context, path string, f shareFlags) error {
 	}
 	if err == nil {
 		a.Note("shared %s", tally)
+		a.listSuspects(tally)
 	}
 	return err
+}
+
+func (a *app) listSuspects(tally report.Tally) {
+	const mostListed, longest = 20, 200
+	suspects := tally.Suspects()
+	if len(suspects) == 0 {
+		return
+	}
+	a.Note("still in the report, though they look random; --redact TEXT masks one:")
+	for _, suspect := range suspects[:min(len(suspects), mostListed)] {
+		a.Note("  %s  (%s)", words.Clip(suspect.Text, longest), suspect.Place())
+	}
+	if rest := tally.Beyond(mostListed); rest != "" {
+		a.Note("  %s", rest)
+	}
 }
 
 // choose reads a recording, and returns the frames that the flags pick, or none for all.

@@ -85,7 +85,7 @@ func (a *app) newAuthorizer(s server) (*auth.Authorizer, error) {
 	if err := f.readProof(&options); err != nil {
 		return nil, err
 	}
-	a.secrets.Learn("client_secret", options.ClientSecret)
+	a.secrets.Add("client_secret", options.ClientSecret)
 	return auth.New(options)
 }
 

@@ -68,9 +68,7 @@ func (a *app) history(s server) *config.History {
 	}
 	return config.OpenHistory(a.folders, a.secrets.MaskText(identity), func(value []byte) []byte {
 		// A form's arguments may be kept before their request has been recorded.
-		if protocol.Valid(value) {
-			a.secrets.LearnSent(value)
-		}
+		a.secrets.LearnArguments(value)
 		return a.secrets.Mask(value)
 	})
 }

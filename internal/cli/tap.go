@@ -85,6 +85,7 @@ func (a *app) tapProcess(command []string, name string) error {
 	}
 	a.secrets.LearnEnv(os.Environ())
 	a.secrets.LearnArgs(command)
+	a.secrets.Keep()
 	// A signal that is ignored stays so for the server.
 	signals := make(chan os.Signal, 16)
 	signal.Notify(signals, slices.DeleteFunc(passedSignals(), signal.Ignored)...)

@@ -12,7 +12,7 @@ import (
 
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/tap"
 	"mcploupe/tui"
@@ -72,24 +72,19 @@ func (t *targets) reconnect(recorded *session.Session, call *session.Call) picke
 	shown := launch
 	item, hasForm := pane.FormOf(request)
 	remark := "The recording names this. Go on only if you trust it."
-	// What the tap has told us is kept apart, so that a recording cannot name a secret to have it filled in.
-	known := recordings.NewSecrets()
 	if live, found := tap.Find(t.folders.Taps(), recorded.Log.Status().Path); found {
 		launch.Command, launch.URL, launch.Env = live.Origin.Command, live.Origin.URL, changedVariables(live.Origin.Env)
 		shown.Env, remark = launch.Env, "This is how the tap reaches it. The host's own session goes on."
-		known.LearnEnv(live.Origin.Env)
-		known.LearnArgs(launch.Command)
-		item.Arguments = known.Restore(item.Arguments)
 	} else if start.Tapped && launch.URL == "" {
 		remark += " It does not have the variables that the host set."
 	}
 	if _, err := os.Stat(launch.Dir); err != nil {
 		launch.Dir, shown.Dir = "", ""
 	}
-	entry := askingEntry(launch, item.Arguments, func(s server, given *recordings.Secrets) (tea.Msg, error) {
+	entry := askingEntry(launch, item.Arguments, func(s server, given secrets.Values) (tea.Msg, error) {
 		s.label = cmp.Or(recorded.Log.Status().Label, s.label)
 		source, err := t.sourceOf(s)
-		if item.Arguments = given.Restore(item.Arguments); hasForm {
+		if item.Arguments = given.Fill(item.Arguments); hasForm {
 			source.Show = &item
 		}
 		return tui.Switch{Source: source}, err
@@ -127,7 +122,7 @@ func maskedHeaders(recorded *session.Session, request protocol.Seq) []string {
 	var lines []string
 	for name, values := range header {
 		for _, value := range values {
-			if value = strings.Replace(value, protocol.Masked, recordings.Placeholder(name), 1); len(recordings.Placeholders([]byte(value))) > 0 {
+			if value = secrets.NameMarks(name, value); secrets.Masked(value) {
 				lines = append(lines, name+": "+value)
 			}
 		}

@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/config"
-	"mcploupe/protocol"
 	"mcploupe/protocol/auth"
 	"mcploupe/session/client"
 	"mcploupe/views/input"
@@ -171,7 +170,7 @@ func (a *app) describe(launch config.Launch) string {
 	if launch.URL != "" {
 		return a.secrets.MaskText(launch.URL)
 	}
-	return pane.ShellLine(protocol.JSON(a.secrets.Mask(protocol.Strings(launch.Command...))).Texts()...)
+	return pane.ShellLine(a.secrets.MaskWords(launch.Command)...)
 }
 
 // typedLaunch reads a URL, or a command with any KEY=VALUE before it, as typed into the inspector.

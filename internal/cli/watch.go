@@ -23,7 +23,7 @@ func (a *app) watchLoop(c *client.Client) (*watch.Loop, error) {
 		}
 		return nil, nil
 	}
-	loop, err := watch.New(c, a.secrets, watch.Options{
+	loop, err := watch.New(c, watch.Options{
 		Paths: a.flags.watch, Build: a.flags.build, Skip: []string{a.folders.State, c.Session().Log.Status().Path},
 	})
 	if err != nil {

@@ -14,6 +14,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/auth"
+	"mcploupe/protocol/secrets"
 	"mcploupe/protocol/transport"
 	"mcploupe/recordings"
 	"mcploupe/session"
@@ -37,11 +38,11 @@ func run(ctx context.Context, address, scenario string, given protocol.JSON) err
 	if err != nil {
 		return err
 	}
-	secrets := recordings.NewSecrets()
-	live := session.New(recordings.Create(recordings.Options{Off: true, Secrets: secrets}), lint.New())
+	known := secrets.New()
+	live := session.New(recordings.Create(recordings.Options{Off: true, Secrets: known}), lint.New())
 	defer live.Close()
 	c := client.New(live, client.Options{
-		Dialer:   transport.HTTP{URL: address, Authorizer: authorizer, LearnSecret: secrets.Learn},
+		Dialer:   transport.HTTP{URL: address, Authorizer: authorizer, Secrets: known},
 		Revision: protocol.Revision(os.Getenv("MCP_CONFORMANCE_PROTOCOL_VERSION")),
 		Version:  "conformance",
 		Asker:    agreeable{},

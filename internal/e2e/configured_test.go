@@ -11,7 +11,7 @@ import (
 
 	"mcploupe/internal/e2e/script"
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 )
 
 // entryFor returns a host's JSON entry for a command.
@@ -130,7 +130,7 @@ func TestPlantedSecretsAreSentAndPrintedButNeverKept(t *testing.T) {
 func TestAPlaceholderIsNeverSentAsAValue(t *testing.T) {
 	t.Parallel()
 	u, server := newUser(t), mirrorServer()
-	mirror, masked := target(server.Command(t)), recordings.Placeholder("SHOP_KEY")
+	mirror, masked := target(server.Command(t)), secrets.Placeholder("SHOP_KEY")
 	for _, flags := range [][]string{
 		{"--arg", "text=" + masked}, {"--args", `{"text":"` + masked + `"}`}, {"-e", "SHOP_KEY=" + masked}, {"--meta", "k=" + masked},
 	} {

@@ -33,7 +33,7 @@ func TestSharingMasksEverySecretAndNothingElse(t *testing.T) {
 	source := leakySession(u)
 	before := u.Read(source)
 	for _, name := range []string{"report.jsonl", "issue.md"} {
-		said := u.Run("share", source, "-o", name).Exits(0).Says("masked 8 values").Stderr
+		said := u.Run("share", source, "-o", name).Exits(0).Says("masked 7 values").Stderr
 		holdsNone(t, name, u.Read(name)+said, "CANARY-", "ghp_", u.Home, `\"4321`)
 	}
 	for _, kept := range []string{loginTool, `"key":"customer"`, `"progressToken":3`, "will hand out [secret:access_token]"} {
@@ -92,9 +92,9 @@ func TestNotesTravelWithTheirFrames(t *testing.T) {
 func TestSharingFromTheInspector(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	s := u.OpenSized(80, 24, "open", leakySession(u)).WaitFor("login").Press("G", "S").WaitFor("Share a bug report", "masked 8 values", `{"mcploupe":1`)
-	s.Resize(3, 2).Resize(20, 6).Resize(80, 24).WaitFor("masked 8 values")
-	s.Press("m").Type("shop.toml").Press("enter").WaitFor("masked 9 values")
+	s := u.OpenSized(80, 24, "open", leakySession(u)).WaitFor("login").Press("G", "S").WaitFor("Share a bug report", "masked 7 values", `{"mcploupe":1`)
+	s.Resize(3, 2).Resize(20, 6).Resize(80, 24).WaitFor("masked 7 values")
+	s.Press("m").Type("shop.toml").Press("enter").WaitFor("masked 8 values")
 	s.Press("f").WaitFor("## MCP session report").Press("y")
 	holdsNone(t, "the clipboard", s.WaitClipboard("sequenceDiagram"), "CANARY-", "shop.toml")
 	s.Press("f").WaitFor(`{"mcploupe":1`).Press("enter").WaitFor("mcp-report-").Press("ctrl+u").Type("session.jsonl").Press("enter").WaitFor("never")

@@ -89,7 +89,7 @@ func TestAScriptIsToldToLogInAndThenNeedsNobody(t *testing.T) {
 	holdsNoCredential(t, u, refused.String(), login.String(), renewed.String(), log.String(), logout.String())
 }
 
-func TestATokenThatTheServerQuotesInAnErrorIsNeverShown(t *testing.T) {
+func TestATokenThatTheServerQuotesInAnErrorIsShownAsSentButNeitherRecordedNorPrinted(t *testing.T) {
 	t.Parallel()
 	u, p := newUser(t), provider.Start(t, provider.Behaviour{})
 	logInByPaste(t, u, p.URL)
@@ -104,9 +104,9 @@ func TestATokenThatTheServerQuotesInAnErrorIsNeverShown(t *testing.T) {
 			return true
 		}
 	})
-	s := u.OpenSized(200, 50, p.URL).WaitFor("seen").Press("4", "n").WaitFor("request", "seen")
+	s := u.OpenSized(200, 50, p.URL).WaitFor("seen").Press("4", "n").WaitFor("request", "seen", provider.Canary)
 	s.Press("q").WaitExit()
-	holdsNoCredential(t, u, u.Run("list", "tools", p.URL).Exits(1).Says("seen").String(), s.Output())
+	holdsNoCredential(t, u, u.Run("list", "tools", p.URL).Exits(1).Says("seen").String())
 }
 
 func TestLoginWithNoBrowserAndNoInputEnds(t *testing.T) {

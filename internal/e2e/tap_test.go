@@ -313,11 +313,18 @@ func TestBreakpointsOnATap(t *testing.T) {
 
 func TestBreakpointsInOurOwnSession(t *testing.T) {
 	t.Parallel()
-	server := script.New(protocol.Rev20251125).Tools(`{"name":"weigh","inputSchema":{"type":"object"}}`).On("tools/call weigh", script.Text("3 kg"))
-	s := newUser(t).Open(target(server.Command(t))...).WaitFor("weigh").Press("enter", "enter").WaitFor("3 kg")
+	server := script.New(protocol.Rev20251125).On("tools/call weigh", script.Text("3 kg")).
+		Tools(`{"name":"weigh","annotations":{"destructiveHint":true},"inputSchema":{"type":"object"}}`)
+	u, command := newUser(t), target(server.Command(t))
+	s := u.Open(command...).WaitFor("weigh").Press("enter", "enter").WaitFor("3 kg")
 	s.Press("alt+4").WaitFor("pause").Press("b").WaitFor("tool:weigh is:request").Press("enter").WaitFor("1 breakpoint")
 	s.Press("r").waitHeld("tools/call weigh").Press("a").WaitFor("The result to answer with").Press("ctrl+s")
-	s.WaitGone("Held:").WaitFor("answered at a breakpoint")
+	s.WaitGone("Held:").WaitFor("answered at a breakpoint").Press("q").WaitExit()
+
+	replayed := u.Run(on(command, "replay", u.Newest(), "--yes")...).Exits(0).Says("DESTRUCTIVE tools/call weigh").Prints("never reached the server", "1 not compared")
+	if sent := argumentsSent(t, server); len(sent) != 2 || strings.Contains(replayed.Stderr, "2 times") {
+		t.Errorf("in both runs the server got %q, after %s", sent, replayed.Stderr)
+	}
 }
 
 func TestServersPrintsAnEntryWithATapInIt(t *testing.T) {

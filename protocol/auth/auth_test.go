@@ -15,7 +15,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -32,11 +31,10 @@ func TestDiscoveryFollowsTheChallengeAndShowsEachURL(t *testing.T) {
 	r.logs("challenge: 401", "resource metadata: ", "/team/prm", "server metadata: ", metadataPath+", after ",
 		"/.well-known/oauth-authorization-server/realms/a (HTTP 401)", "/.well-known/openid-configuration/realms/a (HTTP 401)",
 		"client: ", "authorization: sent to", "state and iss match", "token: issued by "+p.Issuer, "stored sign-in: kept in")
-	for _, kind := range []string{"secret", "code", "access", "refresh"} {
-		if !slices.ContainsFunc(r.learned, func(value string) bool { return strings.HasPrefix(value, provider.Canary+"-"+kind) }) {
-			t.Errorf("the %s was not learnt", kind)
-		}
+	if strings.Contains(r.logged(), provider.Canary) {
+		t.Errorf("a credential was logged:\n%s", r.logged())
 	}
+	r.logs("[secret:client_secret]", "[secret:code]", "[secret:access_token]", "[secret:refresh_token]")
 }
 
 func TestBadMetadataStopsTheSignInBeforeAnyoneIsAsked(t *testing.T) {

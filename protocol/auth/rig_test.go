@@ -9,6 +9,7 @@ import (
 
 	"mcploupe/internal/e2e/provider"
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 	"mcploupe/protocol/transport"
 )
 
@@ -21,7 +22,7 @@ type rig struct {
 
 	mu      sync.Mutex
 	log     strings.Builder
-	learned []string
+	secrets *secrets.Set
 }
 
 func start(t *testing.T, p *provider.Provider, dir string, changes ...func(*Options)) *rig {
@@ -34,7 +35,7 @@ func start(t *testing.T, p *provider.Provider, dir string, changes ...func(*Opti
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{Authorizer: authorizer, t: t}
+	r := &rig{Authorizer: authorizer, t: t, secrets: secrets.New()}
 	r.SetPrompter(func(visit *Visit) {
 		r.visits.Add(1)
 		if err := provider.Browse(visit.URL); err != nil {
@@ -42,11 +43,7 @@ func start(t *testing.T, p *provider.Provider, dir string, changes ...func(*Opti
 			visit.Cancel()
 		}
 	})
-	remote := transport.HTTP{URL: options.URL, Authorizer: authorizer, LearnSecret: func(_, value string) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
-		r.learned = append(r.learned, value)
-	}}
+	remote := transport.HTTP{URL: options.URL, Authorizer: authorizer, Secrets: r.secrets}
 	if r.conn, err = remote.Dial(t.Context(), func(frame protocol.Frame) {
 		r.mu.Lock()
 		defer r.mu.Unlock()

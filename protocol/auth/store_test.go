@@ -96,3 +96,26 @@ func TestADamagedRecordIsReplacedAndANewerOneIsLeft(t *testing.T) {
 		}
 	}
 }
+
+func TestAReleasedSignInIsRead(t *testing.T) {
+	store := &Store{Dir: t.TempDir()}
+	if err := os.CopyFS(store.Dir, os.DirFS("testdata/release-0.1.0")); err != nil {
+		t.Fatal(err)
+	}
+	authorizer, err := New(Options{URL: "http://127.0.0.1:43945/team/mcp", Store: store})
+	if err != nil {
+		t.Fatal(err)
+	}
+	var (
+		bound      binding
+		held       grant
+		registered client
+	)
+	_, bindingErr := store.get(authorizer.bindingName(), &bound)
+	_, grantErr := store.get(bound.name(), &held)
+	_, clientErr := store.get(registrationName(bound.Issuer), &registered)
+	if err := errors.Join(bindingErr, grantErr, clientErr); err != nil ||
+		held.AccessToken != "CANARY-access-0003" || held.RefreshToken != "CANARY-refresh-0004" || registered.Secret != "CANARY-secret-0001" {
+		t.Errorf("got %+v and %+v, %v", held, registered, err)
+	}
+}

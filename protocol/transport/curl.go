@@ -4,19 +4,18 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 )
 
 // Curl returns a shell command that repeats a request that was logged after start. message is the
 // client's frame of the same exchange, if it has one. A masked credential becomes
-// a shell variable, named after its header or field, without which the command does not run.
+// a shell variable, named after its placeholder, without which the command does not run.
 func Curl(start protocol.Start, request protocol.HTTPRequest, message []byte) string {
 	words := []string{"curl", "--include", "--no-buffer", "--globoff"}
 	for _, file := range [][2]string{{"--cacert", start.CA}, {"--cert", start.Cert}, {"--key", start.Key}} {
@@ -27,58 +26,43 @@ func Curl(start protocol.Start, request protocol.HTTPRequest, message []byte) st
 	if request.Method != http.MethodGet {
 		words = append(words, "-X", ShellQuote(request.Method))
 	}
-	words = append(words, "--url", QuoteMasked(request.URL))
+	words = append(words, "--url", QuoteMasked(secrets.NameMarks("", request.URL)))
 	for _, name := range slices.Sorted(maps.Keys(request.Header)) {
 		if name == "Content-Length" || name == "Accept-Encoding" || !protocol.IsHeaderName(name) {
 			continue
 		}
 		for _, value := range request.Header[name] {
-			if scheme, masked := strings.CutSuffix(value, protocol.Masked); masked {
-				words = append(words, "-H", ShellQuote(name+": "+scheme)+shellVariable(name))
-			} else if value == "" {
+			if value == "" {
 				words = append(words, "-H", ShellQuote(name+";"))
 			} else {
-				words = append(words, "-H", QuoteMasked(name+": "+value))
+				words = append(words, "-H", QuoteMasked(name+": "+secrets.NameMarks(name, value)))
 			}
 		}
 	}
 	if request.Body != "" {
-		words = append(words, "--data-raw", QuoteMasked(request.Body))
+		words = append(words, "--data-raw", QuoteMasked(secrets.NameMarks("", request.Body)))
 	} else if len(message) > 0 && request.Method == http.MethodPost {
 		words = append(words, "--data-raw", QuoteMasked(string(message)))
 	}
 	return strings.Join(words, " ")
 }
 
-// maskedValue matches a masked field of a URL or form, or a recording's placeholder, and captures its name.
-var maskedValue = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`([\w.-]*)=(` + regexp.QuoteMeta(protocol.Masked) + `)|(\[secret:([\w.-]+)[\w.:-]*\])`)
-})
-
-// QuoteMasked is ShellQuote with a variable for each masked value, without which the command does not run.
+// QuoteMasked is ShellQuote with a variable for each placeholder, without which the command does not run.
 func QuoteMasked(text string) string {
-	var word string
-	for {
-		found := maskedValue().FindStringSubmatchIndex(text)
-		if found == nil {
-			if text == "" && word != "" {
-				return word
-			}
-			return word + ShellQuote(text)
+	word, done := "", 0
+	for place := range secrets.Places([]byte(text)) {
+		if place.Spelling == secrets.NumberSpelling && strings.HasSuffix(text[done:place.Start], `"`) && strings.HasPrefix(text[place.End:], `"`) {
+			place.Start, place.End = place.Start-1, place.End+1
 		}
-		name, value := found[2:4], found[4:6]
-		if name[0] < 0 {
-			value, name = found[6:8], found[8:10]
+		if place.Start > done {
+			word += ShellQuote(text[done:place.Start])
 		}
-		if strings.HasSuffix(text[:value[1]], ":number]") && strings.HasSuffix(text[:value[0]], `"`) && strings.HasPrefix(text[value[1]:], `"`) {
-			value[0], value[1] = value[0]-1, value[1]+1 // It stands, with its quotes, for a number.
-		}
-		if value[0] > 0 {
-			word += ShellQuote(text[:value[0]])
-		}
-		word += shellVariable(text[name[0]:name[1]])
-		text = text[value[1]:]
+		word, done = word+shellVariable(place.Name), place.End
 	}
+	if done > 0 && done == len(text) {
+		return word
+	}
+	return word + ShellQuote(text[done:])
 }
 
 func shellVariable(name string) string {

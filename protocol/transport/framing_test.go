@@ -136,8 +136,8 @@ func TestCurlCommandSurvivesAShell(t *testing.T) {
 	body := "@{\"a\":\"it's $(echo no) `echo no` \x1b[2J \xe9 !\\\n\"}"
 	command := Curl(protocol.Start{CA: "/my ca.pem", Cert: "/me.pem"}, protocol.HTTPRequest{
 		Method: "POST",
-		URL:    "http://localhost/[secret:url-path:url]?a=[1]&token=" + protocol.Masked,
-		Header: map[string][]string{"Authorization": {"Bearer " + protocol.Masked}, "Mcp-Name": {"a'; echo no"}, "Mcp-Param-Empty": {""}},
+		URL:    "http://localhost/[secret:url-path:url]?a=[1]&token=[masked]",
+		Header: map[string][]string{"Authorization": {"Bearer [masked]"}, "Mcp-Name": {"a'; echo no"}, "Mcp-Param-Empty": {""}},
 	}, []byte(body))
 	if strings.ContainsAny(command, "\x1b\n") {
 		t.Errorf("control characters in %q", command)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 )
 
 // Kind chooses among the HTTP transports.
@@ -43,9 +44,8 @@ type HTTP struct {
 	UserAgent string
 	// Authorizer signs in. Without one, a 401 is an error like any other.
 	Authorizer Authorizer
-	// LearnSecret is told of each credential before a frame that could echo it is
-	// logged, often again and again and from several goroutines. It may be nil.
-	LearnSecret func(name, value string)
+	// Secrets learn each credential before a frame that could echo it is logged. They may be nil.
+	Secrets *secrets.Set
 }
 
 // Dial checks the settings and returns an *HTTPConn. Nothing is sent until the first message.
@@ -56,9 +56,9 @@ func (h HTTP) Dial(_ context.Context, sink Sink) (Conn, error) {
 	}
 	c, err := h.newConn(sink)
 	if err == nil {
-		start.URL = c.journal.masker.address(c.address)
+		start.URL = shownURL(c.journal.secrets, c.address)
 	} else if address, bad := url.Parse(h.URL); bad == nil {
-		start.URL = masker{learn: h.LearnSecret}.address(address)
+		start.URL = shownURL(h.secrets(), address)
 	}
 	sink(protocol.EventFrame(protocol.Client, start))
 	if err != nil {

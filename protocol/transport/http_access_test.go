@@ -13,10 +13,10 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 )
 
 // tokenFetcher signs in by posting a code to a token endpoint.
@@ -45,30 +45,30 @@ func (a *tokenFetcher) Challenge(ctx context.Context, _ *http.Response) (bool, e
 func TestSignInIsLoggedWithEveryCredentialMaskedAndLearned(t *testing.T) {
 	address := serve(t, func(w http.ResponseWriter, r *http.Request, method string) {
 		switch {
-		case r.URL.Path == "/token" && r.Header.Get("X-Shop") == "":
+		case r.URL.Path == "/token" && r.Header.Get("X-Shop-Key") == "":
 			w.Header().Set("Location", "/done?code=CANARY-redirect")
 			respond(w, 200, protocol.MediaJSON, `{"access_token":"CANARY-token","expires_in":60}`)
-		case r.Header.Get("Authorization") == "Bearer CANARY-token" && r.Header.Get("X-Shop") == "CANARY-header":
+		case r.Header.Get("Authorization") == "Bearer CANARY-token" && r.Header.Get("X-Shop-Key") == "CANARY-header":
 			answer(w, r, method)
 		default:
 			w.WriteHeader(http.StatusUnauthorized)
 		}
 	})
-	var learned sync.Map
+	learned := secrets.New()
 	l := dial(t, HTTP{
-		URL:         strings.Replace(address, "//", "//user:CANARY-password@", 1),
-		Header:      http.Header{"x-shop": {"CANARY-header"}},
-		Authorizer:  &tokenFetcher{endpoint: address + "/token"},
-		LearnSecret: func(_, value string) { learned.Store(value, true) },
+		URL:        strings.Replace(address, "//", "//user:CANARY-password@", 1),
+		Header:     http.Header{"x-shop-key": {"CANARY-header"}},
+		Authorizer: &tokenFetcher{endpoint: address + "/token"},
+		Secrets:    learned,
 	})
 	var waits []bool
 	must(t, <-l.conn.Send(t.Context(), Outgoing{Data: initialize, SigningIn: func(active bool) { waits = append(waits, active) }}))
 	if strings.Contains(l.String(), "CANARY") || fmt.Sprint(waits) != "[true false]" {
 		t.Errorf("waits %v, log:\n%s", waits, l)
 	}
-	wantContains(t, l.String(), `"status":401`, "code=[masked]&scope=read", "expires_in", "Bearer [masked]")
+	wantContains(t, l.String(), `"status":401`, "code=[secret:code]&scope=read", "expires_in", "Bearer [secret:access_token]")
 	for _, secret := range []string{"code", "token", "header", "password"} {
-		if _, ok := learned.Load("CANARY-" + secret); !ok {
+		if strings.Contains(learned.MaskText("it was CANARY-"+secret), "CANARY") {
 			t.Errorf("the %s was not learned", secret)
 		}
 	}

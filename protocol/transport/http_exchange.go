@@ -114,7 +114,7 @@ func (c *HTTPConn) roundTrip(ctx context.Context, x exchange, own bool) (*http.R
 func (c *HTTPConn) discard(number uint32, response *http.Response) []byte {
 	body := readRefusal(response)
 	c.journal.LogResponse(number, response, body)
-	return []byte(c.journal.Redact(string(body)))
+	return c.journal.secrets.Mask(body)
 }
 
 func (c *HTTPConn) redirect(x exchange, response *http.Response, count int) (*url.URL, error) {
@@ -123,7 +123,7 @@ func (c *HTTPConn) redirect(x exchange, response *http.Response, count int) (*ur
 		return nil, &Failure{Reason: fmt.Sprintf("the server redirects to %q, which is not an HTTP URL", response.Header.Get("Location"))}
 	}
 	next.User, next.Fragment = nil, ""
-	shown := c.journal.masker.address(next)
+	shown := shownURL(c.journal.secrets, next)
 	keepsMethod := response.StatusCode == http.StatusTemporaryRedirect || response.StatusCode == http.StatusPermanentRedirect
 	switch {
 	case count > maxRedirects:

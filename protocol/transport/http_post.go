@@ -185,7 +185,7 @@ func (p *post) bodyType(response *http.Response) string {
 // refused handles a status other than 2xx.
 func (p *post) refused(response *http.Response) error {
 	body := readRefusal(response)
-	status, reply := newStatusError(response, body), protocol.Parse(body)
+	status, reply := newStatusError(response, p.conn.journal.secrets.Mask(body)), protocol.Parse(body)
 	aboutSession := status.inSession && (status.Failure == nil || status.Failure.Code != protocol.CodeMethodNotFound || !p.isReply(reply.ID))
 	status.Expired = aboutSession && status.Status == http.StatusNotFound
 	// The specification has 404 for a session that is gone, but many servers answer 400.

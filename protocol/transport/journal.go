@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 )
 
 // maxLoggedBody is how much is logged of a body that is not an MCP message.
@@ -19,24 +21,34 @@ const maxLoggedBody = 64 << 10
 // Journal numbers HTTP exchanges and writes them to a sink, with credentials masked.
 type Journal struct {
 	sink      Sink
-	masker    masker
+	secrets   *secrets.Set
 	base      *http.Transport
 	exchanges atomic.Uint32
 	closed    atomic.Bool
 }
 
-// NewJournal returns a journal with the target's TLS and proxy settings and its
-// idea of what is secret. A connection makes its own: see JournalFrom.
+// NewJournal returns a journal with the target's TLS and proxy settings and
+// its secrets. A connection makes its own: see JournalFrom.
 func (h HTTP) NewJournal(sink Sink) (*Journal, error) {
 	base, err := h.newTransport()
 	if err != nil {
 		return nil, err
 	}
-	seen := &echoes{}
-	if h.Authorizer != nil {
-		sink = seen.maskMessages(sink)
+	return &Journal{sink: sink, secrets: h.secrets(), base: base}, nil
+}
+
+func (h HTTP) secrets() *secrets.Set {
+	if h.Secrets == nil {
+		return secrets.New()
 	}
-	return &Journal{sink: sink, masker: masker{configured: protocol.CanonicalHeader(h.Header), learn: h.LearnSecret, echoes: seen}, base: base}, nil
+	return h.Secrets
+}
+
+// shownURL returns a URL without its user part, and with its credentials masked.
+func shownURL(known *secrets.Set, address *url.URL) string {
+	shown := *address
+	shown.User = nil
+	return known.MaskURL(shown.String())
 }
 
 type journalKey struct{}
@@ -66,7 +78,10 @@ func (j *Journal) NextExchange() uint32 { return j.exchanges.Add(1) }
 func (j *Journal) Event(event protocol.Event) { j.log(0, protocol.EventFrame(protocol.Client, event)) }
 
 // LearnSecret has a credential masked wherever it turns up from now on.
-func (j *Journal) LearnSecret(name, value string) { j.masker.note(name, value) }
+func (j *Journal) LearnSecret(name, value string) { j.secrets.Add(name, value) }
+
+// Redact masks the credentials that are known.
+func (j *Journal) Redact(text string) string { return j.secrets.MaskText(text) }
 
 func (j *Journal) log(exchange uint32, frame protocol.Frame) {
 	if !j.closed.Load() {
@@ -77,16 +92,16 @@ func (j *Journal) log(exchange uint32, frame protocol.Frame) {
 
 // LogRequest logs a request's head, with its body if that is not an MCP message.
 func (j *Journal) LogRequest(exchange uint32, request *http.Request, body []byte) {
-	header := j.masker.header(request.Header)
+	header := j.secrets.MaskHeader(request.Header)
 	if request.Host != "" && request.Host != request.URL.Host {
 		header = header.Clone()
 		header["Host"] = []string{request.Host}
 	}
 	j.log(exchange, protocol.EventFrame(protocol.Client, protocol.HTTPRequest{
 		Method: request.Method,
-		URL:    j.masker.address(request.URL),
+		URL:    shownURL(j.secrets, request.URL),
 		Header: header,
-		Body:   excerpt(j.masker.body(request.Header, body), maxLoggedBody),
+		Body:   excerpt(j.secrets.MaskBody(request.Header, body), maxLoggedBody),
 	}))
 }
 
@@ -94,8 +109,8 @@ func (j *Journal) LogRequest(exchange uint32, request *http.Request, body []byte
 func (j *Journal) LogResponse(exchange uint32, response *http.Response, body []byte) {
 	j.log(exchange, protocol.EventFrame(protocol.Server, protocol.HTTPResponse{
 		Status: response.StatusCode,
-		Header: j.masker.header(response.Header),
-		Body:   j.Redact(excerpt(j.masker.body(response.Header, body), maxLoggedBody)),
+		Header: j.secrets.MaskHeader(response.Header),
+		Body:   excerpt(j.secrets.MaskBody(response.Header, body), maxLoggedBody),
 	}))
 }
 

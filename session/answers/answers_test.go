@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/client"
@@ -109,13 +108,10 @@ func TestARuleThatDoesNotFitIsAnErrorUnlessItOverrides(t *testing.T) {
 	}
 }
 
-func TestAgainGivesEarlierAnswersButNoSecretThatItLacks(t *testing.T) {
-	known := recordings.NewSecrets()
-	known.LearnMember("password", protocol.String("hunter2"))
-	masked := known.Mask([]byte(`{"password":"hunter2"}`))
+func TestAgainGivesEarlierAnswersButNoSecret(t *testing.T) {
 	questions := []*session.Question{form("Order 1?", `"n":{}`), form("Which?", `"n":{}`), form("", `"password":{}`), form("", `"token":{}`)}
 	transcript := sessiontest.Legacy + `> {"id":2,"method":"tools/call","params":{"name":"t"}}` + "\n"
-	for i, content := range []string{`{"n":1}`, `{"n":2}`, string(masked), `{"token":"live"}`} {
+	for i, content := range []string{`{"n":1}`, `{"n":2}`, `{"password":"[secret:password]"}`, `{"token":"live"}`} {
 		transcript += fmt.Sprintf(`< {"id":%d,"method":"elicitation/create","params":%s}`+"\n"+`> {"id":%[1]d,"result":{"action":"accept","content":%[3]s}}`+"\n", i, questions[i].Params, content)
 	}
 	live := sessiontest.New(t, nil)
@@ -123,15 +119,13 @@ func TestAgainGivesEarlierAnswersButNoSecretThatItLacks(t *testing.T) {
 	var earlier []answers.Given
 	live.Read(func(state *session.State) { earlier = answers.Earlier(state.Questions) })
 
-	for secrets, password := range map[*recordings.Secrets]string{known: `{"password":"hunter2"}`, recordings.NewSecrets(): ""} {
-		again := answers.NewAgain(earlier, secrets, client.Nobody{})
-		var got []string
-		for _, q := range []*session.Question{questions[1], form("Order 2?", `"n":{}`), questions[0], questions[2], questions[3]} {
-			answer, _ := again.Ask(t.Context(), q)
-			got = append(got, string(answer.Get("content")))
-		}
-		if want := []string{`{"n":2}`, `{"n":1}`, "", password, ""}; !slices.Equal(got, want) {
-			t.Errorf("got %q, want %q", got, want)
-		}
+	again := answers.NewAgain(earlier, client.Nobody{})
+	var got []string
+	for _, q := range []*session.Question{questions[1], form("Order 2?", `"n":{}`), questions[0], questions[2], questions[3]} {
+		answer, _ := again.Ask(t.Context(), q)
+		got = append(got, string(answer.Get("content")))
+	}
+	if want := []string{`{"n":2}`, `{"n":1}`, "", "", ""}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }

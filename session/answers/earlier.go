@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/client"
 )
@@ -53,7 +53,7 @@ func GivenTo(q *session.Question) (Given, bool) {
 	given.likeness = likenessOf(q)
 	for _, name := range SecretFields(q) {
 		content := given.Answer.Get("content")
-		if value := content.Get(name); value != nil && len(recordings.Placeholders(value)) == 0 {
+		if value := content.Get(name); value != nil && len(secrets.Placeholders(value)) == 0 {
 			given.Answer, given.Withheld = given.Answer.With("content", content.Without(name)), append(given.Withheld, name)
 		}
 	}
@@ -115,15 +115,13 @@ func Offer(state *session.State, q *session.Question) (Given, bool) {
 type Again struct {
 	// Asker gets all else: a question with no earlier answer, or with one whose secret is not known.
 	client.Asker
-	secrets *recordings.Secrets
-	mu      sync.Mutex
-	left    []Given
+	mu   sync.Mutex
+	left []Given
 }
 
-// NewAgain returns an Asker for one rerun. secrets restores the placeholders in the
-// answers of a recording, and learns secret fields. fallback may be client.Nobody{}.
-func NewAgain(earlier []Given, secrets *recordings.Secrets, fallback client.Asker) *Again {
-	return &Again{Asker: fallback, secrets: secrets, left: slices.Clone(earlier)}
+// NewAgain returns an Asker for one rerun. fallback may be client.Nobody{}.
+func NewAgain(earlier []Given, fallback client.Asker) *Again {
+	return &Again{Asker: fallback, left: slices.Clone(earlier)}
 }
 
 // Ask implements client.Asker.
@@ -138,11 +136,10 @@ func (a *Again) Ask(ctx context.Context, q *session.Question) (protocol.JSON, er
 		return nil, nil
 	}
 	// The _meta ties an answer to the task of that time.
-	answer := protocol.JSON(a.secrets.Restore(given.Answer.Without("_meta")))
-	if len(recordings.Placeholders(answer)) > 0 {
+	answer := given.Answer.Without("_meta")
+	if len(secrets.Placeholders(answer)) > 0 {
 		return a.Asker.Ask(ctx, q)
 	}
-	Learn(a.secrets, q, answer)
 	return answer, nil
 }
 

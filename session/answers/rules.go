@@ -8,7 +8,7 @@ import (
 	"sync"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 )
 
@@ -54,7 +54,7 @@ func (r *Rule) Answer(q *session.Question, values protocol.JSON) (answer protoco
 	default:
 		return r.Action.Answer(q), nil
 	}
-	if masked := recordings.Placeholders(answer); len(masked) > 0 {
+	if masked := secrets.Placeholders(answer); len(masked) > 0 {
 		return answer, fmt.Errorf("%s: %s stands for a masked secret; put the real value in its place", r.Place, masked[0])
 	}
 	if err != nil && !r.Override {

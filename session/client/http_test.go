@@ -17,6 +17,7 @@ import (
 
 	"mcploupe/internal/demo"
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 	"mcploupe/protocol/transport"
 	"mcploupe/recordings"
 	"mcploupe/session"
@@ -305,7 +306,7 @@ func BenchmarkHTTPCall(b *testing.B) {
 		}
 	})
 	b.Run("recorded", func(b *testing.B) {
-		live := session.New(recordings.Create(recordings.Options{Dir: b.TempDir(), Secrets: recordings.NewSecrets()}), lint.New())
+		live := session.New(recordings.Create(recordings.Options{Dir: b.TempDir(), Secrets: secrets.New()}), lint.New())
 		defer live.Close()
 		c := client.New(live, client.Options{Dialer: transport.HTTP{URL: server.URL}})
 		defer c.Close()

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 )
 
@@ -134,7 +134,7 @@ func (c *Client) SendRaw(ctx context.Context, data []byte) (*Operation, error) {
 
 // linkFor returns the connection for a payload that the user supplied.
 func (c *Client) linkFor(ctx context.Context, payload []byte) (*link, error) {
-	if masked := recordings.Placeholders(payload); len(masked) > 0 {
+	if masked := secrets.Placeholders(payload); len(masked) > 0 {
 		return nil, fmt.Errorf("not sent: %s stands for a masked secret; put the real value in its place", strings.Join(masked, ", "))
 	}
 	return c.liveLink(ctx)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 )
 
@@ -98,7 +98,7 @@ func (m *taskMemory) recall(extension bool) (tasks []protocol.Attached) {
 		return nil
 	}
 	for _, entry := range protocol.JSON(m.store.Get(memoryKey(extension))).Items() {
-		if id := entry.Get("taskId"); id.Text() != "" && len(recordings.Placeholders(id)) == 0 {
+		if id := entry.Get("taskId"); id.Text() != "" && len(secrets.Placeholders(id)) == 0 {
 			tasks = append(tasks, protocol.Attached{TaskID: id.Text(), Tool: entry.Get("tool").Text()})
 		}
 	}

@@ -1,17 +1,16 @@
 package lint
 
 import (
-	"bytes"
 	"strconv"
 	"strings"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 )
 
 // masked reports whether a part of the data has been replaced, so that its form proves nothing.
 func masked[T ~string | ~[]byte](data T) bool {
-	return len(recordings.Placeholders([]byte(data))) > 0 || bytes.Contains([]byte(data), []byte(protocol.Masked))
+	return secrets.Masked(data)
 }
 
 // brief shortens a peer's text for a detail. It cuts between words, since half of a secret could no longer be masked.

@@ -9,7 +9,8 @@ import (
 	"time"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
+	"mcploupe/recordings/redact"
 	"mcploupe/session"
 	"mcploupe/session/diff"
 )
@@ -56,8 +57,6 @@ func alike(recorded, given protocol.JSON) bool {
 	return !slices.ContainsFunc(diff.Compare(recorded, given), func(change diff.Change) bool { return !differsByMask(change) })
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\[secret:[\w.:-]+\]`) })
-
 // differsByMask reports whether a change is only between a placeholder and what it may stand for.
 func differsByMask(change diff.Change) bool {
 	return change.Kind == diff.Changed && !change.After.IsObject() && !change.After.IsArray() &&
@@ -66,7 +65,12 @@ func differsByMask(change diff.Change) bool {
 
 // fillsIn reports whether text is the masked text with a word in the place of each placeholder. A placeholder alone stands for any text.
 func fillsIn(masked, text string) bool {
-	pieces := placeholder().Split(masked, -1)
+	var pieces []string
+	done := 0
+	for place := range secrets.Places([]byte(masked)) {
+		pieces, done = append(pieces, masked[done:place.Start]), place.End
+	}
+	pieces = append(pieces, masked[done:])
 	rest, ok := strings.CutPrefix(text, pieces[0])
 	if len(pieces) == 1 || !ok {
 		return masked == text
@@ -83,16 +87,17 @@ func fillsIn(masked, text string) bool {
 	return rest != "" && (alone || len(strings.Fields(masked)) == len(strings.Fields(text)))
 }
 
-// redact masks in changes what sharing would mask in the later document.
-func redact(changes []diff.Change, before, after protocol.JSON) {
-	redactor, _ := recordings.NewRedactor(recordings.RedactOptions{}) // Only a rule can be refused.
-	redactor.Learn(protocol.Frame{Data: before})
-	redactor.Learn(protocol.Frame{Data: after})
+// maskChanges masks in changes what sharing would mask in the later document.
+func maskChanges(changes []diff.Change, before, after protocol.JSON) {
+	redactor := redact.Knowing(nil)
+	redactor.Learn(protocol.Frame{From: protocol.Server, Data: before})
+	redactor.Learn(protocol.Frame{From: protocol.Server, Data: after})
+	found := redactor.Secrets()
 	for i := range changes {
 		change := &changes[i]
-		change.After = redactor.Mask(protocol.Frame{Data: change.After}).Data
+		change.After = found.Mask(change.After)
 		for j := range change.Lines {
-			change.Lines[j].Text = redactor.MaskText(change.Lines[j].Text)
+			change.Lines[j].Text = found.MaskText(change.Lines[j].Text)
 		}
 	}
 }

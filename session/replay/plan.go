@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/client"
@@ -36,6 +36,10 @@ type Step struct {
 	restart  bool
 	// unfinished means that the client stopped waiting for a reason of its own.
 	unfinished bool
+	// unsent means that it, or a round of it, was answered at a breakpoint in the place of the server.
+	unsent bool
+	// destructive means that a recorded list says so of its tool.
+	destructive bool
 }
 
 // Label names the step. It is untrusted.
@@ -64,19 +68,25 @@ type Plan struct {
 type Action struct {
 	Label, Arguments string
 	Times            int
+	// Destructive means that the recorded server marks the tool so.
+	Destructive bool
 }
 
 // NewPlan plans the replay of all that a session's client did or, if any are given, of only some calls. It reads the log.
 func NewPlan(ctx context.Context, recorded *session.Session, only ...*session.Call) (*Plan, error) {
 	p := &Plan{recorded: recorded}
-	recorded.Read(func(state *session.State) { p.chooseSteps(state, only) })
+	unsent, err := answeredAtBreakpoints(ctx, recorded)
+	if err != nil {
+		return nil, err
+	}
+	recorded.Read(func(state *session.State) { p.chooseSteps(state, only, unsent) })
 	if len(p.Steps) == 0 {
 		return nil, errors.New("there is nothing to replay: the client made no call and fetched no list")
 	}
 	return p, p.survey(ctx)
 }
 
-func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
+func (p *Plan) chooseSteps(state *session.State, only []*session.Call, unsent map[*session.Call]bool) {
 	wanted := func(call *session.Call) bool {
 		return len(only) == 0 || slices.ContainsFunc(only, func(other *session.Call) bool { return other.Root() == call })
 	}
@@ -90,6 +100,7 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 		}
 	}
 	orphans := slices.DeleteFunc(slices.Clone(state.Questions), func(q *session.Question) bool { return q.Call != nil })
+	destructive := destructiveTools(state)
 	var settling [protocol.ListKinds]*Step
 	var before *session.Connection
 	pinged := false
@@ -100,6 +111,7 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 		conn := state.Connection(call.Conn)
 		step := newStep(state, call, orphans)
 		step.restart, step.list = before != nil && before != conn && before.Closed != 0 && before.Closed < call.Request, lists[call]
+		step.unsent, step.destructive = unsent[call], call.Method == protocol.CallTool && destructive[call.Name]
 		if before == nil {
 			if p.Without = undeclared(conn); conn.Revision.Known() {
 				p.Revision = conn.Revision
@@ -123,6 +135,19 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 		}
 		p.Steps = append(p.Steps, step)
 	}
+}
+
+// destructiveTools returns the names of the tools that any recorded list marks so.
+func destructiveTools(state *session.State) map[string]bool {
+	names := map[string]bool{}
+	for list := state.Catalog[protocol.Tools]; list != nil; list = list.Previous {
+		for _, item := range list.Items[:list.Len()] {
+			if item.Raw.Get("annotations", "destructiveHint").Bool() {
+				names[item.Key] = true
+			}
+		}
+	}
+	return names
 }
 
 // isStep reports whether a call is one to repeat, and not part of connecting or of following a task.
@@ -183,6 +208,9 @@ func (p *Plan) survey(ctx context.Context) error {
 	const mostSpelledOut, longestArguments = 40, 400
 	names, actions := map[string]bool{}, map[[2]string]*Action{}
 	for _, step := range p.Steps {
+		if step.unsent {
+			continue
+		}
 		request, err := p.recorded.LoadRequest(step.source)
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
@@ -191,7 +219,7 @@ func (p *Plan) survey(ctx context.Context) error {
 		for _, given := range step.given {
 			sent = append(sent, given.Answer)
 		}
-		for _, name := range recordings.Placeholders(bytes.Join(sent, nil)) {
+		for _, name := range secrets.Placeholders(bytes.Join(sent, nil)) {
 			names[name] = true
 		}
 		if method := step.Call.Method; isUpkeep(method) || slices.Contains([]string{protocol.ReadResource, protocol.GetPrompt, protocol.Subscribe, protocol.Unsubscribe}, method) {
@@ -202,7 +230,7 @@ func (p *Plan) survey(ctx context.Context) error {
 			key[1] = "(other arguments)"
 		}
 		if actions[key] == nil {
-			actions[key] = &Action{Label: key[0], Arguments: key[1]}
+			actions[key] = &Action{Label: key[0], Arguments: key[1], Destructive: step.destructive}
 			p.Actions = append(p.Actions, actions[key])
 		}
 		actions[key].Times++
@@ -212,8 +240,12 @@ func (p *Plan) survey(ctx context.Context) error {
 }
 
 func (a *Action) String() string {
+	text := a.Label + " " + a.Arguments
 	if a.Times > 1 {
-		return fmt.Sprintf("%s %s, %d times", a.Label, a.Arguments, a.Times)
+		text += fmt.Sprintf(", %d times", a.Times)
 	}
-	return a.Label + " " + a.Arguments
+	if a.Destructive {
+		return "DESTRUCTIVE " + text
+	}
+	return text
 }

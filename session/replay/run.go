@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/client"
@@ -21,9 +21,9 @@ import (
 // Options say how a plan is run.
 type Options struct {
 	// Values fill the placeholders, by name. Nothing else does.
-	Values map[string]string
+	Values secrets.Values
 	// Secrets are masked in the differences. They learn the Values.
-	Secrets *recordings.Secrets
+	Secrets *secrets.Set
 	Ignore  []diff.Pattern
 	// Asker gets the questions that the recording has no answer to.
 	Asker client.Asker
@@ -56,10 +56,8 @@ type Result struct {
 
 type runner struct {
 	Options
-	plan   *Plan
-	client *client.Client
-	// values is apart from Secrets, which knows the environment: a recording must not be able to ask for that.
-	values  *recordings.Secrets
+	plan    *Plan
+	client  *client.Client
 	started time.Time
 	// taskIDs holds each recorded task's id with that of its repetition.
 	taskIDs map[string]string
@@ -83,14 +81,13 @@ func (u unrecorded) Ask(ctx context.Context, q *session.Question) (protocol.JSON
 // Run repeats the steps one after another on a connected client, and reports each.
 // It returns an error only if it cannot go on.
 func (p *Plan) Run(ctx context.Context, c *client.Client, options Options, report func(Result) error) error {
-	r := runner{Options: options, plan: p, client: c, values: recordings.NewSecrets(), started: time.Now(), taskIDs: map[string]string{}}
+	r := runner{Options: options, plan: p, client: c, started: time.Now(), taskIDs: map[string]string{}}
 	for _, name := range p.Placeholders {
 		value, given := options.Values[name]
-		if !given || len(recordings.Placeholders([]byte(value))) > 0 {
-			return fmt.Errorf("%s has no value, and a placeholder is never sent", recordings.Placeholder(name))
+		if !given || len(secrets.Placeholders([]byte(value))) > 0 {
+			return fmt.Errorf("%s has no value, and a placeholder is never sent", secrets.Placeholder(name))
 		}
-		r.values.Supply(name, value)
-		options.Secrets.Learn(name, value)
+		options.Secrets.Add(name, value)
 	}
 	for _, step := range p.Steps {
 		if r.connection().Exit != nil || step.restart && r.Exclusive {
@@ -100,7 +97,7 @@ func (p *Plan) Run(ctx context.Context, c *client.Client, options Options, repor
 			r.tookTurn = false
 		}
 		run := r.call
-		if step.list != nil {
+		if step.list != nil && !step.unsent {
 			run = r.list
 		}
 		result, err := run(ctx, step)
@@ -152,7 +149,7 @@ func noAnswer(why error) protocol.JSON {
 func (r *runner) prepare(ctx context.Context, step *Step) (client.Request, error) {
 	logged, err := r.plan.recorded.LoadRequest(step.source)
 	request, revision := client.Repeat(logged), r.connection().Revision
-	request.Params = r.values.Restore(request.Params)
+	request.Params = r.Values.Fill(request.Params)
 	request.AsTask = request.AsTask && revision == protocol.Rev20251125
 	request.Detach = step.unfinished && step.Call.Status != session.Cancelled && len(step.given) == 0
 	for recorded, now := range r.taskIDs {
@@ -165,16 +162,18 @@ func (r *runner) prepare(ctx context.Context, step *Step) (client.Request, error
 	}
 	given := slices.Clone(step.given)
 	for i := range given {
-		given[i].Answer = r.values.Restore(given[i].Answer)
-		answers.Learn(r.Secrets, given[i].Question, given[i].Answer)
+		given[i].Answer = r.Values.Fill(given[i].Answer)
 	}
-	if request.Asker = answers.NewAgain(given, r.values, unrecorded{r.Asker, &r.unanswered}); r.Exclusive {
+	if request.Asker = answers.NewAgain(given, unrecorded{r.Asker, &r.unanswered}); r.Exclusive {
 		r.client.SetAsker(request.Asker)
 	}
 	return request, err
 }
 
 func (r *runner) call(ctx context.Context, step *Step) (Result, error) {
+	if step.unsent {
+		return Result{Step: step, Verdict: Skipped, Note: "not made: it was answered at a breakpoint, and never reached the server"}, nil
+	}
 	if slices.Contains([]string{protocol.Ping, protocol.Subscribe, protocol.Unsubscribe}, step.Call.Method) && r.acrossEras(step) {
 		return Result{Step: step, Verdict: Skipped, Note: "this revision has no such request"}, nil
 	}
@@ -259,8 +258,8 @@ func (r *runner) compare(step *Step, before, after protocol.JSON) Result {
 	if result.Ignored = found - len(result.Changes); len(result.Changes) > 0 {
 		result.Verdict = Different
 		// Where the recorded server handed out a secret, so will this one.
-		if len(recordings.Placeholders(before)) > 0 {
-			redact(result.Changes, before, after)
+		if len(secrets.Placeholders(before)) > 0 {
+			maskChanges(result.Changes, before, after)
 		}
 	}
 	return result

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 )
 
@@ -207,7 +207,7 @@ func (w *scriptWriter) noteRequest(u *session.Update) {
 	if s == nil {
 		s = &scene{shape: key.shape}
 		w.scenes[key], w.byMethod[u.Method] = s, append(w.byMethod[u.Method], s)
-		if bytes.IndexByte(u.Params, '[') >= 0 && len(recordings.Placeholders(u.Params)) > 0 {
+		if bytes.IndexByte(u.Params, '[') >= 0 && len(secrets.Placeholders(u.Params)) > 0 {
 			w.masked[u.Method] = append(w.masked[u.Method], s)
 		}
 	}

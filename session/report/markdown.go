@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 	"mcploupe/protocol/transport"
 	"mcploupe/protocol/words"
 	"mcploupe/recordings"
@@ -49,6 +50,7 @@ func (r *Report) WriteMarkdown(ctx context.Context, to io.Writer) (Tally, error)
 	// Each section takes so much for a unit of room, so less room always ends up fitting.
 	for p.room = 16; ; p.room /= 2 {
 		if text := p.render(); len(text) <= MaxMarkdown || p.room == 1 {
+			tally.KeepSuspectsIn(text)
 			_, err = io.WriteString(to, text)
 			return tally, err
 		}
@@ -336,7 +338,7 @@ func (p *page) reproduce() {
 	}
 	p.printf("With the recording from `mcploupe share -o report.jsonl`:\n\n%s", fenced("sh",
 		"mcploupe open report.jsonl\nmcploupe replay report.jsonl "+target+"\nmcploupe mock report.jsonl", MaxMarkdown))
-	p.printf("\nCredentials and the home folder are masked, as in `%s`. Put your own values in their place.\n", recordings.Placeholder("NAME"))
+	p.printf("\nCredentials and the home folder are masked, as in `%s`. Put your own values in their place.\n", secrets.Placeholder("NAME"))
 }
 
 // callCommand returns the command that makes the call in focus, up to its target.

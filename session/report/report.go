@@ -20,6 +20,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/words"
 	"mcploupe/recordings"
+	"mcploupe/recordings/redact"
 	"mcploupe/session"
 )
 
@@ -27,7 +28,7 @@ import (
 type Options struct {
 	// Chosen are the frames whose calls are wanted. Without any it is the whole session.
 	Chosen []protocol.Seq
-	Redact recordings.RedactOptions
+	Redact redact.Options
 	// Version is mcploupe's own.
 	Version string
 }
@@ -40,14 +41,14 @@ type Report struct {
 	started time.Time
 	// writing guards the redactor.
 	writing  sync.Mutex
-	redactor *recordings.Redactor
+	redactor *redact.Redactor
 	// excerpt is nil for the whole session.
 	excerpt *excerpt
 }
 
 // New reads all that a session has by now. A whole session need not be folded, only indexed.
 func New(ctx context.Context, s *session.Session, options Options) (*Report, error) {
-	redactor, err := recordings.NewRedactor(options.Redact)
+	redactor, err := redact.New(options.Redact)
 	if err != nil {
 		return nil, err
 	}
@@ -58,14 +59,12 @@ func New(ctx context.Context, s *session.Session, options Options) (*Report, err
 	if r.last == 0 {
 		return nil, errors.New("there is nothing to share: the session has no frames")
 	}
-	forms := secretForms{redactor, map[formID][]string{}}
 	// A frame that is left out may still name a secret that a kept one repeats.
 	return r, s.Log.Scan(ctx, 1, r.last, func(frame protocol.Frame) bool {
 		if r.started.IsZero() {
 			r.started = frame.Time
 		}
 		redactor.Learn(frame)
-		forms.learn(frame)
 		r.excerpt.noteExchange(frame)
 		return true
 	})
@@ -74,8 +73,7 @@ func New(ctx context.Context, s *session.Session, options Options) (*Report, err
 // Tally says what went into a report.
 type Tally struct {
 	Frames, Omitted int
-	// Masked counts the places that were masked, by the name of the secret.
-	Masked map[string]int
+	redact.Tally
 }
 
 func (t Tally) String() string {
@@ -112,7 +110,7 @@ func (r *Report) WriteRecording(ctx context.Context, to io.Writer) (Tally, error
 	var (
 		tally    Tally
 		out      = bufio.NewWriterSize(to, 256<<10)
-		line     = recordings.HeaderLine(r.version, r.redactor.MaskText(r.log.Status().Label), r.started)
+		line     = recordings.HeaderLine(r.version, r.redactor.Secrets().MaskText(r.log.Status().Label), r.started)
 		gapStart time.Time
 		gapSize  int
 		conn     uint32
@@ -141,7 +139,7 @@ func (r *Report) WriteRecording(ctx context.Context, to io.Writer) (Tally, error
 	})
 	appendGap()
 	_, _ = out.Write(line) // Flush reports any failure.
-	tally.Masked = r.redactor.TakeCounts()
+	tally.Tally = r.redactor.TakeTally()
 	return tally, cmp.Or(err, out.Flush())
 }
 

@@ -79,8 +79,9 @@ func (x *exchange) address() {
 			request.SetBasicAuth(user.Username(), password)
 		}
 	}
-	x.options.Secrets.LearnHeader(request.Header)
-	x.options.Secrets.LearnURL("http://host/?" + request.URL.RawQuery)
+	// They are learned before the message is logged, which may repeat them.
+	x.options.Secrets.MaskHeader(request.Header)
+	x.options.Secrets.MaskURL("?" + request.URL.RawQuery)
 	if !own {
 		request.Header = withoutCredentials(request.Header)
 	}

@@ -34,8 +34,8 @@ type queue struct {
 	mu     sync.Mutex
 	frames []queued
 	size   int
-	// skipped counts the frames for which there was no room.
-	skipped int
+	// skipped counts the frames for which there was no room since the last gap, and reported those before it.
+	skipped, reported int
 	// taken is closed when the writer takes the batch. It is nil unless someone waits for that.
 	taken  chan struct{}
 	last   time.Time
@@ -86,8 +86,8 @@ func (q *queue) awaitRoom() bool {
 
 func (q *queue) noteGap() {
 	if q.skipped > 0 {
-		q.add(queued{Frame: protocol.EventFrame(protocol.Client, protocol.Gap{Frames: q.skipped, Reason: "the disk could not keep up"})})
-		q.skipped = 0
+		q.add(queued{Frame: protocol.EventFrame(protocol.Client, protocol.Gap{Frames: q.skipped, Reason: "they came faster than they could be recorded"})})
+		q.skipped, q.reported = 0, q.reported+q.skipped
 	}
 }
 
@@ -123,6 +123,12 @@ func (q *queue) swap(finished []queued) (batch []queued, last bool) {
 		q.taken = nil
 	}
 	return batch, q.closed
+}
+
+func (q *queue) skippedInAll() int {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return q.reported + q.skipped
 }
 
 func (q *queue) close() {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"sync"
+	"syscall"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
@@ -51,8 +52,13 @@ func Run(server transport.Stdio, host Host, options Options) (protocol.Exit, err
 		for {
 			select {
 			case signal := <-host.Signals:
-				process.Signal(signal)
-			case <-running.Done():
+				if signal == syscall.SIGTERM {
+					raise(t.hurried)
+				}
+				if running.Err() == nil {
+					process.Signal(signal)
+				}
+			case <-t.written:
 				return
 			}
 		}

@@ -5,9 +5,12 @@ package tap
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
+	"mcploupe/protocol/words"
 	"mcploupe/recordings"
 	"mcploupe/session/breakpoints"
 )
@@ -17,6 +20,10 @@ const (
 	rollAt = 64 << 20
 	// closeGrace is how long an ending tap waits for its disk: enough for a full queue on a busy machine.
 	closeGrace = 15 * time.Second
+	// hurriedGrace is that after a SIGTERM, which hosts follow with a SIGKILL in about two seconds.
+	hurriedGrace = time.Second
+	// gapGrace is how long it then waits for the gap to be written.
+	gapGrace = 500 * time.Millisecond
 	// retryAfter is how long a tap that could not write leaves the disk alone.
 	retryAfter = 5 * time.Second
 )
@@ -28,7 +35,7 @@ type Options struct {
 	// Folder is where live taps make themselves known. If it is empty, this one stays unknown.
 	Folder string
 	// Secrets are the recording's, and learn the credentials that pass in headers.
-	Secrets *recordings.Secrets
+	Secrets *secrets.Set
 	// Warn is told of trouble with recording. It may wait.
 	Warn func(problem string)
 }
@@ -41,10 +48,14 @@ type Tap struct {
 	beacon  *beacon
 	written chan struct{}
 	closing sync.Once
+	// hurried is signalled when the host wants the tap gone.
+	hurried chan struct{}
+	// givingUp tells the writer to count the frames that are left, and write no more of them.
+	givingUp atomic.Bool
 }
 
 func newTap(options Options, origin Origin) *Tap {
-	t := &Tap{options: options, queue: newQueue(), gate: breakpoints.New(), written: make(chan struct{})}
+	t := &Tap{options: options, queue: newQueue(), gate: breakpoints.New(), written: make(chan struct{}), hurried: make(chan struct{}, 1)}
 	t.beacon = newBeacon(t.gate, origin)
 	go t.write()
 	return t
@@ -59,15 +70,32 @@ func (t *Tap) mark(conn uint32, from protocol.Side, event protocol.Event) {
 	t.queue.push(queued{Frame: frame}, true)
 }
 
-// close writes what is queued, unless the disk hangs.
+// close writes what is queued. If that takes too long it logs a gap instead, and says so.
 func (t *Tap) close() {
 	t.closing.Do(func() {
 		t.queue.close()
 		select {
 		case <-t.written:
+			return
 		case <-time.After(closeGrace):
+		case <-t.hurried:
+			if t.writtenWithin(hurriedGrace) {
+				return
+			}
+		}
+		if t.givingUp.Store(true); !t.writtenWithin(gapGrace) {
+			t.options.Warn("the end of the session is missing from the recording: writing it had stalled at exit")
 		}
 	})
+}
+
+func (t *Tap) writtenWithin(wait time.Duration) bool {
+	select {
+	case <-t.written:
+		return true
+	case <-time.After(wait):
+		return false
+	}
 }
 
 // writer takes frames to the file. When that fails it counts them, and later tries a new file.
@@ -79,6 +107,9 @@ type writer struct {
 	outline  outline
 	failedAt time.Time
 	lost     protocol.Gap
+	// abandoned counts the frames that were given up at exit, and abandonedAt is the last one's time.
+	abandoned   int
+	abandonedAt time.Time
 }
 
 func (t *Tap) write() {
@@ -97,9 +128,18 @@ func (t *Tap) write() {
 		w.record(batch)
 		w.publish()
 	}
-	if w.file != nil {
-		// Each batch has been flushed and checked.
-		_ = w.file.Close()
+	if w.file == nil {
+		return
+	}
+	if w.abandoned > 0 {
+		gap := protocol.EventFrame(protocol.Client, protocol.Gap{Frames: w.abandoned, Reason: "the tap had to exit before it could write them"})
+		gap.Time = w.abandonedAt
+		w.file.Append(gap)
+	}
+	// Each batch has been flushed and checked.
+	_ = w.file.Close()
+	if missing := w.abandoned + t.queue.skippedInAll(); missing > 0 {
+		t.options.Warn("the recording lacks " + words.Count(missing, "frame") + " that could not be written in time; a gap marks the place")
 	}
 }
 
@@ -151,6 +191,10 @@ func (w *writer) record(batch []queued) {
 		w.resume(batch[0].Time)
 	}
 	for _, next := range batch {
+		if w.givingUp.Load() {
+			w.abandoned, w.abandonedAt = w.abandoned+1, next.Time
+			continue
+		}
 		w.outline.note(next.Frame)
 		if w.file != nil {
 			w.file.Append(next.Frame)

@@ -164,3 +164,33 @@ func TestOnlyItsUserReachesATapAndOneInspectorControlsIt(t *testing.T) {
 		await(0)
 	}
 }
+
+func TestATapThatMustGiveUpAtExitLogsAGapAndSaysSo(t *testing.T) {
+	for _, stall := range []time.Duration{hurriedGrace + gapGrace/2, time.Hour} {
+		path := filepath.Join(t.TempDir(), "tap.jsonl")
+		synctest.Test(t, func(t *testing.T) {
+			warned := make(chan string, 4)
+			tap := newTap(Options{Warn: func(problem string) { warned <- problem }, Recording: func() recordings.Options {
+				time.Sleep(stall) // The clock is the test's own.
+				return recordings.Options{Path: path}
+			}}, Origin{})
+			for range 3 {
+				tap.log(protocol.Frame{Data: []byte(`{}`)})
+			}
+			raise(tap.hurried)
+			tap.close()
+			want := map[bool]string{false: "lacks 3 frames", true: "the end of the session is missing"}[stall == time.Hour]
+			var said string
+			for len(warned) > 0 {
+				said = <-warned
+			}
+			if !strings.Contains(said, want) {
+				t.Errorf("after a stall of %v it said %q", stall, said)
+			}
+			<-tap.written
+		})
+		if file, _ := os.ReadFile(path); !bytes.Contains(file, []byte(`"type":"gap","frames":3`)) {
+			t.Errorf("the recording is %s", file)
+		}
+	}
+}

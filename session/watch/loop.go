@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/client"
 )
@@ -61,7 +60,6 @@ type Options struct {
 // Loop keeps one client's server up to date with its files.
 type Loop struct {
 	client  *client.Client
-	secrets *recordings.Secrets
 	files   *Files
 	build   string
 	changed chan struct{}
@@ -79,12 +77,12 @@ type Loop struct {
 }
 
 // New starts noticing changes. Run acts on them, and must be called.
-func New(c *client.Client, secrets *recordings.Secrets, options Options) (*Loop, error) {
+func New(c *client.Client, options Options) (*Loop, error) {
 	files, err := NewFiles(options.Paths, options.Skip)
 	if err != nil {
 		return nil, err
 	}
-	l := &Loop{client: c, secrets: secrets, files: files, build: options.Build, changed: make(chan struct{}, 1), origins: newOrigins()}
+	l := &Loop{client: c, files: files, build: options.Build, changed: make(chan struct{}, 1), origins: newOrigins()}
 	if !l.Builds() {
 		l.origins.beginStart()
 	}

@@ -9,6 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 	"mcploupe/protocol/transport"
 	"mcploupe/session"
 	"mcploupe/session/client"
@@ -152,6 +153,10 @@ func hintIf(shown bool, hint string) string {
 }
 
 func (p *Pane) repeat(call *session.Call) tea.Cmd {
+	if masked := secrets.Placeholders(p.current.sent); call == nil && masked != nil {
+		p.focusOn(inForm)
+		return views.Warn("Not sent: secrets are not remembered. Enter " + strings.Join(masked, ", ") + " again.")
+	}
 	if call == nil || p.current.starting > 0 && p.current.sent != nil {
 		return p.submit(p.current, p.current.sent)
 	}
@@ -240,6 +245,7 @@ func (p *Pane) copyCommand() tea.Cmd {
 		}
 		params = request.Params
 	}
+	params, target := p.ws.MaskForCommand(p.method, params)
 	name := protocol.Subject(p.method, params).Text()
 	if strings.HasPrefix(name, "-") {
 		name = "--name=" + name
@@ -251,8 +257,7 @@ func (p *Pane) copyCommand() tea.Cmd {
 	if arguments := params.Get("arguments").Compact(); arguments.Exists() && string(arguments) != "{}" {
 		words = append(words, "--args", string(arguments))
 	}
-	words = append(words, p.asTask(p.current).words()...)
-	words = protocol.JSON(p.ws.Secrets.Mask(protocol.Strings(append(words, p.ws.TargetWords()...)...))).Texts()
+	words = slices.Concat(words, p.asTask(p.current).words(), target)
 	for i, word := range words {
 		words[i] = transport.QuoteMasked(word)
 	}

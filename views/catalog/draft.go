@@ -8,7 +8,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/client"
 	"mcploupe/views"
@@ -21,7 +21,7 @@ type draft struct {
 	// form is nil for a resource and for a malformed entry.
 	form   *form.Form
 	schema protocol.JSON
-	// sent is the arguments that were last sent, perhaps in an earlier run of the inspector.
+	// sent is the arguments that were last sent, perhaps in an earlier run of the inspector, and then with placeholders for their secrets.
 	sent protocol.JSON
 	// starting counts the calls that are on their way into the session.
 	starting int
@@ -53,22 +53,12 @@ func (p *Pane) draftFor(item *session.Item) *draft {
 		return d
 	}
 	if d.form == nil && p.ws.Memory != nil {
-		d.sent = p.ws.Secrets.Restore(p.ws.Memory.Get(d.memoryKey()))
+		d.sent = p.ws.Memory.Get(d.memoryKey())
 	}
 	if wanted := schemaOf(item.Definition); d.form == nil || !bytes.Equal(wanted, d.schema) {
 		p.buildForm(d, wanted)
 	}
 	return d
-}
-
-// withoutSecrets leaves out the remembered arguments that are only placeholders for what was typed.
-func withoutSecrets(arguments protocol.JSON) protocol.JSON {
-	for name, value := range arguments.Members() {
-		if value.IsString() && len(recordings.Placeholders(value)) > 0 {
-			arguments = arguments.Without(name)
-		}
-	}
-	return arguments
 }
 
 func schemaOf(definition protocol.Definition) protocol.JSON {
@@ -84,7 +74,7 @@ func schemaOf(definition protocol.Definition) protocol.JSON {
 
 // buildForm makes the form for a schema, carrying over what was typed under the one before.
 func (p *Pane) buildForm(d *draft, definition protocol.JSON) {
-	initial := withoutSecrets(d.sent)
+	initial := secrets.Without(d.sent)
 	if d.form != nil && p.drafts[idOf(d.item)] == d {
 		typed, err := d.form.Value()
 		if err != nil {

@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/client"
 	"mcploupe/session/watch"
@@ -39,7 +39,7 @@ type Workspace struct {
 	// Client is nil for a recording or a tap.
 	Client *client.Client
 	// Secrets masks credentials in what is shown of the server's command and environment.
-	Secrets *recordings.Secrets
+	Secrets *secrets.Set
 	// Memory keeps values for this server between runs.
 	Memory Memory
 	// Target is the flags and target that name this server on a command line, a word each.

@@ -94,7 +94,6 @@ func (d *Desk) Ask(ctx context.Context, q *session.Question) (answer protocol.JS
 			return nil, err
 		}
 	}
-	answers.Learn(d.Secrets, q, answer)
 	switch {
 	case answer == nil && q.Via == session.InTask:
 		d.post(func() tea.Cmd { return d.add(d.strandedStep(q)) })

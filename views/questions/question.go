@@ -8,7 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 )
@@ -55,7 +55,7 @@ func (d *Desk) questionStep(ctx context.Context, q *session.Question, start prot
 }
 
 func (a asking) send(answer protocol.JSON) tea.Cmd {
-	if masked := recordings.Placeholders(answer); len(masked) > 0 {
+	if masked := secrets.Placeholders(answer); len(masked) > 0 {
 		a.warn("Not sent: " + masked[0] + " stands for a masked secret; put the real value in its place.")
 		return nil
 	}

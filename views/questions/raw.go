@@ -50,7 +50,8 @@ func (d *Desk) loadFrame(seq protocol.Seq, viewer *jsonview.Viewer) tea.Cmd {
 		if err != nil {
 			return []byte("It cannot be read: " + err.Error())
 		}
-		return d.Secrets.Mask(frame.Data)
+		masked, _ := d.Secrets.MaskFrame(frame)
+		return masked
 	}, viewer.Load)
 }
 

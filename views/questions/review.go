@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
+	"mcploupe/recordings/redact"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/client"
@@ -143,7 +144,11 @@ func (d *Desk) saveAnswers() tea.Cmd {
 	if len(given) == 0 {
 		return views.Warn("No question has been answered yet")
 	}
-	return views.Async(func() []byte { return d.Secrets.Mask(answers.File(given)) }, func(file []byte) tea.Cmd {
+	return views.Async(func() []byte {
+		file, redactor := answers.File(given), redact.Knowing(d.Secrets)
+		redactor.LearnValue(file)
+		return redactor.Secrets().Mask(file)
+	}, func(file []byte) tea.Cmd {
 		return result.SaveFile(d.Theme, "answers.json", file)
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/client"
 	"mcploupe/session/replay"
@@ -37,12 +37,12 @@ type setup struct {
 	plan      *replay.Plan
 	// target is what was typed, and empty for the workspace's own server.
 	target string
-	values map[string]string
+	values secrets.Values
 }
 
 // Start asks what to replay.
 func Start(workspace *pane.Workspace, options Options) tea.Cmd {
-	s := &setup{Options: options, workspace: workspace, values: map[string]string{}}
+	s := &setup{Options: options, workspace: workspace, values: secrets.Values{}}
 	if options.Call == nil {
 		return s.makePlan()
 	}
@@ -85,8 +85,8 @@ func (s *setup) askTarget() tea.Cmd {
 			if s.target = strings.TrimSpace(typed); s.target == "" {
 				return nil, errors.New("the command or URL is missing")
 			}
-			if masked := recordings.Placeholders([]byte(typed)); len(masked) > 0 {
-				return nil, errors.New("put the real value in the place of " + recordings.Placeholder(masked[0]))
+			if masked := secrets.Placeholders([]byte(typed)); len(masked) > 0 {
+				return nil, errors.New("put the real value in the place of " + secrets.Placeholder(masked[0]))
 			}
 			return s.confirm(), nil
 		},
@@ -116,7 +116,7 @@ func (s *setup) askValues() tea.Cmd {
 	}
 	name := s.plan.Placeholders[len(s.values)]
 	return views.Open(dialog.NewPrompt(s.workspace.Theme, dialog.PromptOptions{
-		Title: "A masked value", Body: "What should be sent in the place of " + recordings.Placeholder(name) + "?", Masked: true,
+		Title: "A masked value", Body: "What should be sent in the place of " + secrets.Placeholder(name) + "?", Masked: true,
 		Submit: func(value string) (tea.Cmd, error) {
 			s.values[name] = value
 			return s.askValues(), nil

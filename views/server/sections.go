@@ -47,7 +47,7 @@ func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
 
 func writeTarget(s *sheet, start protocol.Start) {
 	s.field("URL", start.URL)
-	s.field("Command", maskedLine(s, start.Command))
+	s.field("Command", pane.ShellLine(s.secrets.MaskWords(start.Command)...))
 	if len(start.Command) > 0 && start.Path != start.Command[0] {
 		s.field("Program", start.Path)
 	}
@@ -61,15 +61,6 @@ func writeTarget(s *sheet, start protocol.Start) {
 	if start.CleanEnv {
 		s.field(label, "nothing else is inherited")
 	}
-}
-
-// maskedLine masks before it quotes, since quoting can change how a secret is spelled.
-func maskedLine(s *sheet, words []string) string {
-	masked := make([]string, len(words))
-	for i, word := range words {
-		masked[i] = s.secrets.MaskText(word)
-	}
-	return pane.ShellLine(masked...)
 }
 
 func (p *Pane) writeIdentity(s *sheet, conn *session.Connection) {

@@ -1,7 +1,7 @@
 package server
 
 import (
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/views"
 	"mcploupe/views/pane"
 )
@@ -17,7 +17,7 @@ const (
 // sheet is the lines of one box. All text that it is given is masked and made safe.
 type sheet struct {
 	theme   *views.Theme
-	secrets *recordings.Secrets
+	secrets *secrets.Set
 	title   string
 	width   int
 	lines   []string

@@ -12,7 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/recordings/redact"
 	"mcploupe/session"
 	"mcploupe/session/report"
 	"mcploupe/views"
@@ -55,13 +55,17 @@ type Dialog struct {
 	draft  *draft
 	stop   context.CancelFunc
 	closed bool
+	// listed is how many suspects were last drawn, each with its key.
+	listed int
 }
 
 // draft is a report as it is previewed. What is saved is this, however the session has gone on.
 type draft struct {
 	report *report.Report
 	tally  report.Tally
-	text   []byte
+	// suspects are the tally's.
+	suspects []*redact.Suspect
+	text     []byte
 	// cut means that text is only the start.
 	cut bool
 	err error
@@ -99,7 +103,7 @@ func (d *Dialog) prepare() tea.Cmd {
 	ctx, stop := context.WithCancel(d.workspace.Context)
 	d.draft, d.stop = nil, stop
 	s, chosen, markdown := d.workspace.Session, d.scopes[d.scope], d.markdown
-	options := report.Options{Version: d.version, Redact: recordings.RedactOptions{Known: d.workspace.Secrets, Extra: slices.Clone(d.extra)}}
+	options := report.Options{Version: d.version, Redact: redact.Options{Known: d.workspace.Secrets, Extra: slices.Clone(d.extra)}}
 	return views.Async(func() *draft {
 		made := &draft{}
 		made.err = made.fill(ctx, s, chosen, options, markdown)
@@ -132,6 +136,7 @@ func (d *draft) fill(ctx context.Context, s *session.Session, chosen scope, opti
 	} else {
 		d.tally, err = d.report.WriteRecording(ctx, d)
 	}
+	d.suspects = d.tally.Suspects()
 	return err
 }
 
@@ -189,7 +194,7 @@ func (d *Dialog) Actions() []views.Action {
 		},
 		{Keys: views.Keys("m"), Label: "Mask something more", Hint: "mask", Run: d.askExtra},
 	}
-	return slices.Concat(own, d.pager.Actions(), []views.Action{views.Close("close", d.close)})
+	return slices.Concat(own, d.suspectActions(), d.pager.Actions(), []views.Action{views.Close("close", d.close)})
 }
 
 func (d *Dialog) close() {
@@ -201,7 +206,7 @@ func (d *Dialog) askExtra() tea.Cmd {
 	return views.Open(dialog.NewPrompt(d.theme, dialog.PromptOptions{
 		Title: "Mask something more", Body: "A text, key:NAME for the values of a member, or re:REGEXP.",
 		Submit: func(rule string) (tea.Cmd, error) {
-			if _, err := recordings.NewRedactor(recordings.RedactOptions{Extra: []string{rule}}); err != nil {
+			if _, err := redact.New(redact.Options{Extra: []string{rule}}); err != nil {
 				return nil, err
 			}
 			d.extra = append(d.extra, rule)
@@ -252,6 +257,7 @@ func (d *Dialog) View(width, height int) []string {
 		if head = append(head, pane.Hang(t.Success, t.Muted.Render(" Goes  "), d.draft.tally.String(), width)...); d.draft.cut {
 			title = "Preview of the first " + views.Size(previewSize)
 		}
+		head = append(head, d.suspectLines(width, height)...)
 	} else {
 		head = append(head, "")
 	}

@@ -10,6 +10,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
+	"mcploupe/recordings/redact"
 	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/pager"
@@ -118,12 +119,12 @@ func (d *detail) copyCurl() tea.Cmd {
 				start = connection.Start
 			}
 		})
-		request.URL = w.Secrets.MaskText(request.URL)
-		for _, values := range request.Header {
-			for i, value := range values {
-				values[i] = w.Secrets.MaskText(value)
-			}
+		frames := []protocol.Frame{protocol.EventFrame(protocol.Client, start), protocol.EventFrame(protocol.Client, *request), {Data: message}}
+		redactor := redact.Knowing(w.Secrets)
+		for _, frame := range frames {
+			redactor.Learn(frame)
 		}
-		return transport.Curl(start, *request, w.Secrets.Mask(message)), nil
+		masked, _ := redactor.Mask(frames[1]).Event().(protocol.HTTPRequest)
+		return transport.Curl(start, masked, redactor.Mask(frames[2]).Data), nil
 	}, func(command string) tea.Cmd { return pager.Copy("the curl command", []byte(command)) })
 }

@@ -12,15 +12,15 @@ import (
 
 	"mcploupe/internal/cli/console"
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 	"mcploupe/protocol/words"
-	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 )
 
 // Options say how questions are answered.
 type Options struct {
-	Secrets *recordings.Secrets
+	Secrets *secrets.Set
 	// Rules are those of --answers, and Values those of --input-json. Either may be nil.
 	Rules  *answers.Rules
 	Values protocol.JSON
@@ -70,7 +70,6 @@ func (k *Asker) Ask(ctx context.Context, q *session.Question) (protocol.JSON, er
 	if by == "" {
 		answer, err = k.converse(ctx, q)
 	}
-	answers.Learn(k.options.Secrets, q, answer)
 	if errors.Is(err, console.ErrNoInput) {
 		k.console.Note("nobody is there to answer, so it is %s. Pipe the answers in, or use --input-json, --answers or --non-interactive",
 			q.VerdictOf(answers.Cancel.Answer(q)))

@@ -15,7 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"mcploupe/internal/cli/exit"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/views"
 )
 
@@ -23,7 +23,7 @@ import (
 // is a terminal. Everything on stderr is made safe and has its secrets masked.
 type Console struct {
 	stdout  io.Writer
-	secrets *recordings.Secrets
+	secrets *secrets.Set
 	// Terminal says that stdout is one.
 	Terminal bool
 
@@ -34,9 +34,9 @@ type Console struct {
 }
 
 // New returns the console of this process.
-func New(secrets *recordings.Secrets) *Console {
+func New(known *secrets.Set) *Console {
 	allowEscapes()
-	return &Console{stdout: os.Stdout, stderr: os.Stderr, Terminal: IsTerminal(os.Stdout), secrets: secrets}
+	return &Console{stdout: os.Stdout, stderr: os.Stderr, Terminal: IsTerminal(os.Stdout), secrets: known}
 }
 
 // IsTerminal reports whether a stream is one.

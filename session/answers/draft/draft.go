@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 )
@@ -32,8 +32,8 @@ type Model struct {
 	BaseURL, Name string
 	// KeyVariable names the environment variable that holds the API key, if one is needed.
 	KeyVariable string
-	// Secrets are masked in what the model is sent, and learn its key.
-	Secrets *recordings.Secrets
+	// Secrets are masked in what the model is sent, and learn its key. A placeholder in its reply stays text.
+	Secrets *secrets.Set
 }
 
 // Draft returns the model's reply. A tool call's Input is as the model wrote it, so it may not be JSON.
@@ -42,7 +42,7 @@ func (m *Model) Draft(ctx context.Context, q *session.Question) (answers.Reply, 
 	if m.KeyVariable != "" && key == "" {
 		return answers.Reply{}, fmt.Errorf("$%s, which api_key_env names, is not set", m.KeyVariable)
 	}
-	m.Secrets.Learn(m.KeyVariable, key)
+	m.Secrets.Add(m.KeyVariable, key)
 	body, err := chatRequest(m.Name, m.Secrets.Mask(q.Params))
 	if err != nil {
 		return answers.Reply{}, err
@@ -132,7 +132,7 @@ func refusal(status int, response protocol.JSON, key string) error {
 }
 
 func (m *Model) reply(response protocol.JSON) (answers.Reply, error) {
-	choices := protocol.JSON(m.Secrets.Restore(response)).Get("choices").List()
+	choices := response.Get("choices").List()
 	if len(choices) == 0 || !choices[0].Get("message").IsObject() {
 		return answers.Reply{}, errors.New("the endpoint's response is not a chat completion: check base_url")
 	}

@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/answers/draft"
 )
@@ -40,7 +40,7 @@ func endpoint(t *testing.T, respond func(body protocol.JSON) (int, string)) *dra
 		_, _ = io.WriteString(w, response)
 	}))
 	t.Cleanup(server.Close)
-	return &draft.Model{BaseURL: server.URL + "/v1/", Name: "tiny", KeyVariable: "DRAFT_KEY", Secrets: recordings.NewSecrets()}
+	return &draft.Model{BaseURL: server.URL + "/v1/", Name: "tiny", KeyVariable: "DRAFT_KEY", Secrets: secrets.New()}
 }
 
 func completion(message, reason string) (int, string) {
@@ -96,15 +96,15 @@ func TestParametersThatAReasoningModelRefusesAreChanged(t *testing.T) {
 	}
 }
 
-func TestKnownSecretsDoNotReachTheModel(t *testing.T) {
+func TestKnownSecretsNeitherReachTheModelNorComeBackFromIt(t *testing.T) {
 	model := endpoint(t, func(body protocol.JSON) (int, string) {
 		if strings.Contains(string(body), "correct-horse") {
 			t.Errorf("sent %s", body)
 		}
 		return completion(string(body.Get("messages").List()[0]), "stop")
 	})
-	model.Secrets.Learn("password", "correct-horse")
-	if reply, err := model.Draft(t.Context(), asking(strings.Replace(hello, "Hello", "correct-horse", 1))); err != nil || reply.Text != "correct-horse" {
+	model.Secrets.Add("password", "correct-horse")
+	if reply, err := model.Draft(t.Context(), asking(strings.Replace(hello, "Hello", "correct-horse", 1))); err != nil || reply.Text != "[secret:password]" {
 		t.Errorf("got %+v, %v", reply, err)
 	}
 }
