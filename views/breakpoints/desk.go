@@ -14,6 +14,7 @@ import (
 	"mcploupe/session/tap"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
+	"mcploupe/views/input"
 	"mcploupe/views/pane"
 )
 
@@ -32,7 +33,7 @@ type Desk struct {
 	window *window
 	// known are the held messages that have been shown or set aside. Those that have had their verdict are true.
 	known  map[uint32]bool
-	drafts map[draftKey]string
+	drafts map[draftKey]*input.Area
 }
 
 // New returns a desk for a tap's control, or else for the workspace's own client, if it has one.
@@ -40,7 +41,7 @@ func New(workspace *pane.Workspace, control breakpoints.Control) *Desk {
 	if workspace.Client != nil {
 		control = workspace.Client.Breakpoints()
 	}
-	return &Desk{Workspace: workspace, control: control, known: map[uint32]bool{}, drafts: map[draftKey]string{}}
+	return &Desk{Workspace: workspace, control: control, known: map[uint32]bool{}, drafts: map[draftKey]*input.Area{}}
 }
 
 // Listen follows the gate until the workspace is left.

@@ -27,18 +27,18 @@ type draftKey struct {
 type editor struct {
 	window *window
 	key    draftKey
-	area   input.Area
+	area   *input.Area
 	// malformed is what is wrong with the text, once the user has tried to send it.
 	malformed error
 }
 
 func (w *window) write(what purpose) tea.Cmd {
 	message, key := w.message, draftKey{w.message.Number, what}
-	draft, drafted := w.desk.drafts[key]
+	if area := w.desk.drafts[key]; area != nil {
+		w.editor = &editor{window: w, key: key, area: area}
+		return nil
+	}
 	return views.Async(func() string {
-		if drafted {
-			return draft
-		}
 		start := protocol.JSON(message.Data)
 		switch what {
 		case answering:
@@ -52,8 +52,9 @@ func (w *window) write(what purpose) tea.Cmd {
 		}
 		return string(start)
 	}, func(text string) tea.Cmd {
-		if w.message.Number == key.number {
-			w.editor = &editor{window: w, key: key}
+		if w.message.Number == key.number && w.editor == nil {
+			w.editor = &editor{window: w, key: key, area: &input.Area{}}
+			w.desk.drafts[key] = w.editor.area
 			w.editor.area.SetValue(text)
 			w.editor.area.SetCursor(0)
 		}
@@ -66,19 +67,17 @@ func (e *editor) title() string {
 }
 
 func (e *editor) actions() []views.Action {
-	return []views.Action{
+	return append([]views.Action{
 		{Keys: views.Keys("ctrl+s"), Label: "Send it", Hint: "send", Run: e.send},
 		{Keys: views.Keys("ctrl+o"), Label: "Edit it in $EDITOR", Hint: "$EDITOR", Run: func() tea.Cmd {
 			return input.Edit(e.area.Value(), ".json", func(text string) tea.Cmd {
-				e.area.SetValue(text)
+				e.area.Replace(text)
 				e.malformed = nil
 				return nil
 			})
 		}},
-		{Keys: views.Keys("esc"), Label: "Go back to the message, keeping the text", Hint: "back", Run: views.Do(func() {
-			e.window.desk.drafts[e.key], e.window.editor = e.area.Value(), nil
-		})},
-	}
+		{Keys: views.Keys("esc"), Label: "Go back to the message, keeping the text", Hint: "back", Run: views.Do(func() { e.window.editor = nil })},
+	}, e.area.UndoActions(func() { e.malformed = nil })...)
 }
 
 func (e *editor) update(msg tea.Msg) {

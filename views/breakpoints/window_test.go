@@ -4,6 +4,7 @@ import (
 	"context"
 	"testing"
 
+	tea "charm.land/bubbletea/v2"
 	"pgregory.net/rapid"
 
 	"mcploupe/protocol"
@@ -57,4 +58,14 @@ func TestTheDialogsFitAnySizeAndText(t *testing.T) {
 		viewtest.Drive(t, &list{desk: d}, 40, 5).Wander(t, "down", "x")
 		viewtest.Drive(t, d.window, 78, 20).Wander(t, "down", "e", "a", "esc", "w")
 	})
+}
+
+func TestTheEditorUndoesAndRedoesEvenAfterBeingSetAside(t *testing.T) {
+	d, told := holding(viewtest.Theme(themes.Options{}), `[7]`)
+	d.Guard.Up = false
+	viewtest.Drive(t, d.window, 78, 20).Press("e", "right").Type("1,2,").Press("esc", "e", "ctrl+z", "ctrl+z").Hides("1,").
+		Send(tea.KeyPressMsg{Code: 'z', Mod: tea.ModAlt}).Press("ctrl+s")
+	if len(*told) != 1 || string((*told)[0].Verdict.Data) != `[1,7]` {
+		t.Errorf("the gate was told %+v", *told)
+	}
 }

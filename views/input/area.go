@@ -44,7 +44,8 @@ func (a *Area) Update(msg tea.Msg) (changed bool) {
 	case tea.KeyPressMsg:
 		switch msg.String() {
 		case "enter", "ctrl+j", "shift+enter", "alt+enter":
-			return a.replace(a.cursor, a.cursor, "\n")
+			a.Insert("\n")
+			return true
 		case "up":
 			a.Move(-1)
 		case "down":

@@ -25,13 +25,47 @@ type buffer struct {
 	killed string
 	// selected means that what is typed or pasted next replaces the whole text.
 	selected bool
+	history  History[textState]
+}
+
+// textState is what undo goes back to.
+type textState struct {
+	text   string
+	cursor int
 }
 
 // Value returns the text exactly as it was set, typed or pasted.
 func (b *buffer) Value() string { return b.text }
 
-// SetValue replaces the text and puts the cursor at its end.
-func (b *buffer) SetValue(text string) { b.text, b.cursor, b.selected = text, len(text), false }
+// SetValue starts anew with a text, with the cursor at its end and nothing to undo.
+func (b *buffer) SetValue(text string) { *b = buffer{text: text, cursor: len(text), killed: b.killed} }
+
+// Replace changes the whole text, as one step of undo.
+func (b *buffer) Replace(text string) {
+	b.change(nil, func() bool { return text != b.text && b.replace(0, len(b.text), text) })
+}
+
+// UndoActions returns undo and redo, each of which calls changed.
+func (b *buffer) UndoActions(changed func()) []views.Action {
+	return b.history.Actions(b.swap, views.Do(changed))
+}
+
+func (b *buffer) swap(to textState) textState {
+	back := textState{b.text, b.cursor}
+	b.text, b.cursor, b.selected = to.text, to.cursor, false
+	return back
+}
+
+// change runs an edit, and records it for undo if it changed the text.
+func (b *buffer) change(cause tea.Msg, edit func() bool) (changed bool) {
+	before := textState{b.text, b.cursor}
+	if changed = edit(); changed {
+		b.history.Record(before, len(before.text), cause)
+	} else {
+		b.history.EndStep()
+	}
+	return changed
+}
 
 // Select marks the whole text, so that typing or pasting replaces it. Any other edit or move drops the mark.
 func (b *buffer) Select() { b.cursor, b.selected = len(b.text), b.text != "" }
@@ -45,10 +79,13 @@ func (b *buffer) Cursor() int { return b.cursor }
 // SetCursor moves the cursor to an offset in bytes.
 func (b *buffer) SetCursor(offset int) {
 	b.cursor, b.selected = runeStart(b.text, max(min(offset, len(b.text)), 0)), false
+	b.history.EndStep()
 }
 
 // Insert types text at the cursor.
-func (b *buffer) Insert(text string) { b.replace(b.cursor, b.cursor, text) }
+func (b *buffer) Insert(text string) {
+	b.change(nil, func() bool { return b.replace(b.cursor, b.cursor, text) })
+}
 
 func (b *buffer) replace(from, to int, text string) bool {
 	if from == to && text == "" {
@@ -75,6 +112,10 @@ func (b *buffer) kill(from, to int) bool {
 
 // edit applies a paste or a readline key. multiline makes the line keys stop at line feeds.
 func (b *buffer) edit(msg tea.Msg, multiline bool) (changed bool) {
+	return b.change(msg, func() bool { return b.apply(msg, multiline) })
+}
+
+func (b *buffer) apply(msg tea.Msg, multiline bool) (changed bool) {
 	switch msg := msg.(type) {
 	case tea.PasteMsg:
 		// Terminals send a pasted line break as a carriage return.

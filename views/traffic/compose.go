@@ -102,28 +102,37 @@ func (d *draft) Actions() []views.Action {
 			Run: views.Do(func() { d.onMethod = !d.onMethod }),
 		})
 	}
+	undo := d.area().UndoActions
+	if d.inMethod() {
+		undo = d.method.UndoActions
+	}
+	actions = append(actions, undo(d.edited)...)
 	return append(actions, mode,
 		input.BreakAction(views.Do(func() {
 			if d.inMethod() {
 				d.onMethod = false
 			} else {
 				d.area().Insert("\n")
+				d.edited()
 			}
 		})),
 		views.Action{Keys: views.Keys("ctrl+o"), Label: "Edit in $EDITOR", Hint: "editor", Run: func() tea.Cmd {
 			return input.Edit(d.area().Value(), ".json", func(edited string) tea.Cmd {
-				d.area().SetValue(strings.TrimRight(edited, "\r\n"))
-				d.problem, d.warned = "", false
+				d.area().Replace(strings.TrimRight(edited, "\r\n"))
+				d.edited()
 				return nil
 			})
 		}})
 }
 
+// edited drops what was said about the text as it was.
+func (d *draft) edited() { d.problem, d.warned = "", false }
+
 func (d *draft) switchMode() {
 	d.exact, d.problem, d.warned = !d.exact, "", false
 	if method := strings.TrimSpace(d.method.Value()); d.exact && d.bytes.Value() == "" && method != "" {
 		params, _ := protocol.Check([]byte(d.params.Value()))
-		d.bytes.SetValue(string(protocol.NewRequest(`"raw"`, method, params.Compact())))
+		d.bytes.Replace(string(protocol.NewRequest(`"raw"`, method, params.Compact())))
 	}
 }
 
@@ -136,7 +145,7 @@ func (d *draft) Update(msg tea.Msg) tea.Cmd {
 		}
 	}
 	if d.inMethod() && d.method.Update(msg) || !d.inMethod() && d.area().Update(msg) {
-		d.problem, d.warned = "", false
+		d.edited()
 	}
 	return nil
 }
