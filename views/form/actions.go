@@ -41,13 +41,11 @@ func (f *Form) Actions() []views.Action {
 		actions = append(actions, f.rowActions()...)
 		actions = append(actions, action("Edit the arguments as JSON", "json", f.toggleRaw, "ctrl+r"))
 	}
-	undo := action("Undo a removal, replacement, reset or outside edit", "", f.undo, "ctrl+z")
-	undo.Unavailable = views.Unless(len(f.history) > 0, "Nothing to undo")
-	return append(actions,
+	actions = append(actions,
 		action("Preview exactly what will be sent", "preview", f.showPreview, "ctrl+v", "f3"),
 		action("Edit in $EDITOR", "editor", f.openEditor, "ctrl+o"),
-		action("Reset the form to its defaults", "", f.reset, "ctrl+g"),
-		undo)
+		action("Reset the form to its defaults", "", f.reset, "ctrl+g"))
+	return append(actions, f.history.Actions(f.swap, f.changed)...)
 }
 
 func (f *Form) submitActions() []views.Action {
@@ -134,6 +132,7 @@ func (f *Form) motions(n *node) []views.Action {
 	vertical := func(rows int) func() {
 		return func() {
 			if n.typed() && f.box() == textBox(&f.area) && f.area.Move(rows) {
+				f.history.EndStep()
 				return
 			}
 			if to := max(min(f.cursor+rows, len(f.rows)-1), 0); to != f.cursor {

@@ -16,6 +16,7 @@ import (
 func (f *Form) Update(msg tea.Msg) tea.Cmd {
 	if f.preview != nil {
 		if shown := *f.preview; shown.Update(msg) {
+			f.turnAway(typed(msg), "the preview is read-only")
 			return nil // the preview moves but does not change
 		}
 		f.preview.Update(msg)
@@ -37,7 +38,7 @@ func (f *Form) Update(msg tea.Msg) tea.Cmd {
 	}
 	switch n := f.current(); {
 	case n == nil:
-		return nil
+		return f.typeOnEmpty(typed(msg))
 	case f.popup != nil && n.picked():
 		return f.filter(msg)
 	case f.onName || n.typed():
@@ -46,64 +47,14 @@ func (f *Form) Update(msg tea.Msg) tea.Cmd {
 	return f.typeOn(f.current(), msg)
 }
 
-// typed returns the text that a message enters.
-func typed(msg tea.Msg) string {
-	switch msg := msg.(type) {
-	case tea.KeyPressMsg:
-		return msg.Text
-	case tea.PasteMsg:
-		return msg.Content
-	}
-	return ""
-}
-
-// typeOn takes text on a row that has no box, and finds it the place that it was meant for.
-func (f *Form) typeOn(n *node, msg tea.Msg) tea.Cmd {
-	text := typed(msg)
-	key, isKey := msg.(tea.KeyPressMsg)
-	switch pasted, _ := protocol.Check([]byte(text)); {
-	case isKey && n.picked() && slices.Contains([]string{"backspace", "delete"}, key.String()):
-		return f.replace(nil)
-	case text == "" || n.is(schema.Never):
-		return nil
-	case text == " ":
-		return f.press()
-	case (pasted.IsObject() || pasted.IsArray()) && n.field.Holds(pasted):
-		return f.replace(pasted.Compact())
-	case n.is(schema.Boolean):
-		// No later letter of "true", "false", "yes" or "no" means the opposite, so whole words work too.
-		if value, err := n.field.Parse(text); err == nil && value.Exists() {
-			n.pick(n.field.OptionIndex(value))
-			return f.changed()
-		}
-		return nil
-	case n.is(schema.Union):
-		if n.build(); n.presence != null && n.children[0].typed() {
-			f.reveal(n.children[0])
-			return f.edit(msg)
-		}
-	case n.is(schema.Array) && n.field.TupleLength() == 0, n.field.IsMap():
-		added := f.add(n, nil)
-		if f.onName || f.current().typed() {
-			return tea.Batch(added, f.edit(msg))
-		}
-		return added
-	}
-	if !n.picked() {
-		return nil
-	}
-	f.openOptions()
-	return f.filter(msg)
-}
-
 // edit gives a message to the box that has the cursor.
 func (f *Form) edit(msg tea.Msg) tea.Cmd {
-	if f.box().Selected() && typed(msg) != "" {
-		f.remember()
-	}
+	before := f.snapshot(f.current())
 	if key, ok := msg.(tea.KeyPressMsg); ok && key.Code == tea.KeyEnter && f.mode == fields || !f.box().Update(msg) {
+		f.history.EndStep()
 		return nil
 	}
+	f.record(before, msg)
 	return f.edited()
 }
 
@@ -121,13 +72,13 @@ func (f *Form) edited() tea.Cmd {
 	return tea.Batch(f.changed(), f.suggest(completionPause))
 }
 
-// rename gives an entry the field that its new name calls for.
+// rename gives an entry the field that its new name calls for, unless what it holds is unfinished.
 func (f *Form) rename(n *node, name string) {
+	var r reading
 	n.name = name
 	if field := n.parent.field.Extra(name); field.Kind == n.field.Kind && !n.picked() {
 		n.field = field
-	} else {
-		value := new(reading).read(n)
+	} else if value := r.read(n); r.err == nil {
 		n.field = field
 		if n.load(value); !n.edited && n.rank == 0 {
 			n.blank()
@@ -135,13 +86,21 @@ func (f *Form) rename(n *node, name string) {
 		}
 		n.unfold()
 	}
-	n.parent.touch(true)
-	n.parent.presence = set
+	n.given = true
+	n.touchAbove()
 }
 
 func (f *Form) breakLine() tea.Cmd {
+	f.remember(f.current())
 	f.box().Insert("\n")
 	return f.edited()
+}
+
+// pick chooses or toggles an option, as a step of undo.
+func (f *Form) pick(n *node, index int) tea.Cmd {
+	f.remember(n)
+	n.pick(index)
+	return f.changed()
 }
 
 // inlineOptions is the most options that a row shows side by side.
@@ -157,8 +116,7 @@ func (f *Form) press() tea.Cmd {
 	case n.is(schema.Boolean):
 		return f.step(1)
 	case f.togglesInPlace(n):
-		n.pick(f.option)
-		return f.changed()
+		return f.pick(n, f.option)
 	case n.picked():
 		f.openOptions()
 	default:
@@ -184,8 +142,7 @@ func (f *Form) step(by int) tea.Cmd {
 	} else if by < 0 {
 		next = by
 	}
-	n.pick((next + count) % count)
-	return f.changed()
+	return f.pick(n, (next+count)%count)
 }
 
 func (f *Form) fold(open bool) {
@@ -221,6 +178,7 @@ func (f *Form) grower() (grower, after *node) {
 }
 
 func (f *Form) add(grower, after *node) tea.Cmd {
+	f.remember(grower)
 	child := grower.grow(after)
 	f.reveal(child)
 	if child.role == entry {
@@ -232,11 +190,12 @@ func (f *Form) add(grower, after *node) tea.Cmd {
 }
 
 func (f *Form) remove() tea.Cmd {
-	f.remember()
 	n := f.current()
+	f.remember(n)
 	siblings := n.parent.children
 	last := siblings[len(siblings)-1] == n
-	if n.remove(); last {
+	n.remove()
+	if last {
 		f.moveTo(f.cursor - 1)
 	}
 	return f.changed()
@@ -245,10 +204,9 @@ func (f *Form) remove() tea.Cmd {
 // replace gives the current field a whole new value, or unsets it.
 func (f *Form) replace(value protocol.JSON) tea.Cmd {
 	n := f.current()
-	if n.text != "" || len(n.picks) > 0 || n.nests() {
-		f.remember()
-	}
+	f.remember(n)
 	n.load(value)
+	n.round = f.round
 	n.touch(value != nil)
 	if n.kept = value; value.Exists() {
 		n.unfold()
@@ -303,8 +261,8 @@ func (f *Form) openEditor() tea.Cmd {
 		return f.refuse()
 	}
 	return input.Edit(text, ".json", func(text string) tea.Cmd {
-		f.remember()
-		f.SetValue(protocol.JSON(strings.TrimSpace(text)))
+		f.remember(f.root)
+		f.load(protocol.JSON(strings.TrimSpace(text)), f.round)
 		return f.judgeSoon()
 	})
 }
@@ -314,7 +272,7 @@ func (f *Form) takeText(n *node, text string) tea.Cmd {
 	if text == n.text {
 		return nil
 	}
-	f.remember()
+	f.remember(n)
 	f.write(n, text)
 	f.moveTo(f.cursor)
 	return f.changed()

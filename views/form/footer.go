@@ -127,6 +127,8 @@ func (f *Form) alert(width int) []string {
 	}
 	refused := f.attempted && f.refused == f.version
 	switch {
+	case f.turnedAway != "":
+		return wrap(theme.Warning, theme.Alert+" "+f.turnedAway)
 	case v.err != nil && refused:
 		return wrap(theme.Failure, theme.Cross+" Not sent: "+v.err.Error())
 	case v.err != nil && f.mode == raw:

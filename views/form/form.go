@@ -75,7 +75,9 @@ type Form struct {
 	drawn   drawn
 
 	completion completion
-	history    []snapshot
+	history    input.History[snapshot]
+	// spelled is the word so far on a boolean, and turnedAway says why some typed text had no effect.
+	spelled, turnedAway string
 
 	// version counts changes. The others hold the version that was last drawn, judged and refused.
 	version, looked, judged, refused int
@@ -105,7 +107,7 @@ func New(theme *views.Theme, definition protocol.JSON, options Options) *Form {
 		}
 		return schema.Compile(definition)
 	})
-	f.SetValue(options.Initial)
+	f.load(options.Initial, 0)
 	return f
 }
 
@@ -131,8 +133,14 @@ func (f *Form) Amend() {
 }
 
 // SetValue replaces the content exactly, or with the schema's defaults if value is nil.
-// Text that is not JSON is opened in the raw box.
+// Text that is not JSON is opened in the raw box. It is a step of undo.
 func (f *Form) SetValue(value protocol.JSON) {
+	f.remember(f.root)
+	f.load(value, 0)
+}
+
+// load replaces the content with a value that was typed in a round, or that was filled in if round is 0.
+func (f *Form) load(value protocol.JSON, round int) {
 	f.version++
 	f.attempted, f.preview = false, nil
 	checked, err := protocol.Check(value)
@@ -142,6 +150,7 @@ func (f *Form) SetValue(value protocol.JSON) {
 	} else {
 		f.root.load(f.unmask(checked.Compact()))
 	}
+	f.root.round = round
 	f.root.unfold()
 	f.arrange()
 	wasRaw := f.mode == raw
@@ -154,7 +163,7 @@ func (f *Form) SetValue(value protocol.JSON) {
 	}
 }
 
-// Value returns the arguments as they stand, valid or not. Its error places a JSON syntax error.
+// Value returns the arguments as they stand, valid or not. Its error places a JSON syntax error or a member without a value.
 func (f *Form) Value() (protocol.JSON, error) {
 	r := f.read()
 	return protocol.When(r.err == nil, r.value), r.err
@@ -195,6 +204,7 @@ func (f *Form) read() reading {
 // changed follows every edit.
 func (f *Form) changed() tea.Cmd {
 	f.version++
+	f.spelled = ""
 	if f.mode == fields {
 		f.arrange()
 	}
@@ -238,6 +248,10 @@ func (f *Form) Submit() tea.Cmd { return f.submit(false) }
 // submit sends arguments that break the schema only if told to after they were refused as they stand.
 func (f *Form) submit(anyway bool) tea.Cmd {
 	f.closePopup()
+	if reason := f.turnedAway; reason != "" {
+		f.turnedAway, f.preview = "", nil
+		return views.Warn("Not sent, since " + reason)
+	}
 	r := f.read()
 	f.judgeNow(r)
 	if r.err == nil && (len(f.verdict.problems) == 0 || anyway && f.refused == f.version) {

@@ -21,7 +21,8 @@ import (
 // driver plays the root model.
 type driver struct {
 	*Form
-	sent []string
+	sent   []string
+	warned bool
 }
 
 func drive(definition string, options Options) *driver {
@@ -37,23 +38,10 @@ func drive(definition string, options Options) *driver {
 }
 
 func key(name string) tea.KeyPressMsg {
-	var mod tea.KeyMod
-	if rest, ok := strings.CutPrefix(name, "ctrl+"); ok {
-		mod, name = tea.ModCtrl, rest
-	} else if rest, ok := strings.CutPrefix(name, "shift+"); ok {
-		mod, name = tea.ModShift, rest
+	if rest, ok := strings.CutPrefix(name, "alt+"); ok {
+		return tea.KeyPressMsg{Code: viewtest.Key(rest).Code, Mod: tea.ModAlt}
 	}
-	code, named := map[string]rune{
-		"enter": tea.KeyEnter, "tab": tea.KeyTab, "esc": tea.KeyEscape, "backspace": tea.KeyBackspace, "space": tea.KeySpace,
-		"up": tea.KeyUp, "down": tea.KeyDown, "left": tea.KeyLeft, "right": tea.KeyRight, "pgdown": tea.KeyPgDown,
-	}[name]
-	if !named {
-		code = []rune(name)[0]
-	}
-	if mod == 0 && (!named || code == tea.KeySpace) {
-		return tea.KeyPressMsg{Code: code, Text: string(code)}
-	}
-	return tea.KeyPressMsg{Code: code, Mod: mod}
+	return viewtest.Key(name)
 }
 
 func (d *driver) run(cmd tea.Cmd) {
@@ -67,6 +55,8 @@ func (d *driver) run(cmd tea.Cmd) {
 		}
 	case views.Apply:
 		d.run(msg())
+	case views.Toast:
+		d.warned = true
 	}
 }
 
@@ -150,7 +140,7 @@ func TestKeysSendExactlyWhatWasEntered(t *testing.T) {
 		{"removing the last item unsets", optionals, "tab tab 'a ctrl+x", `{"q":""}`},
 		{"a removal can be undone", optionals, "tab tab 'a ctrl+x ctrl+z", `{"q":"","tags":["a"]}`},
 		{"big integers keep their digits", integer, "'9223372036854775807", `{"k":9223372036854775807}`},
-		{"true takes any JSON and false nothing", booleans, `'{"a":[1]} down 'x`, `{"v":{"a":[1]}}`},
+		{"true takes any JSON and false nothing", booleans, `'{"a":[1]} down 'x enter`, `{"v":{"a":[1]}}`},
 		{"a tuple has places", tuple, "'1 tab '2.5", `{"xy":[1,2.5]}`},
 		{"arrays of objects grow", order, "'A ctrl+n 'B tab '0", `{"items":[{"sku":"A","qty":1},{"sku":"B","qty":0}]}`},
 		{"maps take names", labels, "ctrl+n 'a tab '1 ctrl+n 'b enter '2 ctrl+n enter", `{"labels":{"a":1,"b":2}}`},
@@ -217,7 +207,7 @@ func TestPreviewShowsTheRequestAndIsReadOnly(t *testing.T) {
 		return protocol.Object(protocol.M("arguments", arguments))
 	}})
 	d.keys("'a ctrl+v 'zz").wantShown(t, `"arguments": {`, `"q": "a"`)
-	d.keys("esc 'b enter").wantSent(t, `{"q":"ab"}`)
+	d.keys("esc 'b enter enter").wantSent(t, `{"q":"ab"}`)
 }
 
 func TestEdgeKeysAreLeftToTheOwner(t *testing.T) {

@@ -31,6 +31,7 @@ const (
 
 // node is a field and what has been put in it. The nodes below one that is not
 // set are dormant: they show, but are sent only once one of them is edited.
+// Snapshots share its slices, so their elements are never changed in place.
 type node struct {
 	field  *schema.Field
 	parent *node
@@ -85,6 +86,19 @@ func (n *node) required() bool {
 // live reports whether everything above the node is sent.
 func (n *node) live() bool { return n.parent == nil || n.parent.presence == set && n.parent.live() }
 
+// within reports whether the node is the other one, or below it.
+func (n *node) within(other *node) bool {
+	return n == other || n.parent != nil && n.parent.within(other)
+}
+
+// typedIn reports whether the node's value, or one that it is part of, was typed in a round.
+func (n *node) typedIn(round int) bool {
+	return n.round == round || n.parent != nil && n.parent.typedIn(round)
+}
+
+// inEntry reports whether the node is an entry, or the chosen branch of one.
+func (n *node) inEntry() bool { return n.role == entry || n.role == branch && n.parent.inEntry() }
+
 // blank makes the node unset and forgets what it held.
 func (n *node) blank() {
 	*n = node{field: n.field, parent: n.parent, role: n.role, name: n.name, rank: n.rank, open: n.open, edited: n.edited}
@@ -124,6 +138,7 @@ func (n *node) seed() {
 		n.presence = null
 	case field.IsConst():
 		n.load(field.Options[0].Value)
+	case n.is(schema.Text) && n.inEntry(): // a name alone is not yet a member
 	case n.nests() || n.is(schema.Text, schema.Checklist):
 		n.presence = set
 	}
@@ -247,10 +262,16 @@ func (n *node) recurs() bool {
 
 // touch records that the user has changed the node, which wakes or lays to rest what is above it.
 func (n *node) touch(given bool) {
-	n.kept, n.edited, n.given, n.implied = nil, true, given, false
+	n.kept, n.edited, n.implied = nil, true, false
+	n.given = given || n.role == entry && n.name != ""
+	n.touchAbove()
+}
+
+func (n *node) touchAbove() {
 	for above := n.parent; above != nil; above = above.parent {
 		above.kept, above.edited = nil, true
-		above.given = !above.implied && above.given || slices.ContainsFunc(above.children, func(c *node) bool { return c.given })
+		above.given = !above.implied && above.given || above.role == entry && above.name != "" ||
+			slices.ContainsFunc(above.children, func(c *node) bool { return c.given })
 		switch {
 		case above.given && above.presence != set:
 			above.presence, above.implied = set, true
@@ -282,9 +303,9 @@ func (n *node) pick(index int) {
 	case !n.is(schema.Checklist):
 		n.picks = []int{index}
 	case at < 0:
-		n.picks = append(n.picks, index)
+		n.picks = append(slices.Clip(n.picks), index)
 	default:
-		if n.picks = slices.Delete(n.picks, at, at+1); len(n.picks) == 0 && !n.required() {
+		if n.picks = slices.Delete(slices.Clone(n.picks), at, at+1); len(n.picks) == 0 && !n.required() {
 			n.presence = unset
 		}
 	}
@@ -314,7 +335,7 @@ func (n *node) grow(after *node) *node {
 	} else {
 		child = n.adopt(n.field.Item(len(n.children)), item, "")
 		if after != nil && after.role == item {
-			n.children = slices.Insert(n.children[:len(n.children)-1], slices.Index(n.children, after)+1, child)
+			n.children = slices.Insert(slices.Clone(n.children[:len(n.children)-1]), slices.Index(n.children, after)+1, child)
 		}
 	}
 	child.seed()
@@ -326,7 +347,7 @@ func (n *node) grow(after *node) *node {
 
 // remove takes an item or entry out of its parent.
 func (n *node) remove() {
-	n.parent.children = slices.DeleteFunc(n.parent.children, func(c *node) bool { return c == n })
+	n.parent.children = slices.DeleteFunc(slices.Clone(n.parent.children), func(c *node) bool { return c == n })
 	n.touch(false)
 }
 

@@ -28,7 +28,8 @@ type popup struct {
 	filter input.Line
 	// cursor indexes shown. It is -1 until a suggestion is highlighted, so that enter still submits.
 	cursor, top int
-	toggled     bool
+	// used means that an option has been toggled since the filter last changed.
+	used bool
 }
 
 func (p *popup) move(rows int) { p.cursor = max(min(p.cursor+rows, len(p.shown)-1), 0) }
@@ -80,7 +81,16 @@ func (f *Form) openOptions() {
 	f.popup = p
 }
 
+// closePopup closes the list. A search that led to no choice is typed text without effect.
 func (f *Form) closePopup() {
+	if p := f.popup; p != nil && !p.used {
+		f.turnAway(p.filter.Value(), "no option was chosen")
+	}
+	f.dismissPopup()
+}
+
+// dismissPopup closes the list at the user's word.
+func (f *Form) dismissPopup() {
 	f.popup = nil
 	f.completion.abandon()
 }
@@ -90,6 +100,7 @@ func (f *Form) filter(msg tea.Msg) tea.Cmd {
 		return f.toggleShown()
 	}
 	if f.popup.filter.Update(msg) {
+		f.popup.used = false
 		f.popup.narrow()
 	}
 	return nil
@@ -107,7 +118,7 @@ func (f *Form) popupActions() []views.Action {
 		actions = []views.Action{action("Choose", "choose", f.accept, "enter", "tab")}
 	}
 	return append(actions,
-		action("Close the list", "close", views.Do(f.closePopup), "esc"),
+		action("Close the list", "close", views.Do(f.dismissPopup), "esc"),
 		views.Motion("Up", func() { p.move(-1) }, "up"), views.Motion("Down", func() { p.move(1) }, "down"),
 		views.Motion("Page up", func() { p.move(-popupRows) }, "pgup"), views.Motion("Page down", func() { p.move(popupRows) }, "pgdown"))
 }
@@ -117,9 +128,8 @@ func (f *Form) toggleShown() tea.Cmd {
 	if len(p.shown) == 0 {
 		return nil
 	}
-	p.toggled = true
-	f.current().pick(p.shown[p.cursor])
-	return f.changed()
+	p.used = true
+	return f.pick(f.current(), p.shown[p.cursor])
 }
 
 // accept takes the highlighted line and closes the list.
@@ -129,13 +139,14 @@ func (f *Form) accept() tea.Cmd {
 		return views.Warn("No option matches; esc closes the list")
 	}
 	index := p.shown[max(p.cursor, 0)]
-	f.closePopup()
+	f.dismissPopup()
 	switch {
 	case n.typed():
+		f.remember(n)
 		f.box().SetValue(p.labels[index])
 		f.write(n, p.labels[index])
-	case !n.is(schema.Checklist) || !p.toggled && !slices.Contains(n.picks, index):
-		n.pick(index)
+	case !n.is(schema.Checklist) || !p.used && !slices.Contains(n.picks, index):
+		return f.pick(n, index)
 	}
 	return f.changed()
 }

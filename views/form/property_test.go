@@ -18,7 +18,7 @@ var (
 		`null`, `true`, `false`, `0`, `1`, `-0.50`, `1e400`, `9223372036854775807`, `""`, `"a"`, `"\u00e9\ud800"`, `"宽\n\u001b[2J👩‍👩‍👧"`,
 	})
 	someKeys = strings.Fields(`a 1 - { " 宽 space enter tab shift+tab up down left right pgdown backspace esc tab down
-		ctrl+n ctrl+x ctrl+l ctrl+r ctrl+v ctrl+g ctrl+z ctrl+j ctrl+s ctrl+u`)
+		ctrl+n ctrl+x ctrl+l ctrl+r ctrl+v ctrl+g ctrl+z alt+z ctrl+j ctrl+s ctrl+u`)
 )
 
 func someObject(t *rapid.T, member func() protocol.JSON) protocol.JSON {

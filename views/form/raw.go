@@ -8,8 +8,6 @@ import (
 	"mcploupe/views/input"
 )
 
-const longestHistory = 50
-
 // standIn takes a secret's place in JSON that is shown.
 const standIn = `"********"`
 
@@ -38,12 +36,6 @@ func (f *Form) unmask(value protocol.JSON) protocol.JSON {
 	return value
 }
 
-// snapshot is what undo goes back to.
-type snapshot struct {
-	text   protocol.JSON
-	cursor int
-}
-
 func (f *Form) rawText() (string, error) {
 	if f.mode == raw {
 		return f.area.Value(), nil
@@ -54,6 +46,7 @@ func (f *Form) rawText() (string, error) {
 
 func (f *Form) showRaw(text string) {
 	f.closePopup()
+	f.history.EndStep()
 	f.mode, f.onName = raw, false
 	f.area.SetValue(text)
 	f.area.Placeholder = "{}"
@@ -68,21 +61,23 @@ func (f *Form) toggleRaw() tea.Cmd {
 		f.showRaw(f.maskedText(r.value))
 		return f.changed()
 	}
-	f.mode = fields
 	if string(new(reading).read(f.root)) != string(r.value) {
-		f.SetValue(r.value)
+		f.remember(f.root)
+		f.mode = fields
+		f.load(r.value, f.round)
 	} else {
+		f.mode = fields
 		f.moveTo(f.cursor) // untouched, so drafts and folds stay as they were
 	}
 	return f.changed()
 }
 
-// refuse shows the syntax error that is in the way.
+// refuse shows the unfinished text that is in the way.
 func (f *Form) refuse() tea.Cmd {
 	r := f.read()
 	f.judgeNow(r)
 	f.goToError(r)
-	return views.Warn("Mend the JSON first: " + r.err.Error())
+	return views.Warn("Mend this first: " + r.err.Error())
 }
 
 func (f *Form) showPreview() tea.Cmd {
@@ -98,27 +93,4 @@ func (f *Form) showPreview() tea.Cmd {
 	f.preview.SetValue(string(value.Indent()))
 	f.preview.SetCursor(0)
 	return nil
-}
-
-func (f *Form) remember() {
-	text := f.read().value
-	if f.mode == raw {
-		text = protocol.JSON(f.area.Value())
-	}
-	f.history = append(f.history[max(len(f.history)-longestHistory+1, 0):], snapshot{text, f.cursor})
-}
-
-func (f *Form) undo() tea.Cmd {
-	last := f.history[len(f.history)-1]
-	f.history = f.history[:len(f.history)-1]
-	if f.SetValue(last.text); f.mode == fields {
-		f.moveTo(last.cursor)
-	}
-	return f.judgeSoon()
-}
-
-func (f *Form) reset() tea.Cmd {
-	f.remember()
-	f.SetValue(nil)
-	return tea.Batch(f.judgeSoon(), views.Say("Reset to the defaults; ctrl+z undoes it"))
 }

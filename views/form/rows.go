@@ -118,9 +118,10 @@ func (f *Form) stop(from, step int) int {
 // moveTo puts the cursor on a row and readies its box.
 func (f *Form) moveTo(index int) {
 	f.closePopup()
-	f.cursor, f.onName, f.option = max(min(index, len(f.rows)-1), 0), false, 0
+	f.history.EndStep()
+	f.cursor, f.onName, f.option, f.spelled = max(min(index, len(f.rows)-1), 0), false, 0, ""
 	if n := f.current(); n != nil {
-		if f.box().SetValue(n.text); n.round != f.round {
+		if f.box().SetValue(n.text); !n.typedIn(f.round) {
 			f.box().Select()
 		}
 	}
@@ -148,6 +149,7 @@ func (f *Form) reveal(n *node) {
 
 func (f *Form) editName() {
 	f.closePopup()
+	f.history.EndStep()
 	f.onName = true
 	f.line.SetValue(f.current().name)
 }
@@ -156,6 +158,7 @@ func (f *Form) editName() {
 type textBox interface {
 	Value() string
 	SetValue(string)
+	Cursor() int
 	SetCursor(int)
 	Select()
 	Selected() bool

@@ -19,7 +19,7 @@ type reading struct {
 	value protocol.JSON
 	// problems are those that show without a validator.
 	problems []schema.Problem
-	// err says why there is no value: JSON that does not parse, in the node broken or in the raw box.
+	// err says why there is no value: JSON that does not parse or a name without a value, in the node broken or in the raw box.
 	err    error
 	broken *node
 }
@@ -28,6 +28,13 @@ func (r *reading) report(n *node, message string) schema.Problem {
 	path, _ := n.pointer()
 	r.problems = append(r.problems, schema.Problem{Path: path, Message: message})
 	return r.problems[len(r.problems)-1]
+}
+
+// reportUnfinished reports a problem that leaves nothing to send, even on purpose.
+func (r *reading) reportUnfinished(n *node, message string) {
+	if problem := r.report(n, message); r.err == nil {
+		r.err, r.broken = errors.New(problem.String()), n
+	}
 }
 
 func (r *reading) read(n *node) protocol.JSON {
@@ -71,9 +78,10 @@ func (r *reading) readText(n *node) protocol.JSON {
 	if err == nil {
 		return value
 	}
-	problem := r.report(n, err.Error())
-	if _, syntax := errors.AsType[*protocol.SyntaxError](err); syntax && r.err == nil {
-		r.err, r.broken = errors.New(problem.String()), n
+	if _, syntax := errors.AsType[*protocol.SyntaxError](err); syntax {
+		r.reportUnfinished(n, err.Error())
+	} else {
+		r.report(n, err.Error())
 	}
 	if value, err = anything.Parse(n.text); err != nil {
 		return protocol.String(n.text)
@@ -91,7 +99,13 @@ func (r *reading) readMembers(n *node) protocol.JSON {
 	for _, child := range children {
 		value := r.read(child)
 		if value == nil {
+			if child.role == entry && child.name != "" {
+				r.reportUnfinished(child, "has no value: give it one, or remove it with ctrl+x")
+			}
 			continue
+		}
+		if child.role == entry && child.name == "" && child.rank == 0 {
+			r.report(child, "has no name: shift+tab edits it")
 		}
 		if taken[child.name] {
 			r.report(child, "is given twice")
