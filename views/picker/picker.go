@@ -18,6 +18,8 @@ type Entry struct {
 	// Summary is its command, URL or file, in full. Details are further lines, such as its directory.
 	Summary string
 	Details []string
+	// Named means that Name was given to it, and is not the text of a command, URL or file.
+	Named bool
 	// Live marks a session that is going on now.
 	Live bool
 	// Problem says why it cannot be opened.
@@ -92,42 +94,37 @@ func (p *Picker) Load() tea.Cmd {
 		p.entries, p.listed = entries, true
 		p.filter()
 		if had && wasListed {
-			p.finder.Cursor.Index = max(slices.IndexFunc(p.rows, func(r row) bool { return r.Name == before.Name && r.Summary == before.Summary }), 0)
+			p.finder.Cursor.Index = max(slices.IndexFunc(p.rows, func(r row) bool {
+				return r.Name == before.Name && r.Summary == before.Summary && r.Source == before.Source
+			}), 0)
 		}
 		return nil
 	})
 }
 
+// filter lists what the query finds. Enter runs the query as it was typed, unless it names an entry.
 func (p *Picker) filter() {
 	query := strings.TrimSpace(p.finder.Query.Value())
 	label := func(i int) string { return p.entries[i].Name + " " + p.entries[i].Source }
-	p.rows, p.finder.Cursor.Index, p.problem = nil, 0, ""
-	spelledOut := false
+	// Anything but a plain word is a whole command, URL or path, and no part of a name.
+	word := query != "" && !strings.ContainsAny(query, " \t/\\.=")
+	var exact, partial, typed, others []row
 	for _, match := range dialog.Filter(query, len(p.entries), label) {
 		entry := p.entries[match.Index]
-		letters := slices.DeleteFunc(match.Letters, func(at int) bool { return at >= len(entry.Name) })
-		p.rows = append(p.rows, row{entry, letters})
-		spelledOut = spelledOut || holdsWords(label(match.Index), query)
-	}
-	if query == "" {
-		return
-	}
-	// A whole command or URL must not start some other server that has its letters here and there.
-	at := len(p.rows)
-	if strings.ContainsAny(query, ` /\`) && !spelledOut {
-		at = 0
-	}
-	p.rows = slices.Insert(p.rows, at, row{Entry: p.targets.Typed(query)})
-}
-
-func holdsWords(label, query string) bool {
-	words := strings.Fields(strings.ToLower(label))
-	for word := range strings.FieldsSeq(strings.ToLower(query)) {
-		if !slices.Contains(words, word) {
-			return false
+		found := row{entry, slices.DeleteFunc(match.Letters, func(at int) bool { return at >= len(entry.Name) })}
+		switch {
+		case entry.Named && entry.Name == query:
+			exact = append(exact, found)
+		case entry.Named && word && strings.Contains(strings.ToLower(entry.Name), strings.ToLower(query)):
+			partial = append(partial, found)
+		default:
+			others = append(others, found)
 		}
 	}
-	return true
+	if query != "" {
+		typed = []row{{Entry: p.targets.Typed(query)}}
+	}
+	p.rows, p.finder.Cursor.Index, p.problem = slices.Concat(exact, partial, typed, others), 0, ""
 }
 
 func (p *Picker) selected() (Entry, bool) {

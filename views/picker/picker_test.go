@@ -1,0 +1,35 @@
+package picker
+
+import (
+	"testing"
+
+	"mcploupe/themes"
+	"mcploupe/views/viewtest"
+)
+
+type listed []Entry
+
+func (l listed) List() []Entry           { return l }
+func (l listed) Typed(text string) Entry { return Entry{Name: text, Source: "typed", Summary: text} }
+
+func TestWhatWasTypedWinsUnlessItNamesAnEntry(t *testing.T) {
+	entries := listed{
+		{Name: "node app.js --live", Source: "recent"},
+		{Name: "node app.js", Source: "recording"},
+		{Name: "shop-server --live", Source: "recent"},
+		{Name: "http://localhost:3000/mcp-admin", Source: "recent"},
+		{Name: "notes-live", Source: "Cursor", Named: true},
+		{Name: "notes", Source: "Cursor", Named: true},
+		{Name: "zed/user:old app.js", Source: "Zed", Named: true},
+	}
+	for text, want := range map[string]string{
+		"node app.js": "", "app.js": "", "shop-server": "", "http://localhost:3000/mcp": "", "nts": "",
+		"notes": "notes", "LIVE": "notes-live", "zed/user:old app.js": "zed/user:old app.js",
+	} {
+		p := New(viewtest.Theme(themes.Options{}), entries, true)
+		viewtest.Drive(t, p, 80, 20).Run(p.Load()).Type(text).Run(p.Load())
+		if got, _ := p.selected(); want == "" && got.Source != "typed" || want != "" && (got.Name != want || !got.Named) {
+			t.Errorf("%q selects %q (%s)", text, got.Name, got.Source)
+		}
+	}
+}
