@@ -80,7 +80,7 @@ func (t *targets) serverEntries() []picker.Entry {
 func (t *targets) configuredEntry(configured config.Server) picker.Entry {
 	t.learnWritten(configured.Written)
 	entry := picker.Entry{
-		Name: configured.ID, Source: configured.HostTitle, Summary: t.describe(configured.Written),
+		Name: configured.ID, Named: true, Source: configured.HostTitle, Summary: t.describe(configured.Written),
 		Details: append(launchDetails(configured.Written), fmt.Sprintf("from %s:%d", shortPath(configured.File), configured.Line)),
 		Open: func(answers map[string]string) (tea.Msg, error) {
 			s, err := configuredServer(configured, answers)
@@ -159,7 +159,7 @@ func askingEntry(launch config.Launch, more []byte, open func(server, secrets.Va
 
 func (t *targets) demoEntry() picker.Entry {
 	return picker.Entry{
-		Name: "demo", Source: "built in", Summary: "a small server that shows every feature",
+		Name: "demo", Named: true, Source: "built in", Summary: "a small server that shows every feature",
 		Open: func(map[string]string) (tea.Msg, error) {
 			s, err := demoServer()
 			if err != nil {

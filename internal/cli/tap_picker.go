@@ -39,7 +39,7 @@ func (t *targets) tapEntries() (entries []picker.Entry, files []string) {
 		t.secrets.LearnArgs(launch.Command)
 		t.secrets.LearnURL(launch.URL)
 		entry := picker.Entry{
-			Name: cmp.Or(live.Server, live.Name), Source: "tap: " + cmp.Or(live.Host, "no host yet"), Live: true, Summary: t.describe(launch),
+			Name: cmp.Or(live.Server, live.Name), Named: true, Source: "tap: " + cmp.Or(live.Host, "no host yet"), Live: true, Summary: t.describe(launch),
 			Details: append(launchDetails(launch), "since "+live.Started.Local().Format("2006-01-02 15:04:05")),
 			Open:    func(map[string]string) (tea.Msg, error) { return t.openFile(live.Recording) },
 		}
