@@ -90,7 +90,8 @@ func workerFailure(state *os.ProcessState, stderr string) error {
 		return errors.New(stderr)
 	case strings.Contains(stderr, "stack overflow"):
 		return errors.New("stopped: it nests too deeply")
-	case strings.Contains(stderr, "out of memory") || strings.Contains(stderr, "cannot allocate memory"):
+	case strings.Contains(stderr, "out of memory") || strings.Contains(stderr, "cannot allocate memory"),
+		strings.Contains(stderr, "address space collisions"): // as the race detector's build puts it
 		return errMemory
 	}
 	cause, _, _ := strings.Cut(stderr, "\n")
