@@ -14,11 +14,12 @@ import (
 func (b *bench) inShell(keys int) []string {
 	words := []string{"env"}
 	for n := range keys {
+		name := fmt.Sprintf("SERVICE%d_API_KEY", n)
 		value := []string{"sk-" + rand.Text() + rand.Text(), rand.Text(), "p/" + rand.Text()[:4] + `"&` + rand.Text()[:8] + "+="}[n%3]
 		if n == 0 {
-			value = "postgres"
+			name, value = "DB_PASS", "postgres"
 		}
-		words = append(words, fmt.Sprintf("SERVICE%d_API_KEY=%s", n, value))
+		words = append(words, name+"="+value)
 	}
 	return append(words, b.binary)
 }

@@ -10,6 +10,8 @@ import (
 // parser refuses many that drivers take, such as one whose password has "#" or "^".
 type Address struct {
 	User string
+	// Lead is what comes right before the password.
+	Lead string
 	// Passwords has two readings where the text has two "@" that could end one.
 	Passwords []string
 	// Doubtful says that the password starts like a port, so the "@" may belong to a path or a query.
@@ -20,15 +22,20 @@ type Address struct {
 // Addresses yields the URLs in a value, and the value itself if it is like user:password@tcp(host).
 func Addresses(value string) iter.Seq[Address] {
 	return func(yield func(Address) bool) {
-		pieces := strings.Split(value, "://")
+		pieces, slashes := strings.Split(value, "://"), "//"
 		if at := strings.LastIndexByte(value, '@'); len(pieces) == 1 && at > 0 && isDriverHost(value[at+1:]) {
 			if driver, login, has := strings.Cut(value, ":thin:"); has && strings.HasPrefix(driver, "jdbc") {
 				value = strings.Replace(login, "/", ":", 1)
 			}
+			slashes = ""
 			pieces = append(pieces, value[strings.IndexByte(value[:max(strings.IndexByte(value, ':'), 0)], '=')+1:])
 		}
 		for _, piece := range pieces[1:] {
-			if !yield(readAddress(piece)) {
+			address := readAddress(piece)
+			if address.Lead = slashes + address.User + ":"; slashes == "" {
+				address.Lead = address.User // Oracle puts a slash after it.
+			}
+			if !yield(address) {
 				return
 			}
 		}
@@ -37,9 +44,10 @@ func Addresses(value string) iter.Seq[Address] {
 
 // isDriverHost reports whether text starts as only a database's address does.
 func isDriverHost(text string) bool {
+	const digits = len("5432")
 	host, port, _ := strings.Cut(text, ":")
 	return strings.HasPrefix(text, "tcp(") || strings.HasPrefix(text, "unix(") || strings.HasPrefix(text, "(") || strings.HasPrefix(text, "/") ||
-		isName(host) && !strings.HasPrefix(host, "sha") && startsWithPort(port+"/")
+		isName(host) && !strings.HasPrefix(host, "sha") && len(port) >= digits && all(port[:digits], isDigit)
 }
 
 func startsWithPort(text string) bool {

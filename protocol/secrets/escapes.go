@@ -69,10 +69,7 @@ func hexAt(text []byte, digits int) (rune, bool) {
 func forms(char string) []string {
 	r, _ := utf8.DecodeRuneInString(char)
 	unit := utf16.AppendRune(nil, r)[0]
-	var percent string
-	for _, part := range []byte(char) {
-		percent += fmt.Sprintf("%%%02X", part)
-	}
+	percent := "%" + strings.ReplaceAll(fmt.Sprintf("% X", char), " ", "%")
 	all := []string{char, percent, strings.ToLower(percent), strings.ReplaceAll(percent, "%", "%25")}
 	escapes := []string{fmt.Sprintf("u%04x", unit), fmt.Sprintf("u%04X", unit)}
 	switch i := strings.Index(shortEscaped, char); {
@@ -85,7 +82,7 @@ func forms(char string) []string {
 	case r > 0xFFFF:
 		escapes = []string{escapes[0] + `\u`, escapes[0] + `\\`, escapes[1] + `\u`, escapes[1] + `\\`}
 	}
-	if strings.Contains(`"'/`, char) {
+	if r == '"' || r == '\'' || r == '/' {
 		escapes = append(escapes, char)
 	}
 	if named, is := map[rune]string{'&': "amp;", '<': "lt;", '>': "gt;", '"': "quot;", '\'': "apos;"}[r]; is {

@@ -72,6 +72,9 @@ func (s *Set) learnValues(data []byte, top Region, isSecret func(Item) bool) {
 
 // LearnPasswords adds the password of each URL in free text.
 func (s *Set) LearnPasswords(text []byte) {
+	if bytes.IndexByte(text, '@') < 0 {
+		return
+	}
 	for word := range bytes.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune(" \t\r\n\"`", r) }) {
 		if len(word) <= longestValue && bytes.IndexByte(word, '@') >= 0 && bytes.IndexByte(word, ':') >= 0 {
 			for address := range Addresses(string(word)) {

@@ -14,20 +14,29 @@ const headSize = 8
 // offset, and at the others a tree of the texts is followed through any escapes.
 type index struct {
 	root node
-	// wide reads every fifth offset. narrow reads each, and is for the texts that are too short for that.
+	// wide reads every fifth offset. narrow is for the texts that are too short for that, and reads as few as the shortest allows.
 	wide, narrow filter
+	short        []string
 }
 
 func newIndex(bits uint) *index {
-	return &index{wide: filter{bits: bits, head: headSize, gram: 4}, narrow: filter{bits: 16, head: 2, gram: 2}}
+	return &index{wide: filter{bits: bits, head: headSize, gram: 4}, narrow: filter{head: headSize}}
 }
 
 // add returns the node at which a text ends.
 func (x *index) add(text string) *node {
-	if text = strings.Trim(text, `\`); len(text) >= headSize {
+	text = strings.Trim(text, `\`)
+	switch head := max(len(text), 2); {
+	case head >= headSize:
 		x.wide.add(nil, text)
-	} else {
+	case head >= x.narrow.head:
+		x.short = append(x.short, text)
 		x.narrow.add(nil, text)
+	default:
+		x.short, x.narrow = append(x.short, text), filter{bits: x.wide.bits, head: head, gram: min(head, 4)}
+		for _, text := range x.short {
+			x.narrow.add(nil, text)
+		}
 	}
 	return x.root.add(text)
 }
@@ -47,7 +56,7 @@ func (f *filter) slot(word uint32) uint32 {
 // crowded reports whether the filter lets so much pass that a larger one would be quicker.
 func (f *filter) crowded() bool {
 	const mostBits, sparseness = 24, 128
-	return f.bits < mostBits && f.marked*sparseness > 1<<f.bits
+	return f.table != nil && f.bits < mostBits && f.marked*sparseness > 1<<f.bits
 }
 
 // knownForms holds the forms of each character that has been met.

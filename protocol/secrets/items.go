@@ -129,8 +129,10 @@ func (i *Item) IsNumber() bool { return i.Value[0] != '"' }
 func (i *Item) IsOpaque() bool {
 	const longerThanTokens = 64
 	switch string(i.Key) {
-	case "id", "requestId", "cursor", "nextCursor", "requestState", "taskId", "elicitationId", protocol.MetaProgressToken:
+	case "id", "requestId":
 		return !i.IsName && i.Region == Envelope
+	case "cursor", "nextCursor", "requestState", "taskId", "elicitationId", protocol.MetaProgressToken:
+		return !i.IsName
 	case "data", "blob":
 		return !i.IsName && len(i.Value) >= longerThanTokens && !bytes.ContainsAny(i.Value[1:len(i.Value)-1], ` ".:_`)
 	}

@@ -49,6 +49,13 @@ func (s *Set) MaskText(text string) string {
 	return text
 }
 
+// Finds reports whether plain text holds a known secret.
+func (s *Set) Finds(text []byte) bool {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	return s.index.search(text, false).found != nil
+}
+
 // MaskWords is Mask for a command line, in which a flag and its value are two words.
 func (s *Set) MaskWords(words []string) []string {
 	return protocol.JSON(s.Mask(protocol.Strings(words...))).Texts()

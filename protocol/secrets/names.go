@@ -57,7 +57,7 @@ func judgeWord(before, word string) Rank {
 	switch {
 	case among(word, "otp totp cvv cvc") || endsInAny(before+word, certainEndings):
 		return Certain
-	case word == "session" || before == "" && among(word, "key keys auth signature assertion"):
+	case word == "session" || word == "tokens" || before == "" && among(word, "key keys auth signature assertion"):
 		return Vague
 	case among(word, "key keys auth authorization authentication bearer cookie cookies credential credentials creds dsn jwt pat pin pincode pw pwd secrets passwords sig signature assertion"),
 		endsInAny(word, "token secret authkey pass") && !endsInAny(word, "bypass compass overpass surpass askpass"):
@@ -81,7 +81,7 @@ func describesSecret(word string) bool {
 // isHarmlessKind reports whether the word before a telling one makes it no credential.
 func isHarmlessKind(before, word string) bool {
 	return among(before, "no use skip enable disable") ||
-		word == "token" && among(before, "progress page next continuation sync max") ||
+		among(word, "token tokens") && among(before, "progress page next continuation sync max") ||
 		word == "key" && among(before, "public publishable sort primary foreign partition join group flag cache idempotency project issue ticket space object row parent")
 }
 

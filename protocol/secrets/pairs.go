@@ -8,12 +8,11 @@ import (
 	"mcploupe/protocol"
 )
 
-// Pair is a name and the value that follows it in free text.
+// Pair is a name in free text, and the value that follows it, if any.
 type Pair struct {
 	Name, Value string
-	// Key is the word right before the value: the name, or a word such as "is".
-	Key  string
-	Rank Rank
+	Start       int
+	Rank        Rank
 	// Assigned says that the syntax leaves no doubt, as in name=value or "name": "value". Labelled is name: value.
 	Assigned, Labelled bool
 	// Line is the rest of the line, if the name starts one.
@@ -48,10 +47,10 @@ func Pairs(text []byte, judge func(name []byte) Rank) iter.Seq[Pair] {
 				continue
 			}
 			pair, end := readPair(text[:min(at+longestValue, len(text))], start, at)
-			if pair.Rank = rank; pair.Value != "" && !yield(pair) {
+			if pair.Rank = rank; !yield(pair) {
 				return
 			}
-			if pair.Assigned {
+			if pair.Assigned && rank > Vague {
 				at = max(at, end-1)
 			}
 		}
@@ -60,32 +59,23 @@ func Pairs(text []byte, judge func(name []byte) Rank) iter.Seq[Pair] {
 
 // readPair reads the value after the name between two offsets, and returns where that ends.
 func readPair(text []byte, start, at int) (pair Pair, end int) {
-	const closers, openers = "\"'`\\*])", " \t*[(>|,"
-	pair.Name, pair.Key = string(text[start:at]), string(text[start:at])
-	rest := bytes.TrimLeft(text[at:], closers)
-	quotedName := len(rest) < len(text[at:])
-	spaced := bytes.TrimLeft(rest, " \t")
+	pair.Name, pair.Start = string(text[start:at]), start
+	closed := bytes.TrimLeft(text[at:], "\"'`\\*])")
+	rest := bytes.TrimLeft(closed, " \t")
 	var sign byte
-	if len(spaced) > 0 && strings.IndexByte("=:>|,", spaced[0]) >= 0 {
-		sign = spaced[0]
-		tight := sign == '=' && len(spaced) == len(rest) && !quotedName
-		if rest = spaced[1:]; tight && !bytes.HasPrefix(rest, []byte(">")) {
-			return readValue(pair, text, start, rest, sign)
-		}
-		rest = bytes.TrimPrefix(rest, []byte("="))
-	} else if len(spaced) == len(rest) && !bytes.HasPrefix(rest, []byte("(")) {
-		return pair, at
-	} else if word, after, _ := bytes.Cut(spaced, []byte(" ")); among(strings.TrimSuffix(string(word), ":"), "is was to of by BY") {
-		pair.Key, rest = strings.TrimSuffix(string(word), ":"), after
-	}
-	if sign == '>' && (start == 0 || text[start-1] != '<') || sign == ',' && !quotedName {
+	switch {
+	case bytes.HasPrefix(text[at:], []byte("=")) && !bytes.HasPrefix(text[at:], []byte("=>")):
+		return readValue(pair, text, start, rest[1:], '=') // In NAME= next, the value is empty.
+	case bytes.HasPrefix(rest, []byte("=")), bytes.HasPrefix(rest, []byte(":")), bytes.HasPrefix(rest, []byte(">")) && bytes.HasSuffix(text[:start], []byte("<")):
+		sign, rest = rest[0], rest[1:]
+	case len(rest) == len(closed):
 		return pair, at
 	}
-	lead := rest[:len(rest)-len(bytes.TrimLeft(rest, openers))]
-	if bytes.HasSuffix(lead, []byte("[")) && bytes.HasPrefix(rest[len(lead)-1:], []byte(placeholderOpen)) {
-		lead = lead[:len(lead)-1]
+	value := bytes.TrimLeft(rest, " \t*[(>=")
+	if bytes.HasSuffix(rest[:len(rest)-len(value)], []byte("[")) && bytes.HasPrefix(value, []byte(placeholderOpen[1:])) {
+		return pair, at
 	}
-	return readValue(pair, text, start, rest[len(lead):], sign)
+	return readValue(pair, text, start, value, sign)
 }
 
 // readValue finishes a pair with the value at the start of rest, which ends text.
@@ -95,7 +85,7 @@ func readValue(pair Pair, text []byte, start int, rest []byte, sign byte) (Pair,
 	}
 	inList := sign == '=' && start > 0 && text[start-1] == ';'
 	value, width, quoted := quotedValue(rest, inList)
-	if !quoted && !bytes.HasPrefix(rest, []byte("{")) {
+	if !quoted && !bytes.HasPrefix(rest, []byte("{")) && !bytes.HasPrefix(rest, []byte("|")) {
 		width = bareWidth(rest, inList)
 		if scheme := string(rest[:width]); isScheme(scheme) && bytes.HasPrefix(rest[width:], []byte(" ")) {
 			width += 1 + bareWidth(rest[width+1:], false)
@@ -107,7 +97,7 @@ func readValue(pair Pair, text []byte, start int, rest []byte, sign byte) (Pair,
 		}
 	}
 	pair.Value, pair.Labelled = value, sign == ':'
-	pair.Assigned = sign == '=' || sign == '>' || quoted && sign != ','
+	pair.Assigned = sign == '=' || sign == '>' || quoted
 	return pair, len(text) - len(rest) + width
 }
 

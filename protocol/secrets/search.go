@@ -49,7 +49,8 @@ const mostDetours = 32
 
 // follow reads the data on from an offset, both as it stands and through each escape.
 func (a attempt) follow(c cursor, at, detours int) {
-	for ok := true; at < len(a.data); at, detours = at+1, 0 {
+	var ok bool
+	for ; at < len(a.data); at, detours = at+1, 0 {
 		char := a.data[at]
 		if char == '\\' {
 			first := at == a.start
@@ -80,7 +81,8 @@ func (a attempt) followEscape(c cursor, mark byte, at, detours int) {
 	case text == "%" || text == "&" || text == "+" && mark == '\\':
 		a.followEscape(c, text[0], at, detours+1) // It was encoded twice.
 	}
-	for i, ok := 0, true; i < len(text); i++ {
+	var ok bool
+	for i := range len(text) {
 		if c, ok = c.next(text[i]); !ok {
 			return
 		}

@@ -255,3 +255,12 @@ func BenchmarkMask(b *testing.B) {
 		})
 	}
 }
+
+func TestAPasswordThatIsAWordIsMaskedOnlyInItsURL(t *testing.T) {
+	known := New()
+	known.LearnEnv([]string{"CACHE=redis://:sunny@cache", "DB=postgres://postgres:postgres@db/postgres", "OLD=root:toor@tcp(db)/x"})
+	got := known.MaskText("redis://:sunny@cache postgres://postgres:postgres@db/postgres root:toor@tcp(db)/x sky:sunny toor")
+	if want := "redis://:[secret:url-password]@cache postgres://postgres:[secret:url-password.2]@db/postgres root:[secret:url-password.3]@tcp(db)/x sky:sunny toor"; got != want {
+		t.Errorf("got %s", got)
+	}
+}

@@ -141,7 +141,7 @@ func (s *Set) add(key, name, value string, reach reach, unmistakable bool) *secr
 	}
 	if s.limit > 0 && len(s.byValue) > s.limit {
 		s.forget()
-	} else if s.index.wide.crowded() {
+	} else if s.index.wide.crowded() || s.index.narrow.crowded() {
 		s.reindex(s.index.wide.bits + 2)
 	}
 	return known

@@ -101,8 +101,7 @@ func (s *Set) learnPasswords(address Address) {
 	for _, written := range address.Passwords {
 		for _, password := range Readings(written) {
 			if !address.Doubtful {
-				s.AddAfter("//"+address.User+":", "url-password", password)
-				s.AddAfter(address.User+":", "url-password", password)
+				s.AddAfter(address.Lead, "url-password", password)
 			}
 		}
 	}

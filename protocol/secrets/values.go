@@ -68,7 +68,9 @@ func Plain(value string) bool {
 	}
 	const longestShort, longestCode = 16, 3
 	qualified := strings.ContainsAny(value, "./") || strings.Contains(value, "mcp") || strings.Contains(value, "server")
-	if len(value) > longestShort && !qualified || Random(value) {
+	at := strings.LastIndexByte(value, '@')
+	login := at > 0 && at+1 < len(value) && !isDigit(value[at+1]) && value[at:] != "@latest"
+	if len(value) > longestShort && !qualified || login || Random(value) {
 		return false
 	}
 	if dot := strings.LastIndexByte(value, '.'); dot > 0 && len(value)-dot <= len(".jsonl") && isName(strings.ReplaceAll(value, "/", "")) && all(value[dot+1:], isLower) {

@@ -56,7 +56,7 @@ func (r *Redactor) learnSetting(name, value string) {
 func (r *Redactor) learnAddress(value string) {
 	for address := range secrets.Addresses(value) {
 		for _, password := range address.Passwords {
-			r.set.AddAfter(address.User+":", "url-password", password)
+			r.set.AddAfter(address.Lead, "url-password", password)
 		}
 		if !secrets.Plain(address.User) {
 			r.set.AddAfter("//", "url-user", address.User)

@@ -50,7 +50,7 @@ func TestRedactionFindsSecretsByTheirSurroundings(t *testing.T) {
 		`{"a":"[secret:token]","token":"CANARY-1"}`:                                      `{"a":"[secret:token]","token":"[secret:token.2]"}`,
 		`! {'db_password': 'two words'} Authorization: Bearer CANARY-1`:                  `{'db_password': '[secret:db_password]'} Authorization: Bearer [secret:Authorization]`,
 		`! open postgres://app:hunter22@db/x, GET /?a=1&sig=CANARY-1 --token A1b2c3d4e5`: `open postgres://app:[secret:url-password]@db/x, GET /?a=1&sig=[secret:sig] --token [secret:token]`,
-		`! password=hunter2 so hunter2 is in, not hunter23; SHOP_KEY=ab,c&d;efg`:         `password=[secret:password] so [secret:password] is in, not hunter23; SHOP_KEY=[secret:SHOP_KEY]`,
+		`! password=hunter2 so hunter2 is in, not hunter3; SHOP_KEY=ab,c&d;efg`:          `password=[secret:password] so [secret:password] is in, not hunter3; SHOP_KEY=[secret:SHOP_KEY]`,
 		`! sent eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2lnbmF0dXJl.`:                      `sent [secret:token].`,
 		"! \x1b[32mAPI_KEY\x1b[0m=\x1b[1mCANARY-1\x1b[0m":                                "\x1b[32mAPI_KEY\x1b[0m=\x1b[1m[secret:API_KEY]\x1b[0m",
 	} {
@@ -68,6 +68,8 @@ func TestRedactionLeavesTheProtocolAndProseAlone(t *testing.T) {
 		`{"result":{"protocolVersion":"2025-11-25","tools":[{"name":"get_customer","inputSchema":{"required":["customer"],"properties":{"customer":{"description":"A customer"}}}}]}}`,
 		`{"env":{"PWD":"/srv/orders","OLDPWD":"/srv"}}`,
 		`! Invalid token: expired. API key: missing. AUTH_ENABLED=true, Bearer authentication, TOKEN= next`,
+		`! 2027-01-02T12:04:31.120Z JsonWebTokenError: the token of get_user_v2 has expired`,
+		`!     at verifyAccessTokenSignature (/app/src/auth.js:120:15) ERR_UNHANDLED_REJECTION`,
 	}
 	secrets := `{"arguments":{"password":"customer","key_created":"2025-11-25"}}`
 	for i, got := range redacted(t, Options{}, append(lines, secrets)...)[:len(lines)] {
@@ -159,13 +161,16 @@ func TestASecretNameGivesAwayItsValueInAnySyntax(t *testing.T) {
 		"password=%s", "password = %s", "export SHOP_TOKEN='%s'", "db:\n  passwd: %s\n  port: 1", "api_key: >-\n  %s\nnext: 1", "- name: SHOP_SECRET\n  value: %s",
 		"- value: %s\n  name: SHOP_SECRET", `<add key="ApiKey" value="%s"/>`, "<password>%s</password>", "* **API key**: `%s`", "ALTER ROLE a PASSWORD '%s';",
 		"CREATE USER a IDENTIFIED BY '%s'", "curl --user sam:%s https://a.example", "shop --token %s --quiet", ":secret => \"%s\"", "{User:sam Password:%s}",
-		"map[X-Api-Key:[%s]]", "[{'name': 'password', 'value': '%s'}]", "Authorization: Basic %s", "user,password,role\nsam,%s,admin\n",
-		"| user | api key |\n|---|---|\n| sam | %s |", " user | password\n------+------\n sam  | %s", `log {\"client_secret\":\"%s\"} done`,
+		"map[X-Api-Key:[%s]]", "[{'name': 'password', 'value': '%s'}]", "Authorization: Basic %s",
+		`log {\"client_secret\":\"%s\"} done`,
 		"SHOP_KEY := \"%s\"", "GET /a?x=1&access_token=%s&y=2", "mcp-session-id: %s", "sam:%s@tcp(db)/x", "Password: %s and three words",
 		`{"value":"%s","name":"SHOP_PASSWORD"}`, `{"Value":"%s","Tier":1,"Key":"/prod/db/password"}`, `{"element":"Password box","ref":"e4","text":"%s"}`,
 		`{"passwords":["other","%s"]}`, `["--api-key","%s"]`,
 	}
-	doubtful := []string{"the password is %s.", "Using API key %s", "bearer %s", "(b'x-auth-token', b'%s')", `[["X-Api-Key","%s"]]`, "mysql -p %s", `{"auth":{"v":"%s"}}`, "key=%s"}
+	doubtful := []string{"the password is %s.", "Using API key %s", "bearer %s", "(b'x-auth-token', b'%s')", "password%%3D%s", `[["X-Api-Key","%s"]]`, "mysql -p%s",
+		"user,password,role\nkim,,x\nlee,,x\nsam,%s,admin\n", "| user | api key |\n|---|---|\n| sam | %s |", " user | password\n------+------\n sam  | %s",
+		"%s is the password", "Token (for an hour): %s", "<key>password</key><string>%s</string>", "credentials:\n  a: 1\n  b: 2\n  - %s",
+		`{"columns":["user","password"],"rows":[["sam","%s"]]}`, `{"auth":{"v":"%s"}}`, "key=%s"}
 	try := func(form, secret string) {
 		text := fmt.Sprintf(form, secret)
 		lines := []string{string(protocol.Object(protocol.M("text", protocol.String(text))))}
@@ -175,7 +180,7 @@ func TestASecretNameGivesAwayItsValueInAnySyntax(t *testing.T) {
 			}
 		}
 	}
-	for _, secret := range []string{"Tr4ilMx92kQ", "purplemonkeydishwasher", "Tr4&il!Mx92"} {
+	for _, secret := range []string{"Tr4ilMx92kQ", "purplemonkeydishwasher", "Tr4&il!Mx92", "Xk2Pw9Lq4Zt"} {
 		for _, form := range slices.Concat(forms, doubtful) {
 			try(form, secret)
 		}

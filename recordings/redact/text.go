@@ -10,19 +10,20 @@ import (
 	"mcploupe/protocol/secrets"
 )
 
+// nearLines and nearBytes are how far around it a secret's name casts doubt.
+const nearLines, nearBytes = 2, 256
+
 // textState is what earlier lines of a text say about later ones.
 type textState struct {
 	inPrivateKey bool
-	// label is a secret's name that awaits its "value", and value the latest one, which a name may yet follow.
-	label    string
-	value    secrets.Pair
-	unpaired bool
-	// named says that a name has come since that value.
-	named bool
-	table table
-	// block is the secret name whose value is the lines below it, while they are indented further.
-	block  string
-	indent int
+	previous     [nearLines][]byte
+	// name is the latest secret's name, which was so many lines ago.
+	name string
+	ago  int
+	// indent and columns are those of its line. It also speaks for the block or the table below.
+	indent, columns int
+	// opensBlock says that the line ended as "password: |" does.
+	opensBlock bool
 }
 
 // learnText notes the secrets in free text: a log, a file's content, or JSON in a string.
@@ -34,7 +35,7 @@ func (r *Redactor) learnLines(state *textState, text []byte, nesting int) {
 	if r.learnMatches(text); len(text) < shortestPair {
 		return
 	}
-	if held := protocol.JSON(bytes.TrimSpace(text)); nesting < deepestNesting && (held.IsObject() || held.IsArray() || held.IsString()) && protocol.Valid(held) {
+	if held := protocol.JSON(bytes.TrimSpace(text)); nesting < deepestNesting && (held.IsObject() || held.IsArray() || held.IsString() && state.name == "") && protocol.Valid(held) {
 		r.learnJSON(held, secrets.Payload, nesting)
 		return
 	}
@@ -42,16 +43,10 @@ func (r *Redactor) learnLines(state *textState, text []byte, nesting int) {
 		text = []byte(ansi.Strip(string(text)))
 		r.set.Learn(protocol.Frame{Channel: protocol.Stderr, Data: text})
 	}
-	if bytes.IndexByte(text, '@') >= 0 {
-		r.set.LearnPasswords(text)
-	}
+	r.set.LearnPasswords(text)
 	r.learnPrivateKeys(state, text)
 	for line := range bytes.Lines(text) {
-		r.learnRow(&state.table, line)
-		r.learnBlock(state, line)
-	}
-	for pair := range secrets.Pairs(text, r.judgeWord) {
-		r.learnPair(state, pair)
+		r.learnLine(state, line)
 	}
 }
 
@@ -63,82 +58,93 @@ func (r *Redactor) learnMatches(text []byte) {
 	}
 }
 
-// judgeWord also stops at the words that are no secret's name, but may lead to one.
+// learnLine notes what is assigned to a secret's name, and whatever looks like a secret near one. So no syntax has to be known.
+func (r *Redactor) learnLine(state *textState, line []byte) {
+	indent := len(line) - len(bytes.TrimLeft(line, " \t"))
+	below := indent > state.indent || state.columns > 0 && columnsOf(line) == state.columns
+	if state.ago++; state.name != "" && (state.ago <= nearLines || below) {
+		r.learnNear(state.name, line, true)
+		if state.opensBlock && below {
+			r.learnNamed(state.name, state.name, string(bytes.TrimSpace(line)), true)
+		}
+	} else {
+		state.name = ""
+	}
+	var names []secrets.Pair
+	for pair := range secrets.Pairs(line, r.judgeWord) {
+		if r.learnPair(pair); pair.Rank >= secrets.Likely && !strings.HasSuffix(pair.Name, "-----") {
+			names = append(names, secrets.Pair{Name: pair.Name, Start: pair.Start})
+		}
+	}
+	for _, pair := range names {
+		r.learnNear(pair.Name, line[max(pair.Start-nearBytes, 0):min(pair.Start+nearBytes, len(line))], true)
+		if state.name == "" || state.ago > 0 {
+			for _, earlier := range state.previous {
+				r.learnNear(pair.Name, earlier, bytes.HasPrefix(bytes.TrimSpace(earlier), []byte("- ")))
+			}
+			end := bytes.TrimRight(line, "-+ \r\n")
+			state.opensBlock = bytes.HasSuffix(end, []byte(": |")) || bytes.HasSuffix(end, []byte(": >"))
+			state.indent, state.columns = indent, columnsOf(line)
+		}
+		state.name, state.ago = pair.Name, 0
+	}
+	// A frame's bytes do not last, so the end of the line is copied.
+	state.previous[0], state.previous[1] = state.previous[1], append(state.previous[0][:0], line[max(len(line)-nearBytes, 0):]...)
+}
+
+func columnsOf(line []byte) int {
+	return bytes.Count(line, []byte("|")) + bytes.Count(line, []byte(",")) + bytes.Count(bytes.TrimLeft(line, "\t"), []byte("\t"))
+}
+
+// judgeWord also knows the commands and flags that a password comes with.
 func (r *Redactor) judgeWord(word []byte) secrets.Rank {
+	switch string(word) {
+	case "IDENTIFIED", "identified", "mysql", "redis-cli", "sshpass":
+		return secrets.Likely
+	case "-u", "--user":
+		return secrets.Vague
+	}
 	if r.isChosen(word) {
 		return secrets.Certain
-	}
-	switch string(word) {
-	case "IDENTIFIED", "identified":
-		return secrets.Likely
-	case "name", "Name", "value", "Value", "-u", "--user", "-p":
-		return secrets.Vague
 	}
 	return r.judge(word)
 }
 
-func (r *Redactor) learnPair(state *textState, pair secrets.Pair) {
-	name, explicit := strings.ToLower(pair.Name), pair.Assigned || pair.Labelled
-	switch {
-	case name == "-u" || name == "--user":
-		if user, password, has := strings.Cut(pair.Value, ":"); has && !secrets.IsPath(password) {
-			r.learnNamed(user, "password", password, strings.Trim(password, "0123456789") != "")
-		}
+func (r *Redactor) learnPair(pair secrets.Pair) {
+	if user, password, has := strings.Cut(pair.Value, ":"); has && (pair.Name == "-u" || pair.Name == "--user") {
+		r.learnNamed(user, "password", password, strings.Trim(password, "0123456789") != "")
 		return
-	case name == "value" && pair.Rank == secrets.Vague:
-		if explicit {
-			r.learnNextValue(state, pair)
-		}
-		return
-	case (name == "name" || name == "key") && pair.Rank == secrets.Vague:
-		if explicit && r.learnLabel(state, pair.Value) || name == "name" {
-			return
-		}
 	}
 	// In a sentence, the word after "token:" is more often an explanation.
-	sure := pair.Rank == secrets.Certain && explicit ||
-		pair.Rank == secrets.Likely && (pair.Assigned || pair.Labelled && (!secrets.IsWord(pair.Value) || pair.Line == pair.Value)) ||
-		pair.Rank >= secrets.Likely && strings.HasPrefix(name, "--") && !strings.HasPrefix(pair.Value, "--")
-	if pair.Rank == secrets.Certain && explicit && strings.Contains(pair.Line, " ") && !strings.ContainsAny(pair.Line, "=:") {
-		r.learnNamed(pair.Key, pair.Name, pair.Line, true)
+	labelled := pair.Labelled && (pair.Rank == secrets.Certain || !secrets.IsWord(pair.Value) || pair.Line == pair.Value)
+	flagged := strings.HasPrefix(pair.Name, "--") && !strings.HasPrefix(pair.Value, "--")
+	if pair.Rank == secrets.Certain && (labelled || pair.Assigned) && !strings.ContainsAny(pair.Line, "=:") {
+		r.learnNamed(pair.Name, pair.Name, pair.Line, true)
 	}
-	r.learnNamed(pair.Key, pair.Name, pair.Value, sure)
+	r.learnNamed(pair.Name, pair.Name, pair.Value, pair.Rank >= secrets.Likely && (pair.Assigned || labelled || flagged))
 }
 
-// learnLabel reads a line such as "name: DB_PASSWORD", and reports whether that names a secret.
-// Its value may come after it or before, where it is the secret's for sure only if no other name took it.
-func (r *Redactor) learnLabel(state *textState, name string) bool {
-	state.label = ""
-	if r.judge([]byte(name)) >= secrets.Likely {
-		state.label = name
-		if !state.named {
-			r.learnNamed(state.value.Key, name, state.value.Value, state.unpaired)
+// learnNear notes the words that look like secrets in text near a secret's name and, if they may be that name's, each "value".
+func (r *Redactor) learnNear(name string, text []byte, values bool) {
+	const shortest = 8
+	text = text[:min(len(text), 4*nearBytes)]
+	for word := range bytes.FieldsFuncSeq(text, func(char rune) bool { return char > '~' || strings.ContainsRune(" \t\r\n\"'`\\()[]{}<>,;=:|*", char) }) {
+		if word = bytes.TrimRight(word, "."); len(word) < shortest || !isDistinctive(string(word)) || r.set.Finds(word) {
+			continue
+		}
+		// It may be one more name, such as SHOP2_API_KEY.
+		if r.judge(word) == secrets.Harmless || secrets.Random(string(word)) || bytes.ContainsAny(word, "!#$%^&") {
+			r.set.Add(name, string(word))
 		}
 	}
-	state.named = true
-	return state.label != ""
-}
-
-func (r *Redactor) learnNextValue(state *textState, pair secrets.Pair) {
-	if state.label != "" {
-		r.learnNamed(pair.Key, state.label, pair.Value, true)
-	}
-	state.label, state.value, state.unpaired, state.named = "", pair, !state.named, false
-}
-
-// learnBlock notes the lines of a YAML block, as after "password: |".
-func (r *Redactor) learnBlock(state *textState, line []byte) {
-	text := bytes.TrimSpace(line)
-	indent := len(line) - len(bytes.TrimLeft(line, " \t"))
-	if state.block != "" && (indent > state.indent || len(text) == 0) {
-		r.learnNamed(state.block, state.block, string(text), true)
-		return
-	}
-	state.block = ""
-	if text = bytes.TrimRight(text, "-+"); bytes.HasSuffix(text, []byte(": |")) || bytes.HasSuffix(text, []byte(": >")) {
-		if name := bytes.Trim(text[:len(text)-len(": |")], `- "'`); r.judge(name) >= secrets.Likely {
-			state.block, state.indent = string(name), indent
+	isValue := func(word []byte) secrets.Rank {
+		if values && bytes.EqualFold(word, []byte("value")) || strings.EqualFold(name, "identified") && bytes.EqualFold(word, []byte("by")) {
+			return secrets.Likely
 		}
+		return secrets.Harmless
+	}
+	for pair := range secrets.Pairs(text, isValue) {
+		r.learnNamed(pair.Name, name, pair.Value, pair.Assigned || pair.Labelled)
 	}
 }
 
