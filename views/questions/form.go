@@ -33,8 +33,12 @@ func (a asking) askForm(initial protocol.JSON) {
 	// An empty string satisfies "required", but is more often an enter too many than an answer.
 	var heldBack string
 	accept := func(content protocol.JSON) tea.Cmd {
+		empty := map[string]bool{}
+		for name, value := range content.Members() {
+			empty[name] = value.Is("")
+		}
 		for _, field := range answers.Fields(q) {
-			if field.Required && content.Get(field.Name).Is("") && heldBack != string(content) && !bytes.Equal(content, initial) {
+			if field.Required && empty[field.Name] && heldBack != string(content) && !bytes.Equal(content, initial) {
 				heldBack = string(content)
 				a.warn("Not sent: " + field.Label() + " is required. Press enter again to send it empty.")
 				return nil
