@@ -25,7 +25,7 @@ const longestName = 128
 
 // Judge ranks the name of a variable, flag, header or member by its last telling word.
 func Judge(name string) Rank {
-	if len(name) > longestName {
+	if len(name) > longestName || !mayTell([]byte(name)) {
 		return Harmless
 	}
 	words := nameWords(name)
@@ -53,23 +53,60 @@ func Judge(name string) Rank {
 	return Harmless
 }
 
+// The telling words, and endings of words. A certain ending may span two, as in "api key".
+const (
+	certainWords   = "otp totp cvv cvc"
+	certainEndings = "password passwd passphrase passcode mnemonic seedphrase recoveryphrase onetimecode securitycode cardnumber " +
+		"apikey accesskey secretkey privatekey accountkey signingkey encryptionkey " +
+		"accesstoken refreshtoken idtoken authtoken apitoken bearertoken sessiontoken bottoken " +
+		"clientsecret apisecret appsecret signingsecret webhooksecret codeverifier clientassertion devicecode"
+	likelyWords = "key keys auth authorization authentication bearer cookie cookies credential credentials creds dsn jwt " +
+		"pat pin pincode pw pwd secrets passwords sig signature assertion"
+	likelyEndings = "token secret authkey pass"
+	vagueWords    = "session tokens"
+)
+
 func judgeWord(before, word string) Rank {
 	switch {
-	case among(word, "otp totp cvv cvc") || endsInAny(before+word, certainEndings):
+	case among(word, certainWords) || endsInAny(before+word, certainEndings):
 		return Certain
-	case word == "session" || word == "tokens" || before == "" && among(word, "key keys auth signature assertion"):
+	case among(word, vagueWords) || before == "" && among(word, "key keys auth signature assertion"):
 		return Vague
-	case among(word, "key keys auth authorization authentication bearer cookie cookies credential credentials creds dsn jwt pat pin pincode pw pwd secrets passwords sig signature assertion"),
-		endsInAny(word, "token secret authkey pass") && !endsInAny(word, "bypass compass overpass surpass askpass"):
+	case among(word, likelyWords) || endsInAny(word, likelyEndings) && !endsInAny(word, "bypass compass overpass surpass askpass"):
 		return Likely
 	}
 	return Harmless
 }
 
-const certainEndings = "password passwd passphrase passcode mnemonic seedphrase recoveryphrase onetimecode securitycode cardnumber " +
-	"apikey accesskey secretkey privatekey accountkey signingkey encryptionkey " +
-	"accesstoken refreshtoken idtoken authtoken apitoken bearertoken sessiontoken bottoken " +
-	"clientsecret apisecret appsecret signingsecret webhooksecret codeverifier clientassertion devicecode"
+// tellingEnds marks the last three letters of each telling word, at five bits a letter.
+var tellingEnds = func() (marked [1 << 15]bool) {
+	for word := range strings.FieldsSeq(certainWords + " " + certainEndings + " " + likelyWords + " " + likelyEndings + " " + vagueWords) {
+		end := 0
+		for _, char := range []byte(word) {
+			end = (end<<5 | int(char&31)) % len(marked)
+		}
+		marked[end] = true
+	}
+	return marked
+}()
+
+// mayTell is false for most names that have no telling word, and takes no time. A report judges every word of a session.
+func mayTell(name []byte) bool {
+	end := 0
+	for i, char := range name {
+		letter := isLower(char | ' ')
+		if !letter || i > 0 && isUpper(char) && isLower(name[i-1]) {
+			if tellingEnds[end] {
+				return true
+			}
+			end = 0
+		}
+		if letter {
+			end = (end<<5 | int(char&31)) & (len(tellingEnds) - 1)
+		}
+	}
+	return tellingEnds[end]
+}
 
 // describesSecret reports whether a word after "token" or "key" makes it a setting about one.
 func describesSecret(word string) bool {
@@ -124,8 +161,11 @@ type Ranks map[string]Rank
 // Of is Judge.
 func (r *Ranks) Of(name []byte) Rank {
 	const mostRemembered = 1 << 16
+	if len(name) > longestName || !mayTell(name) {
+		return Harmless
+	}
 	rank, known := (*r)[string(name)]
-	if known || len(name) > longestName {
+	if known {
 		return rank
 	}
 	if len(*r)%mostRemembered == 0 {

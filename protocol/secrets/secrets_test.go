@@ -20,8 +20,8 @@ import (
 
 func TestNamesAreRanked(t *testing.T) {
 	for want, names := range map[Rank]string{
-		Certain: "password PGPASSWORD password2 new_password password_confirmation X-API-Key APIKey apiToken access_token client_secret AWS_SECRET_ACCESS_KEY otp MNEMONIC",
-		Likely:  "SHOP_KEY s3_key token --token Authorization SECRET_KEY_BASE GITHUB_PAT DBPASS pass pin secret password_hash CACHE_TOKEN PROJECT_SECRET",
+		Certain: "password PGPASSWORD password2 new_password password_confirmation X-API-Key APIKey apiToken access_token client_secret AWS_SECRET_ACCESS_KEY otp MNEMONIC Password:",
+		Likely:  "SHOP_KEY s3_key token --token Authorization SECRET_KEY_BASE GITHUB_PAT DBPASS dbPw db_pw pass pin secret password_hash CACHE_TOKEN PROJECT_SECRET",
 		Vague:   "key auth signature FORUM_SESSION",
 		Harmless: "AUTH_ENABLED progressToken maxTokens token_type KEYBOARD author PATH PASSWORD_FILE publicKey monkey BYPASS SSH_ASKPASS --no-auth " +
 			"authorization_servers token_endpoint_auth_signing_alg_values_supported DBUS_SESSION_BUS_ADDRESS secret_name",
