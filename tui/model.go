@@ -143,6 +143,8 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 		return msg(), true
 	case views.Toast:
 		return m.showToast(msg), true
+	case views.CopyText:
+		return copyText(m.ctx, msg), false
 	case views.OpenDialog:
 		m.dialogs = append(m.dialogs, msg.Dialog)
 		return nil, true

@@ -19,10 +19,14 @@ func Say(text string) tea.Cmd { return Send(Toast{Text: text}) }
 // Warn shows a problem in the footer.
 func Warn(text string) tea.Cmd { return Send(Toast{Text: text, Warning: true}) }
 
-// Copy puts text on the clipboard through the terminal (OSC 52, so it works over SSH) and says what was copied.
-func Copy(what, text string) tea.Cmd {
-	return tea.Batch(tea.SetClipboard(text), Say("Copied "+what+" ("+Size(int64(len(text)))+")"))
+// CopyText asks the root model to put text on the clipboard, and to say what came of that.
+type CopyText struct {
+	// What names the text, as in "the command".
+	What, Text string
 }
+
+// Copy puts text on the clipboard.
+func Copy(what, text string) tea.Cmd { return Send(CopyText{What: what, Text: text}) }
 
 // Dialog is a widget that the root model draws over the panes, inside a Box, and gives all input to.
 type Dialog interface {

@@ -2,7 +2,6 @@
 package viewtest
 
 import (
-	"reflect"
 	"regexp"
 	"strings"
 	"sync"
@@ -70,10 +69,8 @@ func (d *Driver) Run(cmd tea.Cmd) *Driver {
 		d.Toast = msg
 	case views.OpenDialog:
 		d.dialogs = append(d.dialogs, msg.Dialog)
-	default:
-		if reflect.TypeOf(msg) == reflect.TypeOf(tea.SetClipboard("")()) {
-			d.Clipboard = reflect.ValueOf(msg).String()
-		}
+	case views.CopyText:
+		d.Clipboard = msg.Text
 	}
 	return d
 }
