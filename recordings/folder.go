@@ -111,4 +111,3 @@ func (s *Summary) inspect() bool {
 	s.automatic = head.automatic == filepath.Base(s.Path)
 	return true
 }
-

@@ -10,7 +10,7 @@ import (
 )
 
 // DefaultFloodLimit is how many bytes of a live session's log may go to what the server says unasked.
-const DefaultFloodLimit = 256 << 20
+const DefaultFloodLimit = 256_000_000
 
 const (
 	// minFloodCost is what the smallest frame counts for, so that the limit bounds the index in memory too.
@@ -148,7 +148,7 @@ func (s *Session) recordEvent(beside protocol.Frame, at time.Time, event protoco
 // LeftOut returns how many frames of a flood a live session has counted in place of keeping them.
 func (s *Session) LeftOut() int { return int(s.leftOut.Load()) }
 
-// unasked reports whether a frame is the server's, and neither a request nor the reply to one.
+// unasked reports whether a frame is the server's, and neither a request that we will answer nor the reply to one of ours.
 func (s *State) unasked(frame *protocol.Frame, message *protocol.Message) bool {
 	conn := s.connections[frame.Conn]
 	switch {
@@ -162,11 +162,13 @@ func (s *State) unasked(frame *protocol.Frame, message *protocol.Message) bool {
 		return !anyMember(message, func(member *protocol.Message) bool { return !s.unasked(frame, member) })
 	case message.Type == protocol.Response:
 		return conn == nil || conn.requestAnsweredBy(frame, message) == nil
+	case message.Type == protocol.Request:
+		return conn != nil && conn.owesTooMuch()
 	case message.Type == protocol.NotJSON && conn != nil:
 		// A reply that nests too deeply to be read still ends its call.
 		return conn.OpenCall(protocol.Client, protocol.IDOf(protocol.JSON(frame.Data).Get("id"))) == nil || !protocol.TooDeep(frame.Data)
 	}
-	return message.Type != protocol.Request
+	return true
 }
 
 func anyMember(batch *protocol.Message, holds func(*protocol.Message) bool) bool {

@@ -137,3 +137,13 @@ func TestTheFloodLimitCountsBytesAsTheyAreWritten(t *testing.T) {
 	sessiontest.Play(t, live, strings.Repeat("! "+strings.Repeat("\x01", 250)+"\n", 10))
 	expect(t, "left out", live.LeftOut(), 8)
 }
+
+func TestRequestsThatWouldBeIgnoredAreAFloodToo(t *testing.T) {
+	live := outOfRoom(t, sessiontest.Legacy)
+	var pings strings.Builder
+	for id := range session.MaxOpenRequests + 5 {
+		fmt.Fprintf(&pings, `< {"id":%d,"method":"ping"}`+"\n", id)
+	}
+	sessiontest.Play(t, live, pings.String())
+	expect(t, "left out", live.LeftOut(), 5)
+}

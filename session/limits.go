@@ -56,12 +56,12 @@ func (u *Update) turnAway(call *Call) bool {
 	case len(call.ID) > maxIDLength:
 		call.ID = protocol.ID(protocol.String(string(call.ID[:maxMethodLength])))
 		problem = u.pastLimit("ignored: its id is longer than %d bytes", maxIDLength)
-	case conn.owed+conn.displaced >= MaxOpenRequests:
-		problem = u.pastLimit("ignored: %d requests of the server are unanswered", MaxOpenRequests)
+	case !conn.owesTooMuch():
+		return false
 	case conn.owedBytes >= maxOpenBytes:
 		problem = u.pastLimit("ignored: %d MiB of the server's requests are unanswered", maxOpenBytes>>20)
 	default:
-		return false
+		problem = u.pastLimit("ignored: %d requests of the server are unanswered", MaxOpenRequests)
 	}
 	u.giveUp(call, Lost, *u.State.word([]byte(problem)))
 	return true
@@ -78,6 +78,11 @@ func (u *Update) refuseTooDeep() {
 		u.Call = u.Conn.OpenCall(u.Frame.From.Other(), protocol.IDOf(text.Get("id")))
 		u.giveUp(u.Call, Failed, problem)
 	}
+}
+
+// owesTooMuch reports whether a further request of the server would be ignored.
+func (c *Connection) owesTooMuch() bool {
+	return c.owed+c.displaced >= MaxOpenRequests || c.owedBytes >= maxOpenBytes
 }
 
 // owe counts a request of the server in (1) or out (-1).

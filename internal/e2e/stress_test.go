@@ -15,6 +15,7 @@ import (
 
 	"mcploupe/internal/e2e/script"
 	"mcploupe/protocol"
+	"mcploupe/session"
 )
 
 const megabyte = 1 << 20
@@ -98,8 +99,9 @@ func TestStressCostGrowsNoFasterThanTheInput(t *testing.T) {
 			return s.Press("/").Type("l_02718").WaitFor("Number 2718.")
 		},
 		"100,000 messages": func(t *testing.T, times int) *screen {
-			log := script.Notify(protocol.LogMessage, `{"level":"info","data":"message $n"}`)
-			return newUser(t).calling(script.Repeat(100_000*times, log), script.Text("all sent")).outlast("all sent")
+			u, log := newUser(t), script.Notify(protocol.LogMessage, `{"level":"info","data":"message $n"}`)
+			u.WriteFile(filepath.Join(u.State, "config.toml"), `flood_limit = "1 GB"`)
+			return u.calling(script.Repeat(100_000*times, log), script.Text("all sent")).outlast("all sent")
 		},
 		"20 MB of text": func(t *testing.T, times int) *screen {
 			s := newUser(t).calling(largeResult(`{"content":[{"type":"text","text":"`, `an ordinary line of text\n`, `the last needle"}]}`, 20e6*times)...)
@@ -133,6 +135,8 @@ func TestStressCostGrowsNoFasterThanTheInput(t *testing.T) {
 // Each flood is about 800 MB, or half a million messages.
 func TestStressAFloodNeitherFillsMemoryNorFreezesTheKeys(t *testing.T) {
 	const large, small, ceiling = 200_000, 500_000, 500
+	// callsRoom is for the requests that may be unanswered, and for our replies to them.
+	const callsRoom = 100 * megabyte
 	padding := strings.Repeat("x", 4000)
 	request := func(method, params string) script.Step {
 		return script.Line(`{"jsonrpc":"2.0","id":"r$n","method":"` + method + `","params":` + params + `}`)
@@ -175,6 +179,12 @@ func TestStressAFloodNeitherFillsMemoryNorFreezesTheKeys(t *testing.T) {
 			t.Logf("%v; opening and closing the help took at most %v", spent, slowest.Round(time.Millisecond))
 			if spent.peak > ceiling {
 				t.Errorf("more than %d MB", ceiling)
+			}
+			// Requests that are answered are calls, which have no limit.
+			file, err := os.Stat(u.recordings()[0])
+			must(t, err)
+			if name != "questions" && file.Size() > session.DefaultFloodLimit+callsRoom {
+				t.Errorf("the recording has %d MB", file.Size()/megabyte)
 			}
 			s.Press("ctrl+c").WaitExit()
 		})
