@@ -22,6 +22,8 @@ type stagedCompiler struct {
 	count   int
 	// dynamic means that a $dynamicAnchor may lead to schemas that complete cannot reach.
 	dynamic bool
+	// oldDraft means a dialect without $defs. The library indexes those only on use, at a cost for each piece.
+	oldDraft bool
 }
 
 // stagedProperties is a "properties" keyword as the library sees it, and as it was written.
@@ -33,6 +35,9 @@ func compileDocument(compiler *jsonschema.Compiler, document any) (*jsonschema.S
 		return nil, err
 	}
 	c := &stagedCompiler{Compiler: compiler, objects: map[string]stagedProperties{}}
+	root, _ := document.(map[string]any)
+	dialect, _ := root["$schema"].(string)
+	c.oldDraft = strings.Contains(dialect, "/draft-0")
 	c.collect(document, "")
 	if c.count <= mostAtOnce || c.dynamic {
 		return compiler.Compile(base)
@@ -65,6 +70,9 @@ func (c *stagedCompiler) collect(value any, path string) {
 	}
 	keywords, _ := value.(map[string]any)
 	for keyword, inner := range keywords {
+		if keyword == "$defs" && c.oldDraft {
+			continue
+		}
 		switch keyword {
 		case "$dynamicAnchor":
 			c.dynamic = true
