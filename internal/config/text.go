@@ -88,8 +88,3 @@ func unreadable(name string, err error) error {
 	}
 	return &Problem{File: name, Err: err}
 }
-
-// lineAt returns the line, from 1, that holds an offset.
-func lineAt(text []byte, offset int) int {
-	return 1 + bytes.Count(text[:min(max(offset, 0), len(text))], []byte("\n"))
-}

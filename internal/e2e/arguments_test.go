@@ -61,7 +61,7 @@ func TestANameThatTheSchemaLacksGetsTheNearest(t *testing.T) {
 		"wehre is not in the schema (sent anyway); did you mean where?",
 		"notify.emial is not in the schema (sent anyway); did you mean notify.email?",
 		"force is not in the schema (sent anyway); it has where, notify")
-	u.Run(on(server, "prompt", "greet", "--arg", "langauge=sv")...).Exits(0).Says("did you mean language?")
+	u.Run(on(server, "prompt", "greet", "--arg", "languages=sv")...).Exits(0).Says("did you mean language?")
 }
 
 func TestReadRefusesAGapInThePathUnlessForced(t *testing.T) {
