@@ -59,7 +59,7 @@ func TestInGNUScreenACopyIsPassedThrough(t *testing.T) {
 	t.Parallel()
 	s := newUser(t).copying(1000, "STY=1.work").WaitFor("to the terminal's clipboard")
 	s.WaitUntil("the sequence is written in pieces", func(string) bool {
-		output := string(s.Output())
+		output := s.Output()
 		return strings.Contains(output, "\x1bP\x1b]52;c;") && strings.Count(output, "\x1b\\\x1bP") >= 6
 	})
 }

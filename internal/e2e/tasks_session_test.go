@@ -27,6 +27,9 @@ type sessionServer struct {
 	numbers  int
 	// unknown is the status for a session that it does not have, and outage one for every request.
 	unknown, outage int
+	// pushed is a request for the next GET stream, and answers counts the responses that have come.
+	pushed  string
+	answers int
 }
 
 func newSessionServer(t *testing.T) *sessionServer {
@@ -73,8 +76,14 @@ func (s *sessionServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%s,"error":{"code":-32000,"message":"no such session"}}`, request.ID)
 	case r.Method == http.MethodDelete:
 		delete(s.sessions, session)
+	case r.Method == http.MethodGet && s.pushed != "":
+		sendEvents(w, "data: "+s.pushed+"\n\n")
+		s.pushed = ""
 	case r.Method == http.MethodGet:
 		w.WriteHeader(http.StatusMethodNotAllowed)
+	case request.Type == protocol.Response:
+		s.answers++
+		w.WriteHeader(http.StatusAccepted)
 	case request.Type != protocol.Request:
 		w.WriteHeader(http.StatusAccepted)
 	case s.usedIDs[session+" "+string(request.ID)]:
@@ -86,7 +95,7 @@ func (s *sessionServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (s *sessionServer) answer(request protocol.Message, tasks map[string]string) string {
-	describe := func(id string) string { return strings.Replace(taskJSON(tasks[id], ""), "t1", id, 1) }
+	describe := func(id string) string { return strings.Replace(taskJSON(tasks[id]), "t1", id, 1) }
 	id := request.Params.Get("taskId").Text()
 	if id != "" && tasks[id] == "" {
 		return `"error":{"code":-32602,"message":"no such task"}`
@@ -101,7 +110,7 @@ func (s *sessionServer) answer(request protocol.Message, tasks map[string]string
 		s.numbers++
 		id = fmt.Sprint("job-", s.numbers)
 		tasks[id] = request.Params.Get("arguments", "status").Text()
-		return `"result":{"task":` + strings.Replace(taskJSON("working", ""), "t1", id, 1) + `}`
+		return `"result":{"task":` + strings.Replace(taskJSON("working"), "t1", id, 1) + `}`
 	case protocol.CancelTask:
 		tasks[id] = "cancelled"
 		return `"result":` + describe(id)
@@ -208,4 +217,24 @@ func TestTheInspectorResumesTheSessionOfItsRememberedTasks(t *testing.T) {
 	u.Run("tasks", "cancel", first, server.URL).Exits(0)
 	s.WaitFor("Ended 1").Press("q").WaitFor("go on running").Press("c").WaitExit()
 	server.expectSessions(1)
+}
+
+func TestACommandLeavesTheQuestionOfAnotherTaskAlone(t *testing.T) {
+	t.Parallel()
+	u, server := newUser(t), newSessionServer(t)
+	mine, other := u.detachJob(server, "working"), u.detachJob(server, "working")
+	server.change(func() {
+		server.pushed = `{"jsonrpc":"2.0","id":"q","method":"elicitation/create","params":{"message":"Sure?",` +
+			`"requestedSchema":{"type":"object","properties":{"sure":{"type":"boolean"}}},"_meta":{"io.modelcontextprotocol/related-task":{"taskId":"` + other + `"}}}}`
+	})
+	u.Run("tasks", "get", mine, server.URL).Exits(0)
+	waiting := u.Start("tasks", "wait", mine, "--input-json", `{"sure":true}`, server.URL)
+	waiting.Stderr.WaitFor("another task of this session is left unanswered")
+	u.Run("tasks", "cancel", mine, server.URL).Exits(0)
+	waiting.Wait().Exits(1).Says("cancelled")
+	server.change(func() {
+		if server.answers > 0 {
+			t.Error("the question was answered")
+		}
+	})
 }

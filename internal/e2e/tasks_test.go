@@ -26,8 +26,8 @@ func (u *user) demoWithTasksAtURL(revision string) string {
 	return strings.TrimSpace(u.Start("demo", "serve", "--http", "0", "--protocol", revision).Stdout.WaitFor("/mcp\n"))
 }
 
-func taskJSON(status, more string) string {
-	return fmt.Sprintf(`{"taskId":"t1","status":%q,"createdAt":"2026-01-01T00:00:00Z","lastUpdatedAt":"2026-01-01T00:00:00Z","ttl":null,"pollInterval":0%s}`, status, more)
+func taskJSON(status string) string {
+	return fmt.Sprintf(`{"taskId":"t1","status":%q,"createdAt":"2026-01-01T00:00:00Z","lastUpdatedAt":"2026-01-01T00:00:00Z","ttl":null,"pollInterval":0}`, status)
 }
 
 // taskServer has one tool, job, whose calls become the task t1.
@@ -38,12 +38,12 @@ func taskServer(support string) *script.Server {
 		Tools(`{"name":"job","inputSchema":{"type":"object"},"execution":{"taskSupport":"` + support + `"}}`)
 }
 
-func becomesTask() script.Step { return script.Result(`{"task":` + taskJSON("working", "") + `}`) }
+func becomesTask() script.Step { return script.Result(`{"task":` + taskJSON("working") + `}`) }
 
-func taskIs(status string) script.Step { return script.Result(taskJSON(status, "")) }
+func taskIs(status string) script.Step { return script.Result(taskJSON(status)) }
 
 func taskNotice(status string) script.Step {
-	return script.Notify(protocol.TaskStatusChanged, taskJSON(status, ""))
+	return script.Notify(protocol.TaskStatusChanged, taskJSON(status))
 }
 
 func TestCallWaitsForATask(t *testing.T) {

@@ -209,6 +209,7 @@ func (c *Client) prepare(ctx context.Context, l *link) {
 		return
 	}
 	go func() { _ = l.applyLogLevel(l.ctx) }()
+	l.listenIfResumed()
 	l.listenForListChanges()
 	l.refreshAll()
 	c.mu.Lock()

@@ -42,6 +42,8 @@ type link struct {
 	conn    transport.Conn
 	httpLink
 	keeping keeping
+	// resumed means that an earlier link opened the session.
+	resumed atomic.Bool
 
 	listing [protocol.ListKinds]sync.Mutex
 	// listed is closed for a list once it has been fetched, or has failed, for the first time.

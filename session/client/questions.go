@@ -237,6 +237,12 @@ func (l *link) takeQuestions(update *session.Update) {
 	for _, question := range update.Raised {
 		switch question.Via {
 		case session.Pushed:
+			if l.isForAnotherRun(question) {
+				l.replies.add(func() {
+					l.note(protocol.Notice{Warning: true, Text: "a question for another task of this session is left unanswered"})
+				})
+				continue
+			}
 			declared := update.Conn.Client
 			if l.pushed.Load() >= session.MaxOpenQuestions {
 				l.replies.add(func() { l.tell(response(question, l.oneTooMany(question))) })

@@ -10,6 +10,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
 	"mcploupe/protocol/words"
+	"mcploupe/session"
 	"mcploupe/session/kept"
 )
 
@@ -52,10 +53,7 @@ func (c *Client) MoreSessions() bool {
 
 // open resumes a kept session if one is wanted and the server still has it, or else opens a new one.
 func (c *Client) open(ctx context.Context) (*link, error) {
-	var (
-		opened *link
-		gone   []kept.Session
-	)
+	var gone []kept.Session
 	for _, candidate := range c.resumable() {
 		c.tried = append(c.tried, candidate.ID)
 		hold, err := c.options.Kept.Hold(candidate.ID)
@@ -68,33 +66,36 @@ func (c *Client) open(ctx context.Context) (*link, error) {
 			return nil, err
 		}
 		err = l.resume(ctx, candidate, hold)
-		if l.http.Disowned() {
+		switch {
+		case l.http.Disowned():
 			gone = append(gone, candidate)
-		} else if err == nil {
-			opened = l
-			break
-		} else if c.options.Resume.Task != "" || !errors.As(err, new(*transport.StatusError)) {
+		case err == nil:
+			l.forgetSessions(gone)
+			return l, nil
+		case c.options.Resume.Task != "" || !errors.As(err, new(*transport.StatusError)):
 			return nil, l.explainHandshake(ctx, err)
-		} else {
+		default:
 			l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("a session with %s could not be resumed: %v", words.Count(len(candidate.Tasks), "task"), err)})
 		}
 		l.close()
 	}
-	if opened == nil {
-		var err error
-		if opened, err = c.negotiate(ctx, c.options.Revision); err != nil {
-			return nil, err
-		}
+	l, err := c.negotiate(ctx, c.options.Revision)
+	if err == nil {
+		l.forgetSessions(gone)
 	}
-	// Only now is it certain that the server refused those sessions, and not the way in which it was asked.
+	return l, err
+}
+
+// forgetSessions drops the sessions that the server has refused. Only a link that works
+// shows that it refused those, and not the way in which it was asked.
+func (l *link) forgetSessions(gone []kept.Session) {
 	for _, lost := range gone {
-		_ = c.options.Kept.Forget(lost.ID) // If it stays, the next run finds it gone too.
+		_ = l.client.options.Kept.Forget(lost.ID) // If it stays, the next run finds it gone too.
 		if len(lost.Tasks) > 0 {
-			opened.note(protocol.Notice{Warning: true, Text: fmt.Sprintf(
+			l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf(
 				"the server no longer has the session that was kept for %s; going on in another", words.Count(len(lost.Tasks), "task"))})
 		}
 	}
-	return opened, nil
 }
 
 // resume goes on in a kept session, and asks whether the server still has it.
@@ -103,9 +104,10 @@ func (l *link) resume(ctx context.Context, stored kept.Session, hold *kept.Hold)
 	const firstID, idRange = 1 << 20, 1 << 30
 	l.lastID.Store(firstID + rand.Int64N(idRange))
 	l.keeping.hold = hold
+	l.resumed.Store(true)
 	l.http.Resume(stored.ID, stored.Origin, stored.Handshake.Revision)
 	// The gap tells a reader that what it would look for at the start is not here.
-	l.note(protocol.Gap{Frames: 3, Omitted: true, Reason: "the handshake, and all else that earlier runs did in this session"})
+	l.note(protocol.Gap{Frames: 3, Omitted: true, Reason: "the handshake, which an earlier run made"})
 	l.note(stored.Handshake)
 	l.client.session.Sync()
 	l.adopt()
@@ -113,7 +115,21 @@ func (l *link) resume(ctx context.Context, stored kept.Session, hold *kept.Hold)
 	_, err := l.roundTrip(ctx, l.newRequest(protocol.Ping, nil))
 	if err == nil && !l.http.Disowned() {
 		l.noteStep(stepHandshake, "none: this session was kept open for "+words.Count(len(stored.Tasks), "task"))
-		l.http.Listen()
 	}
 	return err
+}
+
+// listenIfResumed opens the server's own stream in a resumed session. A command does so only
+// to wait for a task, since what comes there may be meant for another run, and comes only once.
+func (l *link) listenIfResumed() {
+	if l.resumed.Load() {
+		l.http.Listen()
+	}
+}
+
+// isForAnotherRun reports whether a command has been asked about a task of its session that it does not wait for.
+// The answers that it was given are not meant for that question.
+func (l *link) isForAnotherRun(question *session.Question) bool {
+	related := question.Params.Get("_meta", protocol.MetaRelatedTask, "taskId").Exists()
+	return related && l.resumed.Load() && !l.client.options.Browse && !l.client.tasks.follows(question.Task)
 }

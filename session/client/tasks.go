@@ -151,6 +151,7 @@ func (c *Client) WaitTask(ctx context.Context, task *session.Task) (session.Outc
 	}()
 
 	c.FollowTask(task)
+	l.listenIfResumed()
 	var (
 		ended        TaskError
 		disconnected bool
