@@ -94,3 +94,10 @@ func TestTheInspectorRefusesAGapInThePathUnlessTold(t *testing.T) {
 		t.Errorf("it read %s", got)
 	}
 }
+
+func TestALineThatAnEnvFileLosesIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.WriteFile("shop.env", "log-level=1\nforgotten\n")
+	u.Run(on(shop(t), "list", "tools", "--env-file", "shop.env")...).Exits(0).Says("shop.env:2: this line is not KEY=VALUE")
+}

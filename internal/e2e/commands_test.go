@@ -170,7 +170,7 @@ func TestARefusalExitsWithOne(t *testing.T) {
 func TestUsageErrorsSayWhatToType(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.WriteFile("bad.env", "A=1\nforgotten\n")
+	u.WriteFile("bad.env", "A=1\nB=caf\xe9\n")
 	for line, advice := range map[string]string{
 		"demo":                                   "needs a terminal",
 		"lst tools":                              "did you mean list?",
