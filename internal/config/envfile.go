@@ -5,18 +5,15 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"github.com/subosito/gotenv"
+	"sync"
 )
 
-var (
-	// envEntry is one line, or several if its value is in quotes. It captures what is before, in and after the quotes.
-	envEntry  = regexp.MustCompile("(?:([^#=\n]*=[ \t]*)(\"[^\"]*\"|'[^']*'|`[^`]*`))?(.*)\n?")
-	envWord   = regexp.MustCompile(`[^ \t=#]+`)
-	envNumber = regexp.MustCompile(`[0-9]+`)
-)
+// envEntry is one line, or several if its value is in quotes. It captures the key, a value in quotes, and the rest of the line.
+// No Go library reads these files as Node does: each changes a backslash or a $, and none knows backticks.
+var envEntry = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("[ \t]*(?:(?:export[ \t]+)?([^#= \t\n]+)[ \t]*=[ \t]*(\"[^\"]*\"|'[^']*'|`[^`]*`)?)?(.*)\n?")
+})
 
 // ReadEnvFile returns the KEY=VALUE pairs of a dotenv file, sorted by key, as node --env-file reads them.
 // The warnings name each line of which Node would leave something out. They never quote the file, which holds secrets.
@@ -29,22 +26,19 @@ func ReadEnvFile(path string) (pairs, warnings []string, err error) {
 	warn := func(message string) {
 		warnings = append(warnings, (&Problem{File: path, Line: line, Err: errors.New(message)}).Error())
 	}
-	for _, entry := range envEntry.FindAllStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), -1) {
-		before, quoted, rest := entry[1], entry[2], entry[3]
-		var words envWords
-		statement := words.number(rest)
-		if quoted != "" {
-			statement = words.number(before) + words.add(unquoteEnv(quoted))
-			if rest = strings.TrimSpace(rest); rest != "" && rest[0] != '#' {
+	for _, entry := range envEntry().FindAllStringSubmatch(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text)), -1) {
+		key, quoted := entry[1], entry[2]
+		rest, _, _ := strings.Cut(entry[3], "#")
+		switch rest = strings.Trim(rest, " \t"); {
+		case key == "" && rest != "":
+			warn("this line is not KEY=VALUE, so it is skipped")
+		case key == "":
+		case quoted == "":
+			values[key] = rest
+		default:
+			if values[key] = unquoteEnv(quoted); rest != "" {
 				warn(`the value ends at its second quote, even after a \: put it in another kind of quotes`)
 			}
-		}
-		parsed, err := gotenv.Unmarshal(statement)
-		if err != nil {
-			warn("this line is not KEY=VALUE, so it is skipped")
-		}
-		for key, value := range parsed {
-			values[words.restore(key)] = words.restore(value)
 		}
 		line += strings.Count(entry[0], "\n")
 	}
@@ -60,29 +54,4 @@ func unquoteEnv(quoted string) string {
 		quoted = strings.ReplaceAll(quoted, `\n`, "\n")
 	}
 	return quoted[1 : len(quoted)-1]
-}
-
-// envWords holds the words of a line while the library parses numbers in their place.
-// It cannot be told to keep $ and \ as they are, or to take a - in a key.
-type envWords []string
-
-func (w *envWords) add(word string) string {
-	*w = append(*w, word)
-	return strconv.Itoa(len(*w) - 1)
-}
-
-func (w *envWords) number(text string) string {
-	return envWord.ReplaceAllStringFunc(text, func(word string) string {
-		if word == "export" {
-			return word
-		}
-		return w.add(word)
-	})
-}
-
-func (w *envWords) restore(text string) string {
-	return envNumber.ReplaceAllStringFunc(text, func(digits string) string {
-		index, _ := strconv.Atoi(digits)
-		return (*w)[index]
-	})
 }
