@@ -224,8 +224,8 @@ func (s *Set) nameOf(known *secret) string {
 		return known.name
 	}
 	label := known.label
-	if slices.ContainsFunc(s.index.search([]byte(label), false).found, func(seen sighting) bool { return seen.secret.unmistakable }) {
-		label = "value" // The name is itself a secret.
+	if Random(label) || s.index.search([]byte(label), false).found != nil {
+		label = "value" // The name is itself a secret, or may be.
 	}
 	for known.name = label; s.numbers[known.name] > 0; {
 		s.numbers[label]++

@@ -89,7 +89,7 @@ func TestRedactionMasksAPrivateKeyThatComesALineAtATime(t *testing.T) {
 func TestRedactionFollowsTheUsersRules(t *testing.T) {
 	got := redacted(t, Options{Extra: []string{"acme", "email", "key:Phone", `re:\d{4}-\d{4}`}},
 		`{"params":{"name":"acme_find","arguments":{"email":"a@b.c","phone":{"home":"555"},"card":"is 1234-5678"}}}`)[0]
-	want := `{"params":{"name":"[secret:redacted]_find","arguments":{"email":"[secret:email]","phone":{"home":"[secret:phone]"},"card":"is [secret:redacted.2]"}}}`
+	want := `{"params":{"name":"[secret:redacted]_find","arguments":{"email":"[secret:value]","phone":{"home":"[secret:phone]"},"card":"is [secret:redacted.2]"}}}`
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -72,8 +72,8 @@ func (r *Redactor) learnLine(state *textState, line []byte) {
 	}
 	var names []secrets.Pair
 	for pair := range secrets.Pairs(line, r.judgeWord) {
-		if r.learnPair(pair); pair.Rank >= secrets.Likely && !strings.HasSuffix(pair.Name, "-----") {
-			names = append(names, secrets.Pair{Name: pair.Name, Start: pair.Start})
+		if r.learnPair(pair); pair.Rank >= secrets.Likely && isPlainName(pair.Name) && !r.isChosen([]byte(pair.Name)) {
+			names = append(names, secrets.Pair{Name: labelOf(pair.Name), Start: pair.Start})
 		}
 	}
 	for _, pair := range names {
@@ -90,6 +90,20 @@ func (r *Redactor) learnLine(state *textState, line []byte) {
 	}
 	// A frame's bytes do not last, so the end of the line is copied.
 	state.previous[0], state.previous[1] = state.previous[1], append(state.previous[0][:0], line[max(len(line)-nearBytes, 0):]...)
+}
+
+// isPlainName reports whether a word is a name that someone chose, and no random text or marker that happens to spell one.
+func isPlainName(word string) bool {
+	const longest = 48
+	return len(word) <= longest && !secrets.Random(word) && !strings.HasSuffix(word, "-----")
+}
+
+// labelOf returns what to call the placeholder for a name in free text, which may be part of a secret if it has digits.
+func labelOf(name string) string {
+	if strings.ContainsAny(name, "0123456789") {
+		return "value"
+	}
+	return name
 }
 
 func columnsOf(line []byte) int {
@@ -119,9 +133,9 @@ func (r *Redactor) learnPair(pair secrets.Pair) {
 	labelled := pair.Labelled && (pair.Rank == secrets.Certain || !secrets.IsWord(pair.Value) || pair.Line == pair.Value)
 	flagged := strings.HasPrefix(pair.Name, "--") && !strings.HasPrefix(pair.Value, "--")
 	if pair.Rank == secrets.Certain && (labelled || pair.Assigned) && !strings.ContainsAny(pair.Line, "=:") {
-		r.learnNamed(pair.Name, pair.Name, pair.Line, true)
+		r.learnNamed(pair.Name, labelOf(pair.Name), pair.Line, true)
 	}
-	r.learnNamed(pair.Name, pair.Name, pair.Value, pair.Rank >= secrets.Likely && (pair.Assigned || labelled || flagged))
+	r.learnNamed(pair.Name, labelOf(pair.Name), pair.Value, pair.Rank >= secrets.Likely && (pair.Assigned || labelled || flagged))
 }
 
 // learnNear notes the words that look like secrets in text near a secret's name and, if they may be that name's, each "value".
