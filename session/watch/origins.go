@@ -28,14 +28,16 @@ var buildStep, startStep = step{name: "build"}, step{name: "start"}
 type effect struct {
 	kind ChangeKind
 	name string
+	// late means that it came after the run had ended.
+	late bool
 }
 
 type effects map[effect]bool
 
-func effectsOf(change Change) []effect {
-	found := []effect{{Modified, change.Path}}
+func effectsOf(change Change, late bool) []effect {
+	found := []effect{{Modified, change.Path, late}}
 	if change.Kind != Modified {
-		found = append(found, effect{change.Kind, filepath.Ext(change.Path)})
+		found = append(found, effect{change.Kind, filepath.Ext(change.Path), late})
 	}
 	return found
 }
@@ -72,6 +74,8 @@ type origins struct {
 	runs []*run
 	// saved holds the paths that have changed while nothing ran: true if nothing had run for lateWrite either.
 	saved map[string]bool
+	// causes are the latest saves.
+	causes []Change
 	// restless holds the paths that kept cycles going, and are output whenever they change around a run.
 	restless map[string]bool
 }
@@ -166,22 +170,35 @@ func (o *origins) sort(changes []Change) (saves, output []Change) {
 			saves = append(saves, change)
 		}
 	}
+	if saves != nil {
+		o.causes = saves
+	}
 	return saves, output
 }
 
+// isOutput judges a change at one time. A file that the user may have edited, and one that
+// changes late, is output only of a step that has written it from its first run.
 func (o *origins) isOutput(change Change, at time.Time) bool {
-	_, saved := o.saved[change.Path]
+	surelySaved, saved := o.saved[change.Path]
+	// A quick second save of one file also comes soon after each run.
+	mayBeLate := !surelySaved && !slices.ContainsFunc(o.causes, func(cause Change) bool { return cause.Path == change.Path })
 	var during, soonAfter, expected bool
 	for _, r := range o.runs {
-		soonAfter = soonAfter || r.covers(at, lateWrite)
-		if !r.covers(at, quiet) {
+		if !r.covers(at, lateWrite) {
 			continue
 		}
-		during = true
-		for _, e := range effectsOf(change) {
+		late := !r.covers(at, quiet)
+		during, soonAfter = during || !late, true
+		for _, e := range effectsOf(change, late) {
 			r.effects[e] = true
-			// A file that the user is known to edit is output only of a step that has written it from the first.
-			expected = expected || (r.before.latest[e] || r.before.complete[e]) && (!saved || r.before.first[e])
+			switch repeated := r.before.latest[e] || r.before.complete[e]; {
+			case late:
+				expected = expected || repeated && r.before.first[e] && mayBeLate
+			case saved:
+				expected = expected || repeated && r.before.first[e]
+			default:
+				expected = expected || repeated
+			}
 		}
 	}
 	if o.restless[change.Path] && soonAfter {

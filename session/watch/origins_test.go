@@ -68,3 +68,25 @@ func TestAFileThatKeptCyclesGoingIsOutputUntilItIsSaved(t *testing.T) {
 		t.Error("a save does not make it the user's again")
 	}
 }
+
+func TestALateWriteIsOutputButAQuickSaveIsNot(t *testing.T) {
+	for _, test := range []struct {
+		saved string
+		want  bool
+	}{{"main.js", false}, {"late.json", true}} {
+		o, now := newOrigins(), time.Unix(0, 0)
+		isSave := func(path string, after time.Duration) bool {
+			now = now.Add(after)
+			saves, _ := o.sort([]Change{{Path: path, First: now, Last: now}})
+			return saves != nil
+		}
+		o.end(o.begin(step{name: "call"}, now), now, true)
+		isSave("late.json", time.Second/2)
+		isSave(test.saved, time.Second/2)
+		now = now.Add(time.Minute / 2)
+		o.end(o.begin(step{name: "call"}, now), now, true)
+		if got := isSave("late.json", time.Second/2); got != test.want {
+			t.Errorf("after a save of %s, late.json is a save: %v", test.saved, got)
+		}
+	}
+}
