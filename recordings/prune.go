@@ -11,8 +11,8 @@ import (
 	"sync"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/words"
 )
 
 const (
@@ -112,16 +112,16 @@ func (p pruned) String() string {
 		if len(p.deleted) > 1 {
 			when = "the latest from"
 		}
-		parts = append(parts, fmt.Sprintf("deleted %s (%s, %s %s)", words.Count(len(p.deleted), "earlier recording"),
-			words.Size(totalSize(p.deleted)), when, newest.Time.Local().Format("2006-01-02 15:04")))
+		parts = append(parts, fmt.Sprintf("deleted %s (%s, %s %s)", text.Count(len(p.deleted), "earlier recording"),
+			text.Size(totalSize(p.deleted)), when, newest.Time.Local().Format("2006-01-02 15:04")))
 	}
 	if p.spared != nil {
-		parts = append(parts, fmt.Sprintf("the previous recording (%s) goes next, unless you rename it or add a note", words.Size(p.spared.Size)))
+		parts = append(parts, fmt.Sprintf("the previous recording (%s) goes next, unless you rename it or add a note", text.Size(p.spared.Size)))
 	}
 	if parts == nil {
 		return ""
 	}
-	return fmt.Sprintf("the recordings were over recording_limit (%s): %s", words.Size(p.limit), strings.Join(parts, "; "))
+	return fmt.Sprintf("the recordings were over recording_limit (%s): %s", text.Size(p.limit), strings.Join(parts, "; "))
 }
 
 // prune deletes as few recordings as bring the folder within the limit, and only

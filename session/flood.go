@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/words"
 )
 
 // DefaultFloodLimit is how many bytes of a live session's log may go to what the server says unasked.
@@ -95,7 +95,7 @@ func (s *Session) leaveOut(frame protocol.Frame) {
 	if !f.warned {
 		f.warned, f.nextGap = true, frame.Time
 		s.recordEvent(frame, frame.Time.Add(-time.Nanosecond), protocol.Notice{Warning: true, Text: fmt.Sprintf(
-			"the server's stderr, notifications and stray output have reached flood_limit (%s): more of them are only counted, and calls are still kept", words.Size(f.limit))})
+			"the server's stderr, notifications and stray output have reached flood_limit (%s): more of them are only counted, and calls are still kept", text.Size(f.limit))})
 	}
 	s.leftOut.Add(1)
 	f.recent = append(f.recent, frame)
@@ -128,7 +128,7 @@ func (s *Session) closeGap(keepRecent bool) {
 	}
 	if f.missing > 0 {
 		s.recordEvent(f.lastMissing, f.lastMissing.Time, protocol.Gap{
-			Frames: f.missing, Reason: "stderr, notifications or stray output past flood_limit (" + words.Size(f.limit) + ")",
+			Frames: f.missing, Reason: "stderr, notifications or stray output past flood_limit (" + text.Size(f.limit) + ")",
 		})
 	}
 	for _, frame := range f.recent {

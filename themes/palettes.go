@@ -1,6 +1,10 @@
 package themes
 
-import "github.com/charmbracelet/x/ansi"
+import (
+	"image/color"
+
+	"charm.land/lipgloss/v2"
+)
 
 // Name is a choice of colours.
 type Name string
@@ -55,20 +59,14 @@ func (o Options) palette() palette {
 
 // New builds a theme.
 func New(options Options) Theme {
-	var (
-		plain     ansi.Style
-		bold      = Style(plain.Bold().String())
-		dim       = Style(plain.Faint().String())
-		underline = Style(plain.Underline(true).String())
-		reverse   = Style(plain.Reverse(true).String())
-	)
+	plain := lipgloss.NewStyle()
+	bold, dim, underline, reverse := Style{plain.Bold(true)}, Style{plain.Faint(true)}, Style{plain.Underline(true)}, Style{plain.Reverse(true)}
 	theme := Theme{
-		Muted: dim, Faint: dim, Strong: bold,
-		Emphasis: Style(plain.Italic(true).String()), Strike: Style(plain.Strikethrough(true).String()),
-		Accent: bold, Title: bold, Link: underline, Key: bold, Match: bold + underline,
+		Muted: dim, Faint: dim, Strong: bold, Emphasis: Style{plain.Italic(true)}, Strike: Style{plain.Strikethrough(true)},
+		Accent: bold, Title: bold, Link: underline, Key: bold, Match: bold.Over(underline),
 		Warning: bold, Failure: bold, Border: dim, FocusBorder: bold,
-		Selected: reverse, Resting: bold, Active: reverse + bold, Cursor: reverse,
-		Glyphs: unicodeGlyphs(), Colour: !options.NoColour, ASCII: options.ASCII,
+		Selected: reverse, Resting: bold, Active: reverse.Over(bold), Cursor: reverse,
+		Glyphs: unicodeGlyphs(), Colour: !options.NoColour, ASCII: options.ASCII, Options: options,
 	}
 	if options.ASCII {
 		theme.Glyphs = asciiGlyphs()
@@ -78,23 +76,22 @@ func New(options Options) Theme {
 	}
 
 	p := options.palette()
-	theme.Muted, theme.Faint = ink(p.muted), ink(p.faint)
-	theme.Accent, theme.Title = ink(p.accent), ink(p.accent)+bold
-	theme.Link, theme.Code = ink(p.blue)+underline, ink(p.orange)
-	theme.Key, theme.Match = ink(p.accent)+bold, ink(p.yellow)+bold+underline
-	theme.Success, theme.Warning, theme.Failure, theme.Info = ink(p.green), ink(p.yellow), ink(p.red), ink(p.blue)
-	theme.Client, theme.Server = ink(p.blue), ink(p.cyan)
-	theme.Border, theme.FocusBorder = ink(p.border), ink(p.accent)
-	theme.Selected, theme.Resting = paper(p.selected), paper(p.resting)
-	theme.Active = paper(p.accent) + ink(p.onAccent) + bold
-	theme.JSONName, theme.JSONString = ink(p.blue), ink(p.green)
-	theme.JSONNumber, theme.JSONLiteral = ink(p.orange), ink(p.accent)
+	coloured := func(colour uint32) Style { return Style{plain.Foreground(rgb(colour))} }
+	background := func(colour uint32) Style { return Style{plain.Background(rgb(colour))} }
+	theme.Muted, theme.Faint = coloured(p.muted), coloured(p.faint)
+	theme.Accent, theme.Title = coloured(p.accent), coloured(p.accent).Over(bold)
+	theme.Link, theme.Code = coloured(p.blue).Over(underline), coloured(p.orange)
+	theme.Key, theme.Match = coloured(p.accent).Over(bold), coloured(p.yellow).Over(bold).Over(underline)
+	theme.Success, theme.Warning, theme.Failure, theme.Info = coloured(p.green), coloured(p.yellow), coloured(p.red), coloured(p.blue)
+	theme.Client, theme.Server = coloured(p.blue), coloured(p.cyan)
+	theme.Border, theme.FocusBorder = coloured(p.border), coloured(p.accent)
+	theme.Selected, theme.Resting = background(p.selected), background(p.resting)
+	theme.Active = coloured(p.onAccent).Over(background(p.accent)).Over(bold)
+	theme.JSONName, theme.JSONString = coloured(p.blue), coloured(p.green)
+	theme.JSONNumber, theme.JSONLiteral = coloured(p.orange), coloured(p.accent)
 	return theme
 }
 
-func ink(colour uint32) Style   { return Style(ansi.Style{}.ForegroundColor(rgb(colour)).String()) }
-func paper(colour uint32) Style { return Style(ansi.Style{}.BackgroundColor(rgb(colour)).String()) }
-
-func rgb(colour uint32) ansi.RGBColor {
-	return ansi.RGBColor{R: uint8(colour >> 16), G: uint8(colour >> 8), B: uint8(colour)}
+func rgb(colour uint32) color.Color {
+	return lipgloss.RGBColor{R: uint8(colour >> 16), G: uint8(colour >> 8), B: uint8(colour)}
 }

@@ -1,24 +1,35 @@
 // Package themes holds the colours and symbols of the screen, named by role.
 package themes
 
-import "strings"
+import (
+	"strings"
 
-const reset = "\x1b[m"
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+)
 
-// Style is the escape sequence that starts a run of styled text. The zero Style is plain.
-type Style string
+// Style is a Lip Gloss style. The zero Style is plain.
+type Style struct{ lipgloss.Style }
 
-// Render styles text that holds no styles of its own.
+// Render styles text that holds no styles of its own. Empty text stays empty, so that a caller can leave it out.
 func (s Style) Render(text string) string {
-	if s == "" || text == "" {
-		return text
+	if text == "" {
+		return ""
 	}
-	return string(s) + text + reset
+	return s.Style.Render(text)
 }
 
-// Under puts the style beneath text that has styles of its own, as for a selected row.
-func (s Style) Under(text string) string {
-	return s.Render(strings.ReplaceAll(text, reset, reset+string(s)))
+// Over returns the style with all that it leaves unset taken from another.
+func (s Style) Over(other Style) Style { return Style{s.Inherit(other.Style)} }
+
+// Under renders one line that has styles of its own, as for a selected row.
+// Lip Gloss would lose the outer style at the first reset within it.
+func (s Style) Under(line string) string {
+	pieces := strings.Split(line, ansi.ResetStyle)
+	for i, piece := range pieces {
+		pieces[i] = strings.TrimSuffix(s.Render(piece), ansi.ResetStyle)
+	}
+	return strings.Join(pieces, ansi.ResetStyle) + ansi.ResetStyle
 }
 
 // Theme is a set of styles and symbols. Colour is never the only signal: pair a
@@ -42,4 +53,6 @@ type Theme struct {
 	Glyphs
 	// Colour is false under NO_COLOR, and ASCII is true when only ASCII may be drawn.
 	Colour, ASCII bool
+	// Options are what it was made from, and so tell one theme from another.
+	Options Options
 }

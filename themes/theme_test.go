@@ -21,21 +21,23 @@ func TestGlyphsTakeOneCell(t *testing.T) {
 
 func TestColoursAppearOnlyWhenAllowed(t *testing.T) {
 	plain, coloured := reflect.ValueOf(New(Options{NoColour: true})), reflect.ValueOf(New(Options{}))
+	render := func(style reflect.Value) string { return style.Interface().(Style).Render("x") }
 	for field, value := range plain.Fields() {
 		if field.Type != reflect.TypeFor[Style]() {
 			continue
 		}
-		if strings.Contains(value.String(), "8;2;") {
+		if strings.Contains(render(value), "8;2;") {
 			t.Errorf("%s has a colour", field.Name)
 		}
-		if coloured.FieldByName(field.Name).String() == "" {
+		if render(coloured.FieldByName(field.Name)) == "x" {
 			t.Errorf("%s has no style", field.Name)
 		}
 	}
 }
 
 func TestUnderOutlastsInnerStyles(t *testing.T) {
-	if got, want := Style("<u>").Under("a"+Style("<b>").Render("b")+"c"), "<u>a<b>b"+reset+"<u>c"+reset; got != want {
+	theme := New(Options{NoColour: true})
+	if got := theme.Selected.Under("a" + theme.Strong.Render("b") + "c"); got != "\x1b[7ma\x1b[1mb\x1b[m\x1b[7mc\x1b[m" {
 		t.Errorf("got %q", got)
 	}
 }

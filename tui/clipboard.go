@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
@@ -25,7 +27,7 @@ const (
 // copyText takes text as near to the clipboard as it can, and says how far it is known to have come.
 // A terminal never confirms OSC 52, so text is only said to be sent to one.
 func copyText(ctx context.Context, copied views.CopyText) tea.Cmd {
-	subject := copied.What + " (" + views.Size(int64(len(copied.Text))) + ")"
+	subject := copied.What + " (" + text.Size(int64(len(copied.Text))) + ")"
 	switch {
 	case copied.Text == "":
 		return views.Warn("Nothing was copied: " + copied.What + " is empty")

@@ -3,11 +3,12 @@ package tui
 import (
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"mcploupe/session"
-	"mcploupe/views"
 )
 
 // survive keeps a panic in a widget from ending the session. It must be deferred, with the state
@@ -20,7 +21,7 @@ func (m *model) survive(msg tea.Msg, cmd *tea.Cmd) {
 	if change, waking := msg.(changed); waking && change.workspace == m.workspace && *cmd == nil {
 		*cmd = m.workspace.awaitChange()
 	}
-	m.fault = views.Safe(session.DescribePanic(cause))
+	m.fault = text.Safe(session.DescribePanic(cause))
 	m.drawFault()
 }
 

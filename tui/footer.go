@@ -5,6 +5,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/views"
@@ -41,7 +43,7 @@ func (m *model) footer() []string {
 	if m.toast.Warning {
 		style, glyph = theme.Warning, theme.Alert
 	}
-	lines := views.Wrap(style, views.Preview(m.workspace.Secrets.MaskText(m.toast.Text), toastBytes), m.width-4)
+	lines := views.Wrap(style, text.Preview(m.workspace.Secrets.MaskText(m.toast.Text), toastBytes), m.width-4)
 	return views.Fill(theme, views.Lead(" "+style.Render(glyph)+" ", lines), m.width, min(len(lines), toastRows))
 }
 
@@ -51,11 +53,11 @@ func (m *model) hints() string {
 	var own, helping []string
 	hinted := map[string]bool{"": true}
 	for _, action := range usable(m.actions(), m.focused().Typing()) {
-		if hinted[action.Hint] || action.Unavailable != "" || len(action.Keys) == 0 {
+		if hinted[action.Hint] || action.Unavailable != "" || action.Key() == "" {
 			continue
 		}
 		hinted[action.Hint] = true
-		hint := m.theme.Key.Render(action.Keys[0]) + " " + m.theme.Muted.Render(action.Hint)
+		hint := m.theme.Key.Render(action.Key()) + " " + m.theme.Muted.Render(action.Hint)
 		if action.Label == paletteLabel || action.Label == helpLabel {
 			helping = append(helping, gap+hint)
 		} else {
@@ -78,15 +80,16 @@ func usable(actions []views.Action, typing bool) []views.Action {
 	out := make([]views.Action, len(actions))
 	for i, action := range actions {
 		out[i] = action
-		out[i].Keys = nil
-		for _, key := range action.Keys {
+		var keys []string
+		for _, key := range action.Keys.Keys() {
 			// Space stays: a form declares it only on rows that have no text box.
 			typesText := utf8.RuneCountInString(key) == 1
 			if !taken[key] && (!typing || !typesText) {
-				out[i].Keys = append(out[i].Keys, key)
+				keys = append(keys, key)
 			}
 			taken[key] = true
 		}
+		out[i].Keys.SetKeys(keys...)
 	}
 	return out
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"mcploupe/internal/text"
 	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/pane"
@@ -19,13 +20,13 @@ func (m *model) header() string {
 	right := views.Join(theme, w.breakpoints.Status(), w.saves.Status(), w.recordingState(m.width/2), w.questions.Status(), taskState(theme, w.State), w.findingState()) + " "
 	mark, state := w.connectionState()
 	state = views.Join(theme, tapState(theme, w.State.Current()), state)
-	name := theme.Strong.Render(views.Clip(theme, views.Preview(w.serverName(), 40), 40))
+	name := theme.Strong.Render(views.Clip(theme, text.Preview(w.serverName(), 40), 40))
 	var transport, revision string
 	if conn := w.State.Current(); conn != nil {
 		if version := conn.Server.Info.Get("version").Display(); version != "" {
-			name += " " + theme.Muted.Render(views.Clip(theme, views.Preview(version, 16), 16))
+			name += " " + theme.Muted.Render(views.Clip(theme, text.Preview(version, 16), 16))
 		}
-		transport, revision = views.Preview(conn.Start.Transport, 8), views.Preview(string(conn.Revision), 16)
+		transport, revision = text.Preview(conn.Start.Transport, 8), text.Preview(string(conn.Revision), 16)
 	}
 	wire := views.Join(theme, theme.Muted.Render(transport), theme.Muted.Render(revision))
 	brand, server := " "+theme.Title.Render("mcploupe")+" ", " "+mark+" "+name
@@ -80,7 +81,7 @@ func (w *workspace) connectionState() (mark, words string) {
 func (w *workspace) recordingState(room int) string {
 	theme, log := w.Theme, w.Session.Log
 	problem := func(what string, err error) string {
-		return theme.Warning.Render(views.Clip(theme, theme.Alert+" "+what+": "+views.Safe(rootCause(err)), room))
+		return theme.Warning.Render(views.Clip(theme, theme.Alert+" "+what+": "+text.Safe(rootCause(err)), room))
 	}
 	if !w.Session.Live() {
 		switch read, total := log.Progress(); {
@@ -92,13 +93,13 @@ func (w *workspace) recordingState(room int) string {
 		case log.Live():
 			return theme.Success.Render(theme.Dot) + theme.Muted.Render(" following")
 		}
-		return theme.Muted.Render("recording, " + views.Count(int(w.State.Last()), "frame"))
+		return theme.Muted.Render("recording, " + text.Count(int(w.State.Last()), "frame"))
 	}
 	switch status := log.Status(); {
 	case status.Err != nil:
 		return problem("not recorded", status.Err)
 	case w.Session.LeftOut() > 0:
-		return theme.Warning.Render(theme.Alert + " " + views.Count(w.Session.LeftOut(), "frame") + " not kept")
+		return theme.Warning.Render(theme.Alert + " " + text.Count(w.Session.LeftOut(), "frame") + " not kept")
 	case status.Path == "":
 		return theme.Muted.Render(theme.Ring + " not recorded")
 	}
@@ -117,7 +118,7 @@ func taskState(theme *views.Theme, state *session.State) string {
 	if state.RunningTasks == 0 {
 		return ""
 	}
-	return theme.Info.Render(theme.Wait + " " + views.Count(state.RunningTasks, "task"))
+	return theme.Info.Render(theme.Wait + " " + text.Count(state.RunningTasks, "task"))
 }
 
 func (w *workspace) findingState() string {
@@ -125,7 +126,7 @@ func (w *workspace) findingState() string {
 	if count == 0 {
 		return ""
 	}
-	return pane.SeverityStyle(w.Theme, worst).Render(w.Theme.Alert + " " + views.Count(count, "finding"))
+	return pane.SeverityStyle(w.Theme, worst).Render(w.Theme.Alert + " " + text.Count(count, "finding"))
 }
 
 // tapState names the host of a tapped connection, for the header.
@@ -133,5 +134,5 @@ func tapState(theme *views.Theme, conn *session.Connection) string {
 	if conn == nil || !conn.Start.Tapped {
 		return ""
 	}
-	return theme.Client.Render("tap: " + views.Clip(theme, views.Preview(cmp.Or(conn.Client.Title(), "no host yet"), 24), 24))
+	return theme.Client.Render("tap: " + views.Clip(theme, text.Preview(cmp.Or(conn.Client.Title(), "no host yet"), 24), 24))
 }

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/views"
@@ -41,7 +43,7 @@ func (m *model) openHelp() {
 		} else if action.Motion {
 			section = &sections[1]
 		}
-		if len(action.Keys) > 0 {
+		if action.Key() != "" {
 			section.actions = append(section.actions, action)
 		}
 	}
@@ -103,9 +105,9 @@ func (h *help) column(sections []helpSection, width int) []string {
 			if action.Unavailable != "" {
 				style = theme.Faint
 			}
-			keys := strings.Join(action.Keys[:min(len(action.Keys), 2)], "  ")
+			keys := strings.Join(action.Keys.Keys()[:min(len(action.Keys.Keys()), 2)], "  ")
 			lead := "   " + views.Fit(theme, theme.Key.Render(keys), helpKeys) + " "
-			lines = append(lines, views.Lead(lead, views.Wrap(style, views.Safe(action.Label), width-helpKeys-5))...)
+			lines = append(lines, views.Lead(lead, views.Wrap(style, text.Safe(action.Label), width-helpKeys-5))...)
 		}
 	}
 	return lines

@@ -197,9 +197,9 @@ func (m *model) catchUp() tea.Cmd {
 
 // restyle rebuilds the theme in place, and reports whether it differs.
 func (m *model) restyle() bool {
-	before := *m.theme
+	before := m.theme.Options
 	*m.theme = themes.New(m.look)
-	return *m.theme != before
+	return m.look != before
 }
 
 func (m *model) topDialog() views.Dialog {

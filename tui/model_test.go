@@ -96,9 +96,9 @@ func TestTheScreenIsFilledExactlyAtAnySize(t *testing.T) {
 func TestThemeFollowsALateReportOfTheBackground(t *testing.T) {
 	m := newModel(t.Context(), Options{Source: sourceWithTool(t, "tool")})
 	m.Update(tea.WindowSizeMsg{Width: 80, Height: 24})
-	dark := string(m.theme.Muted)
+	dark := viewtest.Start(m.theme.Muted)
 	m.Update(tea.BackgroundColorMsg{Color: color.White})
-	light := string(themes.New(themes.Options{Name: themes.Light}).Muted)
+	light := viewtest.Start(themes.New(themes.Options{Name: themes.Light}).Muted)
 	if screen := m.View().Content; strings.Contains(screen, dark) || !strings.Contains(screen, light) {
 		t.Errorf("not all light: %q", screen)
 	}

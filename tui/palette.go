@@ -21,7 +21,7 @@ func (m *model) openPalette() {
 	for _, action := range usable(m.actions(), m.focused().Typing()) {
 		if !action.Motion && !listed[action.Label] {
 			listed[action.Label] = true
-			key := strings.Join(action.Keys[:min(len(action.Keys), 1)], "")
+			key := action.Key()
 			items = append(items, dialog.Item{Label: action.Label, Detail: key, Unavailable: action.Unavailable})
 		}
 	}

@@ -3,6 +3,8 @@ package tui
 import (
 	"fmt"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -105,7 +107,7 @@ func (m *model) showPastQuestions() tea.Cmd {
 	}
 	items := make([]dialog.Item, len(open))
 	for i, question := range open {
-		items[i] = dialog.Item{Label: question.Method + " " + question.Params.Get("message").Text(), Detail: views.Clock(question.AskedAt.Time())}
+		items[i] = dialog.Item{Label: question.Method + " " + question.Params.Get("message").Text(), Detail: text.Clock(question.AskedAt.Time())}
 	}
 	return views.Open(dialog.NewChoose(m.theme, dialog.ChooseOptions{Title: "Open questions", Items: items, Pick: show}))
 }
@@ -115,10 +117,10 @@ func (m *model) rewoundHeader() string {
 	theme, then := m.theme, m.workspace.then.State
 	entry := then.Entry(then.Last())
 	place := fmt.Sprintf("frame %d of %d", then.Last(), m.workspace.State.Last())
-	frame := theme.Muted.Render(views.Preview(filter.Describe(entry, "").String(), m.width))
+	frame := theme.Muted.Render(text.Preview(filter.Describe(entry, "").String(), m.width))
 	var questions string
 	if open := len(then.OpenQuestions); open > 0 {
-		questions = theme.Warning.Render("? " + views.Count(open, "open question"))
+		questions = theme.Warning.Render("? " + text.Count(open, "open question"))
 	}
 	right := views.Join(theme, questions, taskState(theme, then))
 	return views.Spread(theme, theme.Active.Render(" REWOUND ")+" "+views.Join(theme, theme.Strong.Render(place), frame), right+" ", m.width)

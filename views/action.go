@@ -3,6 +3,7 @@ package views
 import (
 	"slices"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 )
 
@@ -11,7 +12,7 @@ import (
 type Action struct {
 	// Keys are as tea.KeyPressMsg.String spells them; the first is the one shown.
 	// An action with no keys is only in the palette.
-	Keys []string
+	Keys key.Binding
 	// Label says what it does, as in "Repeat the call".
 	Label string
 	// Hint is a word or two for the footer, as in "repeat". Without one it stays out of the footer.
@@ -24,7 +25,15 @@ type Action struct {
 }
 
 // Keys lists an action's keys.
-func Keys(keys ...string) []string { return keys }
+func Keys(keys ...string) key.Binding { return key.NewBinding(key.WithKeys(keys...)) }
+
+// Key returns the key that is shown for the action, or "".
+func (a Action) Key() string {
+	if keys := a.Keys.Keys(); len(keys) > 0 {
+		return keys[0]
+	}
+	return ""
+}
 
 // Do makes an action's Run from a function that starts no command.
 func Do(change func()) func() tea.Cmd {
@@ -36,7 +45,7 @@ func Do(change func()) func() tea.Cmd {
 
 // Motion is a plain movement of the cursor.
 func Motion(label string, move func(), keys ...string) Action {
-	return Action{Keys: keys, Label: label, Motion: true, Run: Do(move)}
+	return Action{Keys: Keys(keys...), Label: label, Motion: true, Run: Do(move)}
 }
 
 // Close is the esc of a dialog.
@@ -61,17 +70,15 @@ func (a Action) Perform() tea.Cmd {
 }
 
 // ActionFor returns the first action that has the key. While typing, keys that type text have none.
-func ActionFor(actions []Action, key tea.KeyPressMsg, typing bool) (Action, bool) {
-	if typing && key.Text != "" {
+func ActionFor(actions []Action, pressed tea.KeyPressMsg, typing bool) (Action, bool) {
+	at := slices.IndexFunc(actions, func(action Action) bool { return key.Matches(pressed, action.Keys) })
+	if at < 0 || typing && pressed.Text != "" {
 		return Action{}, false
 	}
-	if at := IndexOfKey(actions, key.String()); at >= 0 {
-		return actions[at], true
-	}
-	return Action{}, false
+	return actions[at], true
 }
 
 // IndexOfKey returns the index of the first action that has a key, or -1.
-func IndexOfKey(actions []Action, key string) int {
-	return slices.IndexFunc(actions, func(action Action) bool { return slices.Contains(action.Keys, key) })
+func IndexOfKey(actions []Action, name string) int {
+	return slices.IndexFunc(actions, func(action Action) bool { return slices.Contains(action.Keys.Keys(), name) })
 }

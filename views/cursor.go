@@ -1,6 +1,8 @@
 package views
 
-import tea "charm.land/bubbletea/v2"
+import (
+	tea "charm.land/bubbletea/v2"
+)
 
 // Cursor is the selection and scroll position of a list of one-line rows.
 // The list keeps its own rows, and draws only those that Window returns.
@@ -33,9 +35,9 @@ func (c *Cursor) Actions(count int) []Action {
 func (c *Cursor) ActionsWhileTyping(count int) []Action {
 	var actions []Action
 	for _, motion := range c.Actions(count) {
-		switch motion.Keys[0] {
+		switch motion.Key() {
 		case "up", "down", "pgup", "pgdown":
-			motion.Keys = motion.Keys[:1]
+			motion.Keys = Keys(motion.Key())
 			actions = append(actions, motion)
 		}
 	}
@@ -78,7 +80,7 @@ func Row(theme *Theme, text string, width int, current, focused bool) string {
 // Motions returns the keys that move through count rows, of which page are in view.
 func Motions(page, count int, move func(rows int) tea.Cmd) []Action {
 	motion := func(label string, rows int, keys ...string) Action {
-		return Action{Keys: keys, Label: label, Motion: true, Run: func() tea.Cmd { return move(rows) }}
+		return Action{Keys: Keys(keys...), Label: label, Motion: true, Run: func() tea.Cmd { return move(rows) }}
 	}
 	page = max(page-1, 1)
 	return []Action{

@@ -4,35 +4,19 @@ import (
 	"math"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
+	"mcploupe/internal/text"
 	"mcploupe/themes"
 	"mcploupe/views"
 	"mcploupe/views/viewtest"
 )
 
-func TestTextAndNumberFormats(t *testing.T) {
+func TestBarsAndSmallLayouts(t *testing.T) {
 	theme := viewtest.Theme(themes.Options{ASCII: true})
 	for i, c := range []struct{ got, want string }{
-		{views.Safe("a\x1b[2J\n\t\x7f\xe9\u009b\u202e\U000e0041"), `a\x1b[2J\n\t\x7f\xe9\u009b\u202e\U000e0041`},
-		{views.Safe("café 日本 👩‍👩‍👧 \ufffd"), "café 日本 👩‍👩‍👧 \ufffd"},
-		{views.SafeText("a\r\nb\tc\rd"), "a\nb    c\\rd"},
-		{views.Preview(strings.Repeat("é", 100), 1), "éé"},
-		{views.Preview(strings.Repeat("\x80", 100), 1)[:4], `\x80`},
-		{views.Size(999), "999 B"},
-		{views.Size(1000), "1.0 kB"},
-		{views.Size(999_950), "1.0 MB"},
-		{views.Size(2_500_000_000), "2.5 GB"},
-		{views.Duration(-time.Second), "0.0 ms"},
-		{views.Duration(41 * time.Millisecond), "41 ms"},
-		{views.Duration(6200 * time.Millisecond), "6.2 s"},
-		{views.Duration(59_990 * time.Millisecond), "1m 00s"},
-		{views.Duration(185 * time.Second), "3m 05s"},
-		{views.Duration(61 * time.Minute), "1h 01m"},
-		{views.Count(1, "task") + ", " + views.Count(0, "task"), "1 task, 0 tasks"},
 		{ansi.Strip(views.Bar(theme, 0.6, 5)), "###.."},
 		{ansi.Strip(views.Bar(theme, math.Inf(1), 2) + views.Bar(theme, -1, 2) + views.Bar(theme, math.NaN(), 2)), "##...."},
 		{ansi.Strip(views.Join(theme, "", "a", "", "b")), "a - b"},
@@ -48,13 +32,13 @@ func TestTextAndNumberFormats(t *testing.T) {
 func TestLayoutIsExactForAnyTextAndSize(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		theme, raw := viewtest.Themes().Draw(t, "theme"), viewtest.Texts("-").Draw(t, "text")
-		text, width, height := theme.Accent.Render(views.Safe(raw)), rapid.IntRange(0, 60).Draw(t, "width"), rapid.IntRange(0, 6).Draw(t, "height")
-		box := views.Box{Title: text, Status: text, Scroll: views.Extent{Top: width, Total: 50}}
-		drawn := box.Draw(theme, width, height, func(width, height int) []string { return views.Empty(theme, views.Safe(raw), width, height) })
+		content, width, height := theme.Accent.Render(text.Safe(raw)), rapid.IntRange(0, 60).Draw(t, "width"), rapid.IntRange(0, 6).Draw(t, "height")
+		box := views.Box{Title: content, Status: content, Scroll: views.Extent{Top: width, Total: 50}}
+		drawn := box.Draw(theme, width, height, func(width, height int) []string { return views.Empty(theme, text.Safe(raw), width, height) })
 		if len(drawn) != height {
 			t.Fatalf("%d lines", len(drawn))
 		}
-		drawn = append(drawn, views.Fit(theme, text, width), views.Spread(theme, text, text, width), views.Row(theme, text, width, true, true), box.Divider(theme, width))
+		drawn = append(drawn, views.Fit(theme, content, width), views.Spread(theme, content, content, width), views.Row(theme, content, width, true, true), box.Divider(theme, width))
 		for _, line := range drawn {
 			if views.Width(line) != width {
 				t.Fatalf("%q is not %d wide", line, width)
@@ -66,8 +50,8 @@ func TestLayoutIsExactForAnyTextAndSize(t *testing.T) {
 
 func TestWrapFitsAndLosesNothing(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		text, width := views.SafeText(viewtest.Texts("-", " - ", "--").Draw(t, "text")), rapid.IntRange(2, 60).Draw(t, "width")
-		lines := views.Wrap("", text, width)
+		text, width := text.SafeText(viewtest.Texts("-", " - ", "--").Draw(t, "text")), rapid.IntRange(2, 60).Draw(t, "width")
+		lines := views.Wrap(views.Style{}, text, width)
 		for _, line := range lines {
 			if views.Width(line) > width {
 				t.Fatalf("%q is wider than %d", line, width)

@@ -1,5 +1,7 @@
 package views
 
+import "mcploupe/themes"
+
 // Lead puts a styled lead before the first of some lines, and indents the others as far.
 func Lead(lead string, lines []string) []string {
 	out, indent := make([]string, len(lines)), Spaces(Width(lead))
@@ -30,15 +32,15 @@ func Buttons(labels []string, width int) (lines []string, places []Rect) {
 type Memo struct{ kept *drawing }
 
 type drawing struct {
-	theme Theme
+	theme themes.Options
 	width int
 	lines []string
 }
 
 // Lines returns the kept lines, or else those that draw returns.
 func (m *Memo) Lines(theme *Theme, width int, draw func() []string) []string {
-	if m.kept == nil || m.kept.width != width || m.kept.theme != *theme {
-		m.kept = &drawing{*theme, width, draw()}
+	if m.kept == nil || m.kept.width != width || m.kept.theme != theme.Options {
+		m.kept = &drawing{theme.Options, width, draw()}
 	}
 	return m.kept.lines
 }

@@ -5,9 +5,9 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"mcploupe/internal/browser"
 	"mcploupe/internal/cli/console"
 	"mcploupe/internal/config"
-	"mcploupe/protocol/browser"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session/lint"
 )

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/session"
 	"mcploupe/session/lint"
-	"mcploupe/views"
 )
 
 type junitSuite struct {
@@ -53,7 +53,7 @@ func (v verdict) junitCoverage() (cases []junitCase) {
 }
 
 func junitDoubt(doubt lint.Doubt) *junitOutcome {
-	return &junitOutcome{string(incomplete), string(doubt.Cause) + ": " + views.Safe(doubt.Detail), explainDoubt(doubt)}
+	return &junitOutcome{string(incomplete), string(doubt.Cause) + ": " + text.Safe(doubt.Detail), explainDoubt(doubt)}
 }
 
 func (v verdict) junitRule(topic string, rule *session.Rule) junitCase {
@@ -66,7 +66,7 @@ func (v verdict) junitRule(topic string, rule *session.Rule) junitCase {
 	if index := slices.IndexFunc(v.groups, func(group session.FindingGroup) bool { return group.Rule == rule }); index >= 0 {
 		group := v.groups[index]
 		if v.fails(group) {
-			c.Failure = &junitOutcome{group.Severity.String(), views.Safe(group.Findings[0].Detail), explainGroup(group, shown)}
+			c.Failure = &junitOutcome{group.Severity.String(), text.Safe(group.Findings[0].Detail), explainGroup(group, shown)}
 			return c
 		}
 		c.Output = explainGroup(group, shown)
@@ -79,7 +79,7 @@ func (v verdict) junitRule(topic string, rule *session.Rule) junitCase {
 
 // junitXML has a test case for each rule. What could not be judged is an error.
 func (v verdict) junitXML() ([]byte, error) {
-	suite := junitSuite{Name: "mcploupe check " + views.Safe(v.subject), Cases: v.junitCoverage()}
+	suite := junitSuite{Name: "mcploupe check " + text.Safe(v.subject), Cases: v.junitCoverage()}
 	for _, topic := range lint.Topics() {
 		for _, rule := range topic.Rules {
 			suite.Cases = append(suite.Cases, v.junitRule(topic.Title, rule))

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/lint"
-	"mcploupe/views"
 )
 
 // checkOutcome is the first word of a verdict.
@@ -121,7 +121,7 @@ func (v verdict) text() string {
 }
 
 func explainDoubt(doubt lint.Doubt) string {
-	text := fmt.Sprintf("%s\n- %s\n", doubt.Cause.Summary(), views.Safe(doubt.Detail))
+	text := fmt.Sprintf("%s\n- %s\n", doubt.Cause.Summary(), text.Safe(doubt.Detail))
 	if doubt.Rule != nil {
 		text += fmt.Sprintf("  frame %d, which may break %s\n", doubt.Seq, doubt.Rule.ID)
 	} else if doubt.Seq != 0 {
@@ -143,7 +143,7 @@ func (v verdict) whyIncomplete() string {
 
 // excerptNote says what the verdict of an excerpt does not claim.
 func (v verdict) excerptNote() string {
-	return fmt.Sprintf("This judges only the excerpt: not the %s left out, nor the rules that need a session's whole history.", views.Count(v.omitted, "frame"))
+	return fmt.Sprintf("This judges only the excerpt: not the %s left out, nor the rules that need a session's whole history.", text.Count(v.omitted, "frame"))
 }
 
 func explainGroup(group session.FindingGroup, shown int) string {
@@ -153,12 +153,12 @@ func explainGroup(group session.FindingGroup, shown int) string {
 	for _, finding := range findings {
 		place := fmt.Sprintf("%s, frame %d", finding.Side, finding.Seq)
 		if finding.Path != "" {
-			place += ", " + views.Safe(finding.Path)
+			place += ", " + text.Safe(finding.Path)
 		}
 		if finding.Severity != group.Severity {
 			place += " (" + finding.Severity.String() + ")"
 		}
-		fmt.Fprintf(&out, "- %s\n  %s\n", views.Safe(finding.Detail), place)
+		fmt.Fprintf(&out, "- %s\n  %s\n", text.Safe(finding.Detail), place)
 	}
 	if more := group.Count - len(findings); more > 0 {
 		fmt.Fprintf(&out, "- and %d more\n", more)
@@ -189,12 +189,12 @@ func (v verdict) summary() string {
 	if v.ignored > 0 {
 		tally += fmt.Sprintf("; %d ignored", v.ignored)
 	}
-	size, note := views.Count(v.frames, "frame"), ""
+	size, note := text.Count(v.frames, "frame"), ""
 	if v.omitted > 0 {
 		size, note = "an excerpt of "+size, v.excerptNote()+"\n"
 	}
 	facts := strings.Join(append(slices.Clone(v.revisions), size), ", ")
-	return fmt.Sprintf("%s %s (%s): %s\n%s", v.outcome(), views.Safe(v.subject), views.Safe(facts), tally, note)
+	return fmt.Sprintf("%s %s (%s): %s\n%s", v.outcome(), text.Safe(v.subject), text.Safe(facts), tally, note)
 }
 
 func (v verdict) json() protocol.JSON {

@@ -8,9 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/text"
 	"mcploupe/recordings"
-	"mcploupe/views"
-	"mcploupe/views/pane"
 )
 
 // Completion reads files only. It never starts or contacts a server.
@@ -24,7 +23,7 @@ func (a *app) completeServers(_ *cobra.Command, _ []string, typed string) ([]cob
 	var names []cobra.Completion
 	for _, entry := range servers.List {
 		// Some shells expand what they are offered, and a name comes from a file that may be anyone's.
-		plain := pane.ShellLine(entry.ID) == entry.ID && views.Safe(entry.ID) == entry.ID
+		plain := text.ShellLine(entry.ID) == entry.ID && text.Safe(entry.ID) == entry.ID
 		if plain && entry.Err == nil && strings.HasPrefix(entry.ID, typed) {
 			names = append(names, cobra.CompletionWithDesc(entry.ID, "server from "+entry.HostTitle))
 		}
@@ -59,7 +58,7 @@ func (a *app) completeRecordings(_ *cobra.Command, args []string, typed string) 
 	var paths []cobra.Completion
 	for _, recording := range recordings.List(a.folders.Recordings()) {
 		if name := filepath.Base(recording.Path); strings.HasPrefix(name, typed) && len(paths) < mostOffered {
-			paths = append(paths, cobra.CompletionWithDesc(name, views.Safe(recording.Label)+", "+views.Size(recording.Size)))
+			paths = append(paths, cobra.CompletionWithDesc(name, text.Safe(recording.Label)+", "+text.Size(recording.Size)))
 		}
 	}
 	return paths, cobra.ShellCompDirectiveKeepOrder

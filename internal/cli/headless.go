@@ -12,11 +12,11 @@ import (
 
 	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
 	"mcploupe/session"
 	"mcploupe/session/client"
-	"mcploupe/views"
 )
 
 // headless connects to a server, does the work, and ends the server whatever happens.
@@ -73,7 +73,7 @@ func (a *app) closeSession(live *session.Session) {
 		a.Warn("%s", pruned)
 	}
 	if count := live.LeftOut(); count > 0 {
-		a.Warn("the recording lacks %s of stderr, notifications or stray output, past flood_limit", views.Count(count, "frame"))
+		a.Warn("the recording lacks %s of stderr, notifications or stray output, past flood_limit", text.Count(count, "frame"))
 	}
 	switch status := live.Log.Status(); {
 	case status.Err != nil || closeErr != nil:
@@ -101,7 +101,7 @@ func (a *app) classify(err error, live *session.Session) error {
 		live.Read(func(state *session.State) { report = a.diagnosis(err, state.Current()) })
 		return exit.With(exit.NoAnswer, "%s", report)
 	case refused:
-		report := fmt.Sprintf("the server answered with error %d: %s", refusal.Code, views.Safe(refusal.Message))
+		report := fmt.Sprintf("the server answered with error %d: %s", refusal.Code, text.Safe(refusal.Message))
 		if refusal.Data.Exists() {
 			report += "\n" + string(refusal.Data.Indent())
 		}
@@ -118,7 +118,7 @@ func (a *app) diagnosis(err error, conn *session.Connection) string {
 	const mostStderrLines, widestLine = 12, 500
 	cause, hint := err.Error(), hintOf(err)
 	if conn == nil {
-		return views.Safe(cause)
+		return text.Safe(cause)
 	}
 	if broke, advice := conn.Failure(); broke != "" {
 		hint = cmp.Or(hint, advice)
@@ -126,10 +126,10 @@ func (a *app) diagnosis(err error, conn *session.Connection) string {
 			cause = broke
 		}
 	}
-	lines := []string{views.Safe(cause)}
-	add := func(label, text string) {
-		if text != "" {
-			lines = append(lines, fmt.Sprintf("  %-10s %s", label, views.Preview(a.secrets.MaskText(text), widestLine)))
+	lines := []string{text.Safe(cause)}
+	add := func(label, content string) {
+		if content != "" {
+			lines = append(lines, fmt.Sprintf("  %-10s %s", label, text.Preview(a.secrets.MaskText(content), widestLine)))
 		}
 	}
 	add("command:", a.describe(config.Launch{Command: conn.Start.Command}))

@@ -12,7 +12,7 @@ import (
 	"mcploupe/internal/cli/console"
 	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
-	"mcploupe/views"
+	"mcploupe/internal/text"
 )
 
 // answer settles a configured server's prompted inputs: by --input, else at the terminal, else by their defaults.
@@ -57,7 +57,7 @@ func (a *app) ask(question config.Question) (string, error) {
 	}
 	keys := a.Keyboard()
 	defer keys.Open()()
-	answer, err := keys.Line(context.Background(), views.Safe(prompt)+": ", question.Secret)
+	answer, err := keys.Line(context.Background(), text.Safe(prompt)+": ", question.Secret)
 	if err != nil {
 		return "", exit.ErrInterrupted
 	}

@@ -10,11 +10,11 @@ import (
 
 	"mcploupe/internal/cli/console"
 	"mcploupe/internal/cli/exit"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/filter"
-	"mcploupe/views"
 )
 
 func (a *app) logCommand() *cobra.Command {
@@ -136,8 +136,8 @@ func (p *logPrinter) appendFrame(out []byte, frame protocol.Frame) []byte {
 	}
 	gist, width := filter.Gist(frame), p.Width()
 	p.session.Read(func(state *session.State) {
-		add := func(line string) { out = append(append(out, console.Fit(views.Safe(line), width)...), '\n') }
-		add(views.Clock(frame.Time) + " " + direction + " " + filter.Describe(state.Entry(frame.Seq), gist).String())
+		add := func(line string) { out = append(append(out, console.Fit(text.Safe(line), width)...), '\n') }
+		add(text.Clock(frame.Time) + " " + direction + " " + filter.Describe(state.Entry(frame.Seq), gist).String())
 		for _, finding := range state.FindingsAt(frame.Seq) {
 			add("             !! " + describeFinding(finding))
 		}

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"mcploupe/internal/cli/console"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
-	"mcploupe/protocol/words"
 	"mcploupe/session"
 )
 
@@ -50,9 +50,9 @@ func describeFinding(finding *session.Finding) string {
 }
 
 // brief notes a line, cut short if it is long. It masks first, so that no part of a secret is left.
-func (n *narrator) brief(text string) {
+func (n *narrator) brief(content string) {
 	const longest = 1000
-	n.Note("%s", words.Clip(n.secrets.MaskText(text), longest))
+	n.Note("%s", text.Clip(n.secrets.MaskText(content), longest))
 }
 
 // progress rewrites one line of a terminal, and elsewhere adds a line a second at most.

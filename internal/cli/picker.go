@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -17,7 +19,6 @@ import (
 	"mcploupe/recordings"
 	"mcploupe/session/tap"
 	"mcploupe/tui"
-	"mcploupe/views"
 	"mcploupe/views/picker"
 )
 
@@ -173,7 +174,7 @@ func (t *targets) demoEntry() picker.Entry {
 func (t *targets) recordingEntry(summary recordings.Summary) picker.Entry {
 	entry := picker.Entry{
 		Name: summary.Label, Source: "recording", Live: summary.Live,
-		Summary: summary.Time.Local().Format("2006-01-02 15:04") + ", " + views.Size(summary.Size),
+		Summary: summary.Time.Local().Format("2006-01-02 15:04") + ", " + text.Size(summary.Size),
 		Details: []string{shortPath(summary.Path)},
 		Open:    func(map[string]string) (tea.Msg, error) { return t.openFile(summary.Path) },
 	}

@@ -13,12 +13,12 @@ import (
 
 	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
+	"mcploupe/internal/text"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/client"
 	"mcploupe/session/diff"
 	"mcploupe/session/replay"
-	"mcploupe/views"
 	"mcploupe/views/pane"
 )
 
@@ -127,7 +127,7 @@ func recordedTarget(recorded *session.Session) string {
 	if len(words) == 0 || words[len(words)-1] == "--" {
 		return ""
 	}
-	return "\n  the recording names this one, which is never run unless you type it: " + views.Safe(pane.ShellLine(words...))
+	return "\n  the recording names this one, which is never run unless you type it: " + text.Safe(text.ShellLine(words...))
 }
 
 // takePlaceholderFlags takes out the -e flags that fill placeholders, which a URL target may have too.
@@ -172,7 +172,7 @@ func (a *app) fillPlaceholders(names, pairs []string) (map[string]string, error)
 // agreeToReplay lists the calls that may change something, and asks.
 func (a *app) agreeToReplay(plan *replay.Plan, s server, yes bool) error {
 	if !yes || !a.flags.quiet {
-		a.Note("%s to repeat on %s", views.Count(len(plan.Steps), "step"), a.describe(s.Launch))
+		a.Note("%s to repeat on %s", text.Count(len(plan.Steps), "step"), a.describe(s.Launch))
 		for _, action := range plan.Actions {
 			a.Note("  %s", action)
 		}

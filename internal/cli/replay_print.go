@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session/diff"
 	"mcploupe/session/replay"
-	"mcploupe/views"
 )
 
 // replayPrinter prints a replay's results as they come.
@@ -29,12 +29,12 @@ func (p *replayPrinter) result(result replay.Result) error {
 	}
 	const mostChanges, widestValue = 50, 400
 	var out strings.Builder
-	line := func(indent int, text string) {
-		out.WriteString(strings.Repeat(" ", indent) + views.Preview(text, widestValue) + "\n")
+	line := func(indent int, content string) {
+		out.WriteString(strings.Repeat(" ", indent) + text.Preview(content, widestValue) + "\n")
 	}
 	head := fmt.Sprintf("%-9s  %s  #%s", result.Verdict, result.Step.Label(), result.Step.Call.ID.JSON().Display())
 	if result.Ignored > 0 {
-		head += fmt.Sprintf("  (ignored %s)", views.Count(result.Ignored, "varying value"))
+		head += fmt.Sprintf("  (ignored %s)", text.Count(result.Ignored, "varying value"))
 	}
 	if line(0, head); result.Note != "" {
 		line(4, result.Note)

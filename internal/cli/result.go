@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"mcploupe/internal/cli/exit"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/views"
 )
 
 type contentKind uint8
@@ -95,10 +95,10 @@ func binaryPart(owner protocol.JSON, member, kind string) part {
 	if err != nil {
 		return part{
 			kind: brokenContent, text: fmt.Appendf(nil, "[%s whose %s is not base64; --json shows it]\n", kind, member),
-			err: fmt.Errorf("the %s of the %s content is not base64: %w", member, views.Preview(kind, 80), err),
+			err: fmt.Errorf("the %s of the %s content is not base64: %w", member, text.Preview(kind, 80), err),
 		}
 	}
-	return part{kind: binaryContent, text: fmt.Appendf(nil, "[%s, %s]\n", kind, views.Size(binary.Size())), binary: binary}
+	return part{kind: binaryContent, text: fmt.Appendf(nil, "[%s, %s]\n", kind, text.Size(binary.Size())), binary: binary}
 }
 
 // joinText returns a single part exactly, and several on lines of their own.

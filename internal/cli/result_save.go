@@ -13,7 +13,7 @@ import (
 
 	"mcploupe/internal/atomicfile"
 	"mcploupe/internal/cli/exit"
-	"mcploupe/views"
+	"mcploupe/internal/text"
 )
 
 func addOutputFlag(cmd *cobra.Command, path *string) {
@@ -96,7 +96,7 @@ func (a *app) save(path string, contents ...[]byte) (err error) {
 	}
 	if !a.flags.quiet {
 		for i, name := range names {
-			a.Note("saved %s to %s", views.Size(int64(len(contents[i]))), name)
+			a.Note("saved %s to %s", text.Size(int64(len(contents[i]))), name)
 		}
 	}
 	return nil

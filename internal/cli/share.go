@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/cli/exit"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/words"
 	"mcploupe/recordings/redact"
 	"mcploupe/session"
 	"mcploupe/session/report"
@@ -106,7 +106,7 @@ func (a *app) listSuspects(tally report.Tally) {
 	}
 	a.Note("still in the report, though they look random; --redact TEXT masks one:")
 	for _, suspect := range suspects[:min(len(suspects), mostListed)] {
-		a.Note("  %s  (%s)", words.Clip(suspect.Text, longest), suspect.Place())
+		a.Note("  %s  (%s)", text.Clip(suspect.Text, longest), suspect.Place())
 	}
 	if rest := tally.Beyond(mostListed); rest != "" {
 		a.Note("  %s", rest)

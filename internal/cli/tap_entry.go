@@ -12,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/config"
-	"mcploupe/views/pane"
+	"mcploupe/internal/text"
 )
 
 // printTapped prints a configured entry as it would be with a tap in front of its server.
@@ -72,7 +72,7 @@ func (a *app) tappedURL(entry config.Server, where string) (string, error) {
 		launch.URL = a.secrets.MaskText(launch.URL)
 	}
 	a.Note("Keep this running:")
-	a.NoteUnmasked("  " + pane.ShellLine("mcploupe", "tap", "--name", entry.Name, "--listen", port, launch.URL))
+	a.NoteUnmasked("  " + text.ShellLine("mcploupe", "tap", "--name", entry.Name, "--listen", port, launch.URL))
 	a.Note("and put this in place of the entry at %s:", where)
 	return entry.At("http://127.0.0.1:" + port + address.EscapedPath())
 }

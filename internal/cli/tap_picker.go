@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/internal/config"
@@ -92,7 +94,7 @@ func (t *targets) reconnect(recorded *session.Session, call *session.Call) picke
 	entry.Summary, entry.Details = t.describe(shown), append(launchDetails(shown), remark)
 	if len(start.Env) > 0 {
 		// A variable can make any command run anything, so a stranger's are shown whole.
-		entry.Summary = pane.ShellLine(start.Env...) + " " + entry.Summary
+		entry.Summary = text.ShellLine(start.Env...) + " " + entry.Summary
 	}
 	return entry
 }

@@ -13,10 +13,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/config"
+	"mcploupe/internal/text"
 	"mcploupe/protocol/auth"
 	"mcploupe/session/client"
 	"mcploupe/views/input"
-	"mcploupe/views/pane"
 )
 
 // target is a server as the user chose it: at most one of name, url and command is set.
@@ -170,7 +170,7 @@ func (a *app) describe(launch config.Launch) string {
 	if launch.URL != "" {
 		return a.secrets.MaskText(launch.URL)
 	}
-	return pane.ShellLine(a.secrets.MaskWords(launch.Command)...)
+	return text.ShellLine(a.secrets.MaskWords(launch.Command)...)
 }
 
 // typedLaunch reads a URL, or a command with any KEY=VALUE before it, as typed into the inspector.

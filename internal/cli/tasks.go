@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/cli/exit"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/client"
-	"mcploupe/views"
 )
 
 func (a *app) tasksCommand() *cobra.Command {
@@ -165,7 +165,7 @@ func (a *app) cancelTask(ctx context.Context, c *client.Client, id string) error
 func taskRefusal(err error) error {
 	_, ended := errors.AsType[*client.TaskError](err)
 	if _, unoffered := errors.AsType[client.Unoffered](err); ended || unoffered {
-		return exit.With(exit.Refused, "%s", views.Safe(err.Error()))
+		return exit.With(exit.Refused, "%s", text.Safe(err.Error()))
 	}
 	return err
 }

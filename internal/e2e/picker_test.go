@@ -10,8 +10,8 @@ import (
 
 	"mcploupe/internal/demo"
 	"mcploupe/internal/e2e/script"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/transport"
 )
 
 func serverWithTool(t *testing.T, name string) []string {
@@ -20,7 +20,7 @@ func serverWithTool(t *testing.T, name string) []string {
 
 func commandLine(words []string) string {
 	for i, word := range words {
-		words[i] = transport.ShellQuote(word)
+		words[i] = text.ShellQuote(word)
 	}
 	return strings.Join(words, " ")
 }

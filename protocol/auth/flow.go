@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
 )
@@ -219,7 +220,7 @@ func (f *flow) nobody(p discovery, scopes []string, again bool) error {
 	}
 	command := cmp.Or(f.options.Login, "mcploupe login")
 	if again && len(scopes) > 0 {
-		command += " --scope " + transport.ShellQuote(strings.Join(scopes, " "))
+		command += " --scope " + text.ShellQuote(strings.Join(scopes, " "))
 	}
 	return f.fail(stepApproval, &transport.Failure{
 		Reason: "someone must sign in at " + p.Issuer + ", and there is no terminal to ask on",

@@ -10,7 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
-	"mcploupe/protocol/words"
+	"mcploupe/internal/text"
 )
 
 // Problem is one way in which a value breaks a schema. Its text may quote either, so it is untrusted.
@@ -227,19 +227,19 @@ func message(failure jsonschema.ErrorKind) string {
 	case *kind.MultipleOf:
 		return "must be a multiple of " + decimal(k.Want)
 	case *kind.MinLength:
-		return "must have at least " + words.Count(k.Want, "character")
+		return "must have at least " + text.Count(k.Want, "character")
 	case *kind.MaxLength:
-		return "must have at most " + words.Count(k.Want, "character")
+		return "must have at most " + text.Count(k.Want, "character")
 	case *kind.MinItems:
-		return "must have at least " + words.Count(k.Want, "item")
+		return "must have at least " + text.Count(k.Want, "item")
 	case *kind.MaxItems:
-		return "must have at most " + words.Count(k.Want, "item")
+		return "must have at most " + text.Count(k.Want, "item")
 	case *kind.MinProperties:
-		return "must have at least " + words.Count(k.Want, "member")
+		return "must have at least " + text.Count(k.Want, "member")
 	case *kind.MaxProperties:
-		return "must have at most " + words.Count(k.Want, "member")
+		return "must have at most " + text.Count(k.Want, "member")
 	case *kind.AdditionalItems:
-		return "has " + words.Count(k.Count, "item") + " too many"
+		return "has " + text.Count(k.Count, "item") + " too many"
 	case *kind.UniqueItems:
 		return fmt.Sprintf("must not repeat an item (%d and %d are equal)", k.Duplicates[0], k.Duplicates[1])
 	case *kind.Contains, *kind.MinContains:
@@ -283,7 +283,7 @@ func decimal(number *big.Rat) string {
 	return shorten(number.FloatString(digits))
 }
 
-func shorten(text string) string {
+func shorten(content string) string {
 	const most = 80
-	return words.Clip(text, most)
+	return text.Clip(content, most)
 }

@@ -1,7 +1,6 @@
 package transport
 
 import (
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
 )
@@ -20,11 +20,11 @@ func Curl(start protocol.Start, request protocol.HTTPRequest, message []byte) st
 	words := []string{"curl", "--include", "--no-buffer", "--globoff"}
 	for _, file := range [][2]string{{"--cacert", start.CA}, {"--cert", start.Cert}, {"--key", start.Key}} {
 		if file[1] != "" {
-			words = append(words, file[0], ShellQuote(file[1]))
+			words = append(words, file[0], text.ShellQuote(file[1]))
 		}
 	}
 	if request.Method != http.MethodGet {
-		words = append(words, "-X", ShellQuote(request.Method))
+		words = append(words, "-X", text.ShellQuote(request.Method))
 	}
 	words = append(words, "--url", QuoteMasked(secrets.NameMarks("", request.URL)))
 	for _, name := range slices.Sorted(maps.Keys(request.Header)) {
@@ -33,7 +33,7 @@ func Curl(start protocol.Start, request protocol.HTTPRequest, message []byte) st
 		}
 		for _, value := range request.Header[name] {
 			if value == "" {
-				words = append(words, "-H", ShellQuote(name+";"))
+				words = append(words, "-H", text.ShellQuote(name+";"))
 			} else {
 				words = append(words, "-H", QuoteMasked(name+": "+secrets.NameMarks(name, value)))
 			}
@@ -48,21 +48,21 @@ func Curl(start protocol.Start, request protocol.HTTPRequest, message []byte) st
 }
 
 // QuoteMasked is ShellQuote with a variable for each placeholder, without which the command does not run.
-func QuoteMasked(text string) string {
+func QuoteMasked(content string) string {
 	word, done := "", 0
-	for place := range secrets.Places([]byte(text)) {
-		if place.Spelling == secrets.NumberSpelling && strings.HasSuffix(text[done:place.Start], `"`) && strings.HasPrefix(text[place.End:], `"`) {
+	for place := range secrets.Places([]byte(content)) {
+		if place.Spelling == secrets.NumberSpelling && strings.HasSuffix(content[done:place.Start], `"`) && strings.HasPrefix(content[place.End:], `"`) {
 			place.Start, place.End = place.Start-1, place.End+1
 		}
 		if place.Start > done {
-			word += ShellQuote(text[done:place.Start])
+			word += text.ShellQuote(content[done:place.Start])
 		}
 		word, done = word+shellVariable(place.Name), place.End
 	}
-	if done > 0 && done == len(text) {
+	if done > 0 && done == len(content) {
 		return word
 	}
-	return word + ShellQuote(text[done:])
+	return word + text.ShellQuote(content[done:])
 }
 
 func shellVariable(name string) string {
@@ -72,24 +72,4 @@ func shellVariable(name string) string {
 		}
 		return '_'
 	}, name) + `:?}"`
-}
-
-// ShellQuote returns text as one word of a POSIX shell, with no raw control character in it.
-func ShellQuote(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+:,./@"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	if utf8.ValidString(text) && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }) {
-		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-	}
-	word := []byte("$'")
-	for _, b := range []byte(text) {
-		if b < ' ' || b > '~' || b == '\'' || b == '\\' || b == '!' {
-			word = fmt.Appendf(word, `\%03o`, b)
-		} else {
-			word = append(word, b)
-		}
-	}
-	return string(word) + "'"
 }

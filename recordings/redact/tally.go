@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
-	"mcploupe/protocol/words"
 )
 
 // mostSuspects is how many different suspects are kept of each kind: UUIDs, and the rest.
@@ -39,7 +39,7 @@ type Suspect struct {
 // Place says where and how often it occurs.
 func (s *Suspect) Place() string {
 	const longest = 40
-	where := "in " + words.Clip(cmp.Or(s.Where, "a message"), longest)
+	where := "in " + text.Clip(cmp.Or(s.Where, "a message"), longest)
 	if s.Count == 1 {
 		return where
 	}

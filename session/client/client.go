@@ -14,9 +14,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
-	"mcploupe/protocol/words"
 	"mcploupe/session"
 	"mcploupe/session/breakpoints"
 	"mcploupe/session/kept"
@@ -223,7 +223,7 @@ func (c *Client) prepare(ctx context.Context, l *link) {
 	c.tasks.resume(elsewhere)
 	l.pickUpTasks()
 	if len(elsewhere) > 0 {
-		l.note(protocol.Notice{Warning: true, Text: words.Count(len(elsewhere), "task") +
+		l.note(protocol.Notice{Warning: true, Text: text.Count(len(elsewhere), "task") +
 			" in other sessions, opened with other settings or at the same time, cannot be followed here: use mcploupe tasks"})
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"sync"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/words"
 	"mcploupe/session"
 )
 
@@ -19,7 +19,7 @@ var ErrRefused = errors.New("a question was refused")
 type RoundsError struct{ Rounds int }
 
 func (e *RoundsError) Error() string {
-	return fmt.Sprintf("the server still needs input after %s; allow more with --max-rounds", words.Count(e.Rounds, "round"))
+	return fmt.Sprintf("the server still needs input after %s; allow more with --max-rounds", text.Count(e.Rounds, "round"))
 }
 
 // Asker stands for the user. Its methods are called from goroutines of their

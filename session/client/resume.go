@@ -7,9 +7,9 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
-	"mcploupe/protocol/words"
 	"mcploupe/session"
 	"mcploupe/session/kept"
 )
@@ -75,7 +75,7 @@ func (c *Client) open(ctx context.Context) (*link, error) {
 		case c.options.Resume.Task != "" || !errors.As(err, new(*transport.StatusError)):
 			return nil, l.explainHandshake(ctx, err)
 		default:
-			l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("a session with %s could not be resumed: %v", words.Count(len(candidate.Tasks), "task"), err)})
+			l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("a session with %s could not be resumed: %v", text.Count(len(candidate.Tasks), "task"), err)})
 		}
 		l.close()
 	}
@@ -93,7 +93,7 @@ func (l *link) forgetSessions(gone []kept.Session) {
 		_ = l.client.options.Kept.Forget(lost.ID) // If it stays, the next run finds it gone too.
 		if len(lost.Tasks) > 0 {
 			l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf(
-				"the server no longer has the session that was kept for %s; going on in another", words.Count(len(lost.Tasks), "task"))})
+				"the server no longer has the session that was kept for %s; going on in another", text.Count(len(lost.Tasks), "task"))})
 		}
 	}
 }
@@ -114,7 +114,7 @@ func (l *link) resume(ctx context.Context, stored kept.Session, hold *kept.Hold)
 	// Any reply will do, even from a server that has no ping.
 	_, err := l.roundTrip(ctx, l.newRequest(protocol.Ping, nil))
 	if err == nil && !l.http.Disowned() {
-		l.noteStep(stepHandshake, "none: this session was kept open for "+words.Count(len(stored.Tasks), "task"))
+		l.noteStep(stepHandshake, "none: this session was kept open for "+text.Count(len(stored.Tasks), "task"))
 	}
 	return err
 }

@@ -121,7 +121,7 @@ func compare(before, after protocol.JSON, at *place, found report) bool {
 			return true
 		}
 	case before.IsString():
-		if text(before) == text(after) {
+		if stringOf(before) == stringOf(after) {
 			return true
 		}
 		if was, is := heldJSON(before), heldJSON(after); was != nil && is != nil {
@@ -143,14 +143,14 @@ func compare(before, after protocol.JSON, at *place, found report) bool {
 func compareObjects(before, after protocol.JSON, at *place, found report) bool {
 	unpaired := map[string][]protocol.JSON{}
 	take := func(name protocol.JSON) (value protocol.JSON) {
-		key := text(name)
+		key := stringOf(name)
 		if values := unpaired[key]; len(values) > 0 {
 			value, unpaired[key] = values[0], values[1:]
 		}
 		return value
 	}
 	for name, value := range before.RawMembers() {
-		unpaired[text(name)] = append(unpaired[text(name)], value)
+		unpaired[stringOf(name)] = append(unpaired[stringOf(name)], value)
 	}
 	for name, value := range after.RawMembers() {
 		if !compare(take(name), value, at.member(name), found) {
@@ -165,8 +165,8 @@ func compareObjects(before, after protocol.JSON, at *place, found report) bool {
 	return true
 }
 
-// text returns a string's content, or its spelling if decoding would make invalid bytes all alike.
-func text(value protocol.JSON) string {
+// stringOf returns a string's content, or its spelling if decoding would make invalid bytes all alike.
+func stringOf(value protocol.JSON) string {
 	if !utf8.Valid(value) {
 		return string(value)
 	}

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/words"
 )
 
 // Pattern matches paths to ignore, and all that is below them.
@@ -16,7 +16,7 @@ type Pattern struct{ steps []step }
 
 // step matches a member's name or an item's index, or with anyDepth any number of them.
 type step struct {
-	name     words.Pattern
+	name     text.Pattern
 	anyDepth bool
 }
 
@@ -47,7 +47,7 @@ func ParsePattern(source string) (Pattern, error) {
 		default:
 			end := strings.IndexAny(rest+".", ".[|")
 			name := strings.TrimSpace(rest[:end])
-			p.steps, rest = append(p.steps, step{name: words.Wildcard(name), anyDepth: name == "**"}), rest[end:]
+			p.steps, rest = append(p.steps, step{name: text.Wildcard(name), anyDepth: name == "**"}), rest[end:]
 		}
 		if err != nil {
 			return Pattern{}, fmt.Errorf("path %q: %w", source, err)
@@ -64,7 +64,7 @@ func bracketStep(source string) (next step, rest string, err error) {
 	inside, rest, closed := strings.Cut(source, "]")
 	for closed && strings.HasPrefix(inside, `"`) {
 		if protocol.Valid([]byte(inside)) {
-			return step{name: words.Pattern{protocol.JSON(strings.TrimSpace(inside)).Text()}}, rest, nil
+			return step{name: text.Pattern{protocol.JSON(strings.TrimSpace(inside)).Text()}}, rest, nil
 		}
 		var more string
 		more, rest, closed = strings.Cut(rest, "]")
@@ -74,13 +74,13 @@ func bracketStep(source string) (next step, rest string, err error) {
 		return step{}, "", errors.New("a [ or a quote is not closed")
 	}
 	if inside == "" || inside == "*" {
-		return step{name: words.Wildcard("*")}, rest, nil
+		return step{name: text.Wildcard("*")}, rest, nil
 	}
 	index, err := strconv.ParseUint(inside, 10, 64)
 	if err != nil {
 		return step{}, "", fmt.Errorf("[%s] must hold an index, * or a name in double quotes", inside)
 	}
-	return step{name: words.Pattern{strconv.FormatUint(index, 10)}}, rest, nil
+	return step{name: text.Pattern{strconv.FormatUint(index, 10)}}, rest, nil
 }
 
 // advance returns what is left of the patterns after a step to a name.

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/words"
 	"mcploupe/session"
 )
 
@@ -163,4 +163,4 @@ func members(object protocol.JSON, dull string) string {
 	return "{" + out.String()[1:] + "}"
 }
 
-func shorten[T ~string | ~[]byte](text T) string { return words.Clip(text, maxGist) }
+func shorten[T ~string | ~[]byte](content T) string { return text.Clip(content, maxGist) }

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/words"
 	"mcploupe/session"
 )
 
@@ -329,7 +329,7 @@ func related[T cmp.Ordered](value T, relation string, limit T) bool {
 
 // wildcard matches whole text, in any letter case, with a lower-case pattern in which * stands for anything.
 func wildcard(pattern string) func(string) bool {
-	pieces := words.Wildcard(pattern)
+	pieces := text.Wildcard(pattern)
 	return func(text string) bool { return pieces.Matches(strings.ToLower(text)) }
 }
 

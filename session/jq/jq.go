@@ -15,8 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/words"
 )
 
 // limits bound a query.
@@ -95,5 +95,5 @@ func workerFailure(state *os.ProcessState, stderr string) error {
 		return errMemory
 	}
 	cause, _, _ := strings.Cut(stderr, "\n")
-	return fmt.Errorf("stopped: %s", cmp.Or(words.Clip(cause, longestError), state.String()))
+	return fmt.Errorf("stopped: %s", cmp.Or(text.Clip(cause, longestError), state.String()))
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/itchyny/gojq"
 
-	"mcploupe/protocol/words"
+	"mcploupe/internal/text"
 )
 
 // A worker reads a line with its limits of memory and output and the sizes of the query and the input, and
@@ -38,7 +38,7 @@ func init() {
 }
 
 func fail(err error) {
-	fmt.Fprint(os.Stderr, words.Clip(err.Error(), longestError))
+	fmt.Fprint(os.Stderr, text.Clip(err.Error(), longestError))
 	os.Exit(exitFailed)
 }
 

@@ -10,8 +10,8 @@ import (
 	"sort"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/words"
 )
 
 // shape is how a request is put, apart from what it asks for.
@@ -225,5 +225,5 @@ func describeParams(params protocol.JSON, longest int) string {
 	if shown.Get("name") != nil {
 		shown = protocol.Object().Merge(shown.Get("arguments"))
 	}
-	return words.Clip(shown.Compact(), longest)
+	return text.Clip(shown.Compact(), longest)
 }

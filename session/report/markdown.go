@@ -12,10 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
-	"mcploupe/protocol/transport"
-	"mcploupe/protocol/words"
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/filter"
@@ -220,7 +219,7 @@ func (p *page) notes() {
 
 func (p *page) more(left int, thing string) {
 	if left > 0 {
-		p.printf("- and %s\n", words.Count(left, "more "+thing))
+		p.printf("- and %s\n", text.Count(left, "more "+thing))
 	}
 }
 
@@ -233,7 +232,7 @@ func (p *page) findings() {
 	for _, group := range groups[:min(len(groups), p.room)] {
 		first := group.Findings[0]
 		p.printf("- **%s** [%s](%s), by the %s, %s: %s", group.Severity, group.Rule.ID, group.Rule.URL(first.Revision), first.Side,
-			words.Count(group.Count, "time"), code(cmp.Or(first.Detail, group.Rule.Summary), 300))
+			text.Count(group.Count, "time"), code(cmp.Or(first.Detail, group.Rule.Summary), 300))
 		if first.Path != "" {
 			p.printf(" at %s", code(first.Path, 100))
 		}
@@ -270,7 +269,7 @@ func (p *page) stderr() {
 	var lines []string
 	for _, seq := range frames {
 		frame, _ := p.session.Log.Frame(seq)
-		lines = append(lines, words.Clip(frame.Data, 300))
+		lines = append(lines, text.Clip(frame.Data, 300))
 	}
 	p.printf("\n### Stderr\n\n%s", fenced("text", strings.Join(lines, "\n"), 960*p.room))
 	if len(frames) < total {
@@ -317,15 +316,15 @@ func (p *page) diagram() {
 func (p *page) reproduce() {
 	target, start := "TARGET", p.conn.Start
 	if start.URL != "" {
-		target = transport.ShellQuote(start.URL)
+		target = text.ShellQuote(start.URL)
 	} else if len(start.Command) > 0 {
 		target = ""
 		for _, pair := range start.Env {
-			target += "-e " + transport.ShellQuote(pair) + " "
+			target += "-e " + text.ShellQuote(pair) + " "
 		}
 		target += "--"
 		for _, word := range start.Command {
-			target += " " + transport.ShellQuote(word)
+			target += " " + text.ShellQuote(word)
 		}
 	}
 	const longestCommand = 2000
@@ -350,17 +349,17 @@ func (p *page) callCommand() string {
 	command := []string{"mcploupe"}
 	option := func(flag string, value protocol.JSON) {
 		if len(value) > len("{}") {
-			command = append(command, flag, transport.ShellQuote(string(value.Compact())))
+			command = append(command, flag, text.ShellQuote(string(value.Compact())))
 		}
 	}
 	verb := map[string]string{protocol.CallTool: "call", protocol.GetPrompt: "prompt", protocol.ReadResource: "read"}[p.focus.Method]
 	switch name := p.focus.Name; {
 	case p.focus.Method == protocol.Initialize || p.focus.Method == protocol.Discover || strings.HasPrefix(p.focus.Method, "-"):
 	case verb != "" && name != "" && name[0] != '-':
-		command = append(command, verb, transport.ShellQuote(name))
+		command = append(command, verb, text.ShellQuote(name))
 		option("--args", request.Params.Get("arguments"))
 	default:
-		command = append(command, "send", transport.ShellQuote(p.focus.Method))
+		command = append(command, "send", text.ShellQuote(p.focus.Method))
 		option("--params", request.Params.Without("_meta"))
 	}
 	if p.conn.Revision.Known() {

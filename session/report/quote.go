@@ -5,7 +5,7 @@ import (
 	"strings"
 	"unicode"
 
-	"mcploupe/protocol/words"
+	"mcploupe/internal/text"
 )
 
 // Nothing from a session reaches the Markdown but through these, so that it stays text.
@@ -36,21 +36,21 @@ func ticks(text string, least int) string {
 }
 
 // code returns text as a code span, in which HTML, links and mentions mean nothing.
-func code(text string, most int) string {
+func code(content string, most int) string {
 	const longestRun = "````````" // GitHub gives up on a span with very many.
-	text = words.Clip(visible(strings.ReplaceAll(words.Clip(text, most), "\n", " "), ""), most)
-	text = strings.ReplaceAll(text, longestRun, longestRun+" ")
-	quote := ticks(text, 1)
-	if len(quote) > 1 || text == "" {
-		text = " " + text + " "
+	content = text.Clip(visible(strings.ReplaceAll(text.Clip(content, most), "\n", " "), ""), most)
+	content = strings.ReplaceAll(content, longestRun, longestRun+" ")
+	quote := ticks(content, 1)
+	if len(quote) > 1 || content == "" {
+		content = " " + content + " "
 	}
-	return quote + text + quote
+	return quote + content + quote
 }
 
 // fenced returns text as a code block that nothing in it can close.
-func fenced(language, text string, most int) string {
+func fenced(language, content string, most int) string {
 	const longestFence = 64 // GitHub counts a fence's length only up to 255.
-	shown := words.Clip(visible(words.Clip(text, most), "\n\t"), most)
+	shown := text.Clip(visible(text.Clip(content, most), "\n\t"), most)
 	if run := strings.Repeat("`", longestFence); strings.Contains(shown, run) {
 		shown = strings.ReplaceAll(shown, run, run+" ")
 	}
@@ -59,9 +59,9 @@ func fenced(language, text string, most int) string {
 }
 
 // mermaidText returns text as the label of a message, with Mermaid's entity codes for all that it could read as syntax.
-func mermaidText(text string, most int) string {
+func mermaidText(content string, most int) string {
 	var out strings.Builder
-	for _, char := range visible(words.Clip(text, most), "") {
+	for _, char := range visible(text.Clip(content, most), "") {
 		if unicode.IsLetter(char) || unicode.IsDigit(char) || strings.ContainsRune(" /_.-", char) {
 			out.WriteRune(char)
 		} else {

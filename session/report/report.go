@@ -17,8 +17,8 @@ import (
 	"time"
 
 	"mcploupe/internal/atomicfile"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/words"
 	"mcploupe/recordings"
 	"mcploupe/recordings/redact"
 	"mcploupe/session"
@@ -78,16 +78,16 @@ type Tally struct {
 
 func (t Tally) String() string {
 	const mostNames = 6
-	text := words.Count(t.Frames, "frame")
+	content := text.Count(t.Frames, "frame")
 	if t.Omitted > 0 {
-		text += fmt.Sprintf(" (%d left out)", t.Omitted)
+		content += fmt.Sprintf(" (%d left out)", t.Omitted)
 	}
 	places := 0
 	for _, n := range t.Masked {
 		places += n
 	}
 	if places == 0 {
-		return text + "; found nothing more to mask"
+		return content + "; found nothing more to mask"
 	}
 	var names []string
 	for name := range t.Masked {
@@ -100,7 +100,7 @@ func (t Tally) String() string {
 	if len(names) > mostNames {
 		names = append(names[:mostNames], "...")
 	}
-	return fmt.Sprintf("%s; masked %s in %s: %s", text, words.Count(len(t.Masked), "value"), words.Count(places, "place"), strings.Join(names, ", "))
+	return fmt.Sprintf("%s; masked %s in %s: %s", content, text.Count(len(t.Masked), "value"), text.Count(places, "place"), strings.Join(names, ", "))
 }
 
 // WriteRecording writes the report as a recording, a frame at a time.

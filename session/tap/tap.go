@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
-	"mcploupe/protocol/words"
 	"mcploupe/recordings"
 	"mcploupe/session/breakpoints"
 )
@@ -139,7 +139,7 @@ func (t *Tap) write() {
 	// Each batch has been flushed and checked.
 	_ = w.file.Close()
 	if missing := w.abandoned + t.queue.skippedInAll(); missing > 0 {
-		t.options.Warn("the recording lacks " + words.Count(missing, "frame") + " that could not be written in time; a gap marks the place")
+		t.options.Warn("the recording lacks " + text.Count(missing, "frame") + " that could not be written in time; a gap marks the place")
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -192,7 +194,7 @@ func (d *Desk) Status() string {
 	case s.Stepping:
 		set = theme.Accent.Render(theme.Stopped + " stepping")
 	case len(s.Breakpoints) > 0:
-		set = theme.Accent.Render(theme.Stopped + " " + views.Count(len(s.Breakpoints), "breakpoint"))
+		set = theme.Accent.Render(theme.Stopped + " " + text.Count(len(s.Breakpoints), "breakpoint"))
 	}
 	return views.Join(theme, held, delayed, set)
 }
@@ -209,18 +211,18 @@ func (d *Desk) Actions() []views.Action {
 func (d *Desk) openList() tea.Cmd { return views.Open(&list{desk: d}) }
 
 func (d *Desk) addAction(keys ...string) views.Action {
-	return views.Action{Keys: keys, Label: "Set a breakpoint", Unavailable: d.unavailable(), Run: func() tea.Cmd { return d.Prompt("") }}
+	return views.Action{Keys: views.Keys(keys...), Label: "Set a breakpoint", Unavailable: d.unavailable(), Run: func() tea.Cmd { return d.Prompt("") }}
 }
 
 func (d *Desk) stepAction(keys ...string) views.Action {
-	return views.Action{Keys: keys, Label: "Hold the next message, whatever it is", Unavailable: d.unavailable(), Run: func() tea.Cmd {
+	return views.Action{Keys: views.Keys(keys...), Label: "Hold the next message, whatever it is", Unavailable: d.unavailable(), Run: func() tea.Cmd {
 		return d.apply(breakpoints.Command{Step: true})
 	}}
 }
 
 func (d *Desk) clearAction(keys ...string) views.Action {
 	return views.Action{
-		Keys: keys, Label: "Remove all breakpoints, and continue what is held", Unavailable: views.Unless(d.armed(), "No breakpoint is set"),
+		Keys: views.Keys(keys...), Label: "Remove all breakpoints, and continue what is held", Unavailable: views.Unless(d.armed(), "No breakpoint is set"),
 		Run: func() tea.Cmd {
 			d.window = nil
 			return d.apply(breakpoints.Command{Clear: true})

@@ -1,6 +1,8 @@
 package breakpoints
 
 import (
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -105,5 +107,5 @@ func (e *editor) remark() string {
 	if e.malformed == nil {
 		return theme.Key.Render("ctrl+s") + " send  " + theme.Muted.Render("It goes out on one line, and need not be valid.")
 	}
-	return theme.Key.Render("ctrl+s") + " send anyway  " + theme.Warning.Render(theme.Alert+" not JSON: "+views.Safe(e.malformed.Error()))
+	return theme.Key.Render("ctrl+s") + " send anyway  " + theme.Warning.Render(theme.Alert+" not JSON: "+text.Safe(e.malformed.Error()))
 }

@@ -3,6 +3,8 @@ package breakpoints
 import (
 	"strconv"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/session/breakpoints"
@@ -63,7 +65,7 @@ func (l *list) View(width, height int) []string {
 	var lines []string
 	for i, point := range set[from:to] {
 		hits := theme.Muted.Render("held " + strconv.Itoa(point.Hits))
-		text := views.Spread(theme, theme.Code.Render(views.Preview(point.Filter, width)), hits, max(width-3, 0))
+		text := views.Spread(theme, theme.Code.Render(text.Preview(point.Filter, width)), hits, max(width-3, 0))
 		lines = append(lines, views.Row(theme, text, width, from+i == l.cursor.Index, true))
 	}
 	return views.Fill(theme, lines, width, height)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -36,7 +38,7 @@ func (w *window) load(message breakpoints.Message) tea.Cmd {
 	return w.viewer.Load(message.Data)
 }
 
-func (w *window) Title() string { return "Held: " + views.Preview(w.message.Label, 60) }
+func (w *window) Title() string { return "Held: " + text.Preview(w.message.Label, 60) }
 func (w *window) Closed() bool  { return w.desk.window != w }
 
 // Typing implements views.Widget. Behind the guard, no letter may reach the root model either.
@@ -168,9 +170,9 @@ func (w *window) route() string {
 		way = theme.Server.Render(theme.In + " to the client")
 	}
 	if m.Breakpoint != "" {
-		why = theme.Muted.Render("at ") + theme.Code.Render(views.Preview(m.Breakpoint, 60))
+		why = theme.Muted.Render("at ") + theme.Code.Render(text.Preview(m.Breakpoint, 60))
 	}
-	return views.Join(theme, way, theme.Muted.Render(views.Size(int64(len(m.Data)))), theme.Muted.Render(views.Clock(m.Since)), why)
+	return views.Join(theme, way, theme.Muted.Render(text.Size(int64(len(m.Data)))), theme.Muted.Render(text.Clock(m.Since)), why)
 }
 
 func (w *window) queue() string {

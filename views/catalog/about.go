@@ -3,6 +3,7 @@ package catalog
 import (
 	"slices"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/diff"
@@ -58,7 +59,7 @@ func (p *Pane) describe(item *session.Item, width int) []string {
 	}
 	facts = append(facts, pane.Muted(theme, item.Raw.Get("mimeType").Text(), width))
 	if size, known := item.Raw.Get("size").Int(); known {
-		facts = append(facts, theme.Muted.Render(views.Size(size)))
+		facts = append(facts, theme.Muted.Render(text.Size(size)))
 	}
 	for _, b := range traits.badges {
 		facts = append(facts, b.tone.style(theme).Render(b.full))
@@ -115,7 +116,7 @@ func changeLines(theme *views.Theme, before, after protocol.JSON, width int) []s
 	}
 	var lines []string
 	for _, change := range changes[:min(len(changes), mostListed)] {
-		lines = append(lines, "  "+views.Preview(change.Path, width))
+		lines = append(lines, "  "+text.Preview(change.Path, width))
 		if change.Before != nil {
 			lines = append(lines, theme.Failure.Render("  - ")+jsonview.Inline(theme, change.Before, width-4))
 		}
@@ -124,7 +125,7 @@ func changeLines(theme *views.Theme, before, after protocol.JSON, width int) []s
 		}
 	}
 	if len(changes) > mostListed {
-		lines = append(lines, theme.Muted.Render("  and "+views.Count(len(changes)-mostListed, "more change")))
+		lines = append(lines, theme.Muted.Render("  and "+text.Count(len(changes)-mostListed, "more change")))
 	}
 	return lines
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -231,7 +233,7 @@ func (p *Pane) reload() tea.Cmd {
 		if err != nil {
 			return views.Warn("Listing failed: " + err.Error())
 		}
-		return views.Say("Listed " + views.Count(ws.State.Catalog[kinds[0]].Len(), p.noun))
+		return views.Say("Listed " + text.Count(ws.State.Catalog[kinds[0]].Len(), p.noun))
 	})
 }
 

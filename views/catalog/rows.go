@@ -9,6 +9,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/views"
@@ -80,7 +81,7 @@ func (p *Pane) drawList(at views.Rect) []string {
 		box.Status = theme.Faint.Render(strconv.Itoa(l.cursor.Index+1) + "/" + strconv.Itoa(len(l.matches)))
 	}
 	if l.finding || l.query.Value() != "" {
-		room := min(views.Width(views.Preview(cmp.Or(l.query.Value(), l.query.Placeholder), at.Width))+1, at.Width-views.Width(box.Status)-12)
+		room := min(views.Width(text.Preview(cmp.Or(l.query.Value(), l.query.Placeholder), at.Width))+1, at.Width-views.Width(box.Status)-12)
 		box.Title = theme.Accent.Render("/") + " " + l.query.View(theme, max(room, 1), l.finding)
 	}
 	p.places.list = at.Inner()
@@ -110,14 +111,14 @@ func (p *Pane) row(match dialog.Match, width int) string {
 	icon = views.Spaces(pad/2) + icon + views.Spaces(pad-pad/2)
 	var style views.Style
 	if item.Change == session.Removed {
-		style = theme.Faint + theme.Strike
+		style = theme.Faint.Over(theme.Strike)
 	} else if item.Key == "" || isUnlisted(item) {
 		style = theme.Muted
 	}
 	name, right := dialog.Mark(theme, style, label(item), match.Letters), p.marks(item)
 	room := width - views.Width(icon+" "+strings.Join(right, " ")) - min(len(right), 1)
 	if shared := p.list.sharedStart(match.Index); views.Width(name) > room && shared != "" {
-		name = theme.Faint.Render(theme.Ellipsis) + ansi.TruncateLeft(name, views.Width(views.Safe(shared)), "")
+		name = theme.Faint.Render(theme.Ellipsis) + ansi.TruncateLeft(name, views.Width(text.Safe(shared)), "")
 	}
 	for i, b := range t.badges {
 		if rest := room - len(b.short) - 1; rest < views.Width(name) && (i > 0 || rest < shortestName) {

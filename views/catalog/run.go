@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -134,7 +136,7 @@ func (p *Pane) runTitle() string {
 	if call.Severity != 0 {
 		alert = pane.SeverityStyle(theme, call.Severity).Render(theme.Alert)
 	}
-	return views.Join(theme, style.Render(title+" "+views.Duration(call.Took(p.ws.Now()))), theme.Muted.Render(number), alert)
+	return views.Join(theme, style.Render(title+" "+text.Duration(call.Took(p.ws.Now()))), theme.Muted.Render(number), alert)
 }
 
 // sentApart returns the arguments or URI of the run on screen, if the form holds something else.
@@ -182,7 +184,7 @@ func (p *Pane) lastWords(conn *session.Connection, width int) []string {
 	theme := p.theme
 	var lines []string
 	for _, line := range conn.StderrTail[max(len(conn.StderrTail)-shown, 0):] {
-		lines = append(lines, theme.Faint.Render(theme.Vertical+" ")+views.Preview(p.ws.Secrets.MaskText(line), width-2))
+		lines = append(lines, theme.Faint.Render(theme.Vertical+" ")+text.Preview(p.ws.Secrets.MaskText(line), width-2))
 	}
 	return append(lines, pane.Hang(theme.Muted, "", "The Server pane (7) has more.", width)...)
 }

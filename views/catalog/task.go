@@ -3,6 +3,8 @@ package catalog
 import (
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -104,7 +106,7 @@ func (p *Pane) switchLines() []string {
 	case d.task.on:
 		state, does = theme.Info.Render(theme.Dot+" as a task"), " switches off"
 		if d.task.ttl > 0 {
-			state += theme.Info.Render(", TTL " + views.Duration(d.task.ttl))
+			state += theme.Info.Render(", TTL " + text.Duration(d.task.ttl))
 		}
 	case p.wantsTask():
 		state, does = theme.Warning.Render(theme.Alert+" plain call refused"), " repeats it as a task"

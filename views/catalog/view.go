@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/views"
 	"mcploupe/views/jsonview"
@@ -95,7 +96,7 @@ func (p *Pane) drawItem(at views.Rect) []string {
 	p.places.form = views.Rect{X: inner.X, Y: inner.Y + aboutRows + gap, Width: inner.Width, Height: formRows}
 
 	lines := p.about.scroll.View(theme, about, inner.Width, aboutRows)
-	box := views.Box{Title: views.Preview(cmp.Or(d.item.Title(), "Malformed entry"), at.Width), Focused: p.focus == inForm || p.focus == inAbout}
+	box := views.Box{Title: text.Preview(cmp.Or(d.item.Title(), "Malformed entry"), at.Width), Focused: p.focus == inForm || p.focus == inAbout}
 	if p.focus == inAbout {
 		box.Scroll = p.about.scroll.Extent()
 	} else if aboutRows < len(p.about.lines) && p.focus != inForm {
@@ -123,9 +124,9 @@ func (p *Pane) footLines(width int) []string {
 	request, err := d.request()
 	uri := request.Params.Get("uri").Text()
 	if d.item.Kind == protocol.Templates && err == nil {
-		lines = append(lines, theme.Muted.Render(theme.Out+" ")+theme.Link.Render(views.Preview(uri, width)))
+		lines = append(lines, theme.Muted.Render(theme.Out+" ")+theme.Link.Render(text.Preview(uri, width)))
 	} else if err != nil {
-		lines = append(lines, theme.Failure.Render(theme.Cross+" "+views.Preview(err.Error(), width)))
+		lines = append(lines, theme.Failure.Render(theme.Cross+" "+text.Preview(err.Error(), width)))
 	}
 	switch {
 	case p.updated(d.item):

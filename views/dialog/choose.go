@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"strconv"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/views"
@@ -84,13 +86,13 @@ func (c *Choose) View(width, height int) []string {
 	}
 	from, to := c.finder.Cursor.Window(len(c.matches), height-ListTop)
 	for i := from; i < to; i++ {
-		item, style := c.options.Items[c.matches[i].Index], views.Style("")
+		item, style, aside := c.options.Items[c.matches[i].Index], views.Style{}, theme.Muted
 		if item.Unavailable != "" {
-			item.Detail, style = item.Unavailable, theme.Faint
+			item.Detail, style, aside = item.Unavailable, theme.Faint, theme.Faint
 		}
 		label := " " + Mark(theme, style, item.Label, c.matches[i].Letters)
 		room := max(width/3, width-views.Width(label)-4)
-		detail := cmp.Or(style, theme.Muted).Render(views.Clip(theme, views.Preview(item.Detail, room), room))
+		detail := aside.Render(views.Clip(theme, text.Preview(item.Detail, room), room))
 		lines = append(lines, views.Row(theme, views.Spread(theme, label, detail, width-2), width, i == c.finder.Cursor.Index, true))
 	}
 	if len(c.matches) == 0 {

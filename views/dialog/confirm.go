@@ -3,6 +3,8 @@
 package dialog
 
 import (
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/views"
@@ -19,7 +21,7 @@ type frame struct {
 }
 
 // Title implements views.Dialog.
-func (f *frame) Title() string { return views.Safe(f.title) }
+func (f *frame) Title() string { return text.Safe(f.title) }
 
 // Closed implements views.Dialog.
 func (f *frame) Closed() bool { return f.closed }
@@ -29,11 +31,11 @@ func (f *frame) closeAction(hint string) views.Action {
 }
 
 // paragraph wraps untrusted text between margins; there are no lines for no text.
-func paragraph(style views.Style, text string, width int) []string {
-	if text == "" {
+func paragraph(style views.Style, content string, width int) []string {
+	if content == "" {
 		return nil
 	}
-	return views.Indent(views.Wrap(style, views.SafeText(text), width-2))
+	return views.Indent(views.Wrap(style, text.SafeText(content), width-2))
 }
 
 // Choice is a button of a Confirm.
@@ -62,7 +64,7 @@ func NewConfirm(theme *views.Theme, question, body string, choices ...Choice) *C
 // Size implements views.Dialog.
 func (c *Confirm) Size(maxWidth, maxHeight int) (width, height int) {
 	width = min(max(comfortable, views.Width(c.Title())+4), maxWidth)
-	return width, min(len(paragraph("", c.body, width))+1+len(c.drawButtons(width)), maxHeight)
+	return width, min(len(paragraph(views.Style{}, c.body, width))+1+len(c.drawButtons(width)), maxHeight)
 }
 
 // Typing implements views.Widget.
@@ -72,7 +74,7 @@ func (c *Confirm) Typing() bool { return false }
 func (c *Confirm) Actions() []views.Action {
 	var actions []views.Action
 	for i, choice := range c.choices {
-		action := views.Action{Label: views.Safe(choice.Label), Run: func() tea.Cmd { return c.pick(i) }}
+		action := views.Action{Label: text.Safe(choice.Label), Run: func() tea.Cmd { return c.pick(i) }}
 		if choice.Key != "" {
 			action.Keys = views.Keys(choice.Key)
 		}
@@ -110,7 +112,7 @@ func (c *Confirm) Update(msg tea.Msg) tea.Cmd {
 
 // View implements views.Widget.
 func (c *Confirm) View(width, height int) []string {
-	buttons, body := c.drawButtons(width), paragraph("", c.body, width)
+	buttons, body := c.drawButtons(width), paragraph(views.Style{}, c.body, width)
 	room := max(height-len(buttons)-1, 0)
 	lines := c.scroll.View(c.theme, body, width, room)
 	if height > len(buttons) {
@@ -129,7 +131,7 @@ func (c *Confirm) View(width, height int) []string {
 func (c *Confirm) drawButtons(width int) (lines []string) {
 	labels := make([]string, len(c.choices))
 	for i, choice := range c.choices {
-		label, key := " "+views.Safe(choice.Label)+" ", ""
+		label, key := " "+text.Safe(choice.Label)+" ", ""
 		if choice.Key != "" {
 			key = " " + choice.Key
 		}

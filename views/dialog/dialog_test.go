@@ -88,7 +88,7 @@ func TestFilterRanksWholeWordsFirstAndMarksThem(t *testing.T) {
 		t.Errorf("no words found %v", got)
 	}
 	letters := dialog.Filter("ord", 1, func(int) string { return "é\x1b order" })[0].Letters
-	if got, want := dialog.Mark(theme, "", "é\x1b order", letters), `é\x1b `+theme.Match.Render("ord")+"er"; got != want {
+	if got, want := dialog.Mark(theme, views.Style{}, "é\x1b order", letters), `é\x1b `+theme.Match.Render("ord")+"er"; got != want {
 		t.Errorf("marked %q, want %q", got, want)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"github.com/sahilm/fuzzy"
 
+	"mcploupe/internal/text"
 	"mcploupe/views"
 )
 
@@ -67,11 +68,11 @@ func Filter(query string, count int, label func(index int) string) []Match {
 func Mark(theme *views.Theme, style views.Style, label string, letters []int) string {
 	var out strings.Builder
 	label = label[:min(len(label), 2*maxMatched)]
-	draw := func(text string, marked bool) {
+	draw := func(content string, marked bool) {
 		if marked {
-			out.WriteString(theme.Match.Render(views.Safe(text)))
+			out.WriteString(theme.Match.Render(text.Safe(content)))
 		} else {
-			out.WriteString(style.Render(views.Safe(text)))
+			out.WriteString(style.Render(text.Safe(content)))
 		}
 	}
 	start, marked := 0, false

@@ -40,7 +40,7 @@ func NewPrompt(theme *views.Theme, options PromptOptions) *Prompt {
 // Size implements views.Dialog.
 func (p *Prompt) Size(maxWidth, maxHeight int) (width, height int) {
 	width = min(comfortable, maxWidth)
-	return width, min(len(paragraph("", p.options.Body, width))+len(p.entry(width)), maxHeight)
+	return width, min(len(paragraph(views.Style{}, p.options.Body, width))+len(p.entry(width)), maxHeight)
 }
 
 // Typing implements views.Widget.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"mcploupe/internal/text"
 	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/pane"
@@ -18,17 +19,17 @@ func Explain(theme *views.Theme, finding *session.Finding, width int) []string {
 		"the "+finding.Side.String()+" is at fault",
 		theme.Muted.Render(fmt.Sprintf("frame %d", finding.Seq)),
 	)}
-	field := func(label string, style views.Style, text string) {
-		if text == "" {
+	field := func(label string, style views.Style, content string) {
+		if content == "" {
 			return
 		}
 		lead := " " + theme.Muted.Render(views.Fit(theme, label, labelWidth))
-		lines = append(lines, views.Lead(lead, views.Wrap(style, views.Safe(text), width-labelWidth-2))...)
+		lines = append(lines, views.Lead(lead, views.Wrap(style, text.Safe(content), width-labelWidth-2))...)
 	}
-	field("Found", "", finding.Detail)
+	field("Found", views.Style{}, finding.Detail)
 	field("Path", theme.Code, finding.Path)
 	field("Fix", theme.Success, rule.Fix)
-	field("Rule", "", rule.Summary)
+	field("Rule", views.Style{}, rule.Summary)
 	// An address in one piece can be clicked or selected, which is worth more than its label.
 	if url := finding.URL(); len(url) > width-labelWidth-2 && len(url) < width {
 		return append(lines, " "+theme.Link.Render(url))
@@ -43,7 +44,7 @@ func badge(theme *views.Theme, severity session.Severity) string {
 
 // plain is a finding as text for a bug report.
 func plain(finding *session.Finding) string {
-	return views.SafeText(fmt.Sprintf("%s %s: %s\nThe %s is at fault in frame %d, at %s: %s\nFix: %s\n%s\n",
+	return text.SafeText(fmt.Sprintf("%s %s: %s\nThe %s is at fault in frame %d, at %s: %s\nFix: %s\n%s\n",
 		finding.Severity, finding.Rule.ID, finding.Rule.Summary, finding.Side, finding.Seq,
 		cmp.Or(finding.Path, "the top"), finding.Detail, finding.Rule.Fix, finding.URL()))
 }

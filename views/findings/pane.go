@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/session"
@@ -229,6 +231,6 @@ func (p *Pane) drawRow(r row, width int) string {
 	entry := p.state.Entry(finding.Seq)
 	line := filter.Describe(entry, "")
 	line.Outcome, line.Took = "", 0
-	return "  " + theme.Faint.Render(views.Clock(entry.At.Time())) + " " + views.Join(theme,
-		views.Clip(theme, theme.Muted.Render(views.Preview(line.String(), width)), width/3), views.Preview(finding.Detail, width))
+	return "  " + theme.Faint.Render(text.Clock(entry.At.Time())) + " " + views.Join(theme,
+		views.Clip(theme, theme.Muted.Render(text.Preview(line.String(), width)), width/3), text.Preview(finding.Detail, width))
 }

@@ -14,7 +14,7 @@ import (
 const anywayKey = "ctrl+s"
 
 func action(label, hint string, run func() tea.Cmd, keys ...string) views.Action {
-	return views.Action{Keys: keys, Label: label, Hint: hint, Run: run}
+	return views.Action{Keys: views.Keys(keys...), Label: label, Hint: hint, Run: run}
 }
 
 // Actions implements views.Widget. It leaves tab on the last field, shift+tab

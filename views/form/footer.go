@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol/schema"
 	"mcploupe/views"
 )
@@ -69,7 +70,9 @@ func (f *Form) rule(text string, width int) string {
 func (f *Form) facts(n *node, width int) string {
 	theme, field := f.theme, n.field
 	var facts []string
-	fact := func(style views.Style, text string) { facts = append(facts, style.Render(views.Preview(text, width))) }
+	fact := func(style views.Style, content string) {
+		facts = append(facts, style.Render(text.Preview(content, width)))
+	}
 	if problem := f.problemOf(n); problem != "" && f.refused != f.version && len(problem)+min(len(n.text), width)+noteColumn/2 > width-f.labelWidth {
 		fact(theme.Failure, problem) // it may not have fitted on the row
 	}
@@ -104,7 +107,7 @@ func (f *Form) facts(n *node, width int) string {
 // description takes the same rows for every field, so that moving does not shift the screen.
 func (f *Form) description(n *node, width, rows int) []string {
 	theme := f.theme
-	described := views.Wrap("", summary(n.field.Description, (rows+1)*width), width)
+	described := views.Wrap(views.Style{}, summary(n.field.Description, (rows+1)*width), width)
 	var lines []string
 	for i := range max(rows, 0) {
 		line := ""
@@ -121,8 +124,8 @@ func (f *Form) description(n *node, width, rows int) []string {
 // alert says why the arguments were not sent, or were not validated.
 func (f *Form) alert(width int) []string {
 	theme, v := f.theme, f.verdict
-	wrap := func(style views.Style, text string) []string {
-		lines := views.Wrap(style, views.Preview(text, 2*width), width)
+	wrap := func(style views.Style, content string) []string {
+		lines := views.Wrap(style, text.Preview(content, 2*width), width)
 		return lines[:min(len(lines), 2)]
 	}
 	refused := f.attempted && f.refused == f.version

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol/schema"
@@ -173,17 +175,17 @@ func (f *Form) drawPopup(width, height int) []string {
 	var lines []string
 	for at := p.top; at < min(p.top+height, len(p.shown)); at++ {
 		index := p.shown[at]
-		text := views.Preview(p.labels[index], width)
+		content := text.Preview(p.labels[index], width)
 		if n.picked() {
-			text = f.mark(n, index) + text
+			content = f.mark(n, index) + content
 			if !n.is(schema.Union) && n.field.Options[index].Value.Display() != p.labels[index] {
-				text += "  " + theme.Faint.Render(views.Preview(n.field.Options[index].Value.Display(), width))
+				content += "  " + theme.Faint.Render(text.Preview(n.field.Options[index].Value.Display(), width))
 			}
 		}
 		if at == p.top && len(p.shown) > height {
-			text = views.Spread(theme, text, theme.Faint.Render(fmt.Sprintf("%d/%d", max(p.cursor+1, 0), len(p.shown))), width-3)
+			content = views.Spread(theme, content, theme.Faint.Render(fmt.Sprintf("%d/%d", max(p.cursor+1, 0), len(p.shown))), width-3)
 		}
-		lines = append(lines, edge+views.Row(theme, text, width-1, at == p.cursor, true))
+		lines = append(lines, edge+views.Row(theme, content, width-1, at == p.cursor, true))
 	}
 	return lines
 }

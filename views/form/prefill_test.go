@@ -8,6 +8,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
+	"mcploupe/views/viewtest"
 )
 
 func TestTypingReplacesAPrefilledValue(t *testing.T) {
@@ -32,7 +33,7 @@ func TestTypingReplacesAPrefilledValue(t *testing.T) {
 
 func TestASelectionIsVisible(t *testing.T) {
 	d := drive(`{"properties":{"qty":{"type":"integer","default":7}}}`, Options{})
-	selected := func() bool { return strings.Contains(d.View(80, 5)[0], string(d.theme.Active)+"7") }
+	selected := func() bool { return strings.Contains(d.View(80, 5)[0], viewtest.Start(d.theme.Active)+"7") }
 	if !selected() {
 		t.Error("the default is not drawn as selected")
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol/schema"
 	"mcploupe/views"
 	"mcploupe/views/input"
@@ -185,7 +186,7 @@ func (f *Form) drawLabel(r row, current bool) string {
 	if r.role == property && r.parent != nil && r.field.Required {
 		star, room = theme.Warning.Render("*"), room-1
 	}
-	label := views.Clip(theme, views.Preview(f.label(r), room), room)
+	label := views.Clip(theme, text.Preview(f.label(r), room), room)
 	return views.Fit(theme, lead+style.Render(label)+star, width) + " "
 }
 
@@ -195,7 +196,7 @@ func (f *Form) withNote(r row, value string, room int, describe bool) string {
 	theme, used := f.theme, views.Width(value)
 	column := max(used+2, noteColumn)
 	if problem := f.problemOf(r.node); problem != "" {
-		note := theme.Failure.Render(theme.Cross + " " + views.Preview(problem, room))
+		note := theme.Failure.Render(theme.Cross + " " + text.Preview(problem, room))
 		column = max(min(column, room-views.Width(note)), used+2)
 		if column >= room-1 && describe {
 			return views.Spread(theme, value, theme.Failure.Render(theme.Cross), room)
@@ -213,7 +214,7 @@ func (f *Form) withNote(r row, value string, room int, describe bool) string {
 // summary returns the start of a description on one line.
 func summary(description string, width int) string {
 	description = description[:min(len(description), 4*max(width, 0)+4)]
-	return views.Preview(strings.Join(strings.Fields(strings.ToValidUTF8(description, "")), " "), width)
+	return text.Preview(strings.Join(strings.Fields(strings.ToValidUTF8(description, "")), " "), width)
 }
 
 // problemOf returns the problem to show on a node's row. A field that is still as it was seeded is not scolded.
@@ -275,7 +276,7 @@ func (f *Form) drawValue(r row, room int, current bool) string {
 	case r.is(schema.Any):
 		style = theme.Code
 	}
-	return style.Render(views.Clip(theme, views.Preview(r.text, room), room))
+	return style.Render(views.Clip(theme, text.Preview(r.text, room), room))
 }
 
 func (f *Form) drawCount(n *node, current bool) string {
@@ -292,7 +293,7 @@ func (f *Form) drawCount(n *node, current bool) string {
 	if n.is(schema.Object) {
 		thing = "member"
 	}
-	text := theme.Muted.Render(views.Count(count, thing))
+	text := theme.Muted.Render(text.Count(count, thing))
 	switch {
 	case n.presence == unset:
 		text = theme.Faint.Render("unset")
@@ -335,9 +336,9 @@ func (f *Form) drawOptions(n *node, room int, current bool) string {
 			if current && n.is(schema.Checklist) && i == f.option {
 				style = theme.Cursor
 			} else if n.presence == set && slices.Contains(n.picks, i) && n.live() {
-				style = ""
+				style = views.Style{}
 			}
-			parts[i] = f.mark(n, i) + style.Render(views.Preview(optionLabel(n, i), room))
+			parts[i] = f.mark(n, i) + style.Render(text.Preview(optionLabel(n, i), room))
 		}
 		if all := strings.Join(parts, "  "); views.Width(all) <= room {
 			return all
@@ -345,15 +346,15 @@ func (f *Form) drawOptions(n *node, room int, current bool) string {
 			return parts[f.option] + theme.Faint.Render(fmt.Sprintf("  %d/%d", f.option+1, count))
 		}
 	}
-	text := theme.Faint.Render("unset")
+	content := theme.Faint.Render("unset")
 	if n.presence == set {
 		var labels []string
 		for _, index := range n.picks[:min(len(n.picks), max(room, 0))] {
 			labels = append(labels, optionLabel(n, index))
 		}
-		if text = views.Preview(strings.Join(labels, ", "), room); len(n.picks) == 0 {
-			text = theme.Faint.Render("[]")
+		if content = text.Preview(strings.Join(labels, ", "), room); len(n.picks) == 0 {
+			content = theme.Faint.Render("[]")
 		}
 	}
-	return views.Clip(theme, text, room-2) + " " + theme.Faint.Render(theme.Expanded)
+	return views.Clip(theme, content, room-2) + " " + theme.Faint.Render(theme.Expanded)
 }

@@ -9,6 +9,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
@@ -239,16 +241,16 @@ type cell struct {
 }
 
 // cellAt returns the cluster at an offset, or at the end of the text the blank that holds the cursor.
-func cellAt(text string, at int) cell {
-	if at >= len(text) {
+func cellAt(content string, at int) cell {
+	if at >= len(content) {
 		return cell{shown: " ", width: 1, end: at + 1}
 	}
-	end := next(text, at)
-	cluster := text[at:end]
-	if end == at+1 && text[at] >= ' ' && text[at] < 0x7f {
+	end := next(content, at)
+	cluster := content[at:end]
+	if end == at+1 && content[at] >= ' ' && content[at] < 0x7f {
 		return cell{shown: cluster, width: 1, end: end}
 	}
-	shown := views.Safe(cluster)
+	shown := text.Safe(cluster)
 	// A mark with nothing to sit on would join its neighbour on the screen.
 	if width := views.Width(shown); width == 0 || views.Width("x"+shown+"x") != width+2 {
 		shown = strings.Trim(fmt.Sprintf("%+q", cluster), `"`)
@@ -270,7 +272,7 @@ func (c cell) draw(theme *views.Theme, underCursor, selected bool) string {
 
 // placeholder draws the hint of an empty box.
 func placeholder(theme *views.Theme, hint string, width int, focused bool) string {
-	hint = views.Preview(hint, width)
+	hint = text.Preview(hint, width)
 	if !focused {
 		return views.Fit(theme, theme.Faint.Render(hint), width)
 	}

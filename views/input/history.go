@@ -71,7 +71,7 @@ func (h *History[State]) EndStep() { h.last = wholeEdit }
 func (h *History[State]) Actions(swap func(State) State, then func() tea.Cmd) []views.Action {
 	action := func(verb string, from, to *[]step[State], keys ...string) views.Action {
 		return views.Action{
-			Keys: keys, Label: verb + " a change", Unavailable: views.Unless(len(*from) > 0, "Nothing to "+strings.ToLower(verb)),
+			Keys: views.Keys(keys...), Label: verb + " a change", Unavailable: views.Unless(len(*from) > 0, "Nothing to "+strings.ToLower(verb)),
 			Run: func() tea.Cmd {
 				taken := (*from)[len(*from)-1]
 				*from, h.last = (*from)[:len(*from)-1], wholeEdit

@@ -20,8 +20,8 @@ func TestAStepIsAWordAnErasureOrAPaste(t *testing.T) {
 	var area Area
 	area.SetValue(">")
 	for _, msg := range []tea.Msg{
-		text("a"), text("b"), text(","), text(" "), text("c"), text("d"), press(tea.KeyBackspace), press(tea.KeyBackspace),
-		tea.PasteMsg{Content: "p"}, tea.PasteMsg{Content: "q"}, text("e"), press(tea.KeyLeft), text("f"),
+		typed("a"), typed("b"), typed(","), typed(" "), typed("c"), typed("d"), press(tea.KeyBackspace), press(tea.KeyBackspace),
+		tea.PasteMsg{Content: "p"}, tea.PasteMsg{Content: "q"}, typed("e"), press(tea.KeyLeft), typed("f"),
 	} {
 		area.Update(msg)
 	}

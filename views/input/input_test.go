@@ -13,6 +13,7 @@ import (
 
 	"mcploupe/themes"
 	"mcploupe/views"
+	"mcploupe/views/viewtest"
 )
 
 var theme = themes.New(themes.Options{})
@@ -20,7 +21,7 @@ var theme = themes.New(themes.Options{})
 func ctrl(r rune) tea.Msg     { return tea.KeyPressMsg{Code: r, Mod: tea.ModCtrl} }
 func alt(r rune) tea.Msg      { return tea.KeyPressMsg{Code: r, Mod: tea.ModAlt} }
 func press(code rune) tea.Msg { return tea.KeyPressMsg{Code: code} }
-func text(s string) tea.Msg   { return tea.KeyPressMsg{Code: []rune(s)[0], Text: s} }
+func typed(s string) tea.Msg  { return tea.KeyPressMsg{Code: []rune(s)[0], Text: s} }
 
 func TestLineEditing(t *testing.T) {
 	for _, c := range []struct {
@@ -31,10 +32,10 @@ func TestLineEditing(t *testing.T) {
 		{"a👩‍👩‍👧", []tea.Msg{press(tea.KeyBackspace)}, "a"},
 		{"e\u0301x", []tea.Msg{ctrl('a'), ctrl('d')}, "x"},
 		{"one two/three", []tea.Msg{ctrl('w'), ctrl('a'), ctrl('y')}, "two/threeone "},
-		{"one two/three", []tea.Msg{alt('b'), ctrl('k'), text("4")}, "one two/4"},
+		{"one two/three", []tea.Msg{alt('b'), ctrl('k'), typed("4")}, "one two/4"},
 		{"one two", []tea.Msg{ctrl('a'), alt('f'), ctrl('u')}, " two"},
 		{"", []tea.Msg{tea.PasteMsg{Content: "a\r\nb\rc\x1b"}, press(tea.KeyEnter)}, "a\nb\nc\x1b"},
-		{"宽宽", []tea.Msg{views.Click{X: 2}, text("x")}, "宽x宽"},
+		{"宽宽", []tea.Msg{views.Click{X: 2}, typed("x")}, "宽x宽"},
 	} {
 		var line Line
 		line.SetValue(c.start)
@@ -90,7 +91,7 @@ func TestAnyEditingShowsTheCursorAtTheExactSize(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{"a", " ", "\n", "\r\n", "\t", "宽", "\u0301", "\u0600", "👩‍👩‍👧", "🇳🇿", "\xff", "\x1b[m", strings.Repeat("é宽", 1700)})
 	keys := rapid.SampledFrom([]tea.Msg{
 		press(tea.KeyLeft), press(tea.KeyRight), press(tea.KeyUp), press(tea.KeyDown), press(tea.KeyPgUp), press(tea.KeyBackspace),
-		press(tea.KeyDelete), press(tea.KeyEnter), ctrl('a'), ctrl('e'), ctrl('k'), ctrl('w'), ctrl('y'), alt('b'), text("x"), views.Click{X: 3, Y: 1},
+		press(tea.KeyDelete), press(tea.KeyEnter), ctrl('a'), ctrl('e'), ctrl('k'), ctrl('w'), ctrl('y'), alt('b'), typed("x"), views.Click{X: 3, Y: 1},
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		var (
@@ -108,7 +109,7 @@ func TestAnyEditingShowsTheCursorAtTheExactSize(t *testing.T) {
 			if len(rows) != height || slices.ContainsFunc(append(rows, single), func(row string) bool { return views.Width(row) != width }) {
 				t.Fatalf("at %dx%d: %q and %q", width, height, rows, single)
 			}
-			cursor := string(theme.Cursor)
+			cursor := viewtest.Start(theme.Cursor)
 			if width > 20 && height > 0 && (!strings.Contains(single, cursor) || strings.Count(strings.Join(rows, ""), cursor) != 1) {
 				t.Fatalf("no single cursor in %q or %q", rows, single)
 			}
@@ -149,7 +150,7 @@ func BenchmarkAreaKey(b *testing.B) {
 			var area Area
 			area.SetValue(value)
 			for b.Loop() {
-				area.Update(text("a"))
+				area.Update(typed("a"))
 				area.View(&theme, 100, 40, true)
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/views"
 	"mcploupe/views/pager"
@@ -26,7 +27,7 @@ func Highlight(theme *views.Theme, data []byte, width, maxLines int) []string {
 	}
 	lines, more := pager.Head(pager.Layout{Theme: theme, Width: width}, maxLines, part)
 	if more && maxLines > 1 {
-		lines[maxLines-1] = views.Clip(theme, theme.Faint.Render(theme.Ellipsis+" "+views.Size(int64(len(data)))+" in all"), width)
+		lines[maxLines-1] = views.Clip(theme, theme.Faint.Render(theme.Ellipsis+" "+text.Size(int64(len(data)))+" in all"), width)
 	}
 	return lines
 }
@@ -62,7 +63,7 @@ func Inline(theme *views.Theme, data []byte, width int) string {
 
 // preview is views.Preview without a copy of all the bytes.
 func preview(data []byte, width int) string {
-	return views.Preview(string(data[:min((max(width, 0)+1)*utf8.UTFMax, len(data))]), width)
+	return text.Preview(string(data[:min((max(width, 0)+1)*utf8.UTFMax, len(data))]), width)
 }
 
 // holdsJSON reports whether a value is a string with an object or array in it. A long one is judged by its ends.

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -114,14 +116,14 @@ func (r row) drawValue(l pager.Layout, room int) string {
 		if value[0] == '{' {
 			unit = "key"
 		}
-		return folded(views.Count(t.lastChild(n).child+1, unit)) + Inline(theme, value, room)
+		return folded(text.Count(t.lastChild(n).child+1, unit)) + Inline(theme, value, room)
 	case !open && t.fits(l, n) && !holdsJSON(value):
 		return Inline(theme, value, room) + r.comma(theme)
 	}
-	summary := views.Size(int64(len(value)))
+	summary := text.Size(int64(len(value)))
 	size, isBlob := blobSize(value)
 	if isBlob {
-		summary = "base64, " + views.Size(size)
+		summary = "base64, " + text.Size(size)
 	} else if holdsJSON(value) {
 		summary = "JSON, " + summary
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
+	"mcploupe/internal/text"
 	"mcploupe/themes"
-	"mcploupe/views"
 	"mcploupe/views/pager"
 	"mcploupe/views/viewtest"
 )
@@ -31,7 +31,7 @@ func TestRowsAreTheIndentedValueInBothDirections(t *testing.T) {
 		var down, up []string
 		for r := tree.First(l); r != nil; r = r.Next(l) {
 			line := ansi.Strip(r.Draw(l))
-			if !strings.Contains(line, "JSON, ") && line != views.Safe(want[len(down)]) {
+			if !strings.Contains(line, "JSON, ") && line != text.Safe(want[len(down)]) {
 				t.Fatalf("row %q, want %q", line, want[len(down)])
 			}
 			if at := r.(row); !at.closing && tree.Seek(l, r.Offset()).(row).path() != at.path() {

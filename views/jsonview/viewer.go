@@ -7,6 +7,8 @@ import (
 	"errors"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
@@ -124,7 +126,7 @@ func (v *Viewer) Status() string {
 	if _, current := v.pager.Current(); current != nil {
 		if at, ok := current.(row); ok && (at.node.parent != nil || at.inner != nil) {
 			path = at.path()
-			path = views.Safe(strings.ToValidUTF8(path[max(len(path)-4*longestPath, 0):], ""))
+			path = text.Safe(strings.ToValidUTF8(path[max(len(path)-4*longestPath, 0):], ""))
 		}
 	}
 	if over := views.Width(path) - longestPath; over > 0 {
@@ -247,10 +249,10 @@ func (v *Viewer) banner(width int) []string {
 	theme, q := v.theme, &v.query
 	switch {
 	case q.output != nil:
-		label := " " + theme.Key.Render("jq") + " " + views.Preview(q.source, width)
-		return []string{views.Spread(theme, label, theme.Muted.Render(views.Count(q.results, "result"))+" ", width)}
+		label := " " + theme.Key.Render("jq") + " " + text.Preview(q.source, width)
+		return []string{views.Spread(theme, label, theme.Muted.Render(text.Count(q.results, "result"))+" ", width)}
 	case v.syntax != nil:
-		return views.Wrap(theme.Warning, " "+theme.Alert+" Not JSON at "+views.Safe(v.syntax.Error()), width)
+		return views.Wrap(theme.Warning, " "+theme.Alert+" Not JSON at "+text.Safe(v.syntax.Error()), width)
 	}
 	return nil
 }
@@ -262,7 +264,7 @@ func (v *Viewer) queryLines(width int) []string {
 	}
 	var lines []string
 	if q.problem != "" {
-		lines = views.Wrap(theme.Failure, " "+theme.Cross+" "+views.Preview(q.problem, width/2), width)
+		lines = views.Wrap(theme.Failure, " "+theme.Cross+" "+text.Preview(q.problem, width/2), width)
 	}
 	var note string
 	if q.cancel != nil {

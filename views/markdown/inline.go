@@ -6,6 +6,9 @@ import (
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
+
+	"mcploupe/internal/text"
+
 	extast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/util"
 
@@ -26,11 +29,11 @@ func (r renderer) inlines(parent ast.Node, style views.Style, out []span) []span
 				out = append(out, span{text: r.lineBreak(node)})
 			}
 		case *ast.CodeSpan:
-			out = append(out, span{r.codeSpan(node), style + theme.Code})
+			out = append(out, span{r.codeSpan(node), theme.Code.Over(style)})
 		case *ast.Emphasis:
 			out = r.emphasis(node, style, out)
 		case *extast.Strikethrough:
-			out = r.inlines(node, style+theme.Strike, out)
+			out = r.inlines(node, theme.Strike.Over(style), out)
 		case *ast.Link:
 			out = r.link(node, node.Destination, node.Title, style, out)
 		case *ast.Image:
@@ -54,7 +57,7 @@ func (r renderer) codeSpan(node *ast.CodeSpan) string {
 		}
 	}
 	text := strings.ReplaceAll(string(code), "\n", " ")
-	if r.theme.Code == "" {
+	if !r.theme.Colour {
 		return "`" + text + "`"
 	}
 	return text
@@ -72,14 +75,14 @@ func (r renderer) emphasis(node *ast.Emphasis, style views.Style, out []span) []
 		}
 	}
 	if node.Level > 1 {
-		return r.inlines(node, style+r.theme.Strong, out)
+		return r.inlines(node, r.theme.Strong.Over(style), out)
 	}
-	return r.inlines(node, style+r.theme.Emphasis, out)
+	return r.inlines(node, r.theme.Emphasis.Over(style), out)
 }
 
 func (r renderer) link(node ast.Node, destination, title []byte, style views.Style, out []span) []span {
 	before := len(out)
-	out = r.inlines(node, style+r.theme.Link, out)
+	out = r.inlines(node, r.theme.Link.Over(style), out)
 	target := strings.TrimSpace(unescape(destination) + " " + unescape(title))
 	if target == "" || len(out) == before+1 && out[before].text == target {
 		return out
@@ -128,5 +131,5 @@ func unescape(raw []byte) string {
 		}
 		out.WriteByte(raw[at])
 	}
-	return views.Safe(out.String())
+	return text.Safe(out.String())
 }

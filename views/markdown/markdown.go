@@ -12,9 +12,12 @@ import (
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
+
+	"mcploupe/internal/text"
+
 	extast "github.com/yuin/goldmark/extension/ast"
 	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
+	reader "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
 	"mcploupe/views"
@@ -56,7 +59,7 @@ var sharedParser = sync.OnceValue(func() parser.Parser {
 
 // Render returns safe, styled lines of at most width cells; none for a blank source.
 func Render(theme *views.Theme, source string, width int) []string {
-	source = dedent(views.SafeText(source))
+	source = dedent(text.SafeText(source))
 	if source == "" || width < 1 {
 		return nil
 	}
@@ -64,9 +67,9 @@ func Render(theme *views.Theme, source string, width int) []string {
 	if tame(source) {
 		// The parser drops the end of some last lines that have no line feed.
 		r := renderer{theme: theme, source: []byte(source + "\n")}
-		lines = r.children(sharedParser().Parse(text.NewReader(r.source)), width, true)
+		lines = r.children(sharedParser().Parse(reader.NewReader(r.source)), width, true)
 	} else {
-		lines = verbatim("", source, width)
+		lines = verbatim(views.Style{}, source, width)
 	}
 	for i, line := range lines {
 		if len(line) > width {
@@ -163,7 +166,7 @@ func (r renderer) block(node ast.Node, width int) []string {
 	case *extast.Table:
 		return r.table(node, width)
 	}
-	return wrap(r.inlines(node, "", nil), width)
+	return wrap(r.inlines(node, views.Style{}, nil), width)
 }
 
 func (r renderer) code(node ast.Node, width int) []string {

@@ -78,7 +78,7 @@ func (f *filler) placeWord() {
 }
 
 func (f *filler) write(s span, cells int) {
-	if s.style != f.open {
+	if s.style.Render("x") != f.open.Render("x") {
 		f.endRun()
 		f.open = s.style
 	}

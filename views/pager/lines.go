@@ -1,6 +1,8 @@
 package pager
 
 import (
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
@@ -82,11 +84,11 @@ func CopyAction(what string, content func() []byte) views.Action {
 }
 
 // Copy is views.Copy for something of any size.
-func Copy(what string, text []byte) tea.Cmd {
-	if len(text) > maxCopy {
-		return views.Warn(views.Size(int64(len(text))) + " is too much for a terminal's clipboard: copy a part of it, or save it to a file")
+func Copy(what string, content []byte) tea.Cmd {
+	if len(content) > maxCopy {
+		return views.Warn(text.Size(int64(len(content))) + " is too much for a terminal's clipboard: copy a part of it, or save it to a file")
 	}
-	return views.Copy(what, string(text))
+	return views.Copy(what, string(content))
 }
 
 // Head draws the first rows of parts, and reports whether there are more.

@@ -9,6 +9,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
 
+	"mcploupe/internal/text"
 	"mcploupe/themes"
 	"mcploupe/views"
 	"mcploupe/views/pager"
@@ -32,8 +33,8 @@ func numbered(count int) string {
 func TestTextRowsHoldEveryByteInBothDirections(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		piece := viewtest.Texts().Draw(t, "piece")
-		text := strings.Repeat(piece, rapid.SampledFrom([]int{1, 1, 1, 40_000 / (len(piece) + 1)}).Draw(t, "repeats"))
-		part, l := &pager.Text{Bytes: []byte(text), Exact: true}, pager.Layout{Width: rapid.IntRange(12, 200).Draw(t, "width")}
+		content := strings.Repeat(piece, rapid.SampledFrom([]int{1, 1, 1, 40_000 / (len(piece) + 1)}).Draw(t, "repeats"))
+		part, l := &pager.Text{Bytes: []byte(content), Exact: true}, pager.Layout{Width: rapid.IntRange(12, 200).Draw(t, "width")}
 		var down, up []string
 		for row := part.First(l); row != nil; row = row.Next(l) {
 			if down = append(down, row.Draw(l)); views.Width(row.Draw(l)) > l.Width {
@@ -46,7 +47,7 @@ func TestTextRowsHoldEveryByteInBothDirections(t *testing.T) {
 		if slices.Reverse(up); !slices.Equal(down, up) {
 			t.Fatalf("%d rows down and %d up differ", len(down), len(up))
 		}
-		if strings.Join(down, "") != strings.ReplaceAll(views.Safe(text), `\n`, "") {
+		if strings.Join(down, "") != strings.ReplaceAll(text.Safe(content), `\n`, "") {
 			t.Fatalf("the rows are not the text")
 		}
 	})
@@ -96,7 +97,7 @@ func TestSearchFindsOtherCasesAndEscapes(t *testing.T) {
 	if got := ansi.Strip(p.Status()); got != "match 1 of 3" {
 		t.Errorf("status %q", got)
 	}
-	if marked := viewtest.Theme(themes.Options{}).Match; !strings.Contains(p.View(30, 5)[0], string(marked)+"CAFÉ") {
+	if marked := viewtest.Theme(themes.Options{}).Match; !strings.Contains(p.View(30, 5)[0], viewtest.Start(marked)+"É") {
 		t.Errorf("not marked: %q", p.View(30, 5)[0])
 	}
 }

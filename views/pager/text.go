@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"mcploupe/internal/text"
 	"mcploupe/views"
 )
 
@@ -122,11 +123,11 @@ func (t *Text) measure(text []byte) (size, cells int) {
 	return size, views.Width(t.safe(text[:size]))
 }
 
-func (t *Text) safe(text []byte) string {
+func (t *Text) safe(content []byte) string {
 	if t.Exact {
-		return views.Safe(string(text))
+		return text.Safe(string(content))
 	}
-	return views.SafeText(string(text))
+	return text.SafeText(string(content))
 }
 
 // textRow is whichever row holds the byte at an offset.

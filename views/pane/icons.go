@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/views"
 )
@@ -22,7 +23,7 @@ func IconBadge(theme *views.Theme, icons []protocol.Icon) string {
 			return theme.Warning.Render("[ " + theme.Alert + " ]")
 		}
 	}
-	return theme.Server.Render("[" + views.Clip(theme, views.Preview(cmp.Or(icons[0].Format(), "img"), 4), 4) + "]")
+	return theme.Server.Render("[" + views.Clip(theme, text.Preview(cmp.Or(icons[0].Format(), "img"), 4), 4) + "]")
 }
 
 // IconLines describes each icon: its source, type, sizes and theme. Of a data URI only the size is worth reading.
@@ -31,9 +32,9 @@ func IconLines(theme *views.Theme, icons []protocol.Icon, width int) []string {
 	for i, icon := range icons[:min(len(icons), maxIcons)] {
 		badge := IconBadge(theme, icons[i:i+1]) + " "
 		indent := views.Spaces(views.Width(badge))
-		source := views.Preview(cmp.Or(icon.Source, "no source"), width)
+		source := text.Preview(cmp.Or(icon.Source, "no source"), width)
 		if icon.Safe() && strings.HasPrefix(icon.Source, "data:") {
-			source = theme.Muted.Render("data: " + views.Size(int64(len(icon.Source))))
+			source = theme.Muted.Render("data: " + text.Size(int64(len(icon.Source))))
 		}
 		facts := views.Join(theme, Muted(theme, icon.MIMEType, width), Muted(theme, strings.Join(icon.Sizes, " "), width), Muted(theme, icon.Theme, width))
 		if all := badge + views.Join(theme, source, facts); views.Width(all) <= width || facts == "" {
@@ -46,7 +47,7 @@ func IconLines(theme *views.Theme, icons []protocol.Icon, width int) []string {
 		}
 	}
 	if len(icons) > maxIcons {
-		lines = append(lines, theme.Muted.Render("and "+views.Count(len(icons)-maxIcons, "more icon")))
+		lines = append(lines, theme.Muted.Render("and "+text.Count(len(icons)-maxIcons, "more icon")))
 	}
 	return lines
 }

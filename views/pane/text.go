@@ -3,8 +3,7 @@ package pane
 import (
 	"strings"
 
-	"mcploupe/protocol/transport"
-	"mcploupe/protocol/words"
+	"mcploupe/internal/text"
 	"mcploupe/views"
 	"mcploupe/views/markdown"
 )
@@ -16,16 +15,16 @@ const (
 )
 
 // Muted draws the start of untrusted text as an aside, and nothing for no text.
-func Muted(theme *views.Theme, text string, width int) string {
-	if text == "" {
+func Muted(theme *views.Theme, content string, width int) string {
+	if content == "" {
 		return ""
 	}
-	return theme.Muted.Render(views.Preview(text, width))
+	return theme.Muted.Render(text.Preview(content, width))
 }
 
 // Hang wraps untrusted text after a styled lead, and indents the later lines to match.
-func Hang(style views.Style, lead, text string, width int) []string {
-	return views.Lead(lead, views.Wrap(style, views.SafeText(words.Clip(text, maxRemark)), width-views.Width(lead)))
+func Hang(style views.Style, lead, content string, width int) []string {
+	return views.Lead(lead, views.Wrap(style, text.SafeText(text.Clip(content, maxRemark)), width-views.Width(lead)))
 }
 
 // Prose renders a description or instructions. Of a very long text it renders the start, and says so.
@@ -33,15 +32,6 @@ func Prose(theme *views.Theme, source string, width int) []string {
 	if len(source) <= maxProse {
 		return markdown.Render(theme, source, max(width, 1))
 	}
-	rest := views.Size(int64(len(source)-maxProse)) + " more is in the raw JSON (d)."
+	rest := text.Size(int64(len(source)-maxProse)) + " more is in the raw JSON (d)."
 	return append(Prose(theme, strings.ToValidUTF8(source[:maxProse], ""), width), Hang(theme.Muted, "", rest, width)...)
-}
-
-// ShellLine joins words into a command for a POSIX shell.
-func ShellLine(words ...string) string {
-	quoted := make([]string, len(words))
-	for i, word := range words {
-		quoted[i] = transport.ShellQuote(word)
-	}
-	return strings.Join(quoted, " ")
 }

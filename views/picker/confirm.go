@@ -3,6 +3,8 @@ package picker
 import (
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/views"
@@ -17,9 +19,9 @@ func Confirm(theme *views.Theme, question string, entry Entry) tea.Cmd {
 	open := func(answers map[string]string) tea.Cmd {
 		return views.Try(func() (tea.Msg, error) { return entry.Open(answers) }, views.Send)
 	}
-	lines := []string{views.Safe(entry.Summary), ""}
+	lines := []string{text.Safe(entry.Summary), ""}
 	for _, detail := range entry.Details {
-		lines = append(lines, views.Safe(detail))
+		lines = append(lines, text.Safe(detail))
 	}
 	return views.Open(dialog.NewConfirm(theme, question, strings.Join(lines, "\n"),
 		dialog.Choice{Key: "n", Label: "Cancel"},

@@ -3,6 +3,7 @@ package picker
 import (
 	"cmp"
 
+	"mcploupe/internal/text"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
 )
@@ -34,26 +35,26 @@ func (p *Picker) list(width, height int) []string {
 	from, to := p.finder.Cursor.Window(len(p.rows), height)
 	var nameWidth, sourceWidth int
 	for _, r := range p.rows[from:to] {
-		nameWidth = max(nameWidth, views.Width(views.Preview(r.Name, width)))
-		sourceWidth = max(sourceWidth, views.Width(views.Preview(r.Source, width)))
+		nameWidth = max(nameWidth, views.Width(text.Preview(r.Name, width)))
+		sourceWidth = max(sourceWidth, views.Width(text.Preview(r.Source, width)))
 	}
 	nameWidth, sourceWidth = min(nameWidth, width*2/5), min(sourceWidth, width/4)
 
 	var lines []string
 	for i, r := range p.rows[from:to] {
-		mark, style := " ", views.Style("")
+		mark, style := " ", (views.Style{})
 		switch {
 		case r.Problem != "":
 			mark, style = theme.Failure.Render(theme.Cross), theme.Faint
 		case r.Live:
 			mark = theme.Success.Render(theme.Dot)
 		}
-		text := mark + " " + views.Fit(theme, dialog.Mark(theme, style, r.Name, r.letters), nameWidth) + "  " +
-			views.Fit(theme, theme.Server.Render(views.Preview(r.Source, width)), sourceWidth)
+		content := mark + " " + views.Fit(theme, dialog.Mark(theme, style, r.Name, r.letters), nameWidth) + "  " +
+			views.Fit(theme, theme.Server.Render(text.Preview(r.Source, width)), sourceWidth)
 		if summary := cmp.Or(r.Problem, r.Summary); summary != r.Name {
-			text += "  " + theme.Muted.Render(views.Preview(summary, width))
+			content += "  " + theme.Muted.Render(text.Preview(summary, width))
 		}
-		lines = append(lines, views.Row(theme, text, width, from+i == p.finder.Cursor.Index, true))
+		lines = append(lines, views.Row(theme, content, width, from+i == p.finder.Cursor.Index, true))
 	}
 	return lines
 }
@@ -64,13 +65,13 @@ func (p *Picker) detail(width int) []string {
 	entry, _ := p.selected()
 	var lines []string
 	if problem := cmp.Or(p.problem, entry.Problem); problem != "" {
-		lines = views.Wrap(theme.Failure, theme.Cross+" "+views.Preview(problem, mostCells), width)
+		lines = views.Wrap(theme.Failure, theme.Cross+" "+text.Preview(problem, mostCells), width)
 	}
 	if entry.Summary != "" {
-		lines = append(lines, views.Wrap(theme.Code, views.Preview(entry.Summary, mostCells), width)...)
+		lines = append(lines, views.Wrap(theme.Code, text.Preview(entry.Summary, mostCells), width)...)
 	}
 	for _, detail := range entry.Details {
-		lines = append(lines, views.Wrap(theme.Muted, views.Preview(detail, mostCells), width)...)
+		lines = append(lines, views.Wrap(theme.Muted, text.Preview(detail, mostCells), width)...)
 	}
 	return lines
 }

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"slices"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -125,7 +127,7 @@ func (d *Desk) Refused(q *session.Question) {
 	d.post(func() tea.Cmd {
 		if slices.Contains(d.queue, d.refusal) {
 			d.refusal.alsoRefused++
-			d.refusal.warn("Refused " + views.Count(d.refusal.alsoRefused, "more question") + " since: see Traffic.")
+			d.refusal.warn("Refused " + text.Count(d.refusal.alsoRefused, "more question") + " since: see Traffic.")
 			return nil
 		}
 		d.refusal = d.refusedStep(q)

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/session/answers"
@@ -198,7 +200,7 @@ func (c *composer) View(width, height int) []string {
 	var status string
 	if c.text.Placeholder = "You are the model: type its reply"; len(c.calls) > 0 {
 		c.text.Placeholder = "none"
-		status = theme.Muted.Render(views.Count(len(c.calls), "tool call"))
+		status = theme.Muted.Render(text.Count(len(c.calls), "tool call"))
 	}
 	lines := []string{views.Box{Title: "Your reply", Status: status}.Divider(theme, width)}
 	c.places = make([]views.Rect, c.modelStop()+2)
@@ -208,7 +210,7 @@ func (c *composer) View(width, height int) []string {
 	for i := first; i < first+shown; i++ {
 		call, stop := c.calls[i], i+1
 		c.places[stop] = views.Rect{Y: len(lines), Width: width, Height: 1}
-		head := c.label(stop, "call  ") + theme.Accent.Render(theme.Out+" "+views.Preview(call.name, width))
+		head := c.label(stop, "call  ") + theme.Accent.Render(theme.Out+" "+text.Preview(call.name, width))
 		if c.at != stop {
 			value, _ := call.form.Value()
 			lines = append(lines, head+" "+jsonview.Inline(theme, value, max(width-views.Width(head)-2, 0)))

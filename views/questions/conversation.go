@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -96,14 +98,17 @@ func (c *conversation) counting(decode tea.Cmd) tea.Cmd {
 }
 
 func roleLabel(theme *views.Theme, role string) string {
-	style := map[string]views.Style{"user": theme.Server, "assistant": theme.Client}[role]
-	return views.Fit(theme, cmp.Or(style, theme.Muted).Render(views.Preview(role, roleColumn)), roleColumn-1) + " "
+	style, known := map[string]views.Style{"user": theme.Server, "assistant": theme.Client}[role]
+	if !known {
+		style = theme.Muted
+	}
+	return views.Fit(theme, style.Render(text.Preview(role, roleColumn)), roleColumn-1) + " "
 }
 
 func (c *conversation) lines(width int) []string {
 	var lines []string
 	if c.skipped > 0 {
-		lines = prose(c.theme.Muted, "The raw view has "+views.Count(c.skipped, "earlier block")+".", width)
+		lines = prose(c.theme.Muted, "The raw view has "+text.Count(c.skipped, "earlier block")+".", width)
 	}
 	for _, b := range c.blocks {
 		if b.role != "" {
@@ -143,17 +148,17 @@ func (c *conversation) blockLines(b block, width int) []string {
 	if value, err := protocol.Check([]byte(text)); b.inResult && err == nil && (value.IsObject() || value.IsArray()) {
 		return flowing(theme, value, width)
 	}
-	return prose("", text, width)
+	return prose(views.Style{}, text, width)
 }
 
 // flowing draws JSON as running text, which keeps a conversation short enough to read.
 func flowing(theme *views.Theme, value protocol.JSON, width int) []string {
 	const mostCells = 4000
-	return restyled(views.Wrap("", jsonview.Inline(theme, value, mostCells), width))
+	return restyled(views.Wrap(views.Style{}, jsonview.Inline(theme, value, mostCells), width))
 }
 
 func toolHead(theme *views.Theme, arrow, name, id string, width int) string {
-	return strings.TrimSpace(theme.Accent.Render(arrow+" "+views.Preview(name, width)) + " " + theme.Faint.Render(views.Preview(id, width)))
+	return strings.TrimSpace(theme.Accent.Render(arrow+" "+text.Preview(name, width)) + " " + theme.Faint.Render(text.Preview(id, width)))
 }
 
 func toolUseLines(theme *views.Theme, name, id string, input protocol.JSON, width int) []string {
@@ -170,7 +175,7 @@ func signature(theme *views.Theme, tool answers.Tool, width int) string {
 	for name := range tool.Schema.Get("properties").Members() {
 		fields = append(fields, name)
 	}
-	return theme.Accent.Render(views.Preview(tool.Name, width)) + theme.Muted.Render("("+views.Preview(strings.Join(fields, ", "), width)+")")
+	return theme.Accent.Render(text.Preview(tool.Name, width)) + theme.Muted.Render("("+text.Preview(strings.Join(fields, ", "), width)+")")
 }
 
 // termsLines shows what a request says besides its conversation: its parameters, and the tools on offer.
@@ -178,12 +183,12 @@ func termsLines(theme *views.Theme, q *session.Question, width int) []string {
 	var lines []string
 	parameters := answers.Parameters(q)
 	for _, p := range parameters[:min(len(parameters), mostListed)] {
-		name := theme.Muted.Render(views.Preview(p.Name, width)) + " "
-		item := name + views.Preview(p.Value, 4*width)
+		name := theme.Muted.Render(text.Preview(p.Name, width)) + " "
+		item := name + text.Preview(p.Value, 4*width)
 		if last := len(lines) - 1; last >= 0 && views.Width(views.Join(theme, lines[last], item)) <= width {
 			lines[last] = views.Join(theme, lines[last], item)
 		} else {
-			lines = append(lines, restyled(views.Wrap("", item, width))...)
+			lines = append(lines, restyled(views.Wrap(views.Style{}, item, width))...)
 		}
 	}
 	tools, choice := answers.Tools(q), answers.ChoiceOf(q)
@@ -191,14 +196,14 @@ func termsLines(theme *views.Theme, q *session.Question, width int) []string {
 		return lines
 	}
 	rule := map[answers.ToolChoice]string{answers.ToolsRequired: ": you must call one", answers.ToolsNone: ": you must not call any"}[choice]
-	lines = append(lines, views.Join(theme, theme.Muted.Render(views.Count(len(tools), "tool")+" on offer"),
-		theme.Muted.Render("toolChoice ")+views.Preview(string(choice), width)+theme.Warning.Render(rule)))
+	lines = append(lines, views.Join(theme, theme.Muted.Render(text.Count(len(tools), "tool")+" on offer"),
+		theme.Muted.Render("toolChoice ")+text.Preview(string(choice), width)+theme.Warning.Render(rule)))
 	for _, tool := range tools[:min(len(tools), mostListed)] {
 		name, description := "  "+signature(theme, tool, width), strings.TrimSpace(tool.Description)
 		if room := width - views.Width(name) - 2; room >= width/2 {
-			lines = append(lines, hanging(name+"  ", prose("", description, room))...)
+			lines = append(lines, hanging(name+"  ", prose(views.Style{}, description, room))...)
 		} else {
-			lines = append(append(lines, name), hanging("    ", prose("", description, width-4))...)
+			lines = append(append(lines, name), hanging("    ", prose(views.Style{}, description, width-4))...)
 		}
 	}
 	return lines

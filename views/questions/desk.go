@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sync"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/session"
@@ -167,9 +169,9 @@ func (d *Desk) Status() string {
 	}
 	switch {
 	case len(d.queue) > 0:
-		return theme.Warning.Render("? "+views.Count(len(d.queue), "question")) + key
+		return theme.Warning.Render("? "+text.Count(len(d.queue), "question")) + key
 	case len(d.pages) > 0:
-		return theme.Info.Render(theme.Wait+" "+views.Count(len(d.pages), "page")) + key
+		return theme.Info.Render(theme.Wait+" "+text.Count(len(d.pages), "page")) + key
 	}
 	return ""
 }

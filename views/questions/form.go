@@ -84,7 +84,7 @@ func (b *formBody) Actions() []views.Action {
 
 // withoutPreview drops a form's own preview, for which the raw view stands.
 func withoutPreview(actions []views.Action) []views.Action {
-	return slices.DeleteFunc(actions, func(action views.Action) bool { return slices.Contains(action.Keys, "ctrl+v") })
+	return slices.DeleteFunc(actions, func(action views.Action) bool { return slices.Contains(action.Keys.Keys(), "ctrl+v") })
 }
 
 func (b *formBody) Update(msg tea.Msg) tea.Cmd {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/session"
@@ -16,12 +18,12 @@ import (
 const mostJSONLines = 200
 
 func (d *Desk) paragraph(text string) *reading {
-	return &reading{theme: d.Theme, render: func(width int) []string { return prose("", text, width) }}
+	return &reading{theme: d.Theme, render: func(width int) []string { return prose(views.Style{}, text, width) }}
 }
 
 // rawLines shows a question as it came.
 func (d *Desk) rawLines(q *session.Question, width int) []string {
-	return append([]string{d.Theme.Muted.Render(views.Preview(q.Method, width))},
+	return append([]string{d.Theme.Muted.Render(text.Preview(q.Method, width))},
 		jsonview.Highlight(d.Theme, d.Secrets.Mask(q.Params), width, mostJSONLines)...)
 }
 
@@ -63,7 +65,7 @@ func (d *Desk) roundsStep(call *session.Call, rounds int, settle func(bool) tea.
 	return &step{
 		desk: d, title: "The server keeps asking", onButtons: true,
 		body: d.paragraph(fmt.Sprintf("%s %s still needs input after %s, so the server may be going in circles. --max-rounds sets when you are asked this.",
-			call.Method, call.Name, views.Count(rounds, "round"))),
+			call.Method, call.Name, text.Count(rounds, "round"))),
 		buttons: []button{
 			{key: "s", label: "Stop the call", run: func() tea.Cmd { return settle(false) }},
 			{key: "c", label: "Go on", run: func() tea.Cmd { return settle(true) }},

@@ -3,9 +3,11 @@ package questions
 import (
 	"slices"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
-	"mcploupe/protocol/browser"
+	"mcploupe/internal/browser"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/views"
@@ -19,12 +21,12 @@ func pageLines(theme *views.Theme, q *session.Question, width int) []string {
 		lines = append(lines, hanging(theme.Muted.Render(label), restyled(views.Break(styled, width-len(label))))...)
 	}
 	if page.Host != "" {
-		field("host  ", theme.Title.Render(views.Safe(page.Host)))
+		field("host  ", theme.Title.Render(text.Safe(page.Host)))
 	}
 	for _, warning := range page.Warnings {
 		lines = append(lines, hanging(views.Spaces(len("host  ")), marked(theme.Warning, theme.Alert, warning, width-len("host  ")))...)
 	}
-	field("url   ", views.Safe(page.Before)+theme.Title.Render(views.Safe(page.Host))+views.Safe(page.After))
+	field("url   ", text.Safe(page.Before)+theme.Title.Render(text.Safe(page.Host))+text.Safe(page.After))
 	return lines
 }
 
@@ -83,9 +85,9 @@ func (d *Desk) retryStep(questions []*session.Question, settle func(bool) tea.Cm
 	s, theme := d.newStep(questions[0]), d.Theme
 	s.title = "Waiting to retry the call"
 	s.body = &reading{theme: theme, render: func(width int) []string {
-		lines := prose("", "Finish in your browser. The call is tried again when the server reports that you have, or when you say so.", width)
+		lines := prose(views.Style{}, "Finish in your browser. The call is tried again when the server reports that you have, or when you say so.", width)
 		for _, q := range questions {
-			lines = slices.Concat(lines, []string{""}, views.Break(views.Safe(answers.PageOf(q).URL), width), []string{pageStatus(theme, q)})
+			lines = slices.Concat(lines, []string{""}, views.Break(text.Safe(answers.PageOf(q).URL), width), []string{pageStatus(theme, q)})
 		}
 		return lines
 	}, stamp: func() (stamp int) {

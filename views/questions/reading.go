@@ -3,6 +3,8 @@ package questions
 import (
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
@@ -13,14 +15,14 @@ import (
 const longestText = 32 << 10
 
 // prose wraps untrusted text.
-func prose(style views.Style, text string, width int) []string {
-	if text == "" {
+func prose(style views.Style, content string, width int) []string {
+	if content == "" {
 		return nil
 	}
-	if over := len(text) - longestText; over > 0 {
-		text = strings.ToValidUTF8(text[:longestText], "") + "\n(" + views.Size(int64(over)) + " more in the raw view)"
+	if over := len(content) - longestText; over > 0 {
+		content = strings.ToValidUTF8(content[:longestText], "") + "\n(" + text.Size(int64(over)) + " more in the raw view)"
 	}
-	return views.Wrap(style, views.SafeText(text), width)
+	return views.Wrap(style, text.SafeText(content), width)
 }
 
 // marked wraps untrusted text after a glyph.

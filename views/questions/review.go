@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -72,7 +74,7 @@ func formLines(theme *views.Theme, q *session.Question, width int) []string {
 		if field.Required {
 			facts = append(facts, "required")
 		}
-		lines = append(lines, "  "+views.Preview(field.Name, width)+"  "+theme.Muted.Render(views.Preview(strings.Join(facts, ", "), width)))
+		lines = append(lines, "  "+text.Preview(field.Name, width)+"  "+theme.Muted.Render(text.Preview(strings.Join(facts, ", "), width)))
 	}
 	return lines
 }
@@ -80,7 +82,7 @@ func formLines(theme *views.Theme, q *session.Question, width int) []string {
 func answerLines(theme *views.Theme, q *session.Question, width int) []string {
 	title, status := "No answer yet", ""
 	if q.Verdict != session.Unanswered {
-		title, status = "Answer: "+views.Safe(string(q.Verdict)), theme.Muted.Render("after "+views.Duration(q.Waited(time.Time{})))
+		title, status = "Answer: "+text.Safe(string(q.Verdict)), theme.Muted.Render("after "+text.Duration(q.Waited(time.Time{})))
 	}
 	lines := []string{views.Box{Title: title, Status: status}.Divider(theme, width)}
 	switch {
@@ -92,7 +94,7 @@ func answerLines(theme *views.Theme, q *session.Question, width int) []string {
 		return append(lines, jsonview.Highlight(theme, answers.Conceal(q, q.Answer), width, mostJSONLines)...)
 	}
 	reply := answers.ReplyOf(q.Answer)
-	lines = append(lines, prose("", reply.Text, width)...)
+	lines = append(lines, prose(views.Style{}, reply.Text, width)...)
 	for _, call := range reply.Calls[:min(len(reply.Calls), mostListed)] {
 		lines = append(lines, toolUseLines(theme, call.Name, "", call.Input, width)...)
 	}
@@ -134,7 +136,7 @@ func (d *Desk) chooseQuestion() tea.Cmd {
 		if q.Verdict == session.Unanswered {
 			verdict = "open"
 		}
-		items[i] = dialog.Item{Label: q.Kind.String() + " " + views.Preview(answers.Message(q), summaryWidth), Detail: verdict + " " + views.Clock(q.AskedAt.Time())}
+		items[i] = dialog.Item{Label: q.Kind.String() + " " + text.Preview(answers.Message(q), summaryWidth), Detail: verdict + " " + text.Clock(q.AskedAt.Time())}
 	}
 	return views.Open(dialog.NewChoose(d.Theme, dialog.ChooseOptions{Title: "Questions", Items: items, Pick: func(index int) tea.Cmd { return d.Show(latest[index]) }}))
 }

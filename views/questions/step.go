@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -68,7 +70,7 @@ type step struct {
 func serverName(q *session.Question) string { return cmp.Or(q.Server, "The server") }
 
 func (d *Desk) newStep(q *session.Question) *step {
-	name := views.Clip(d.Theme, views.Preview(serverName(q), 36), 36)
+	name := views.Clip(d.Theme, text.Preview(serverName(q), 36), 36)
 	return &step{desk: d, question: q, title: name + " " + answers.Headline(q), onButtons: true}
 }
 
@@ -124,7 +126,7 @@ func (s *step) actions(owner []views.Action) []views.Action {
 		first = append(first, views.Action{Keys: views.Keys("enter"), Label: "Press the selected button", Motion: true, Run: chosen.run})
 	}
 	for _, action := range owner {
-		if !takes(action.Keys[0]) {
+		if !takes(action.Key()) {
 			first = append(first, action)
 		}
 	}
@@ -214,7 +216,7 @@ func (s *step) draw(width, height int, count, cover string) []string {
 	theme := s.desk.Theme
 	var cause string
 	if s.question != nil {
-		cause = theme.Muted.Render(views.Preview(answers.Cause(s.question), width))
+		cause = theme.Muted.Render(text.Preview(answers.Cause(s.question), width))
 	}
 	lines := []string{views.Spread(theme, " "+cause, count, width-1)}
 	note, buttons := s.noteLines(width), s.buttonLines(width)
@@ -239,7 +241,7 @@ func (s *step) noteLines(width int) []string {
 		return nil
 	}
 	style, glyph := s.noteStyle(s.desk.Theme)
-	lines := marked(style, glyph, views.Preview(s.desk.Secrets.MaskText(s.note), mostRows*width), width-2)
+	lines := marked(style, glyph, text.Preview(s.desk.Secrets.MaskText(s.note), mostRows*width), width-2)
 	return views.Indent(lines[:min(len(lines), mostRows)])
 }
 

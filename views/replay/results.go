@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/session/client"
@@ -122,9 +124,9 @@ func heading(step replay.Result) pager.Part {
 			style, glyph = theme.Failure, theme.Cross
 		case replay.Skipped:
 		}
-		line := style.Render(fmt.Sprintf("%s %-9s  ", glyph, step.Verdict)) + views.Preview(label, width)
+		line := style.Render(fmt.Sprintf("%s %-9s  ", glyph, step.Verdict)) + text.Preview(label, width)
 		if step.Ignored > 0 {
-			line += theme.Muted.Render("  ignored " + views.Count(step.Ignored, "varying value"))
+			line += theme.Muted.Render("  ignored " + text.Count(step.Ignored, "varying value"))
 		}
 		lines := []string{views.Clip(theme, line, width)}
 		if step.Note != "" {
@@ -168,7 +170,7 @@ func (r *results) View(width, height int) []string {
 	if r.summary == nil {
 		at := min(done, len(steps)-1)
 		return views.Fill(t, views.Indent([]string{
-			"", fmt.Sprintf("Step %d of %d: %s", at+1, len(steps), views.Preview(steps[at].Label(), width)),
+			"", fmt.Sprintf("Step %d of %d: %s", at+1, len(steps), text.Preview(steps[at].Label(), width)),
 			"", views.Bar(t, float64(done)/float64(len(steps)), max(width-2, 0)),
 		}), width, height)
 	}

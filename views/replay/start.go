@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol/secrets"
@@ -73,7 +75,7 @@ func (s *setup) makePlan(only ...*session.Call) tea.Cmd {
 }
 
 func (s *setup) askTarget() tea.Cmd {
-	recorded := pane.ShellLine(slices.DeleteFunc(slices.Clone(s.workspace.TargetWords()), func(word string) bool { return word == "" })...)
+	recorded := text.ShellLine(slices.DeleteFunc(slices.Clone(s.workspace.TargetWords()), func(word string) bool { return word == "" })...)
 	recorded = strings.TrimSpace(strings.TrimPrefix(recorded, "--"))
 	body := "Type a command or a URL."
 	if recorded != "" {
@@ -96,7 +98,7 @@ func (s *setup) askTarget() tea.Cmd {
 func (s *setup) confirm() tea.Cmd {
 	lines := []string{"On the connected server, in its present state."}
 	if s.target != "" {
-		lines = []string{"This starts or contacts:", "  " + views.Safe(s.target)}
+		lines = []string{"This starts or contacts:", "  " + text.Safe(s.target)}
 	}
 	if len(s.plan.Actions) == 0 {
 		lines = append(lines, "", "It calls no tool.")
@@ -104,9 +106,9 @@ func (s *setup) confirm() tea.Cmd {
 		lines = append(lines, "", "It makes these calls, with the recorded answers:")
 	}
 	for _, action := range s.plan.Actions {
-		lines = append(lines, "  "+views.Safe(s.workspace.Secrets.MaskText(action.String())))
+		lines = append(lines, "  "+text.Safe(s.workspace.Secrets.MaskText(action.String())))
 	}
-	return views.Open(dialog.NewConfirm(s.workspace.Theme, "Replay "+views.Count(len(s.plan.Steps), "step")+"?", strings.Join(lines, "\n"),
+	return views.Open(dialog.NewConfirm(s.workspace.Theme, "Replay "+text.Count(len(s.plan.Steps), "step")+"?", strings.Join(lines, "\n"),
 		dialog.Choice{Key: "n", Label: "Not now"}, dialog.Choice{Key: "y", Label: "Replay", Run: s.askValues}))
 }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/views"
 	"mcploupe/views/jsonview"
@@ -132,7 +133,7 @@ func (d *document) resource(contents protocol.JSON, kind string, notes []string)
 	switch {
 	case !protocol.IsBlob(b.text, b.blob):
 		file.data = jsonview.Unquote(b.text)
-		d.heading(file, kind, append([]string{file.name, file.mimeType, views.Size(file.size())}, notes...)...)
+		d.heading(file, kind, append([]string{file.name, file.mimeType, text.Size(file.size())}, notes...)...)
 		d.text(file)
 	case b.blob.IsString():
 		d.binary(file, b.blob, kind, append([]string{file.name}, notes...))
@@ -145,12 +146,12 @@ func (d *document) link(value protocol.JSON, b block) {
 	file := &payload{name: b.uri.Text(), link: true}
 	var size string
 	if n, ok := value.Get("size").Int(); ok {
-		size = views.Size(n)
+		size = text.Size(n)
 	}
 	title := cmp.Or(value.Get("title").Text(), value.Get("name").Text())
 	d.heading(file, "link", append([]string{title, b.mimeType.Text(), size}, annotations(b.annotations)...)...)
 	d.add(file, &pager.Lines{Source: []byte(file.name), Render: func(theme *views.Theme, width int) []string {
-		return views.Wrap(theme.Link, views.Preview(file.name, 4*width), width)
+		return views.Wrap(theme.Link, text.Preview(file.name, 4*width), width)
 	}})
 	if description := value.Get("description").Text(); description != "" {
 		d.add(file, noticePart(neutral, description))
@@ -166,7 +167,7 @@ func (d *document) binary(file *payload, encoded protocol.JSON, kind string, not
 		d.add(file, noticePart(bad, "The data is not base64: "+err.Error()))
 		return
 	}
-	notes = slices.Concat([]string{cmp.Or(file.mimeType, "no MIME type"), views.Size(file.size())}, notes)
+	notes = slices.Concat([]string{cmp.Or(file.mimeType, "no MIME type"), text.Size(file.size())}, notes)
 	if kind != "image" && !strings.HasPrefix(mediaType(file.mimeType), "image/") {
 		d.heading(file, kind, notes...)
 		if !d.passive {

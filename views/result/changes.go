@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session/diff"
 	"mcploupe/views"
@@ -25,7 +26,7 @@ func diffParts(before, after protocol.JSON) []pager.Part {
 	if len(changes) == 0 {
 		return []pager.Part{noticePart(good, "The same as the run before")}
 	}
-	return append([]pager.Part{noticePart(neutral, views.Count(len(changes), "change")+" since the run before")}, ChangeParts(changes)...)
+	return append([]pager.Part{noticePart(neutral, text.Count(len(changes), "change")+" since the run before")}, ChangeParts(changes)...)
 }
 
 // ChangeParts shows each change under its path.
@@ -61,7 +62,7 @@ func ChangeLines(theme *views.Theme, changes []diff.Change, width, limit int) []
 	var lines []string
 	for i := range changes {
 		if len(lines) >= limit {
-			return append(lines, theme.Faint.Render(theme.Ellipsis+" and "+views.Count(len(changes)-i, "more change")))
+			return append(lines, theme.Faint.Render(theme.Ellipsis+" and "+text.Count(len(changes)-i, "more change")))
 		}
 		lines = append(lines, drawChange(theme, &changes[i], width)[1:]...)
 		lines = append(lines, drawLines(theme, changes[i].Lines[:min(len(changes[i].Lines), limit)], width)...)
@@ -81,7 +82,7 @@ func sign(theme *views.Theme, kind diff.Kind) (views.Style, string) {
 }
 
 func drawChange(theme *views.Theme, change *diff.Change, width int) []string {
-	lines := append([]string{""}, views.Wrap(theme.Strong, views.Preview(change.Path, width), width)...)
+	lines := append([]string{""}, views.Wrap(theme.Strong, text.Preview(change.Path, width), width)...)
 	if change.Lines != nil {
 		return lines
 	}
@@ -130,8 +131,8 @@ func drawLines(theme *views.Theme, changed []diff.Line, width int) []string {
 }
 
 // excerpt wraps the start of an untrusted line.
-func excerpt(theme *views.Theme, style views.Style, text string, width int) []string {
-	lines := views.Wrap(style, views.Preview(text, max(width, 1)*(valueLines+1)), width)
+func excerpt(theme *views.Theme, style views.Style, content string, width int) []string {
+	lines := views.Wrap(style, text.Preview(content, max(width, 1)*(valueLines+1)), width)
 	if len(lines) > valueLines {
 		return append(lines[:valueLines], theme.Faint.Render(theme.Ellipsis))
 	}

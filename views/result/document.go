@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
 	"mcploupe/session/diff"
@@ -44,11 +45,11 @@ const (
 )
 
 // notice wraps a sentence, which may be untrusted, after the glyph of its tone.
-func notice(theme *views.Theme, t tone, text string, width int) []string {
+func notice(theme *views.Theme, t tone, content string, width int) []string {
 	const longest = 2000
 	style := [...]views.Style{theme.Muted, theme.Success, theme.Warning, theme.Failure}[t]
 	glyph := [...]string{"", theme.Check + " ", theme.Alert + " ", theme.Cross + " "}[t]
-	return views.Lead(style.Render(glyph), views.Wrap(style, views.Preview(text, longest), width-views.Width(glyph)))
+	return views.Lead(style.Render(glyph), views.Wrap(style, text.Preview(content, longest), width-views.Width(glyph)))
 }
 
 func noticePart(t tone, text string) *pager.Lines {
@@ -71,12 +72,12 @@ func (d *document) spaced() bool { return len(d.parts) > 0 && !d.tight }
 
 func headingPart(spaced bool, kind string, notes ...string) pager.Part {
 	return &pager.Lines{Source: []byte(strings.Join(notes, " ")), Render: func(theme *views.Theme, width int) []string {
-		lines := []string{theme.Accent.Render(views.Preview(kind, width))}
+		lines := []string{theme.Accent.Render(text.Preview(kind, width))}
 		for _, note := range notes {
 			if note == "" {
 				continue
 			}
-			note = views.Preview(note, width)
+			note = text.Preview(note, width)
 			if last := len(lines) - 1; views.Width(lines[last])+views.Width(note)+3 <= width {
 				lines[last] = views.Join(theme, lines[last], theme.Muted.Render(note))
 			} else {
@@ -237,7 +238,7 @@ func (d *document) check(structured, outputSchema protocol.JSON) {
 		} else if problems[0].Unchecked {
 			return []line{{doubtful, skipped + problems[0].String()}}
 		}
-		lines := []line{{bad, "structuredContent breaks the outputSchema: " + views.Count(len(problems), "problem")}}
+		lines := []line{{bad, "structuredContent breaks the outputSchema: " + text.Count(len(problems), "problem")}}
 		for _, problem := range problems[:min(len(problems), listed)] {
 			lines = append(lines, line{bad, problem.String()})
 		}
@@ -273,7 +274,7 @@ func (d *document) prompt(description, messages protocol.JSON) {
 			if role != "user" {
 				style = theme.Server
 			}
-			line := (style + theme.Strong).Render(theme.Dot + " " + views.Preview(role, width))
+			line := theme.Strong.Over(style).Render(theme.Dot + " " + text.Preview(role, width))
 			if spaced {
 				return []string{"", line}
 			}

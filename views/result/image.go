@@ -144,5 +144,5 @@ func cell(theme *views.Theme, top, bottom color.Color) string {
 	default:
 		style, glyph = style.ForegroundColor(top).BackgroundColor(bottom), upperHalf
 	}
-	return views.Style(style.String()).Render(glyph)
+	return style.Styled(glyph)
 }

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/internal/atomicfile"
@@ -86,7 +88,7 @@ func askWhereToSave(theme *views.Theme, file *payload, unsaved *string) tea.Cmd 
 	suggested, typed := file.fileName(), *unsaved
 	*unsaved = ""
 	return views.Open(dialog.NewPrompt(theme, dialog.PromptOptions{
-		Title: "Save " + views.Size(file.size()) + " to a file",
+		Title: "Save " + text.Size(file.size()) + " to a file",
 		Body:  "A relative path starts at the working directory. An existing file is never replaced.",
 		Value: cmp.Or(typed, suggested),
 		Leave: func(path string) {

@@ -6,6 +6,8 @@ import (
 	"context"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -235,7 +237,7 @@ func (v *Viewer) Update(msg tea.Msg) tea.Cmd { return v.widget().Update(msg) }
 // View implements views.Widget.
 func (v *Viewer) View(width, height int) []string {
 	if size := len(v.outcome.value()); size > 0 && !v.ready[v.mode()] {
-		return views.Empty(v.theme, "Reading "+views.Size(int64(size))+v.theme.Ellipsis, width, height)
+		return views.Empty(v.theme, "Reading "+text.Size(int64(size))+v.theme.Ellipsis, width, height)
 	}
 	return v.widget().View(width, height)
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -64,7 +66,7 @@ func (p *Pane) ping() tea.Cmd {
 		if err != nil {
 			return views.Warn("The ping failed: " + err.Error())
 		}
-		return views.Say("The server answered in " + views.Duration(took))
+		return views.Say("The server answered in " + text.Duration(took))
 	})
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/client"
@@ -21,7 +22,7 @@ func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
 	if cause == "" {
 		return
 	}
-	s.say(theme.Failure+theme.Strong, theme.Failure.Render(theme.Cross+" "), cause)
+	s.say(theme.Failure.Over(theme.Strong), theme.Failure.Render(theme.Cross+" "), cause)
 	s.say(theme.Warning, "  ", hint)
 	if p.ws.Client != nil {
 		s.lines = append(s.lines, "  "+theme.Key.Render("R")+theme.Muted.Render(" tries again, and the log goes on."))
@@ -31,7 +32,7 @@ func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
 	if len(conn.StderrTail) > 0 {
 		s.heading("End of its stderr", "", "")
 		for _, line := range conn.StderrTail {
-			s.say("", theme.Faint.Render(theme.Vertical+" "), line)
+			s.say(views.Style{}, theme.Faint.Render(theme.Vertical+" "), line)
 		}
 	} else if conn.Start.PID != 0 {
 		s.field("Stderr", "it wrote nothing")
@@ -39,7 +40,7 @@ func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
 	if len(conn.InFlight) > 0 {
 		s.heading("Calls in flight", "", "")
 		for _, call := range conn.InFlight[:min(len(conn.InFlight), mostRows)] {
-			s.say("", theme.Failure.Render(theme.Cross+" "), strings.TrimSpace(call.Method+" "+call.Name)+", after "+views.Duration(call.Took(p.ws.Now())))
+			s.say(views.Style{}, theme.Failure.Render(theme.Cross+" "), strings.TrimSpace(call.Method+" "+call.Name)+", after "+text.Duration(call.Took(p.ws.Now())))
 		}
 		s.more(len(conn.InFlight))
 	}
@@ -47,7 +48,7 @@ func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
 
 func writeTarget(s *sheet, start protocol.Start) {
 	s.field("URL", start.URL)
-	s.field("Command", pane.ShellLine(s.secrets.MaskWords(start.Command)...))
+	s.field("Command", text.ShellLine(s.secrets.MaskWords(start.Command)...))
 	if len(start.Command) > 0 && start.Path != start.Command[0] {
 		s.field("Program", start.Path)
 	}
@@ -69,7 +70,7 @@ func (p *Pane) writeIdentity(s *sheet, conn *session.Connection) {
 	}
 	theme, info := p.theme, conn.Server.Info
 	s.gap()
-	name := theme.Strong.Render(views.Preview(cmp.Or(conn.Server.Title(), "The server gave no name"), s.width))
+	name := theme.Strong.Render(text.Preview(cmp.Or(conn.Server.Title(), "The server gave no name"), s.width))
 	if id := info.Get("name").Text(); id != conn.Server.Title() {
 		name = views.Join(theme, name, pane.Muted(theme, id, s.width))
 	}
@@ -106,7 +107,7 @@ func writeCapabilities(s *sheet, capabilities protocol.JSON) {
 		if !value.Exists() || string(value) == "false" {
 			mark = theme.Muted.Render(theme.Cross)
 		}
-		label := mark + " " + views.Preview(name, s.width) + " "
+		label := mark + " " + text.Preview(name, s.width) + " "
 		label += views.Spaces(labelWidth - views.Width(label))
 		if names, plain := flagsOf(value); plain {
 			s.lines = append(s.lines, pane.Hang(theme.Muted, label, strings.Join(names, ", "), s.width)...)
@@ -160,7 +161,7 @@ func (p *Pane) writeConnection(s *sheet, conn *session.Connection) {
 	if slices.ContainsFunc(conn.Steps, func(step protocol.Step) bool { return step.Phase == protocol.PhaseAuth }) {
 		if account := p.ws.Account; account != nil {
 			s.heading("Signing in", "i", "signs in")
-			s.say("", "", account.Status())
+			s.say(views.Style{}, "", account.Status())
 		} else {
 			s.heading("Signing in", "", "")
 		}
@@ -175,14 +176,14 @@ func writeSteps(s *sheet, all []protocol.Step, phase string) {
 	steps = steps[max(len(steps)-mostRows, 0):]
 	column := labelWidth - 3
 	for _, step := range steps {
-		column = min(max(column, views.Width(views.Preview(step.Name, s.width))), s.width/3)
+		column = min(max(column, views.Width(text.Preview(step.Name, s.width))), s.width/3)
 	}
 	for _, step := range steps {
 		mark, style := theme.Success.Render(theme.Check), theme.Muted
 		if step.Failed {
 			mark, style = theme.Failure.Render(theme.Cross), theme.Failure
 		}
-		lead := mark + " " + views.Fit(theme, views.Preview(step.Name, column), column) + " "
+		lead := mark + " " + views.Fit(theme, text.Preview(step.Name, column), column) + " "
 		s.say(style, lead, cmp.Or(step.Detail, " "))
 		s.say(theme.Warning, views.Spaces(views.Width(lead)), step.Hint)
 	}
@@ -193,7 +194,7 @@ func (p *Pane) writeClient(s *sheet, conn *session.Connection) {
 	theme := p.theme
 	if p.ws.Client == nil {
 		s.heading("Client", "", "")
-		s.say("", "", strings.TrimSpace(cmp.Or(conn.Client.Title(), "It gave no name.")+" "+conn.Client.Info.Get("version").Display()))
+		s.say(views.Style{}, "", strings.TrimSpace(cmp.Or(conn.Client.Title(), "It gave no name.")+" "+conn.Client.Info.Get("version").Display()))
 		s.heading("Client capabilities", "", "")
 		writeCapabilities(s, conn.Client.Capabilities)
 		s.heading("Log level", "", "")
@@ -207,11 +208,11 @@ func (p *Pane) writeClient(s *sheet, conn *session.Connection) {
 	if conn.LogLevel == 0 {
 		s.say(theme.Muted, "", "None was asked for.")
 	}
-	s.say("", "", conn.LogLevel.String())
+	s.say(views.Style{}, "", conn.LogLevel.String())
 
 	status := p.ws.Session.Log.Status()
 	s.heading("Recording", "", "")
-	s.say("", "", status.Path)
+	s.say(views.Style{}, "", status.Path)
 	switch {
 	case status.Err != nil:
 		s.say(theme.Warning, theme.Warning.Render(theme.Alert+" "), "Not recorded: "+status.Err.Error())
@@ -234,7 +235,7 @@ func writePreferences(s *sheet, preferences client.Preferences) {
 	}
 	s.heading("Roots", "a", "adds one")
 	for _, root := range preferences.Roots {
-		s.say("", theme.Faint.Render(theme.Bullet+" "), root.URI)
+		s.say(views.Style{}, theme.Faint.Render(theme.Bullet+" "), root.URI)
 	}
 	if len(preferences.Roots) == 0 {
 		s.say(theme.Muted, "", "None. A root is a folder that the server is invited to work in.")

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"mcploupe/internal/text"
 	"mcploupe/protocol/secrets"
 	"mcploupe/views"
 	"mcploupe/views/pane"
@@ -52,13 +53,13 @@ func (s *sheet) say(style views.Style, lead, text string) {
 }
 
 func (s *sheet) field(label, value string) {
-	s.say("", views.Fit(s.theme, s.theme.Muted.Render(label), labelWidth), value)
+	s.say(views.Style{}, views.Fit(s.theme, s.theme.Muted.Render(label), labelWidth), value)
 }
 
 // more says how many entries of a list of count were left out.
 func (s *sheet) more(count int) {
 	if count > mostRows {
-		s.say(s.theme.Muted, "", "and "+views.Count(count-mostRows, "other"))
+		s.say(s.theme.Muted, "", "and "+text.Count(count-mostRows, "other"))
 	}
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -89,7 +91,7 @@ func Open(workspace *pane.Workspace, options Options) tea.Cmd {
 		if name == "" {
 			name = call.Method
 		}
-		d.scopes = append(d.scopes, scope{label: "only " + views.Clip(d.theme, views.Preview(name, 24), 24), frame: call.Request})
+		d.scopes = append(d.scopes, scope{label: "only " + views.Clip(d.theme, text.Preview(name, 24), 24), frame: call.Request})
 	}
 	if options.Filter != "" {
 		d.scopes = append(d.scopes, scope{label: "the filtered calls", filter: options.Filter})
@@ -255,7 +257,7 @@ func (d *Dialog) View(width, height int) []string {
 	title := "Preview: read it before you send it"
 	if d.draft != nil && d.draft.err == nil {
 		if head = append(head, pane.Hang(t.Success, t.Muted.Render(" Goes  "), d.draft.tally.String(), width)...); d.draft.cut {
-			title = "Preview of the first " + views.Size(previewSize)
+			title = "Preview of the first " + text.Size(previewSize)
 		}
 		head = append(head, d.suspectLines(width, height)...)
 	} else {
@@ -266,7 +268,7 @@ func (d *Dialog) View(width, height int) []string {
 	case d.draft == nil:
 		head = append(head, views.Empty(t, "Looking for secrets"+t.Ellipsis, width, rest)...)
 	case d.draft.err != nil:
-		head = append(head, views.Empty(t, views.Safe(d.draft.err.Error()), width, rest)...)
+		head = append(head, views.Empty(t, text.Safe(d.draft.err.Error()), width, rest)...)
 	default:
 		head = append(head, d.pager.View(width, rest)...)
 	}

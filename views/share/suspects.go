@@ -3,6 +3,8 @@ package share
 import (
 	"strconv"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/views"
@@ -19,8 +21,8 @@ func (d *Dialog) suspectLines(width, height int) []string {
 	}
 	lines := []string{t.Muted.Render(" Left  ") + t.Warning.Render(views.Clip(t, "These look random. A number masks one.", width-7))}
 	for i, suspect := range suspects[:d.listed] {
-		text := views.Clip(t, suspect.Text, max(width*3/5, 1))
-		lines = append(lines, views.Clip(t, "     "+t.Strong.Render(strconv.Itoa(i+1))+" "+text+"  "+t.Muted.Render(views.Safe(suspect.Place())), width))
+		content := views.Clip(t, suspect.Text, max(width*3/5, 1))
+		lines = append(lines, views.Clip(t, "     "+t.Strong.Render(strconv.Itoa(i+1))+" "+content+"  "+t.Muted.Render(text.Safe(suspect.Place())), width))
 	}
 	if rest := d.draft.tally.Beyond(d.listed); rest != "" {
 		lines = append(lines, "       "+t.Muted.Render(rest))

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol/auth"
@@ -112,15 +114,15 @@ func (d *visitDialog) lines(width, height int) []string {
 	if page, err := url.Parse(d.visit.URL); err == nil {
 		host = page.Host
 	}
-	above := views.Wrap("", "The server wants you to sign in at "+views.Preview(host, 260)+".", inner)
+	above := views.Wrap(views.Style{}, "The server wants you to sign in at "+text.Preview(host, 260)+".", inner)
 	if len(d.visit.Scopes) > 0 {
-		above = append(above, theme.Muted.Render(views.Preview("Scope: "+strings.Join(d.visit.Scopes, " "), inner)))
+		above = append(above, theme.Muted.Render(text.Preview("Scope: "+strings.Join(d.visit.Scopes, " "), inner)))
 	}
 	below := append([]string{""}, views.Wrap(theme.Muted, "If the browser is on another machine, its last page will not load. Paste that page's address here:", inner)...)
 	below = append(below, theme.Accent.Render(theme.Pointer)+" "+d.pasted.View(theme, max(inner-2, 0), true))
 	switch {
 	case d.problem != "":
-		below = append(below, views.Wrap(theme.Failure, theme.Cross+" "+views.Safe(d.problem), inner)...)
+		below = append(below, views.Wrap(theme.Failure, theme.Cross+" "+text.Safe(d.problem), inner)...)
 	case d.opened:
 		below = append(below, theme.Success.Render(theme.Check+" Opened. Waiting for the browser to come back."))
 	case d.open != nil && d.pasted.Value() == "":
@@ -128,7 +130,7 @@ func (d *visitDialog) lines(width, height int) []string {
 	default:
 		below = append(below, "")
 	}
-	address := views.Break(views.Safe(d.visit.URL), inner)
+	address := views.Break(text.Safe(d.visit.URL), inner)
 	if room := max(height-len(above)-len(below)-1, 1); len(address) > room {
 		address = append(address[:room-1], theme.Muted.Render("(the URL goes on; ctrl+y copies all of it)"))
 	}

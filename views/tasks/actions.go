@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -118,7 +120,7 @@ func (p *Pane) listTasks() tea.Cmd {
 		if err != nil {
 			return views.Warn("Listing failed: " + err.Error())
 		}
-		return views.Say("The server lists " + views.Count(len(listed), "task"))
+		return views.Say("The server lists " + text.Count(len(listed), "task"))
 	})
 }
 

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -45,7 +47,7 @@ func (b *Bell) Ring(boardInView bool) tea.Cmd {
 	if !news.Status.Ended() {
 		return ring
 	}
-	return tea.Batch(ring, views.Say("Task "+string(news.Status)+": "+views.Preview(name(news), 40)+" (5 shows the board)"))
+	return tea.Batch(ring, views.Say("Task "+string(news.Status)+": "+text.Preview(name(news), 40)+" (5 shows the board)"))
 }
 
 // calls reports whether a task's latest transition is news to the user, and not the user's own doing.
@@ -87,7 +89,7 @@ func ConfirmLeaving(ws *pane.Workspace, verb string, leave func() tea.Cmd) tea.C
 	if len(theirs) < ws.State.RunningTasks {
 		fates = append(fates, "The tasks that we host for the server end unanswered.")
 	}
-	question := verb + " with " + views.Count(ws.State.RunningTasks, "task") + " running?"
+	question := verb + " with " + text.Count(ws.State.RunningTasks, "task") + " running?"
 	return views.Open(dialog.NewConfirm(ws.Theme, question, strings.Join(fates, "\n\n"), choices...))
 }
 
@@ -103,7 +105,7 @@ func fateOfTasks(conn *session.Connection) string {
 }
 
 func cancelAll(ws *pane.Workspace, tasks []*session.Task, then func() tea.Cmd) tea.Cmd {
-	return tea.Batch(views.Say("Cancelling "+views.Count(len(tasks), "task")), views.Async(func() error {
+	return tea.Batch(views.Say("Cancelling "+text.Count(len(tasks), "task")), views.Async(func() error {
 		for _, task := range tasks {
 			// Error -32602 says that the task has ended meanwhile.
 			err := ws.Client.CancelTask(ws.Context, task)

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/views"
@@ -90,7 +91,7 @@ func (p *Pane) drawLane(paint painter, which lane, at views.Rect) []string {
 		task := tasks.at(row)
 		p.hits = append(p.hits, hit{views.Rect{X: at.X, Y: len(lines), Width: at.Width, Height: 1}, task})
 		style, glyph := statusLook(theme, task.Status)
-		lines = append(lines, views.Spread(theme, "  "+style.Render(glyph)+" "+theme.Muted.Render(views.Preview(name(task), at.Width)),
+		lines = append(lines, views.Spread(theme, "  "+style.Render(glyph)+" "+theme.Muted.Render(text.Preview(name(task), at.Width)),
 			theme.Faint.Render(paint.age(task))+"   ", at.Width))
 	}
 	return append(lines, views.Fill(theme, nil, at.Width, at.Height-len(lines))...)
@@ -153,10 +154,10 @@ func (p *Pane) drawCard(paint painter, task *session.Task, width int) []string {
 // shortID is enough of an id to tell tasks apart. A short one, which may end in a counter, is whole.
 func shortID(task *session.Task) string {
 	const whole, shown = 14, 8
-	if letters := []rune(views.Preview(task.ID, whole)); len(letters) > whole {
+	if letters := []rune(text.Preview(task.ID, whole)); len(letters) > whole {
 		return string(letters[:shown])
 	}
-	return views.Safe(task.ID)
+	return text.Safe(task.ID)
 }
 
 func (p *Pane) drawList(paint painter, width, height int) []string {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -173,9 +175,9 @@ func (d *detail) facts(paint painter, width int) []string {
 			}
 		}
 	}
-	add("id", pane.Hang("", "", task.ID, room)...)
+	add("id", pane.Hang(views.Style{}, "", task.ID, room)...)
 	add("problem", pane.Hang(theme.Warning, "", paint.fault(task), room)...)
-	add("message", pane.Hang("", "", task.Message, room)...)
+	add("message", pane.Hang(views.Style{}, "", task.Message, room)...)
 	add("progress", paint.gauge(task, false, room))
 	if task.Host == protocol.Client {
 		add("asks", paint.subject(task, room))
@@ -185,11 +187,11 @@ func (d *detail) facts(paint painter, width int) []string {
 	var questions []string
 	for _, question := range task.Questions[max(len(task.Questions)-mostLines, 0):] {
 		verdict := cmp.Or(pane.Muted(theme, string(question.Verdict), room), theme.Warning.Render("waiting for an answer"))
-		questions = append(questions, views.Join(theme, question.Kind.String(), verdict, views.Preview(gist(question), room)))
+		questions = append(questions, views.Join(theme, question.Kind.String(), verdict, text.Preview(gist(question), room)))
 	}
 	add("questions", questions...)
 	add("lifetime", views.Join(theme, "created "+task.Began().Local().Format(time.DateTime), spanIfAny("TTL ", task.TTL), paint.life(task)))
-	add("polling", views.Join(theme, views.Count(task.Polls, "poll"), fmt.Sprint(task.QuietPolls, " with no news"),
+	add("polling", views.Join(theme, text.Count(task.Polls, "poll"), fmt.Sprint(task.QuietPolls, " with no news"),
 		spanIfAny("suggested every ", task.Interval)))
 	return lines
 }
@@ -198,7 +200,7 @@ func spanIfAny(label string, span time.Duration) string {
 	if span < 0 {
 		return ""
 	}
-	return label + views.Duration(span)
+	return label + text.Duration(span)
 }
 
 var learntBy = map[session.Source]string{
@@ -213,16 +215,16 @@ func (d *detail) transition(paint painter, i, width int) string {
 	theme, transition := paint.theme, d.task.Transitions[i]
 	var lasted string
 	if !transition.Status.Ended() && !transition.Illegal {
-		lasted = views.Duration(paint.lasted(d.task.Transitions, i))
+		lasted = text.Duration(paint.lasted(d.task.Transitions, i))
 	}
-	remarks := []string{views.Preview(transition.Message, width)}
+	remarks := []string{text.Preview(transition.Message, width)}
 	if transition.Illegal {
 		remarks = slices.Insert(remarks, 0, theme.Warning.Render(theme.Alert+" illegal, so ignored"))
 	}
 	for _, finding := range paint.state.FindingsAt(transition.Seq) {
-		remarks = append(remarks, pane.SeverityStyle(theme, finding.Severity).Render(theme.Alert+" "+views.Preview(cmp.Or(finding.Detail, finding.Rule.Summary), width)))
+		remarks = append(remarks, pane.SeverityStyle(theme, finding.Severity).Render(theme.Alert+" "+text.Preview(cmp.Or(finding.Detail, finding.Rule.Summary), width)))
 	}
-	return theme.Muted.Render(views.Clock(transition.At.Time())) + " " + views.Fit(theme, paint.status(transition.Status), statusWidth) +
+	return theme.Muted.Render(text.Clock(transition.At.Time())) + " " + views.Fit(theme, paint.status(transition.Status), statusWidth) +
 		views.Spaces(lastedWidth-len(lasted)) + lasted + "  " + views.Fit(theme, theme.Muted.Render(learntBy[transition.Source]), sourceWidth) +
 		views.Join(theme, remarks...)
 }
@@ -242,7 +244,7 @@ func (d *detail) drawResult(at views.Rect) []string {
 func (d *detail) noResult() string {
 	switch task := d.task; {
 	case d.problem != nil:
-		return "The result cannot be read from the recording: " + views.Safe(d.problem.Error())
+		return "The result cannot be read from the recording: " + text.Safe(d.problem.Error())
 	case task.Outcome != 0:
 		return ""
 	case task.Status == session.TaskLost:

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/views"
@@ -51,7 +52,7 @@ func statusName(status session.TaskStatus) string {
 	if status == session.TaskInputRequired {
 		return "input required"
 	}
-	return views.Preview(string(status), 24)
+	return text.Preview(string(status), 24)
 }
 
 func (p painter) status(status session.TaskStatus) string {
@@ -69,7 +70,7 @@ func name(task *session.Task) string {
 }
 
 func (p painter) title(task *session.Task, width int) string {
-	title := p.theme.Strong.Render(views.Preview(name(task), width))
+	title := p.theme.Strong.Render(text.Preview(name(task), width))
 	if task.Host == protocol.Client {
 		return p.theme.Client.Render("ours ") + title
 	}
@@ -93,7 +94,7 @@ func (p painter) subject(task *session.Task, width int) string {
 func gist(question *session.Question) string {
 	const largestRead = 64 << 10
 	if len(question.Params) > largestRead {
-		return "A request of " + views.Size(int64(len(question.Params)))
+		return "A request of " + text.Size(int64(len(question.Params)))
 	}
 	text := question.Params.Get("message")
 	for _, message := range question.Params.Get("messages").Items() {
@@ -113,19 +114,19 @@ func progressOf(task *session.Task) *session.Progress {
 func (p painter) message(task *session.Task, width int) string {
 	theme := p.theme
 	if fault := p.fault(task); fault != "" {
-		return theme.Warning.Render(theme.Alert + " " + views.Preview(fault, width))
+		return theme.Warning.Render(theme.Alert + " " + text.Preview(fault, width))
 	}
-	text := task.Message
+	content := task.Message
 	switch progress := progressOf(task); {
-	case text != "":
+	case content != "":
 	case task.Status.Ended() && task.Call != nil:
-		text = task.Call.Problem()
+		content = task.Call.Problem()
 	case task.Asking() != nil:
-		text = gist(task.Asking())
+		content = gist(task.Asking())
 	case progress != nil:
-		text = progress.Message
+		content = progress.Message
 	}
-	return views.Preview(text, width)
+	return text.Preview(content, width)
 }
 
 // fault says what is going wrong with a task, if anything. It is untrusted text.
@@ -135,7 +136,7 @@ func (p painter) fault(task *session.Task) string {
 	case latest.Illegal:
 		return "illegal: " + string(latest.Status) + " after " + string(task.Status)
 	case task.PollFailures > 0 && !task.Settled():
-		return views.Count(task.PollFailures, "poll") + " failed: " + task.PollProblem
+		return text.Count(task.PollFailures, "poll") + " failed: " + task.PollProblem
 	case glyph == p.theme.Alert:
 		return "no such status in the protocol"
 	case task.Status == session.TaskUnknown && task.Latest().Source != session.Attached:
@@ -207,7 +208,7 @@ func (p painter) age(task *session.Task) string {
 	if task.Call == nil && task.Status.Final() && !task.UpdatedAt.IsZero() {
 		until = task.UpdatedAt
 	}
-	return views.Duration(until.Sub(task.Began()))
+	return text.Duration(until.Sub(task.Began()))
 }
 
 // life says how long the host will keep a task. An ended one gives the time of day, which needs no redrawing.
@@ -221,7 +222,7 @@ func (p painter) life(task *session.Task) string {
 	case !limited:
 		return theme.Faint.Render("no TTL")
 	case left > 2*day:
-		return theme.Muted.Render(views.Count(int(left/day), "day") + " left")
+		return theme.Muted.Render(text.Count(int(left/day), "day") + " left")
 	case left <= 0 && task.Status.Ended():
 		return theme.Faint.Render("expired")
 	case left <= 0:
@@ -229,9 +230,9 @@ func (p painter) life(task *session.Task) string {
 	case task.Status.Ended():
 		return theme.Faint.Render("kept to " + expires.Local().Format("15:04"))
 	case left < soon:
-		return theme.Warning.Render(views.Duration(left) + " left")
+		return theme.Warning.Render(text.Duration(left) + " left")
 	default:
-		return theme.Muted.Render(views.Duration(left) + " left")
+		return theme.Muted.Render(text.Duration(left) + " left")
 	}
 }
 

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -252,7 +254,7 @@ func (d *draft) View(width, height int) []string {
 		note = "Nothing is added or changed, so the id is yours to choose."
 	}
 	if d.problem != "" {
-		note, style = theme.Cross+" "+views.Preview(d.problem, 2*width), theme.Failure
+		note, style = theme.Cross+" "+text.Preview(d.problem, 2*width), theme.Failure
 	}
 	lines, foot := d.heading(width), views.Wrap(style, note, width-2)
 	text := d.area().View(theme, max(width-2, 0), max(height-len(lines)-len(foot), 0), !d.inMethod())

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/session"
@@ -69,11 +71,11 @@ func (d *detail) absence(p page) string {
 	}
 	switch {
 	case frame.err != nil:
-		return "This frame cannot be read: " + views.Safe(frame.err.Error())
+		return "This frame cannot be read: " + text.Safe(frame.err.Error())
 	case frame.withheld && d.focused:
-		return "Reading " + views.Size(int64(d.state.Entry(frame.Seq).Size)) + d.theme.Ellipsis
+		return "Reading " + text.Size(int64(d.state.Entry(frame.Seq).Size)) + d.theme.Ellipsis
 	case frame.withheld:
-		return "This is " + views.Size(int64(d.state.Entry(frame.Seq).Size)) + ". Press enter to read it."
+		return "This is " + text.Size(int64(d.state.Entry(frame.Seq).Size)) + ". Press enter to read it."
 	}
 	return ""
 }
@@ -108,19 +110,19 @@ func (d *detail) facts(width, limit int) []string {
 	entry := d.state.Entry(shown.first)
 	line := filter.Describe(entry, "")
 	line.Outcome, line.Took = "", 0
-	parts := []string{theme.Strong.Render(views.Preview(line.String(), width))}
+	parts := []string{theme.Strong.Render(text.Preview(line.String(), width))}
 	var more []string
 	if call := pairAt(d.state, shown.seq); call != nil {
 		painter := painter{theme: theme, state: d.state, now: d.workspace.Now(), width: width}
 		style, glyph := pane.StatusLook(theme, call.Status)
-		parts = append(parts, style.Render(glyph+" "+call.Status.String()+" "+views.Duration(call.Took(painter.now))), d.httpStatus())
+		parts = append(parts, style.Render(glyph+" "+call.Status.String()+" "+text.Duration(call.Took(painter.now))), d.httpStatus())
 		more = append(more, views.Join(theme, painter.waiting(call), painter.task(call)), style.Render(painter.safe(call.Problem())))
 	} else {
-		parts = append(parts, theme.Muted.Render("from the "+entry.From.String()), theme.Muted.Render(views.Size(int64(entry.Size))))
+		parts = append(parts, theme.Muted.Render("from the "+entry.From.String()), theme.Muted.Render(text.Size(int64(entry.Size))))
 	}
 	parts = append(parts, theme.Faint.Render(fmt.Sprintf("frame %d", shown.seq)))
 	if note := cmp.Or(d.state.Notes[shown.first], d.state.Notes[shown.reply]); note != "" {
-		more = append(more, views.Wrap(theme.Accent, theme.Dot+" "+views.Safe(note), width)...)
+		more = append(more, views.Wrap(theme.Accent, theme.Dot+" "+text.Safe(note), width)...)
 	}
 	if found := d.findings(); len(found) > 0 && d.page() != findingsPage {
 		worst := slices.MaxFunc(found, func(a, b *session.Finding) int { return cmp.Compare(a.Severity, b.Severity) })

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/filter"
@@ -29,28 +30,28 @@ func (d *detail) drawDiagram(width int) []string {
 	lines := []string{views.Spaces(diagramGutter-2) + theme.Client.Render("client") + views.Spaces(g.span-6) + theme.Server.Render("server")}
 	for _, step := range d.shown.steps {
 		entry := d.state.Entry(step.seq)
-		at := "+" + views.Duration(time.Duration(entry.At-root.Started))
+		at := "+" + text.Duration(time.Duration(entry.At-root.Started))
 		if label, style := d.stepLabel(step); entry.Kind != session.EventEntry {
 			lines = append(lines, g.arrow(at, entry.From, style, label))
 		} else if entry.Method() != (protocol.Answered{}).EventType() {
 			lines = append(lines, g.remark(at, style.Render(label)))
 		}
 		for _, question := range raisedAt(d.state, step.seq) {
-			text := question.Kind.String() + " question awaits an answer"
+			content := question.Kind.String() + " question awaits an answer"
 			if question.Verdict != session.Unanswered {
-				text = fmt.Sprintf("%s %s after %s", question.Kind, question.Verdict, views.Duration(question.Waited(d.workspace.Now())))
+				content = fmt.Sprintf("%s %s after %s", question.Kind, question.Verdict, text.Duration(question.Waited(d.workspace.Now())))
 			}
-			lines = append(lines, g.remark("", theme.Warning.Render("? "+views.Safe(text))))
+			lines = append(lines, g.remark("", theme.Warning.Render("? "+text.Safe(content))))
 		}
 	}
 	if d.shown.skipped > 0 {
-		lines = append(lines, g.remark("", theme.Muted.Render(views.Count(d.shown.skipped, "more step"))))
+		lines = append(lines, g.remark("", theme.Muted.Render(text.Count(d.shown.skipped, "more step"))))
 	}
 	style, glyph := pane.StatusLook(theme, root.Status)
 	end := style.Render(glyph + " " + root.Status.String())
 	if !root.Status.Open() {
 		painter := painter{theme: theme, now: d.workspace.Now()}
-		end = views.Join(theme, end+style.Render(" in "+views.Duration(root.Took(painter.now))), painter.waiting(root))
+		end = views.Join(theme, end+style.Render(" in "+text.Duration(root.Took(painter.now))), painter.waiting(root))
 	}
 	return append(lines, views.Spaces(diagramGutter)+end)
 }
@@ -58,10 +59,10 @@ func (d *detail) drawDiagram(width int) []string {
 func (d *detail) stepLabel(step step) (string, views.Style) {
 	entry := d.state.Entry(step.seq)
 	line, call := filter.Describe(entry, ""), entry.Call
-	label, style := strings.TrimPrefix(line.Label, "notifications/"), views.Style("")
+	label, style := strings.TrimPrefix(line.Label, "notifications/"), (views.Style{})
 	switch {
 	case call.Role == session.QuietPoll:
-		return views.Count(step.repeats+1, "poll") + ", no change", d.theme.Muted
+		return text.Count(step.repeats+1, "poll") + ", no change", d.theme.Muted
 	case routine(entry):
 		if step.repeats > 0 {
 			label += fmt.Sprintf(" (%d)", step.repeats+1)
@@ -88,7 +89,7 @@ func (d *detail) stepLabel(step step) (string, views.Style) {
 	if entry.Failed {
 		style = d.theme.Failure
 	}
-	return views.Preview(label, 200), style
+	return text.Preview(label, 200), style
 }
 
 func (g diagram) arrow(at string, from protocol.Side, style views.Style, label string) string {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/filter"
@@ -35,7 +36,7 @@ type painter struct {
 func (p *painter) row(seq protocol.Seq, gist string) string {
 	entry := p.state.Entry(seq)
 	line := filter.Describe(entry, gist)
-	clock := views.Clock(entry.At.Time())
+	clock := text.Clock(entry.At.Time())
 	if p.width < 64 {
 		clock = clock[:len("15:04:05")]
 	}
@@ -79,7 +80,7 @@ func direction(theme *views.Theme, entry *session.Entry) string {
 	return theme.Server.Render(theme.In)
 }
 
-func (p *painter) safe(text string) string { return views.Preview(text, p.width) }
+func (p *painter) safe(content string) string { return text.Preview(content, p.width) }
 
 // heading draws the method, name and id as columns. A name matters more than a well-known method.
 func (p *painter) heading(indent string, line filter.Line) string {
@@ -99,7 +100,7 @@ func (p *painter) heading(indent string, line filter.Line) string {
 }
 
 func (p *painter) figures(outcome string, size uint32) string {
-	text := views.Size(int64(size))
+	text := text.Size(int64(size))
 	return views.Fit(p.theme, outcome, outcomeWidth) + views.Spaces(sizeWidth-len(text)) + p.theme.Muted.Render(text) + "  "
 }
 
@@ -121,7 +122,7 @@ func (p *painter) callRow(call *session.Call, indent string, line filter.Line) s
 	if call.Method == protocol.Listen && call.Status.Open() {
 		return head + style.Render(theme.Ring+" listening")
 	}
-	outcome := style.Render(glyph + " " + views.Duration(call.Took(p.now)))
+	outcome := style.Render(glyph + " " + text.Duration(call.Took(p.now)))
 	if call.Status.Open() {
 		p.running = true
 		return head + views.Join(theme, outcome, p.progress(call.Progress()), p.task(call), p.waiting(call), arguments)
@@ -138,7 +139,7 @@ func (p *painter) callRow(call *session.Call, indent string, line filter.Line) s
 	}
 	size := p.state.Entry(cmp.Or(call.Outcome, call.Reply, call.Request)).Size
 	if waiting := p.waiting(call); waiting != "" {
-		return head + views.Join(theme, outcome, problem, waiting, p.task(call), theme.Muted.Render(views.Size(int64(size))), arguments)
+		return head + views.Join(theme, outcome, problem, waiting, p.task(call), theme.Muted.Render(text.Size(int64(size))), arguments)
 	}
 	return head + p.figures(outcome, size) + views.Join(theme, problem, p.task(call), arguments)
 }
@@ -177,7 +178,7 @@ func (p *painter) task(call *session.Call) string {
 	id := []rune(p.safe(task.ID))
 	var polls string
 	if task.Polls > 0 {
-		polls = p.theme.Muted.Render(views.Count(task.Polls, "poll"))
+		polls = p.theme.Muted.Render(text.Count(task.Polls, "poll"))
 	}
 	return views.Join(p.theme, p.theme.Info.Render("task "+p.safe(string(task.Status))), polls, p.theme.Muted.Render(string(id[:min(len(id), shownID)])))
 }
@@ -188,11 +189,11 @@ func (p *painter) waiting(call *session.Call) string {
 		return ""
 	}
 	person := call.PersonTime(p.now)
-	return views.Join(p.theme, p.theme.Muted.Render("server "+views.Duration(call.Took(p.now)-person)), p.theme.Muted.Render("you "+views.Duration(person)))
+	return views.Join(p.theme, p.theme.Muted.Render("server "+text.Duration(call.Took(p.now)-person)), p.theme.Muted.Render("you "+text.Duration(person)))
 }
 
 func (p *painter) verdict(question *session.Question) string {
-	theme, waited := p.theme, p.theme.Muted.Render("you "+views.Duration(question.Waited(p.now)))
+	theme, waited := p.theme, p.theme.Muted.Render("you "+text.Duration(question.Waited(p.now)))
 	if question.Kind == session.RootsQuestion {
 		waited = ""
 	}
@@ -227,7 +228,7 @@ func (p *painter) questionRow(questions []*session.Question, indent string) stri
 		style, glyph, word := verdictLook(p.theme, question.Verdict)
 		each = append(each, style.Render(glyph+" "+p.safe(question.Key)+" "+p.safe(word)))
 	}
-	return p.heading(indent, filter.Line{Label: views.Count(len(questions), "question")}) + views.Join(p.theme, each...)
+	return p.heading(indent, filter.Line{Label: text.Count(len(questions), "question")}) + views.Join(p.theme, each...)
 }
 
 func (p *painter) messageRow(entry *session.Entry, indent string, line filter.Line) string {
@@ -239,7 +240,7 @@ func (p *painter) messageRow(entry *session.Entry, indent string, line filter.Li
 			style, glyph, textStyle = theme.Failure, theme.Cross, theme.Failure
 		}
 		if entry.Call != nil {
-			took = views.Duration(line.Took)
+			took = text.Duration(line.Took)
 			if entry.Call.Late {
 				line.Text = "late: " + line.Text
 			}

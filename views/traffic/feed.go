@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -132,7 +134,7 @@ func loadGists(s *session.Session, seqs []protocol.Seq) map[protocol.Seq]string 
 	s.Read(func(state *session.State) {
 		for _, seq := range seqs {
 			if size := state.Entry(seq).Size; size > maxRowBody {
-				gists[seq] = "(" + views.Size(int64(size)) + ")"
+				gists[seq] = "(" + text.Size(int64(size)) + ")"
 			}
 		}
 	})

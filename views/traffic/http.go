@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -44,14 +46,14 @@ func (d *detail) httpStatus() (status string) {
 
 func (d *detail) drawHTTP(width int) (lines []string) {
 	theme := d.theme
-	add := func(indent string, style views.Style, text string) {
-		lines = append(lines, views.Lead(indent, views.Wrap(style, views.SafeText(text), width-len(indent)-1))...)
+	add := func(indent string, style views.Style, plain string) {
+		lines = append(lines, views.Lead(indent, views.Wrap(style, text.SafeText(plain), width-len(indent)-1))...)
 	}
 	content := func(header http.Header, body string) {
 		for _, name := range slices.Sorted(maps.Keys(header)) {
 			for _, value := range header[name] {
-				line := theme.JSONName.Render(views.Safe(name)+":") + " " + views.Safe(value)
-				lines = append(lines, views.Lead("   ", views.Wrap("", line, width-4))...)
+				line := theme.JSONName.Render(text.Safe(name)+":") + " " + text.Safe(value)
+				lines = append(lines, views.Lead("   ", views.Wrap(views.Style{}, line, width-4))...)
 			}
 		}
 		if body != "" {
@@ -60,7 +62,7 @@ func (d *detail) drawHTTP(width int) (lines []string) {
 	}
 	sent := d.shown.request.Time
 	for frame, event := range d.shown.events {
-		after := " after " + views.Duration(frame.Time.Sub(sent))
+		after := " after " + text.Duration(frame.Time.Sub(sent))
 		switch event := event.(type) {
 		case protocol.HTTPRequest:
 			sent = frame.Time

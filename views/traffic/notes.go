@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/views"
@@ -37,7 +39,7 @@ func (p *Pane) chooseNote() tea.Cmd {
 	frames := slices.Sorted(maps.Keys(p.state.Notes))
 	items := make([]dialog.Item, len(frames))
 	for i, seq := range frames {
-		items[i] = dialog.Item{Label: p.state.Notes[seq], Detail: views.Clock(p.state.Entry(seq).At.Time())}
+		items[i] = dialog.Item{Label: p.state.Notes[seq], Detail: text.Clock(p.state.Entry(seq).At.Time())}
 	}
 	return views.Open(dialog.NewChoose(p.theme, dialog.ChooseOptions{
 		Title: "Notes", Items: items,

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/views"
 )
@@ -74,7 +75,7 @@ func (p *Pane) title() string {
 		mode = "frames"
 	}
 	if p.query.inForce != "" && !p.query.typing {
-		expression = p.theme.Accent.Render("/ " + views.Preview(p.query.inForce, 200))
+		expression = p.theme.Accent.Render("/ " + text.Preview(p.query.inForce, 200))
 	}
 	return views.Join(p.theme, "Traffic", mode, expression)
 }
@@ -84,7 +85,7 @@ func (p *Pane) matches() string {
 	case f == nil:
 		return ""
 	case f.err != nil:
-		return p.theme.Failure.Render(p.theme.Cross + " " + views.Safe(f.err.Error()))
+		return p.theme.Failure.Render(p.theme.Cross + " " + text.Safe(f.err.Error()))
 	case f.behind:
 		return p.theme.Muted.Render(fmt.Sprintf("reading %d%%", uint64(f.scanned)*100/uint64(p.state.Last())))
 	case p.query.filter == nil:
@@ -126,7 +127,7 @@ func (p *Pane) filterBar(width int) []string {
 	const prompt = " / "
 	lines := []string{theme.Key.Render(prompt) + q.line.View(theme, max(width-len(prompt), 0), q.typing)}
 	if q.problem != nil {
-		text := theme.Cross + " " + views.Safe(q.problem.Error())
+		text := theme.Cross + " " + text.Safe(q.problem.Error())
 		lines = append(lines, views.Indent(views.Wrap(theme.Failure, text, width-2))...)
 	}
 	return views.Fill(theme, lines, width, len(lines))

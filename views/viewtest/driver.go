@@ -184,3 +184,9 @@ func (d *Driver) expect(shown bool, texts []string) *Driver {
 	}
 	return d
 }
+
+// Start returns the escape sequence with which a style begins.
+func Start(style views.Style) string {
+	start, _, _ := strings.Cut(style.Render("~"), "~")
+	return start
+}

@@ -3,6 +3,8 @@
 package watch
 
 import (
+	"mcploupe/internal/text"
+
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/session"
@@ -56,7 +58,7 @@ func (p *Panel) Actions() []views.Action {
 		Unavailable: views.Unless(p.report.Cycle > p.hidden, "The watch panel is not shown"),
 		Run:         views.Do(func() { p.hidden = p.report.Cycle }),
 	}
-	unpin := views.Action{Label: "Unpin every call", Run: func() tea.Cmd { return views.Say("Unpinned " + views.Count(p.loop.UnpinAll(), "call")) }}
+	unpin := views.Action{Label: "Unpin every call", Run: func() tea.Cmd { return views.Say("Unpinned " + text.Count(p.loop.UnpinAll(), "call")) }}
 	return []views.Action{read, hide, unpin}
 }
 
@@ -93,7 +95,7 @@ func (p *Panel) View(width, height int) []string {
 	theme, lines := p.ws.Theme, p.lines(width-2)
 	keys := theme.Key.Render("X") + theme.Muted.Render(" hide")
 	if more := len(lines) - (height - 2); more > 0 {
-		keys = theme.Key.Render("V") + theme.Muted.Render(" "+views.Count(more, "more line")+"  ") + keys
+		keys = theme.Key.Render("V") + theme.Muted.Render(" "+text.Count(more, "more line")+"  ") + keys
 	}
 	return views.Box{Title: p.title(), Status: keys}.Draw(theme, width, height, func(width, height int) []string {
 		return views.Fill(theme, lines, width, height)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 
+	"mcploupe/internal/text"
 	"mcploupe/session"
 	"mcploupe/session/watch"
 	"mcploupe/views"
@@ -25,7 +26,7 @@ func (p *Panel) title() string {
 
 // nameFiles names the first of some files, and counts the rest.
 func nameFiles(paths []string) string {
-	names := views.Preview(paths[0], 60)
+	names := text.Preview(paths[0], 60)
 	if len(paths) > 1 {
 		names += fmt.Sprintf(" and %d more", len(paths)-1)
 	}
@@ -41,10 +42,10 @@ func (p *Panel) draw(width int) []string {
 	case watch.Restarting:
 		return []string{theme.Info.Render(theme.Wait + " starting the server" + theme.Ellipsis)}
 	case watch.BuildFailed, watch.StartFailed:
-		lines := views.Wrap(theme.Failure, theme.Cross+" "+views.Safe(p.ws.Secrets.MaskText(report.Problem)), width)
+		lines := views.Wrap(theme.Failure, theme.Cross+" "+text.Safe(p.ws.Secrets.MaskText(report.Problem)), width)
 		// A compiler's own colours are noise here, not something to inspect.
 		if output := strings.TrimSpace(ansi.Strip(p.ws.Secrets.MaskText(report.Output))); output != "" {
-			lines = append(lines, views.Wrap("", views.SafeText(output), width)...)
+			lines = append(lines, views.Wrap(views.Style{}, text.SafeText(output), width)...)
 		}
 		return lines
 	case watch.Rerunning, watch.Finished:
@@ -72,7 +73,7 @@ func (p *Panel) remarks(width int) []string {
 	theme, report := p.ws.Theme, p.report
 	var lines, notes []string
 	if report.Restless != "" {
-		lines = views.Wrap(theme.Warning, theme.Alert+" "+views.Safe(report.Restless)+" changed in ten cycles in a row, so its last change was not acted on. Add it to .gitignore, or save it again.", width)
+		lines = views.Wrap(theme.Warning, theme.Alert+" "+text.Safe(report.Restless)+" changed in ten cycles in a row, so its last change was not acted on. Add it to .gitignore, or save it again.", width)
 	}
 	if len(report.Catalog) == 0 {
 		notes = append(notes, "The catalog is unchanged.")
@@ -92,10 +93,10 @@ func (p *Panel) remarks(width int) []string {
 func (p *Panel) drawItemChange(change watch.ItemChange, width int) []string {
 	const mostPaths = 4
 	theme := p.ws.Theme
-	name := strings.TrimSuffix(change.Kind.String(), "s") + " " + theme.Strong.Render(views.Preview(change.Key, width))
+	name := strings.TrimSuffix(change.Kind.String(), "s") + " " + theme.Strong.Render(text.Preview(change.Key, width))
 	switch {
 	case len(change.Breaks) > 0:
-		return views.Wrap("", theme.Failure.Render(theme.Alert+" breaking")+" "+name+": "+views.Preview(strings.Join(change.Breaks, "; "), 8*width), width)
+		return views.Wrap(views.Style{}, theme.Failure.Render(theme.Alert+" breaking")+" "+name+": "+text.Preview(strings.Join(change.Breaks, "; "), 8*width), width)
 	case change.Change == session.Added:
 		return []string{theme.Success.Render("+ added") + " " + name}
 	}
@@ -103,7 +104,7 @@ func (p *Panel) drawItemChange(change watch.ItemChange, width int) []string {
 	if more := len(change.Paths) - mostPaths; more > 0 {
 		paths += fmt.Sprintf(" and %d more", more)
 	}
-	return []string{theme.Warning.Render("~ changed") + " " + name + "  " + theme.Muted.Render(views.Preview(paths, width))}
+	return []string{theme.Warning.Render("~ changed") + " " + name + "  " + theme.Muted.Render(text.Preview(paths, width))}
 }
 
 func (p *Panel) drawRerun(rerun watch.Rerun, width int) []string {
@@ -111,7 +112,7 @@ func (p *Panel) drawRerun(rerun watch.Rerun, width int) []string {
 	theme := p.ws.Theme
 	mark, verdict := theme.Success.Render(theme.Check), theme.Muted.Render("same result")
 	if len(rerun.Changes) > 0 {
-		verdict = theme.Warning.Render(views.Count(len(rerun.Changes), "change"))
+		verdict = theme.Warning.Render(text.Count(len(rerun.Changes), "change"))
 	}
 	switch {
 	case !rerun.Done:
@@ -121,13 +122,13 @@ func (p *Panel) drawRerun(rerun watch.Rerun, width int) []string {
 	case rerun.Failed:
 		mark = theme.Failure.Render(theme.Cross)
 	}
-	head := mark + " " + theme.Strong.Render(views.Preview(rerun.Subject, width)) + "  " + verdict
+	head := mark + " " + theme.Strong.Render(text.Preview(rerun.Subject, width)) + "  " + verdict
 	if len(rerun.Arguments) > len("{}") {
 		head += "  " + jsonview.Inline(theme, p.ws.Secrets.Mask(rerun.Arguments), max(width-views.Width(head)-2, 0))
 	}
 	body := result.ChangeLines(theme, rerun.Changes, width-2, mostLines)
 	if rerun.Problem != "" {
-		body = views.Wrap(theme.Failure, views.Preview(rerun.Problem, 4*width), width-2)
+		body = views.Wrap(theme.Failure, text.Preview(rerun.Problem, 4*width), width-2)
 	}
 	return append([]string{head}, views.Lead("  ", body)...)
 }

@@ -11,9 +11,9 @@ import (
 	"sync"
 
 	"mcploupe/internal/cli/console"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
-	"mcploupe/protocol/words"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 )
@@ -113,7 +113,7 @@ func (k *Asker) heading(q *session.Question) string {
 
 func (k *Asker) summary(q *session.Question) string {
 	const longest = 200
-	return fmt.Sprintf("%s (%s)", k.heading(q), words.Clip(k.options.Secrets.MaskText(answers.Message(q)), longest))
+	return fmt.Sprintf("%s (%s)", k.heading(q), text.Clip(k.options.Secrets.MaskText(answers.Message(q)), longest))
 }
 
 // Refused implements client.Asker.

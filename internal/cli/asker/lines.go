@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"mcploupe/internal/cli/console"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
 	"mcploupe/session"
@@ -45,7 +46,7 @@ func (k *Asker) converse(ctx context.Context, q *session.Question) (answer proto
 
 // line reads a line, unless it is one of the two that turn any question down.
 func (k *Asker) line(ctx context.Context, prompt string, secret bool) (string, error) {
-	text, err := k.input().Line(ctx, views.Safe(prompt), secret)
+	text, err := k.input().Line(ctx, text.Safe(prompt), secret)
 	if errors.Is(err, io.EOF) {
 		return "", turnedDown(answers.Cancel)
 	}
@@ -264,17 +265,17 @@ func (k *Asker) showConversation(q *session.Question) {
 	}
 	for _, message := range q.Params.Get("messages").Items() {
 		for _, block := range message.Get("content").List() {
-			text := answers.TextOf(block)
+			content := answers.TextOf(block)
 			switch kind := block.Get("type").Text(); kind {
 			case "text", "":
 			case "tool_use":
-				text = fmt.Sprintf("(calls %s) %s", block.Get("name").Display(), block.Get("input").Compact())
+				content = fmt.Sprintf("(calls %s) %s", block.Get("name").Display(), block.Get("input").Compact())
 			case "tool_result":
-				text = fmt.Sprintf("(result of %s) %s", block.Get("toolUseId").Display(), cmp.Or(text, string(block.Get("structuredContent").Compact())))
+				content = fmt.Sprintf("(result of %s) %s", block.Get("toolUseId").Display(), cmp.Or(content, string(block.Get("structuredContent").Compact())))
 			default:
-				text = fmt.Sprintf("(%s, %s)", kind, block.Get("mimeType").Display())
+				content = fmt.Sprintf("(%s, %s)", kind, block.Get("mimeType").Display())
 			}
-			k.indented(views.Preview(message.Get("role").Display(), 10)+": ", text)
+			k.indented(text.Preview(message.Get("role").Display(), 10)+": ", content)
 		}
 	}
 	var parameters []string

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"mcploupe/internal/cli/exit"
+	"mcploupe/internal/text"
 	"mcploupe/protocol/secrets"
 	"mcploupe/views"
 )
@@ -43,11 +44,11 @@ func New(known *secrets.Set) *Console {
 func IsTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
 
 // Print writes untrusted text to stdout: exactly to a pipe or file, and safely, with a line end, to a terminal.
-func (c *Console) Print(text []byte) error {
-	if c.Terminal && len(text) > 0 {
-		text = []byte(strings.TrimSuffix(views.SafeText(string(text)), "\n") + "\n")
+func (c *Console) Print(content []byte) error {
+	if c.Terminal && len(content) > 0 {
+		content = []byte(strings.TrimSuffix(text.SafeText(string(content)), "\n") + "\n")
 	}
-	return c.PrintRaw(text)
+	return c.PrintRaw(content)
 }
 
 // PrintLine is Print for text that needs a line end wherever it goes.
@@ -77,7 +78,7 @@ func (c *Console) PrintRaw(data []byte) error {
 
 // Note writes one line to stderr.
 func (c *Console) Note(format string, args ...any) {
-	c.Explain(views.Safe(c.secrets.MaskText(fmt.Sprintf(format, args...))))
+	c.Explain(text.Safe(c.secrets.MaskText(fmt.Sprintf(format, args...))))
 }
 
 // Warn is Note for a warning.
@@ -87,26 +88,26 @@ func (c *Console) Warn(format string, args ...any) { c.Note("warning: "+format, 
 func (c *Console) Explain(text string) { c.NoteUnmasked(c.secrets.MaskText(text)) }
 
 // NoteUnmasked is Explain for what the user wrote themselves, and needs back whole in order to paste it.
-func (c *Console) NoteUnmasked(text string) {
+func (c *Console) NoteUnmasked(content string) {
 	c.Status("")
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	fmt.Fprintln(c.stderr, views.SafeText(text))
+	fmt.Fprintln(c.stderr, text.SafeText(content))
 }
 
 // Status shows a line on a terminal's stderr until the next output, and reports whether it could.
-func (c *Console) Status(text string) bool {
+func (c *Console) Status(content string) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if text == "" && !c.transient {
+	if content == "" && !c.transient {
 		return true
 	}
 	width, _, err := term.GetSize(int(os.Stderr.Fd()))
 	if err != nil || c.stderr != os.Stderr { // A question has the last line.
 		return false
 	}
-	c.transient = text != ""
-	fmt.Fprint(c.stderr, "\r\x1b[K", Fit(views.Safe(c.secrets.MaskText(text)), width-1))
+	c.transient = content != ""
+	fmt.Fprint(c.stderr, "\r\x1b[K", Fit(text.Safe(c.secrets.MaskText(content)), width-1))
 	return true
 }
 
@@ -133,7 +134,7 @@ func (c *Console) Table(rows [][]string) error {
 	widths := map[int]int{}
 	for _, row := range rows {
 		for i := range row {
-			row[i] = views.Safe(row[i])
+			row[i] = text.Safe(row[i])
 			widths[i] = min(max(widths[i], views.Width(row[i])), widestColumn)
 		}
 	}

@@ -1,4 +1,4 @@
-package views
+package text
 
 import (
 	"fmt"
@@ -31,7 +31,7 @@ func escape(text string, multiline bool) string {
 	var out strings.Builder
 	copied := 0
 	for at := 0; at < len(text); {
-		if b := text[at]; printable(b) || multiline && b == '\n' {
+		if b := text[at]; b >= ' ' && b <= '~' || multiline && b == '\n' {
 			at++
 			continue
 		}

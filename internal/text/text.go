@@ -1,5 +1,5 @@
-// Package words shortens, counts and matches the text of messages for people.
-package words
+// Package text makes text fit for people: safe for a terminal, shortened, counted, or quoted for a shell.
+package text
 
 import (
 	"fmt"
