@@ -8,13 +8,13 @@ import (
 )
 
 // headSize is how many bytes at the start of a text the wide filter knows.
-const headSize = 8
+const headSize = 7
 
 // index finds any number of texts in one pass. A filter rules out nearly every
 // offset, and at the others a tree of the texts is followed through any escapes.
 type index struct {
 	root node
-	// wide reads every fifth offset. narrow is for the texts that are too short for that, and reads as few as the shortest allows.
+	// wide reads every fourth offset. narrow is for the texts that are too short for that, and reads as few as the shortest allows.
 	wide, narrow filter
 	short        []string
 }
@@ -41,7 +41,7 @@ func (x *index) add(text string) *node {
 	return x.root.add(text)
 }
 
-// filter is a hashed set of the grams that lie in the head of a text, however that is escaped.
+// filter is a Bloom filter of the grams that lie in the head of a text, however that is escaped.
 type filter struct {
 	bits       uint
 	head, gram int
@@ -49,8 +49,15 @@ type filter struct {
 	marked     int
 }
 
-func (f *filter) slot(word uint32) uint32 {
-	return word << (32 - 8*f.gram) * 0x9E3779B1 >> (32 - f.bits)
+// The multipliers of the filter's two hashes.
+const firstHash, secondHash = 0x9E3779B1, 0x85EBCA6B
+
+// bit returns the word and the bit of the table that stand for the gram at an offset.
+func (f *filter) bit(data []byte, at int, hash uint32) (word *uint64, bit uint64) {
+	var gram [4]byte
+	copy(gram[:f.gram], data[at:])
+	slot := binary.LittleEndian.Uint32(gram[:]) << (32 - 8*f.gram) * hash >> (32 - f.bits)
+	return &f.table[slot/64], 1 << (slot % 64)
 }
 
 // crowded reports whether the filter lets so much pass that a larger one would be quicker.
@@ -90,18 +97,13 @@ func (f *filter) mark(head []byte) {
 		f.table = make([]uint64, 1<<f.bits/64)
 	}
 	for at := 0; at+f.gram <= len(head); at++ {
-		if slot := f.slot(wordAt(head, at)); f.table[slot/64]&(1<<(slot%64)) == 0 {
-			f.table[slot/64] |= 1 << (slot % 64)
-			f.marked++
+		for _, hash := range []uint32{firstHash, secondHash} {
+			if word, bit := f.bit(head, at, hash); *word&bit == 0 {
+				*word |= bit
+				f.marked++
+			}
 		}
 	}
-}
-
-// wordAt reads four bytes, with zeros past the end.
-func wordAt(data []byte, at int) uint32 {
-	var word [4]byte
-	copy(word[:], data[at:])
-	return binary.LittleEndian.Uint32(word[:])
 }
 
 // scan calls try, in order, with each offset at which a text may start.
@@ -111,20 +113,32 @@ func (f *filter) scan(data []byte, try func(at int)) {
 	}
 	stride := f.head - f.gram + 1
 	for at := 0; at < len(data); at += stride {
-		at = f.next(data, at, stride)
+		if at = f.next(data, at, stride); at+4 <= len(data) {
+			if word, bit := f.bit(data, at, secondHash); *word&bit == 0 {
+				continue
+			}
+		}
 		for start := max(at-stride+1, 0); start <= at && start < len(data); start++ {
 			try(start)
 		}
 	}
 }
 
-// next returns the first offset, in strides, whose gram is marked or too near the end to tell.
+// next returns the first offset, in strides, whose gram is marked by the first hash or is too near the end to tell.
 func (f *filter) next(data []byte, at, stride int) int {
-	table, factor, shift := f.table, uint32(0x9E3779B1)<<(32-8*f.gram), (32-f.bits)&31
-	for ; at+4 <= len(data); at += stride {
-		if slot := binary.LittleEndian.Uint32(data[at:at+4]) * factor >> shift; table[slot/64]&(1<<(slot%64)) != 0 {
+	table, factor, shift := f.table, uint32(firstHash)<<(32-8*f.gram), (32-f.bits)&31
+	marked := func(gram []byte) uint64 {
+		slot := binary.LittleEndian.Uint32(gram) * factor >> shift
+		return table[int(slot/64)&(len(table)-1)] >> (slot % 64) & 1
+	}
+	// Nearly all of a large frame passes through this loop, four grams at a time.
+	for ; stride == 4 && at+16 <= len(data) && len(table) > 0; at += 16 {
+		if block := (*[16]byte)(data[at:]); marked(block[:])|marked(block[4:])|marked(block[8:])|marked(block[12:]) != 0 {
 			break
 		}
+	}
+	for at+4 <= len(data) && marked(data[at:]) == 0 {
+		at += stride
 	}
 	return at
 }

@@ -158,7 +158,7 @@ func (s *Set) indexValue(known *secret) {
 			end.secret, end.spelling = known, spelling
 		}
 	}
-	if enter("", known.value); known.reach == anywhere && len(known.value) >= headSize {
+	if enter("", known.value); known.reach == anywhere && len(known.value) > headSize {
 		for spelling, text := range inBase64(known.value) {
 			enter(spelling, text)
 		}

@@ -8,12 +8,12 @@ import (
 )
 
 const (
-	// maxQueued bounds the memory of waiting frames. One frame always fits, whatever its size.
+	// maxQueued bounds the memory of the frames that wait or are being written. One frame always fits, whatever its size.
 	maxQueued = 32 << 20
 	// frameCost is what a waiting frame takes beyond its own bytes.
 	frameCost = 128
-	// maxStall is how long the host may be kept waiting for room, before frames are skipped instead.
-	maxStall = 100 * time.Millisecond
+	// maxStall is how long the host may wait on a writer that makes no room, before frames are skipped instead.
+	maxStall = time.Second
 	// Frames gather for this long, or to this size, so that a message costs no wake-up
 	// of the writer, and has been delivered before the writer competes for a processor.
 	gatherTime = 10 * time.Millisecond
@@ -26,6 +26,8 @@ type queued struct {
 	lent bool
 }
 
+func (q queued) cost() int { return cap(q.Data) + frameCost }
+
 // queue puts frames in their one order, and hands them to the writer in batches.
 type queue struct {
 	// begun wakes the writer for a batch's first frame, and due when the batch should not gather any longer.
@@ -33,11 +35,12 @@ type queue struct {
 
 	mu     sync.Mutex
 	frames []queued
-	size   int
+	// size is that of the frames, and held adds those of the batch that the writer has yet to finish.
+	size, held int
 	// skipped counts the frames for which there was no room since the last gap, and reported those before it.
 	skipped, reported int
-	// taken is closed when the writer takes the batch. It is nil unless someone waits for that.
-	taken  chan struct{}
+	// room is closed when the writer has made some. It is nil unless someone waits for that.
+	room   chan struct{}
 	last   time.Time
 	closed bool
 }
@@ -55,7 +58,7 @@ func raise(signal chan<- struct{}) {
 func (q *queue) push(next queued, vital bool) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.size >= maxQueued && !vital && !q.awaitRoom() {
+	if q.held >= maxQueued && !vital && !q.awaitRoom() {
 		q.skipped++
 		return
 	}
@@ -65,19 +68,19 @@ func (q *queue) push(next queued, vital bool) {
 	}
 }
 
-// awaitRoom stalls once for each batch that fills up.
+// awaitRoom stalls only once for a writer that is stuck.
 func (q *queue) awaitRoom() bool {
 	if q.skipped > 0 {
 		return false
 	}
-	if q.taken == nil {
-		q.taken = make(chan struct{})
+	if q.room == nil {
+		q.room = make(chan struct{})
 	}
-	taken := q.taken
+	room := q.room
 	q.mu.Unlock()
 	defer q.mu.Lock()
 	select {
-	case <-taken:
+	case <-room:
 		return true
 	case <-time.After(maxStall):
 		return false
@@ -101,8 +104,20 @@ func (q *queue) add(next queued) {
 		raise(q.begun)
 	}
 	before := q.size
-	if q.size += cap(next.Data) + frameCost; before < gatherSize && q.size >= gatherSize {
+	q.size, q.held = q.size+next.cost(), q.held+next.cost()
+	if before < gatherSize && q.size >= gatherSize {
 		raise(q.due)
+	}
+}
+
+// release takes note that the writer has finished with a frame.
+func (q *queue) release(finished queued) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.held -= finished.cost()
+	if q.room != nil && q.held < maxQueued {
+		close(q.room)
+		q.room = nil
 	}
 }
 
@@ -118,10 +133,6 @@ func (q *queue) swap(finished []queued) (batch []queued, last bool) {
 	defer q.mu.Unlock()
 	q.noteGap()
 	batch, q.frames, q.size = q.frames, finished[:0], 0
-	if q.taken != nil {
-		close(q.taken)
-		q.taken = nil
-	}
 	return batch, q.closed
 }
 

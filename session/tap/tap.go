@@ -199,6 +199,7 @@ func (w *writer) record(batch []queued) {
 		if w.file != nil {
 			w.file.Append(next.Frame)
 		}
+		w.queue.release(next)
 		if next.lent {
 			giveBuffer(next.Data)
 		}

@@ -194,3 +194,29 @@ func TestATapThatMustGiveUpAtExitLogsAGapAndSaysSo(t *testing.T) {
 		}
 	}
 }
+
+func TestAWriterThatIsSlowButMovingLosesNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const pushed = 200
+		q, body := newQueue(), make([]byte, 1<<20)
+		go func() {
+			for range pushed {
+				q.push(queued{Frame: protocol.Frame{Data: body}}, false)
+			}
+			q.close()
+		}()
+		written := 0
+		for last := false; !last; {
+			var batch []queued
+			batch, last = q.swap(nil)
+			for _, next := range batch {
+				time.Sleep(maxStall / 2) // The clock is the test's own.
+				q.release(next)
+				written++
+			}
+		}
+		if written != pushed || q.skippedInAll() != 0 {
+			t.Errorf("%d frames were written, and %d skipped", written, q.skippedInAll())
+		}
+	})
+}
