@@ -183,10 +183,13 @@ func (o *origins) isOutput(change Change, at time.Time) bool {
 	// A quick second save of one file also comes soon after each run.
 	mayBeLate := !surelySaved && !slices.ContainsFunc(o.causes, func(cause Change) bool { return cause.Path == change.Path })
 	var during, soonAfter, expected bool
-	for _, r := range o.runs {
-		if !r.covers(at, lateWrite) {
+	// A change counts for only the latest run of a step, or it would look like a repeat of itself.
+	counted := map[step]bool{}
+	for _, r := range slices.Backward(o.runs) {
+		if !r.covers(at, lateWrite) || counted[r.step] {
 			continue
 		}
+		counted[r.step] = true
 		late := !r.covers(at, quiet)
 		during, soonAfter = during || !late, true
 		for _, e := range effectsOf(change, late) {

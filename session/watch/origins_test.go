@@ -90,3 +90,19 @@ func TestALateWriteIsOutputButAQuickSaveIsNot(t *testing.T) {
 		}
 	}
 }
+
+func TestASaveSoonAfterSeveralRunsIsNoRepeatOfItself(t *testing.T) {
+	for _, after := range []time.Duration{0, time.Second} {
+		o, now := newOrigins(), time.Unix(0, 0)
+		for range 3 {
+			o.end(o.begin(step{name: "call"}, now), now, true)
+		}
+		change := Change{Path: "main.js", First: now.Add(after), Last: now.Add(after)}
+		for attempt := range 2 {
+			if saves, _ := o.sort([]Change{change}); saves == nil {
+				t.Errorf("save %d, %v after the runs, is taken for output", attempt+1, after)
+			}
+			o.causes = nil
+		}
+	}
+}
