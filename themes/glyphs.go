@@ -1,5 +1,10 @@
 package themes
 
+import (
+	"charm.land/bubbles/v2/spinner"
+	"charm.land/lipgloss/v2"
+)
+
 // Glyphs are the symbols of the screen. Each is one cell wide.
 type Glyphs struct {
 	Pointer, Collapsed, Expanded       string
@@ -10,13 +15,16 @@ type Glyphs struct {
 	BarFull, BarEmpty string
 	Block             string
 	// Band and Hatch fill a timeline: for time at work, and time spent waiting.
-	Band, Hatch             string
-	Horizontal, Vertical    string
-	TopLeft, TopRight       string
-	BottomLeft, BottomRight string
-	TeeLeft, TeeRight       string
+	Band, Hatch          string
+	Horizontal, Vertical string
+	TeeLeft, TeeRight    string
 	// Thumb is the scroll position on a box's right edge.
 	Thumb string
+	// Busy marks work that is under way. It is Wait at rest, and the root model turns it through Spinner while time runs on screen.
+	Busy string
+
+	Spinner spinner.Spinner
+	Box     lipgloss.Border
 }
 
 func unicodeGlyphs() Glyphs {
@@ -27,7 +35,7 @@ func unicodeGlyphs() Glyphs {
 		Out: "→", In: "←", Up: "↑", Down: "↓",
 		BarFull: "▰", BarEmpty: "▱", Block: "█", Band: "━", Hatch: "┅",
 		Horizontal: "─", Vertical: "│",
-		TopLeft: "╭", TopRight: "╮", BottomLeft: "╰", BottomRight: "╯",
+		Busy: "◌", Spinner: spinner.MiniDot, Box: lipgloss.RoundedBorder(),
 		TeeLeft: "├", TeeRight: "┤", Thumb: "┃",
 	}
 }
@@ -40,7 +48,7 @@ func asciiGlyphs() Glyphs {
 		Out: ">", In: "<", Up: "^", Down: "v",
 		BarFull: "#", BarEmpty: ".", Block: "#", Band: "=", Hatch: "?",
 		Horizontal: "-", Vertical: "|",
-		TopLeft: "+", TopRight: "+", BottomLeft: "+", BottomRight: "+",
+		Busy: "~", Spinner: spinner.Line, Box: lipgloss.ASCIIBorder(),
 		TeeLeft: "+", TeeRight: "+", Thumb: "#",
 	}
 }

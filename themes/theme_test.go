@@ -12,7 +12,7 @@ import (
 func TestGlyphsTakeOneCell(t *testing.T) {
 	for _, ascii := range []bool{false, true} {
 		for field, value := range reflect.ValueOf(New(Options{ASCII: ascii}).Glyphs).Fields() {
-			if glyph := value.String(); ansi.StringWidth(glyph) != 1 || ascii && len(glyph) != 1 {
+			if glyph := value.String(); value.Kind() == reflect.String && (ansi.StringWidth(glyph) != 1 || ascii && len(glyph) != 1) {
 				t.Errorf("%s is %q", field.Name, glyph)
 			}
 		}
@@ -61,7 +61,7 @@ func contrast(a, b uint32) float64 {
 func TestTextIsReadableOnEveryBackground(t *testing.T) {
 	for _, c := range []struct {
 		options         Options
-		paper           uint32
+		background      uint32
 		plain, selected float64
 	}{
 		{Options{Name: Auto}, 0x1e1e1e, 4.5, 4},
@@ -70,12 +70,12 @@ func TestTextIsReadableOnEveryBackground(t *testing.T) {
 		{Options{Name: HighContrast, LightBackground: true}, 0xffffff, 7, 4.5},
 	} {
 		p := c.options.palette()
-		for _, ink := range []uint32{p.muted, p.accent, p.green, p.yellow, p.red, p.blue, p.cyan, p.orange} {
-			if contrast(ink, c.paper) < c.plain || min(contrast(ink, p.selected), contrast(ink, p.resting)) < c.selected {
-				t.Errorf("%+v: %06x is hard to read", c.options, ink)
+		for _, colour := range []uint32{p.muted, p.accent, p.green, p.yellow, p.red, p.blue, p.cyan, p.orange} {
+			if contrast(colour, c.background) < c.plain || min(contrast(colour, p.selected), contrast(colour, p.resting)) < c.selected {
+				t.Errorf("%+v: %06x is hard to read", c.options, colour)
 			}
 		}
-		if contrast(p.faint, c.paper) < 3 || contrast(p.onAccent, p.accent) < c.plain {
+		if contrast(p.faint, c.background) < 3 || contrast(p.onAccent, p.accent) < c.plain {
 			t.Errorf("%+v: faint or active text is hard to read", c.options)
 		}
 	}

@@ -26,7 +26,7 @@ func (m *model) actions() []views.Action {
 // rootActions are the actions that belong to no pane. A dialog keeps the user from all but the ways to help.
 func (m *model) rootActions() []views.Action {
 	top := m.topDialog()
-	if is[*help](top) || is[palette](top) {
+	if is[*helpDialog](top) || is[palette](top) {
 		return nil
 	}
 	ways := []views.Action{

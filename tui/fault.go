@@ -28,7 +28,7 @@ func (m *model) survive(msg tea.Msg, cmd *tea.Cmd) {
 func (m *model) drawFault() {
 	text := "mcploupe hit a fault of its own: " + m.fault +
 		"\n\nThe session goes on, and is still being recorded. Please report this with the output of mcploupe share." +
-		"\n\nAny key goes back. If this returns, 1-7 show another pane and ctrl+c quits."
+		"\n\nAny key goes back. If this returns, a number shows another pane and ctrl+c quits."
 	lines := strings.Split(ansi.Wrap(text, max(m.width, 1), ""), "\n")
 	m.view.SetContent(strings.Join(lines[:min(len(lines), m.height)], "\n"))
 }

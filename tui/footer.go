@@ -1,12 +1,13 @@
 package tui
 
 import (
-	"strings"
 	"time"
 	"unicode/utf8"
 
 	"mcploupe/internal/text"
 
+	"charm.land/bubbles/v2/help"
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/views"
@@ -47,31 +48,31 @@ func (m *model) footer() []string {
 	return views.Fill(theme, views.Lead(" "+style.Render(glyph)+" ", lines), m.width, min(len(lines), toastRows))
 }
 
+// keyHelp returns Bubbles' help in the theme's styles.
+func keyHelp(theme *views.Theme) help.Model {
+	return help.Model{ShortSeparator: "  ", Styles: help.Styles{ShortKey: theme.Key.Style, ShortDesc: theme.Muted.Style, FullKey: theme.Key.Style}}
+}
+
 // hints lists as many of the hinted keys as fit, always leaving room for the way to all the others.
 func (m *model) hints() string {
-	const gap = "  "
-	var own, helping []string
+	var own, helping []key.Binding
 	hinted := map[string]bool{"": true}
 	for _, action := range usable(m.actions(), m.focused().Typing()) {
-		if hinted[action.Hint] || action.Unavailable != "" || action.Key() == "" {
+		hint := action.Help(action.Key(), action.Hint)
+		if hinted[action.Hint] || !hint.Enabled() {
 			continue
 		}
 		hinted[action.Hint] = true
-		hint := m.theme.Key.Render(action.Key()) + " " + m.theme.Muted.Render(action.Hint)
 		if action.Label == paletteLabel || action.Label == helpLabel {
-			helping = append(helping, gap+hint)
+			helping = append(helping, hint)
 		} else {
 			own = append(own, hint)
 		}
 	}
-	ways := strings.Join(helping, "")
-	line, room := " ", m.width-views.Width(ways)-1
-	for _, hint := range own {
-		if views.Width(line+hint) <= room {
-			line += hint + gap
-		}
-	}
-	return views.Fit(m.theme, views.Fit(m.theme, strings.TrimSuffix(line, gap), max(room, 0))+ways, m.width)
+	view := keyHelp(m.theme)
+	ways := view.ShortHelpView(helping) + " "
+	view.SetWidth(max(m.width-views.Width(ways)-len("   "), 1))
+	return views.Spread(m.theme, " "+view.ShortHelpView(own), ways, m.width)
 }
 
 // usable returns the actions, each with only the keys that would run it now.
@@ -81,13 +82,13 @@ func usable(actions []views.Action, typing bool) []views.Action {
 	for i, action := range actions {
 		out[i] = action
 		var keys []string
-		for _, key := range action.Keys.Keys() {
+		for _, name := range action.Keys.Keys() {
 			// Space stays: a form declares it only on rows that have no text box.
-			typesText := utf8.RuneCountInString(key) == 1
-			if !taken[key] && (!typing || !typesText) {
-				keys = append(keys, key)
+			typesText := utf8.RuneCountInString(name) == 1
+			if !taken[name] && (!typing || !typesText) {
+				keys = append(keys, name)
 			}
-			taken[key] = true
+			taken[name] = true
 		}
 		out[i].Keys.SetKeys(keys...)
 	}

@@ -55,7 +55,7 @@ func (w *workspace) serverName() string {
 func (w *workspace) connectionState() (mark, words string) {
 	theme, conn := w.Theme, w.State.Current()
 	if w.connecting > 0 && (conn == nil || !conn.Live()) {
-		return theme.Info.Render(theme.Wait), theme.Info.Render("connecting" + theme.Ellipsis)
+		return theme.Info.Render(theme.Busy), theme.Info.Render("connecting" + theme.Ellipsis)
 	}
 	if conn == nil {
 		return theme.Muted.Render(theme.Ring), ""
@@ -73,7 +73,7 @@ func (w *workspace) connectionState() (mark, words string) {
 	case conn.Exit != nil:
 		return theme.Muted.Render(theme.Ring), theme.Warning.Render("disconnected")
 	case !conn.Live():
-		return theme.Info.Render(theme.Wait), theme.Info.Render("connecting" + theme.Ellipsis)
+		return theme.Info.Render(theme.Busy), theme.Info.Render("connecting" + theme.Ellipsis)
 	}
 	return theme.Success.Render(theme.Dot), ""
 }

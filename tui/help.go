@@ -6,6 +6,7 @@ import (
 
 	"mcploupe/internal/text"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/views"
@@ -16,8 +17,8 @@ const (
 	helpKeys   = 18
 )
 
-// help is the dialog that lists the keys of what lies beneath it.
-type help struct {
+// helpDialog lists the keys of what lies beneath it.
+type helpDialog struct {
 	theme    *views.Theme
 	sections []helpSection
 	scroll   views.Scroll
@@ -48,27 +49,27 @@ func (m *model) openHelp() {
 		}
 	}
 	sections = slices.DeleteFunc(sections, func(s helpSection) bool { return len(s.actions) == 0 })
-	m.dialogs = append(m.dialogs, &help{theme: m.theme, sections: sections})
+	m.dialogs = append(m.dialogs, &helpDialog{theme: m.theme, sections: sections})
 }
 
-func (h *help) Title() string              { return "Keys" }
-func (h *help) Closed() bool               { return h.closed }
-func (h *help) Typing() bool               { return false }
-func (h *help) Update(msg tea.Msg) tea.Cmd { return h.scroll.Update(msg) }
+func (h *helpDialog) Title() string              { return "Keys" }
+func (h *helpDialog) Closed() bool               { return h.closed }
+func (h *helpDialog) Typing() bool               { return false }
+func (h *helpDialog) Update(msg tea.Msg) tea.Cmd { return h.scroll.Update(msg) }
 
-func (h *help) Actions() []views.Action {
+func (h *helpDialog) Actions() []views.Action {
 	dismiss := views.Action{Keys: views.Keys("esc", "?", "f1", "q", "enter"), Label: "Close the help", Hint: "close", Run: views.Do(func() { h.closed = true })}
 	return append(h.scroll.Actions(), dismiss)
 }
 
-func (h *help) Size(maxWidth, maxHeight int) (width, height int) {
+func (h *helpDialog) Size(maxWidth, maxHeight int) (width, height int) {
 	if width = 2 * helpColumn; width > maxWidth {
 		width = min(helpColumn+10, maxWidth)
 	}
 	return width, min(len(h.lines(width))+1, maxHeight)
 }
 
-func (h *help) View(width, height int) []string {
+func (h *helpDialog) View(width, height int) []string {
 	if height < 1 {
 		return nil
 	}
@@ -82,7 +83,7 @@ func (h *help) View(width, height int) []string {
 }
 
 // lines lays the sections out, with the last in a column of its own if there is room.
-func (h *help) lines(width int) []string {
+func (h *helpDialog) lines(width int) []string {
 	last := len(h.sections) - 1
 	if width < 2*helpColumn || last < 1 {
 		return h.column(h.sections, width)
@@ -92,7 +93,7 @@ func (h *help) lines(width int) []string {
 	return views.Beside(views.Fill(h.theme, left, helpColumn, height), views.Fill(h.theme, right, helpColumn, height))
 }
 
-func (h *help) column(sections []helpSection, width int) []string {
+func (h *helpDialog) column(sections []helpSection, width int) []string {
 	theme := h.theme
 	var lines []string
 	for i, section := range sections {
@@ -100,15 +101,18 @@ func (h *help) column(sections []helpSection, width int) []string {
 			lines = append(lines, "")
 		}
 		lines = append(lines, " "+theme.Strong.Render(section.title))
+		var bindings []key.Binding
 		for _, action := range section.actions {
 			var style views.Style
 			if action.Unavailable != "" {
-				style = theme.Faint
+				style, action.Unavailable = theme.Faint, "" // Bubbles would leave it out.
 			}
 			keys := strings.Join(action.Keys.Keys()[:min(len(action.Keys.Keys()), 2)], "  ")
-			lead := "   " + views.Fit(theme, theme.Key.Render(keys), helpKeys) + " "
-			lines = append(lines, views.Lead(lead, views.Wrap(style, text.Safe(action.Label), width-helpKeys-5))...)
+			for _, line := range views.Wrap(style, text.Safe(action.Label), width-helpKeys-5) {
+				bindings, keys = append(bindings, action.Help(views.Fit(theme, keys, helpKeys), line)), ""
+			}
 		}
+		lines = append(lines, views.Lead("   ", strings.Split(keyHelp(theme).FullHelpView([][]key.Binding{bindings}), "\n"))...)
 	}
 	return lines
 }

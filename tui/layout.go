@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"mcploupe/views"
@@ -22,11 +23,11 @@ const (
 // places are where the parts of the screen were last drawn. A part that is not shown has no size.
 type places struct{ pane, strip, saves, dialog views.Rect }
 
-// zoomer is a pane that can ask for the whole screen.
-type zoomer interface{ Zoomed() bool }
+// zoomable is a pane that can ask for the whole screen.
+type zoomable interface{ Zoomed() bool }
 
-// crowder is a pane that can tell when a size leaves it too little room, and then gets the strip's rows.
-type crowder interface{ Crowded(width, height int) bool }
+// sizeAware is a pane that can tell when a size leaves it too little room, and then gets the strip's rows.
+type sizeAware interface{ Crowded(width, height int) bool }
 
 func (m *model) wantsStrip() bool { return !m.stripHidden && m.workspace.tab != tabNamed(trafficTab) }
 
@@ -35,7 +36,7 @@ func (m *model) place() places {
 	saves := min(m.workspace.saves.Height(m.width), body.Height*2/5)
 	body.Height -= saves
 	p := places{pane: body, saves: views.Rect{Y: body.Y + body.Height, Width: m.width, Height: saves}}
-	if pane, zooms := m.workspace.pane().(zoomer); !m.wantsStrip() || zooms && pane.Zoomed() {
+	if pane, zooms := m.workspace.pane().(zoomable); !m.wantsStrip() || zooms && pane.Zoomed() {
 		return p
 	}
 	switch {
@@ -44,7 +45,7 @@ func (m *model) place() places {
 		p.strip = views.Rect{X: p.pane.Width, Y: body.Y, Width: body.Width - p.pane.Width, Height: body.Height}
 	case body.Height >= stripFrom:
 		rest := body.Height - min(body.Height/4, 14)
-		if pane, tells := m.workspace.pane().(crowder); tells && pane.Crowded(body.Width, rest) {
+		if pane, tells := m.workspace.pane().(sizeAware); tells && pane.Crowded(body.Width, rest) {
 			return p
 		}
 		p.pane.Height = rest
@@ -88,24 +89,16 @@ func (m *model) overlay(lines []string, dialog views.Dialog) views.Rect {
 	}
 	at.X, at.Y = (m.width-at.Width)/2, top+(len(lines)-top-at.Height)*2/5
 	box := views.Box{Title: dialog.Title(), Focused: true}.Draw(theme, at.Width, at.Height, dialog.View)
-	margin := views.Spaces(min(at.X, 1))
-	for y := top; y < len(lines); y++ {
-		plain := ansi.Strip(lines[y])
-		if y < at.Y || y >= at.Y+at.Height {
-			lines[y] = theme.Border.Render(plain)
-			continue
-		}
-		before, after := around(plain, at.X-len(margin), at.X+at.Width+len(margin), m.width)
-		lines[y] = theme.Border.Render(before) + margin + box[y-at.Y] + margin + theme.Border.Render(after)
+	margin := min(at.X, 1)
+	behind := lines[top:]
+	for y, line := range behind {
+		behind[y] = theme.Border.Render(ansi.Strip(line))
 	}
+	front := lipgloss.NewStyle().Margin(0, margin).Render(strings.Join(box, "\n"))
+	composed := lipgloss.NewCompositor(
+		lipgloss.NewLayer(strings.Join(behind, "\n")),
+		lipgloss.NewLayer(front).X(at.X-margin).Y(at.Y-top).Z(1),
+	)
+	copy(behind, views.Fill(theme, strings.Split(composed.Render(), "\n"), m.width, len(behind)))
 	return at
-}
-
-// around returns the cells of a line before from and after to, with a space for half a wide character.
-func around(line string, from, to, width int) (before, after string) {
-	before, after = ansi.Truncate(line, from, ""), ansi.TruncateLeft(line, to, "")
-	if views.Width(after) > width-to {
-		after = ansi.TruncateLeft(line, to+1, "")
-	}
-	return before + views.Spaces(from-views.Width(before)), views.Spaces(width-to-views.Width(after)) + after
 }

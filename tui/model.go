@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/session"
@@ -24,7 +25,7 @@ type model struct {
 	theme     *views.Theme
 	workspace *workspace
 	targets   picker.Targets
-	taps      lookout
+	taps      tapWatcher
 	reports   Reports
 	// started reports on the first workspace, which starts before the program does.
 	started tea.Cmd
@@ -32,7 +33,8 @@ type model struct {
 	dialogs     []views.Dialog
 	toast       *views.Toast
 	stripHidden bool
-	ticking     bool
+	// spinner is nil unless it is turning.
+	spinner *spinner.Model
 	// fault describes a panic that the user has yet to see.
 	fault string
 
@@ -55,7 +57,7 @@ type left struct {
 func newModel(ctx context.Context, options Options) *model {
 	theme := themes.New(options.Theme)
 	m := &model{ctx: ctx, look: options.Theme, theme: &theme, targets: options.Targets, reports: options.Reports}
-	m.taps = lookout{options.Taps, time.Now()}
+	m.taps = tapWatcher{options.Taps, time.Now()}
 	m.view.AltScreen, m.view.MouseMode = true, tea.MouseModeCellMotion
 	if options.Source.Session == nil {
 		m.workspace, m.started = newWorkspace(ctx, m.theme, nothingYet())
@@ -98,7 +100,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		} else if redraw {
 			m.dialogs = slices.DeleteFunc(m.dialogs, views.Dialog.Closed)
 			m.draw()
-			cmd = tea.Batch(cmd, m.keepTicking())
+			cmd = tea.Batch(cmd, m.startSpinner())
 		}
 	})
 	return m, tea.Batch(started, cmd)
@@ -136,9 +138,8 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 			return nil, false
 		}
 		return tea.Batch(m.refresh(), w.announceEnd(), w.announceLosses(), w.showAwaited(), w.questions.Refresh(), w.bell.Ring(w.tab == tabNamed(tasksTab)), w.awaitChange()), true
-	case tick:
-		m.ticking = false
-		return nil, true
+	case spinner.TickMsg:
+		return m.turnSpinner(msg), true
 	case views.Apply:
 		return msg(), true
 	case views.Toast:

@@ -3,6 +3,7 @@ package tui
 import (
 	"time"
 
+	"charm.land/bubbles/v2/spinner"
 	tea "charm.land/bubbletea/v2"
 )
 
@@ -18,11 +19,8 @@ const (
 	tickTime = 100 * time.Millisecond
 )
 
-type (
-	// changed says that a workspace's state has changed.
-	changed struct{ workspace *workspace }
-	tick    struct{}
-)
+// changed says that a workspace's state has changed.
+type changed struct{ workspace *workspace }
 
 // pace spaces the wakes that a session causes. Only one awaitChange command at a time uses it.
 type pace struct {
@@ -56,16 +54,30 @@ func (w *workspace) awaitChange() tea.Cmd {
 	}
 }
 
-// keepTicking schedules a redraw if something on screen shows a running time.
-func (m *model) keepTicking() tea.Cmd {
+// timeRuns reports whether something on screen shows a running time, or work that is under way.
+func (m *model) timeRuns() bool {
 	w := m.workspace
-	running := w.pane().Ticking() || m.places.strip.Height > 0 && w.strip.Ticking()
-	if dialog, timed := m.topDialog().(interface{ Ticking() bool }); timed && dialog.Ticking() {
-		running = true
-	}
-	if m.ticking || !running {
+	dialog, timed := m.topDialog().(interface{ Ticking() bool })
+	return timed && dialog.Ticking() || w.connecting > 0 || w.saves.Ticking() || w.pane().Ticking() || m.places.strip.Height > 0 && w.strip.Ticking()
+}
+
+// startSpinner starts the spinner, whose ticks also redraw the running times. An idle screen has no timer.
+func (m *model) startSpinner() tea.Cmd {
+	if m.spinner != nil || !m.timeRuns() {
 		return nil
 	}
-	m.ticking = true
-	return tea.Tick(tickTime, func(time.Time) tea.Msg { return tick{} })
+	m.spinner = new(spinner.New(spinner.WithSpinner(spinner.Spinner{Frames: m.theme.Spinner.Frames, FPS: tickTime})))
+	first := m.spinner.Tick()
+	return tea.Tick(tickTime, func(time.Time) tea.Msg { return first })
+}
+
+func (m *model) turnSpinner(tick spinner.TickMsg) (next tea.Cmd) {
+	if m.spinner == nil || !m.timeRuns() {
+		m.spinner, m.theme.Busy = nil, m.theme.Wait
+		return nil
+	}
+	m.spinner.Spinner.Frames = m.theme.Spinner.Frames
+	*m.spinner, next = m.spinner.Update(tick)
+	m.theme.Busy = m.spinner.View()
+	return next
 }

@@ -20,7 +20,7 @@ func (w *workspace) traffic() *traffic.Pane { return w.panes[tabNamed(trafficTab
 
 // seenBy returns the workspace that a tab shows.
 func (w *workspace) seenBy(tab int) *pane.Workspace {
-	if tab < tabNamed(trafficTab) || tab == tabNamed(tasksTab) {
+	if tabs()[tab].rewinds {
 		return w.then
 	}
 	return w.Workspace

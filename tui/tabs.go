@@ -25,29 +25,29 @@ const (
 	noTab      = -1
 )
 
-// tab is a pane's entry in the tab bar. Its key is its place in the list.
+// tab is all that the root model knows of a pane. Its key is its place in the list.
 type tab struct {
 	name string
 	open func(*pane.Workspace) pane.Pane
-	// count, if set, is shown after the name unless it is zero.
-	count func(*session.State) int
+	// count, if set, is shown after the name unless it is zero. inHeader says that the header has it too.
+	count    func(*session.State) int
+	inHeader bool
 	// takes, if set, picks the messages that bring the pane into view and go to its Update.
 	takes func(tea.Msg) bool
+	// rewinds says that the pane shows the past while the session is rewound.
+	rewinds bool
 }
 
+// tabs is where a pane is registered.
 func tabs() []tab {
 	return []tab{
-		{"Tools", catalog.Tools, listed(protocol.Tools), itemOf(protocol.Tools)},
-		{"Resources", catalog.Resources, listed(protocol.Resources, protocol.Templates), takesResource},
-		{"Prompts", catalog.Prompts, listed(protocol.Prompts), itemOf(protocol.Prompts)},
-
-		{trafficTab, func(w *pane.Workspace) pane.Pane { return traffic.New(w) }, nil, takesTraffic},
-
-		{tasksTab, tasks.New, countTasks, is[pane.ShowTask]},
-
-		{"Findings", func(w *pane.Workspace) pane.Pane { return findings.New(w) }, countFindings, nil},
-
-		{serverTab, server.New, nil, nil},
+		{name: "Tools", open: catalog.Tools, count: listed(protocol.Tools), takes: itemOf(protocol.Tools), rewinds: true},
+		{name: "Resources", open: catalog.Resources, count: listed(protocol.Resources, protocol.Templates), takes: takesResource, rewinds: true},
+		{name: "Prompts", open: catalog.Prompts, count: listed(protocol.Prompts), takes: itemOf(protocol.Prompts), rewinds: true},
+		{name: trafficTab, open: func(w *pane.Workspace) pane.Pane { return traffic.New(w) }, takes: takesTraffic},
+		{name: tasksTab, open: tasks.New, count: countTasks, inHeader: true, takes: is[pane.ShowTask], rewinds: true},
+		{name: "Findings", open: func(w *pane.Workspace) pane.Pane { return findings.New(w) }, count: countFindings, inHeader: true},
+		{name: serverTab, open: server.New},
 	}
 }
 
@@ -132,7 +132,7 @@ func (m *model) tabLabel(index int, tab tab, fit density) string {
 	if fit < numbersOnly || current {
 		name = " " + tab.name
 	}
-	isList := index < tabNamed(trafficTab)
+	isList := tab.count != nil && !tab.inHeader
 	if tab.count != nil && (fit < lean || fit <= tight && isList) {
 		if n := tab.count(m.workspace.seenBy(index).State); n > 0 {
 			count = " " + strconv.Itoa(n)

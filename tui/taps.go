@@ -20,8 +20,8 @@ type Taps struct {
 	Reconnect func(recorded *session.Session, call *session.Call) picker.Entry
 }
 
-// lookout tells the user of taps as they come and go.
-type lookout struct {
+// tapWatcher tells the user of taps as they come and go.
+type tapWatcher struct {
 	Taps
 	// since is the start of the newest tap that needs no announcing.
 	since time.Time

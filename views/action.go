@@ -35,6 +35,14 @@ func (a Action) Key() string {
 	return ""
 }
 
+// Help returns the action's keys as Bubbles' help shows them, with a description. It is disabled if the action is unavailable.
+func (a Action) Help(keys, description string) key.Binding {
+	binding := a.Keys
+	binding.SetHelp(keys, description)
+	binding.SetEnabled(a.Unavailable == "")
+	return binding
+}
+
 // Do makes an action's Run from a function that starts no command.
 func Do(change func()) func() tea.Cmd {
 	return func() tea.Cmd {

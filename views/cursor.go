@@ -92,39 +92,3 @@ func Motions(page, count int, move func(rows int) tea.Cmd) []Action {
 		motion("Go to the end", count, "G", "end"),
 	}
 }
-
-// Scroll is the position in lines that are read but not selected.
-type Scroll struct {
-	Top int
-
-	count, height int
-}
-
-// View draws the lines that are in view.
-func (s *Scroll) View(theme *Theme, lines []string, width, height int) []string {
-	s.count, s.height = len(lines), height
-	s.By(0)
-	return Fill(theme, lines[s.Top:], width, height)
-}
-
-// Extent returns what the last View had in view.
-func (s *Scroll) Extent() Extent { return Extent{Top: s.Top, Total: s.count} }
-
-// By scrolls down, or up for negative rows.
-func (s *Scroll) By(rows int) { s.Top = max(min(s.Top+rows, s.count-max(s.height, 0)), 0) }
-
-// Actions returns the usual motions.
-func (s *Scroll) Actions() []Action {
-	return Motions(s.height, s.count, func(rows int) tea.Cmd {
-		s.By(rows)
-		return nil
-	})
-}
-
-// Update follows the mouse wheel.
-func (s *Scroll) Update(msg tea.Msg) tea.Cmd {
-	if wheel, ok := msg.(Wheel); ok {
-		s.By(wheel.Rows)
-	}
-	return nil
-}

@@ -2,14 +2,18 @@ package views
 
 import (
 	"strings"
+
+	"charm.land/bubbles/v2/progress"
 )
 
 // Bar draws a progress bar for a fraction from 0 to 1.
 func Bar(theme *Theme, fraction float64, width int) string {
-	width = max(width, 0)
-	full := max(min(int(min(fraction, 1)*float64(width)+0.5), width), 0)
-	return theme.Accent.Render(strings.Repeat(theme.BarFull, full)) +
-		theme.Faint.Render(strings.Repeat(theme.BarEmpty, width-full))
+	bar := progress.Model{
+		Full: []rune(theme.BarFull)[0], FullColor: theme.Accent.GetForeground(),
+		Empty: []rune(theme.BarEmpty)[0], EmptyColor: theme.Faint.GetForeground(),
+	}
+	bar.SetWidth(width)
+	return bar.ViewAs(fraction)
 }
 
 // Join puts the theme's separator between the parts that are not empty.

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -99,16 +100,16 @@ func Fill(theme *Theme, lines []string, width, height int) []string {
 
 // Beside joins columns that are already filled to one height.
 func Beside(columns ...[]string) []string {
-	var out []string
+	var blocks []string
 	for _, column := range columns {
-		for i, line := range column {
-			if i == len(out) {
-				out = append(out, "")
-			}
-			out[i] += line
+		if len(column) > 0 {
+			blocks = append(blocks, strings.Join(column, "\n"))
 		}
 	}
-	return out
+	if blocks == nil {
+		return nil
+	}
+	return strings.Split(lipgloss.JoinHorizontal(lipgloss.Top, blocks...), "\n")
 }
 
 // Wrap breaks safe, unstyled text into lines of at most width cells, and gives each the style.
@@ -165,80 +166,7 @@ func Break(text string, width int) []string {
 
 // Empty fills an area with a centred note that says what would fill it.
 func Empty(theme *Theme, note string, width, height int) []string {
-	wrapped := Wrap(theme.Muted, note, min(width-2, 60))
-	lines := make([]string, max((height-len(wrapped))/2, 0))
-	for _, line := range wrapped {
-		lines = append(lines, Spaces((width-Width(line))/2)+line)
-	}
-	return Fill(theme, lines, width, height)
-}
-
-// Box is a frame around a part of the screen.
-type Box struct {
-	// Title and Status are styled, safe text for the left and right of the top edge.
-	Title, Status string
-	Focused       bool
-	// Scroll, if the content is longer than the box, is shown on the right edge.
-	Scroll Extent
-}
-
-// Extent is the part of a longer content that is in view.
-type Extent struct{ Top, Total int }
-
-// Draw frames a body, which is called with the size inside the frame and must fill it.
-func (b Box) Draw(theme *Theme, width, height int, body func(width, height int) []string) []string {
-	if width < 2 || height < 2 {
-		return Fill(theme, nil, width, height)
-	}
-	edge := b.edge(theme)
-	side := edge.Render(theme.Vertical)
-	inner := body(width-2, height-2)
-	out := append(make([]string, 0, height), b.rule(theme, theme.TopLeft, theme.TopRight, width))
-	for i, line := range inner {
-		right := side
-		if b.Scroll.thumbAt(i, len(inner)) {
-			right = edge.Render(theme.Thumb)
-		}
-		out = append(out, side+line+right)
-	}
-	return append(out, edge.Render(theme.BottomLeft+strings.Repeat(theme.Horizontal, width-2)+theme.BottomRight))
-}
-
-// Divider draws the title and status on a line across the inside of a box.
-func (b Box) Divider(theme *Theme, width int) string {
-	return b.rule(theme, theme.Horizontal, theme.Horizontal, width)
-}
-
-func (b Box) edge(theme *Theme) Style {
-	if b.Focused {
-		return theme.FocusBorder
-	}
-	return theme.Border
-}
-
-func (b Box) rule(theme *Theme, left, right string, width int) string {
-	edge, room := b.edge(theme), width-4
-	if room < 0 {
-		return edge.Render(strings.Repeat(theme.Horizontal, max(width, 0)))
-	}
-	var title, status string
-	if b.Title != "" && room > 3 {
-		title = " " + theme.Strong.Under(Clip(theme, b.Title, room-2)) + " "
-		room -= Width(title)
-	}
-	if b.Status != "" && room > 6 {
-		status = " " + Clip(theme, b.Status, room-3) + " "
-		room -= Width(status)
-	}
-	return edge.Render(left+theme.Horizontal) + title + edge.Render(strings.Repeat(theme.Horizontal, room)) +
-		status + edge.Render(theme.Horizontal+right)
-}
-
-func (e Extent) thumbAt(row, rows int) bool {
-	if e.Total <= rows {
-		return false
-	}
-	size := max(rows*rows/e.Total, 1)
-	start := min(e.Top*(rows-size)/(e.Total-rows), rows-size)
-	return row >= start && row < start+size
+	const widest = 60
+	wrapped := lipgloss.JoinVertical(lipgloss.Center, Wrap(theme.Muted, note, min(width-2, widest))...)
+	return Fill(theme, strings.Split(lipgloss.Place(width, height, lipgloss.Center, lipgloss.Center, wrapped), "\n"), width, height)
 }

@@ -119,7 +119,7 @@ func (p *Pane) runTitle() string {
 	theme := p.theme
 	call, index := p.shownRun()
 	if call == nil {
-		return theme.Info.Render(theme.Wait + " sending")
+		return theme.Info.Render(theme.Busy + " sending")
 	}
 	style, title := pane.StatusLook(theme, call.Status)
 	if call.Status != session.Succeeded {

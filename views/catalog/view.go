@@ -62,9 +62,9 @@ func (p *Pane) drawDetail(at views.Rect) []string {
 	upper := max(min(len(p.aboutLines(width))+min(p.formHeight(width), 1)+p.formHeight(width)+len(p.footLines(width)), most), 1)
 	above := p.drawItem(views.Rect{X: at.X, Width: at.Width, Height: upper + 2})
 	below := p.drawResult(views.Rect{X: at.X, Y: upper + 1, Width: at.Width, Height: at.Height - upper - 1})
-	edge := strings.Replace(below[0], theme.TopLeft, theme.TeeLeft, 1)
-	corner := strings.LastIndex(edge, theme.TopRight)
-	below[0] = edge[:corner] + theme.TeeRight + edge[corner+len(theme.TopRight):]
+	edge := strings.Replace(below[0], theme.Box.TopLeft, theme.TeeLeft, 1)
+	corner := strings.LastIndex(edge, theme.Box.TopRight)
+	below[0] = edge[:corner] + theme.TeeRight + edge[corner+len(theme.Box.TopRight):]
 	return append(above[:upper+1], below...)
 }
 

@@ -11,7 +11,7 @@ func StatusLook(theme *views.Theme, status session.Status) (views.Style, string)
 	case status == session.Asking:
 		return theme.Warning, "?"
 	case status.Open():
-		return theme.Info, theme.Wait
+		return theme.Info, theme.Busy
 	case status == session.Succeeded:
 		return theme.Success, theme.Check
 	case status.Failure():

@@ -142,12 +142,12 @@ func (p *Pane) drawCard(paint painter, task *session.Task, width int) []string {
 	line := func(text string) string { return side + " " + text + " " + side }
 	standing := paint.standing(task)
 	return []string{
-		rule(theme.TopLeft, title, strings.TrimSpace(paint.flag(task)+" "+theme.Muted.Render(paint.age(task))), theme.TopRight),
+		rule(theme.Box.TopLeft, title, strings.TrimSpace(paint.flag(task)+" "+theme.Muted.Render(paint.age(task))), theme.Box.TopRight),
 		line(views.Fit(theme, paint.subject(task, inner), inner)),
 		line(views.Fit(theme, paint.message(task, inner), inner)),
 		line(views.Spread(theme, standing, paint.gauge(task, p.ws.CannotSend() == "", inner-views.Width(standing)-2), inner)),
 		line(paint.strip(task, inner)),
-		rule(theme.BottomLeft, theme.Faint.Render(shortID(task)), paint.life(task), theme.BottomRight),
+		rule(theme.Box.BottomLeft, theme.Faint.Render(shortID(task)), paint.life(task), theme.Box.BottomRight),
 	}
 }
 

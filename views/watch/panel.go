@@ -67,6 +67,9 @@ func (p *Panel) TellsOf(conn *session.Connection) bool {
 	return p != nil && conn != nil && conn.Ready == 0 && p.report.Cycle > p.hidden
 }
 
+// Ticking reports whether a build is running.
+func (p *Panel) Ticking() bool { return p != nil && p.report.Stage == watch.Building }
+
 // Status is a word for the header.
 func (p *Panel) Status() string {
 	if p == nil {
@@ -74,7 +77,7 @@ func (p *Panel) Status() string {
 	}
 	switch theme := p.ws.Theme; p.report.Stage {
 	case watch.Building:
-		return theme.Info.Render(theme.Wait + " building")
+		return theme.Info.Render(theme.Busy + " building")
 	case watch.BuildFailed:
 		return theme.Failure.Render(theme.Cross + " build failed")
 	default:
