@@ -5,8 +5,10 @@ package redact
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"mcploupe/protocol"
@@ -32,6 +34,8 @@ type Redactor struct {
 	texts    []string
 	keys     map[string]bool
 	patterns []*regexp.Regexp
+	// near holds the words that were only near a secret's name, each with that name. They are added last, since a frame may yet name them better.
+	near map[string]string
 	// stderr carries what a line has begun, such as a PEM key, over to the next.
 	stderr textState
 
@@ -40,7 +44,7 @@ type Redactor struct {
 
 // New returns a redactor that has learnt only its options.
 func New(options Options) (*Redactor, error) {
-	r := &Redactor{set: options.Known.Clone(), keys: map[string]bool{}}
+	r := &Redactor{set: options.Known.Clone(), keys: map[string]bool{}, near: map[string]string{}}
 	for _, rule := range options.Extra {
 		switch kind, rest, _ := strings.Cut(rule, ":"); {
 		case strings.TrimSpace(rule) == "" || rule == "key:" || rule == "re:":
@@ -65,7 +69,9 @@ func New(options Options) (*Redactor, error) {
 }
 
 // Knowing returns a redactor with no options but the credentials of the running process.
-func Knowing(known *secrets.Set) *Redactor { return &Redactor{set: known.Clone()} }
+func Knowing(known *secrets.Set) *Redactor {
+	return &Redactor{set: known.Clone(), near: map[string]string{}}
+}
 
 // Learn notes the secrets in a frame.
 func (r *Redactor) Learn(frame protocol.Frame) {
@@ -124,6 +130,13 @@ func (r *Redactor) Mask(frame protocol.Frame) protocol.Frame {
 
 // Secrets ends the learning, and returns all that was found, to mask what is no frame.
 func (r *Redactor) Secrets() *secrets.Set {
+	if len(r.near) > 0 {
+		unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(r.near)), func(word string) bool { return r.set.Finds([]byte(word)) })
+		for _, word := range unknown {
+			r.set.Add(r.near[word], word)
+		}
+		clear(r.near)
+	}
 	for _, text := range r.texts {
 		// A text that names a member was meant for its values, and the name must stay.
 		r.set.AddText("redacted", text, !r.keys[strings.ToLower(text)])

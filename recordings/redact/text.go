@@ -2,6 +2,7 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
@@ -143,12 +144,12 @@ func (r *Redactor) learnNear(name string, text []byte, values bool) {
 	const shortest = 8
 	text = text[:min(len(text), 4*nearBytes)]
 	for word := range bytes.FieldsFuncSeq(text, func(char rune) bool { return char > '~' || strings.ContainsRune(" \t\r\n\"'`\\()[]{}<>,;=:|*", char) }) {
-		if word = bytes.TrimRight(word, "."); len(word) < shortest || !isDistinctive(string(word)) || r.set.Finds(word) {
+		if word = bytes.TrimRight(word, "."); len(word) < shortest || !isDistinctive(string(word)) {
 			continue
 		}
 		// It may be one more name, such as SHOP2_API_KEY.
 		if r.judge(word) == secrets.Harmless || secrets.Random(string(word)) || bytes.ContainsAny(word, "!#$%^&") {
-			r.set.Add(name, string(word))
+			r.near[string(word)] = cmp.Or(r.near[string(word)], name)
 		}
 	}
 	isValue := func(word []byte) secrets.Rank {
