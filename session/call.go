@@ -83,6 +83,8 @@ type Call struct {
 	Severity Severity
 	// Late means that the reply came after its sender had given up.
 	Late bool
+	// Unsent means that the user answered the request at a breakpoint, so it never reached the server.
+	Unsent bool
 
 	flow *flow
 }

@@ -52,7 +52,11 @@ type List struct {
 	// Previous is the state before this one.
 	Previous *List
 
+	// byKey of a partial list is shared with the later pages.
 	byKey map[string]*Item
+	// replaced is what the catalog held before the frame since. Unlike Previous, it may be partial, or this list before it went stale.
+	replaced *List
+	since    protocol.Seq
 }
 
 // Find returns the item of that name, URI or template, or nil. It skips removed items, and a nil List has none.
@@ -60,7 +64,10 @@ func (l *List) Find(key string) *Item {
 	if l == nil {
 		return nil
 	}
-	return l.byKey[key]
+	if item := l.byKey[key]; item != nil && item.Seq <= l.Seq {
+		return item
+	}
+	return nil
 }
 
 // Len counts the items that are not removed.
@@ -149,7 +156,7 @@ func (u *Update) foldPage(l *listing) {
 		u.Conn.listings[l.kind], u.NextCursor = l, next
 		// Show the first list as it grows; a later one replaces its forerunner only when whole.
 		if shown := u.State.Catalog[l.kind]; shown == nil || shown.Partial {
-			u.State.Catalog[l.kind] = &List{Kind: l.kind, Items: l.items, Seq: u.Frame.Seq, Partial: true, byKey: l.byKey}
+			u.setList(&List{Kind: l.kind, Items: l.items, Seq: u.Frame.Seq, Partial: true, byKey: l.byKey})
 		}
 	}
 }
@@ -162,7 +169,13 @@ func (u *Update) failListing(l *listing, problem string) {
 	}
 	kept := *shown
 	kept.Seq, kept.Problem, kept.Previous = u.Frame.Seq, problem, shown
-	u.State.Catalog[l.kind], u.List = &kept, &kept
+	u.setList(&kept)
+	u.List = &kept
+}
+
+func (u *Update) setList(list *List) {
+	list.replaced, list.since = u.State.Catalog[list.Kind], u.Frame.Seq
+	u.State.Catalog[list.Kind] = list
 }
 
 func (u *Update) publish(l *listing, problem string) {
@@ -173,7 +186,8 @@ func (u *Update) publish(l *listing, problem string) {
 			u.State.trimHistory(list, l.size+len(l.items)*itemCost)
 		}
 	}
-	u.State.Catalog[l.kind], u.List = list, list
+	u.setList(list)
+	u.List = list
 }
 
 // dropUndeclaredLists empties each list of an earlier process that the new one does not declare, since nobody will ask for it again.
@@ -218,8 +232,9 @@ func (l *List) markChanges(before *List) bool {
 
 func (u *Update) markStale() {
 	for kind, list := range u.State.Catalog {
-		if list != nil && protocol.ListKind(kind).ChangeNotification() == u.Method {
-			list.Stale = true
+		if list != nil && !list.Stale && protocol.ListKind(kind).ChangeNotification() == u.Method {
+			list.replaced = new(*list)
+			list.Stale, list.since = true, u.Frame.Seq
 		}
 	}
 }

@@ -109,7 +109,7 @@ func TestWhatCallsNeedIsKeptPastTheFloodLimit(t *testing.T) {
 	expect(t, "left out", live.LeftOut(), 1)
 	expect(t, "calls", calls(state), `client#7 ok; client#2 pending; client#3 cancelled; client#4 ok; server#"q" cancelled; client#7 ok`)
 	expect(t, "progress", state.Calls.At(2).Progress().Done, 3)
-	expect(t, "updated resources", len(state.Updated), 1)
+	expect(t, "the resource is marked", state.UpdatedAt("a://1") != 0, true)
 	expect(t, "a list that changed again is stale", state.Catalog[protocol.Tools].Stale, true)
 }
 

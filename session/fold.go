@@ -210,6 +210,10 @@ func (u *Update) foldEvent() {
 		u.noteResumed(event)
 	case protocol.Answered:
 		u.noteAnswered(event)
+	case protocol.Held:
+		u.noteHeld(event)
+	case protocol.Released:
+		u.noteReleased(event)
 	case protocol.Note:
 		if on := u.State.SeqAt(event.On); event.Text == "" {
 			delete(u.State.Notes, on)

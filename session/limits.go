@@ -132,17 +132,17 @@ func (s *State) shorten(move *Transition) {
 
 // noteUpdated marks a resource as changed. Past the limit, the marks start afresh.
 func (u *Update) noteUpdated(uri []byte) {
-	if len(u.State.Updated) >= maxUpdated {
-		clear(u.State.Updated)
+	if len(u.State.updates) >= maxUpdated {
+		clear(u.State.updates)
 	}
 	if len(uri) <= maxWordLength {
-		u.State.Updated[string(uri)] = u.Frame.Seq
+		u.State.updates[string(uri)] = append(u.State.updates[string(uri)], u.Frame.Seq)
 	}
 }
 
 // trimHistory forgets all but the state before a list, once its earlier states take too much room.
 func (s *State) trimHistory(list *List, size int) {
 	if s.listHistory[list.Kind] += size; s.listHistory[list.Kind] > maxListHistory {
-		s.listHistory[list.Kind], list.Previous.Previous = 0, nil
+		s.listHistory[list.Kind], list.Previous.Previous, list.Previous.replaced = 0, nil, nil
 	}
 }

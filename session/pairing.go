@@ -37,6 +37,7 @@ func (u *Update) foldRequest() {
 		call.Name = *u.State.word(subject.TextBytes())
 	}
 	u.Call = call
+	u.markUnsent(call)
 	if conn.Exit != nil {
 		u.giveUp(call, Lost, conn.Exit.Summary())
 		return

@@ -12,18 +12,19 @@ import (
 // At returns the catalog, calls, tasks and questions as they were just after a
 // frame. It folds nothing again: each of those keeps the frames at which it
 // changed. The result shares with s all that has not changed since, so it needs
-// the same lock. It has no findings or notes, and no progress for its open calls.
+// the same lock, and a link such as Entry.Call or a call's children may lead to
+// the present. notRewound in rewind_test.go lists the fields that are not restored.
 func (s *State) At(seq protocol.Seq) *State {
 	seq = max(min(seq, s.Last()), 1)
 	past := newState()
-	past.entries = s.entries.prefix(int(seq))
+	past.entries, past.updates = s.entries.prefix(int(seq)), s.updates
 	r := rewinder{
 		past: past, seq: seq, now: s.Entry(seq).At,
 		calls: map[*Call]*Call{}, tasks: map[*Task]*Task{}, questions: map[*Question]*Question{},
 	}
 	for kind, list := range s.Catalog {
-		for list != nil && list.Seq > seq {
-			list = list.Previous
+		for list != nil && list.since > seq {
+			list = list.replaced
 		}
 		past.Catalog[kind] = list
 	}
@@ -75,6 +76,10 @@ func (r *rewinder) rewindConnection(conn *Connection) {
 	}
 	then := *conn
 	then.Ready, then.Initialized, then.Closed = r.reached(conn.Ready), r.reached(conn.Initialized), r.reached(conn.Closed)
+	if then.Ready == 0 {
+		then.Revision, then.Server, then.Instructions = "", Peer{}, ""
+	}
+	then.Subscriptions = nil
 	if then.Closed == 0 {
 		then.Exit, then.InFlight = nil, nil
 	}
@@ -86,11 +91,14 @@ func (r *rewinder) rewindQuestion(question *Question) {
 	if question.Asked > r.seq {
 		return
 	}
-	if r.reached(question.Settled) == 0 {
+	if open := r.reached(question.Settled) == 0; open || question.Completed > r.seq {
 		then := *question
-		then.Verdict, then.Settled, then.SettledAt, then.Answer, then.Completed = Unanswered, 0, 0, nil, 0
+		then.Completed = r.reached(question.Completed)
+		if open {
+			then.Verdict, then.Settled, then.SettledAt, then.Answer = Unanswered, 0, 0, nil
+			r.past.OpenQuestions = append(r.past.OpenQuestions, &then)
+		}
 		r.questions[question], question = &then, &then
-		r.past.OpenQuestions = append(r.past.OpenQuestions, question)
 	}
 	r.past.Questions = append(r.past.Questions, question)
 }
@@ -109,20 +117,9 @@ func (r *rewinder) rewindTask(task *Task) {
 	if known == 0 {
 		return
 	}
-	if known < len(task.Transitions) || r.reached(task.Outcome) == 0 {
-		then := *task
-		then.Transitions, then.Outcome = task.Transitions[:known:known], r.reached(task.Outcome)
-		for _, transition := range then.Transitions {
-			if !transition.Illegal {
-				then.Status, then.Message = transition.Status, transition.Message
-			}
-		}
-		then.Questions, then.noOutcome = r.questionsThen(task.Questions), task.noOutcome && known == len(task.Transitions)
-		then.Polls, then.QuietPolls, then.PollFailures, then.PollProblem = 0, 0, 0, ""
-		if task.Call != nil {
-			r.countPolls(&then)
-		}
-		r.tasks[task], task = &then, &then
+	if known < len(task.Transitions) || r.reached(task.Outcome) == 0 || task.Anchor() != nil && r.grewSince(task.Anchor()) {
+		then := r.taskThen(task, known)
+		r.tasks[task], task = then, then
 	}
 	r.past.Tasks = append(r.past.Tasks, task)
 	r.past.tasks[taskKey{task.Host, task.ID}] = task
@@ -131,14 +128,42 @@ func (r *rewinder) rewindTask(task *Task) {
 	}
 }
 
-func (r *rewinder) countPolls(then *Task) {
-	for _, poll := range r.childrenThen(then.Call) {
-		if poll.Method == protocol.GetTask {
-			then.Polls++
+// taskThen returns a copy of a task as it was when so many of its transitions were known.
+func (r *rewinder) taskThen(task *Task, known int) *Task {
+	then := *task
+	then.Transitions, then.Questions = task.Transitions[:known:known], r.questionsThen(task.Questions)
+	for _, transition := range then.Transitions {
+		if !transition.Illegal {
+			then.Status, then.Message = transition.Status, transition.Message
 		}
-		if poll.Role == QuietPoll && poll.Reply <= r.seq {
-			then.QuietPolls++
+	}
+	then.Outcome, then.noOutcome = r.reached(task.Outcome), r.reached(task.noOutcome)
+	if then.Outcome == 0 {
+		then.outcomeID = ""
+	}
+	if task.Call != nil && task.Call.lastRound().Reply > r.seq {
+		// A notice of the task came ahead of the reply that created it.
+		then.Call, then.Tool, then.Arguments = nil, "", ""
+	}
+	if task.firstRequest != nil && task.firstRequest.Request > r.seq {
+		then.firstRequest = nil
+	}
+	then.Polls, then.QuietPolls, then.PollFailures, then.PollProblem = 0, 0, 0, ""
+	if anchor := then.Anchor(); anchor != nil {
+		r.countPoll(&then, anchor)
+		for _, child := range r.childrenThen(anchor) {
+			r.countPoll(&then, child)
 		}
+	}
+	return &then
+}
+
+func (r *rewinder) countPoll(then *Task, call *Call) {
+	if call.Method == protocol.GetTask {
+		then.Polls++
+	}
+	if call.Role == QuietPoll && call.Reply <= r.seq {
+		then.QuietPolls++
 	}
 }
 
@@ -154,7 +179,7 @@ func (r *rewinder) rewindCalls(present *State) {
 	then.chunks = slices.Clone(then.chunks)
 	for i := range then.Len() {
 		call := calls.At(i)
-		if call.Ended != 0 && call.Ended <= r.now && call.Reply <= r.seq {
+		if call.Ended != 0 && call.Ended <= r.now && call.Reply <= r.seq && !r.grewSince(call) {
 			continue
 		}
 		if chunk := i / chunkSize; then.chunks[chunk] == calls.chunks[chunk] {
@@ -166,10 +191,21 @@ func (r *rewinder) rewindCalls(present *State) {
 	r.past.Calls = then
 }
 
+// grewSince reports whether a call has gained a child since, as one that has ended does when its task is polled again.
+func (r *rewinder) grewSince(call *Call) bool {
+	children := call.Children()
+	return len(children) > 0 && children[len(children)-1].Request > r.seq
+}
+
 func (r *rewinder) rewindCall(call, then *Call) {
-	then.Reply, then.Outcome, then.Late = r.reached(call.Reply), r.reached(call.Outcome), false
+	then.Reply, then.Outcome, then.Late = r.reached(call.Reply), r.reached(call.Outcome), call.Late && call.Reply <= r.seq
 	then.Parent = cmp.Or(r.calls[call.Parent], call.Parent)
+	if call.Role == QuietPoll && then.Reply == 0 {
+		then.Role = TaskRequest
+	}
 	if call.Ended != 0 && call.Ended <= r.now {
+		then.flow = new(*call.details())
+		then.flow.children = r.childrenThen(call)
 		return
 	}
 	then.Status, then.Ended, then.Outcome = Pending, 0, 0
@@ -181,18 +217,36 @@ func (r *rewinder) rewindCall(call, then *Call) {
 		}
 	}
 	switch task := call.Task(); {
+	case then.Role == TaskRequest:
+		then.flow.task = cmp.Or(r.tasks[task], task)
 	case r.reached(latest.Reply) == 0:
 	case task != nil && task.Call == call && latest == call.lastRound():
 		then.Status, then.flow.task = Working, cmp.Or(r.tasks[task], task)
 	default:
 		then.Status = Asking
 	}
-	for _, question := range then.flow.questions {
-		if question.Verdict != Unanswered {
-			then.flow.askingTime += question.Waited(time.Time{})
-		} else if then.flow.unanswered++; then.flow.unanswered == 1 {
-			then.flow.askingSince = question.AskedAt
+	if call.Role != Asks {
+		then.flow.timeQuestions()
+	}
+}
+
+// timeQuestions works out from a call's questions how long it has awaited answers. Questions that overlap count once.
+func (f *flow) timeQuestions() {
+	var lastSettled Instant
+	for _, question := range f.questions {
+		if f.unanswered == 0 && question.AskedAt > lastSettled {
+			if lastSettled != 0 {
+				f.askingTime += time.Duration(lastSettled - f.askingSince)
+			}
+			f.askingSince = question.AskedAt
 		}
+		if question.Verdict == Unanswered {
+			f.unanswered++
+		}
+		lastSettled = max(lastSettled, question.SettledAt)
+	}
+	if f.unanswered == 0 {
+		f.askingTime += time.Duration(lastSettled - f.askingSince)
 	}
 }
 

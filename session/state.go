@@ -3,6 +3,7 @@
 package session
 
 import (
+	"slices"
 	"sort"
 	"time"
 
@@ -23,8 +24,6 @@ type State struct {
 	Connections []*Connection
 	// Catalog holds the latest state of each list, nil until one has been seen.
 	Catalog [protocol.ListKinds]*List
-	// Updated maps a resource's URI to the latest notice that it changed.
-	Updated map[string]protocol.Seq
 	// Questions holds every question in order, and OpenQuestions those that await an answer.
 	Questions, OpenQuestions []*Question
 	Tasks                    []*Task
@@ -41,8 +40,14 @@ type State struct {
 	connections map[uint32]*Connection
 	tasks       map[taskKey]*Task
 	findingsAt  map[protocol.Seq][]*Finding
-	words       map[string]*string
-	spare       []*pending
+	// updates maps a resource's URI to the notices that it changed, in order.
+	updates map[string][]protocol.Seq
+	words   map[string]*string
+	spare   []*pending
+	// heldRequests are the client's requests that wait at a breakpoint, by the number of the hold.
+	heldRequests map[uint32]heldRequest
+	// answeredRequests were answered there, and their frames have yet to come.
+	answeredRequests map[heldRequest]bool
 	// These count bytes against their limits.
 	unaskedBytes, moveBytes int
 	listHistory             [protocol.ListKinds]int
@@ -50,12 +55,15 @@ type State struct {
 
 func newState() *State {
 	return &State{
-		Updated:     map[string]protocol.Seq{},
+		updates:     map[string][]protocol.Seq{},
 		Notes:       map[protocol.Seq]string{},
 		connections: map[uint32]*Connection{},
 		tasks:       map[taskKey]*Task{},
 		findingsAt:  map[protocol.Seq][]*Finding{},
 		words:       map[string]*string{},
+
+		heldRequests:     map[uint32]heldRequest{},
+		answeredRequests: map[heldRequest]bool{},
 	}
 }
 
@@ -73,6 +81,16 @@ func (s *State) SeqAt(t time.Time) protocol.Seq {
 		return 0
 	}
 	return protocol.Seq(index + 1)
+}
+
+// UpdatedAt returns the latest notice that a resource changed, or 0.
+func (s *State) UpdatedAt(uri string) protocol.Seq {
+	notices := s.updates[uri]
+	count, _ := slices.BinarySearch(notices, s.Last()+1)
+	if count == 0 {
+		return 0
+	}
+	return notices[count-1]
 }
 
 // Current returns the newest connection, or nil before the first.

@@ -93,8 +93,8 @@ type Task struct {
 
 	firstRequest *Call
 	outcomeID    protocol.ID
-	// noOutcome means that the task has ended and its outcome cannot be had.
-	noOutcome bool
+	// noOutcome is the frame which showed that the task has ended and its outcome cannot be had.
+	noOutcome protocol.Seq
 	// confirmed means that the host has since named the final status that its result only implied.
 	confirmed bool
 	// unheard is the frame at which a tasks/update last failed, so that what it answered is asked again.
@@ -104,7 +104,7 @@ type Task struct {
 
 // Settled reports whether the task has ended and all that will be known of its outcome is known.
 func (t *Task) Settled() bool {
-	return t.Status == TaskLost || t.Status == TaskCancelled || t.Status.Final() && (t.Outcome != 0 || t.noOutcome)
+	return t.Status == TaskLost || t.Status == TaskCancelled || t.Status.Final() && (t.Outcome != 0 || t.noOutcome != 0)
 }
 
 // Anchor returns the call under which the requests about the task are gathered: its

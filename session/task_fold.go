@@ -313,7 +313,7 @@ func (u *Update) takeTaskPayload(task *Task, fields taskFields) {
 		task.Outcome, task.outcomeID = u.Frame.Seq, protocol.IDOf(u.Message.ID)
 	case u.Method == protocol.GetTask:
 		// Only a poll must carry the outcome: a creation result has no room for it.
-		task.noOutcome = true
+		task.noOutcome = cmp.Or(task.noOutcome, u.Frame.Seq)
 	}
 }
 
@@ -361,7 +361,7 @@ func (u *Update) endTaskCall(task *Task) {
 		u.giveUp(task.Call, Lost, task.Message)
 	case task.Status == TaskCancelled:
 		u.giveUp(task.Call, Cancelled, task.Message)
-	case task.noOutcome:
+	case task.noOutcome != 0:
 		u.giveUp(task.Call, Failed, cmp.Or(task.Message, "the task ended with no result"))
 	case !task.Extension:
 	case task.Status == TaskFailed:
@@ -395,7 +395,7 @@ func (u *Update) lose(task *Task, source Source, why string) {
 		return
 	}
 	if task.Status.Final() {
-		task.noOutcome = true
+		task.noOutcome = cmp.Or(task.noOutcome, u.Frame.Seq)
 		u.giveUp(task.Call, Lost, "the task ended, but its result could not be fetched: "+why)
 		return
 	}

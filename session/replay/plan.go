@@ -75,18 +75,14 @@ type Action struct {
 // NewPlan plans the replay of all that a session's client did or, if any are given, of only some calls. It reads the log.
 func NewPlan(ctx context.Context, recorded *session.Session, only ...*session.Call) (*Plan, error) {
 	p := &Plan{recorded: recorded}
-	unsent, err := answeredAtBreakpoints(ctx, recorded)
-	if err != nil {
-		return nil, err
-	}
-	recorded.Read(func(state *session.State) { p.chooseSteps(state, only, unsent) })
+	recorded.Read(func(state *session.State) { p.chooseSteps(state, only) })
 	if len(p.Steps) == 0 {
 		return nil, errors.New("there is nothing to replay: the client made no call and fetched no list")
 	}
 	return p, p.survey(ctx)
 }
 
-func (p *Plan) chooseSteps(state *session.State, only []*session.Call, unsent map[*session.Call]bool) {
+func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 	wanted := func(call *session.Call) bool {
 		return len(only) == 0 || slices.ContainsFunc(only, func(other *session.Call) bool { return other.Root() == call })
 	}
@@ -111,7 +107,7 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call, unsent ma
 		conn := state.Connection(call.Conn)
 		step := newStep(state, call, orphans)
 		step.restart, step.list = before != nil && before != conn && before.Closed != 0 && before.Closed < call.Request, lists[call]
-		step.unsent, step.destructive = unsent[call], call.Method == protocol.CallTool && destructive[call.Name]
+		step.unsent, step.destructive = call.Unsent || slices.ContainsFunc(call.Children(), isUnsent), call.Method == protocol.CallTool && destructive[call.Name]
 		if before == nil {
 			if p.Without = undeclared(conn); conn.Revision.Known() {
 				p.Revision = conn.Revision
@@ -186,6 +182,8 @@ func newStep(state *session.State, call *session.Call, orphans []*session.Questi
 	}
 	return step
 }
+
+func isUnsent(call *session.Call) bool { return call.Unsent }
 
 // undeclared lists the capabilities that a recorded client did without, though its revision has them.
 func undeclared(conn *session.Connection) (without []string) {

@@ -25,10 +25,10 @@ func (p *Pane) updated(item *session.Item) bool {
 	}
 	reads := p.runsOf(item)
 	if len(reads.calls) == 0 {
-		return p.ws.State.Updated[item.Key] != 0
+		return p.ws.State.UpdatedAt(item.Key) != 0
 	}
 	last := reads.at(len(reads.calls) - 1)
-	return p.ws.State.Updated[last.Name] > last.Request
+	return p.ws.State.UpdatedAt(last.Name) > last.Request
 }
 
 func (p *Pane) resourceActions() []views.Action {
