@@ -128,6 +128,7 @@ func TestSharingListsWhatStillLooksRandom(t *testing.T) {
 	s := u.OpenSized(80, 24, "open", source).WaitFor("mint").Press("G", "S").WaitFor("1 Xk29fLq7Zt41", "2 Wp83nVd5Rc62")
 	s.Press("1").WaitFor("1 Wp83nVd5Rc62").Press("y")
 	s.WaitClipboard("made [secret:redacted] and Wp83nVd5Rc62")
+	s.WaitFor("1 Wp83nVd5Rc62").Click("1 Wp83nVd5Rc62").WaitFor("masked 2 values").Click("Markdown for").WaitFor("[Markdown for an issue]")
 }
 
 func TestAnHTTPSessionsIDAndAnyHeadersValueStayOutOfAReport(t *testing.T) {

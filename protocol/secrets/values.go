@@ -86,16 +86,22 @@ func Plain(value string) bool {
 	return true
 }
 
-// Random reports whether text changes between digits, small letters and capitals more often than names do.
+// Random reports whether text changes between digits, small letters and capitals more often than names do, or has as many capitals as small letters.
 func Random(text string) bool {
 	const shortest, fewestChanges = 10, 5
-	changes := digitChanges(text)
-	for i := 1; i < len(text); i++ {
-		if isLower(text[i-1]) && isUpper(text[i]) {
-			changes++
+	changes, small, capitals := digitChanges(text), 0, 0
+	for i := range len(text) {
+		if isLower(text[i]) {
+			small++
+		} else if isUpper(text[i]) {
+			capitals++
+			if i > 0 && isLower(text[i-1]) {
+				changes++
+			}
 		}
 	}
-	return len(text) >= shortest && changes >= fewestChanges && 4*changes >= len(text)
+	balanced := 3*min(small, capitals) >= len(text) && changes >= fewestChanges-2
+	return len(text) >= shortest && (balanced || changes >= fewestChanges && 4*changes >= len(text))
 }
 
 func digitChanges(text string) (changes int) {
@@ -141,7 +147,7 @@ func isIssued(word []byte) bool {
 }
 
 var issuedPrefixes = strings.Fields("sk- sk_live_ sk_test_ rk_live_ ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- xoxb- xoxp- xoxa- xapp- " +
-	"npm_ pypi- hf_ whsec_ ya29. AIza GOCSPX- ntn_ lin_api_ shpat_ dop_v1_ gsk_ sbp_ tvly- pplx-")
+	"npm_ pypi- hf_ whsec_ ya29. AIza GOCSPX- ntn_ lin_api_ shpat_ dop_v1_ gsk_ sbp_ tvly- pplx- sgp_ p8e-")
 
 // Words yields the runs of letters, digits, "_", "-" and "." that have at least so many bytes,
 // less the end of an escape before them and a full stop after. It reads little of text that has none.

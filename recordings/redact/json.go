@@ -117,6 +117,9 @@ func isDistinctive(value string) bool {
 	if scheme, credential, _ := strings.Cut(value, " "); strings.EqualFold(scheme, "bearer") || strings.EqualFold(scheme, "basic") {
 		value = credential
 	}
+	if strings.Trim(value, "0123456789") == "" {
+		return len(value) >= longerThanWords
+	}
 	if len(value) < shortest || strings.Contains(value, " ") || strings.Contains(value, "://") || strings.Trim(value, "0123456789-.TZ") == "" || secrets.Plain(value) {
 		return false
 	}

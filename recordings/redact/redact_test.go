@@ -167,7 +167,7 @@ func TestASecretNameGivesAwayItsValueInAnySyntax(t *testing.T) {
 		`{"value":"%s","name":"SHOP_PASSWORD"}`, `{"Value":"%s","Tier":1,"Key":"/prod/db/password"}`, `{"element":"Password box","ref":"e4","text":"%s"}`,
 		`{"passwords":["other","%s"]}`, `["--api-key","%s"]`,
 	}
-	doubtful := []string{"the password is %s.", "Using API key %s", "bearer %s", "(b'x-auth-token', b'%s')", "password%%3D%s", `[["X-Api-Key","%s"]]`, "mysql -p%s",
+	doubtful := []string{"the password is %s.", "Using API key %s", "bearer %s", "(b'x-auth-token', b'%s')", "password%%3D%s", "posted to https://hooks.example/team/%s", `[["X-Api-Key","%s"]]`, "mysql -p%s",
 		"user,password,role\nkim,,x\nlee,,x\nsam,%s,admin\n", "| user | api key |\n|---|---|\n| sam | %s |", " user | password\n------+------\n sam  | %s",
 		"%s is the password", "Token (for an hour): %s", "<key>password</key><string>%s</string>", "credentials:\n  a: 1\n  b: 2\n  - %s",
 		`{"columns":["user","password"],"rows":[["sam","%s"]]}`, `{"auth":{"v":"%s"}}`, "key=%s"}
@@ -180,7 +180,7 @@ func TestASecretNameGivesAwayItsValueInAnySyntax(t *testing.T) {
 			}
 		}
 	}
-	for _, secret := range []string{"Tr4ilMx92kQ", "purplemonkeydishwasher", "Tr4&il!Mx92", "Xk2Pw9Lq4Zt"} {
+	for _, secret := range []string{"Tr4ilMx92kQ", "purplemonkeydishwasher", "Tr4&il!Mx92", "Xk2Pw9Lq4Zt", "kqWZRnbLTTvaXPmoHd"} {
 		for _, form := range slices.Concat(forms, doubtful) {
 			try(form, secret)
 		}

@@ -46,6 +46,14 @@ func (r *Redactor) learnLines(state *textState, text []byte, nesting int) {
 	}
 	r.set.LearnPasswords(text)
 	r.learnPrivateKeys(state, text)
+	if bytes.Contains(text, []byte("hook")) {
+		// A webhook's path is its credential.
+		for word := range bytes.FieldsFuncSeq(text, func(char rune) bool { return strings.ContainsRune(" \t\r\n\"'`\\<>()", char) }) {
+			if bytes.Contains(word, []byte("hook")) && bytes.Contains(word, []byte("://")) {
+				r.learnAddress(string(word))
+			}
+		}
+	}
 	for line := range bytes.Lines(text) {
 		r.learnLine(state, line)
 	}

@@ -59,13 +59,20 @@ type Dialog struct {
 	closed bool
 	// listed is how many suspects were last drawn, each with its key.
 	listed int
+	// targets are what was last drawn that a click chooses.
+	targets []target
+}
+
+type target struct {
+	place  views.Rect
+	choose func() tea.Cmd
 }
 
 // draft is a report as it is previewed. What is saved is this, however the session has gone on.
 type draft struct {
 	report *report.Report
 	tally  report.Tally
-	// suspects are the tally's.
+	// suspects is the tally's list, sorted once.
 	suspects []*redact.Suspect
 	text     []byte
 	// cut means that text is only the start.
@@ -160,6 +167,11 @@ func (d *Dialog) Typing() bool { return d.pager.Typing() }
 // Update implements views.Widget.
 func (d *Dialog) Update(msg tea.Msg) tea.Cmd {
 	if _, clicked := msg.(views.Click); clicked {
+		for _, target := range d.targets {
+			if _, hit := target.place.Hit(msg); hit {
+				return target.choose()
+			}
+		}
 		return nil
 	}
 	return d.pager.Update(msg)
@@ -182,21 +194,30 @@ func (d *Dialog) Actions() []views.Action {
 	own := []views.Action{
 		{Keys: views.Keys("enter"), Label: "Save the report", Hint: "save", Unavailable: notReady, Run: d.askPath},
 		copying,
-		{Keys: views.Keys("f"), Label: "Switch between a recording and Markdown", Hint: "form", Run: func() tea.Cmd {
-			d.markdown, d.path = !d.markdown, ""
-			return d.prepare()
-		}},
+		{Keys: views.Keys("f"), Label: "Switch between a recording and Markdown", Hint: "form", Run: func() tea.Cmd { return d.setMarkdown(!d.markdown) }},
 		{
 			Keys: views.Keys("tab"), Label: "Choose what to share", Hint: "what",
 			Unavailable: views.Unless(len(d.scopes) > 1, "To share less, first select a call or set a filter in Traffic"),
-			Run: func() tea.Cmd {
-				d.scope = (d.scope + 1) % len(d.scopes)
-				return d.prepare()
-			},
+			Run:         func() tea.Cmd { return d.setScope((d.scope + 1) % len(d.scopes)) },
 		},
 		{Keys: views.Keys("m"), Label: "Mask something more", Hint: "mask", Run: d.askExtra},
 	}
 	return slices.Concat(own, d.suspectActions(), d.pager.Actions(), []views.Action{views.Close("close", d.close)})
+}
+
+func (d *Dialog) setMarkdown(markdown bool) tea.Cmd {
+	d.markdown, d.path = markdown, ""
+	return d.prepare()
+}
+
+func (d *Dialog) mask(rule string) tea.Cmd {
+	d.extra = append(d.extra, rule)
+	return d.prepare()
+}
+
+func (d *Dialog) setScope(index int) tea.Cmd {
+	d.scope = index
+	return d.prepare()
 }
 
 func (d *Dialog) close() {
@@ -211,8 +232,7 @@ func (d *Dialog) askExtra() tea.Cmd {
 			if _, err := redact.New(redact.Options{Extra: []string{rule}}); err != nil {
 				return nil, err
 			}
-			d.extra = append(d.extra, rule)
-			return d.prepare(), nil
+			return d.mask(rule), nil
 		},
 	}))
 }
@@ -253,13 +273,17 @@ func (d *Dialog) View(width, height int) []string {
 		scopes = append(scopes, s.label)
 	}
 	form := map[bool]int{true: 1}[d.markdown]
-	head := []string{d.choice("What", scopes, d.scope), d.choice("Form", []string{"a recording", "Markdown for an issue"}, form)}
+	d.targets = nil
+	head := []string{
+		d.choice(0, "What", scopes, d.scope, d.setScope),
+		d.choice(1, "Form", []string{"a recording", "Markdown for an issue"}, form, func(index int) tea.Cmd { return d.setMarkdown(index == 1) }),
+	}
 	title := "Preview: read it before you send it"
 	if d.draft != nil && d.draft.err == nil {
 		if head = append(head, pane.Hang(t.Success, t.Muted.Render(" Goes  "), d.draft.tally.String(), width)...); d.draft.cut {
 			title = "Preview of the first " + text.Size(previewSize)
 		}
-		head = append(head, d.suspectLines(width, height)...)
+		head = append(head, d.suspectLines(len(head), width, height)...)
 	} else {
 		head = append(head, "")
 	}
@@ -275,15 +299,17 @@ func (d *Dialog) View(width, height int) []string {
 	return views.Fill(t, head, width, height)
 }
 
-// choice draws options in a row, with the current one in brackets.
-func (d *Dialog) choice(label string, options []string, current int) string {
-	cells := []string{d.theme.Muted.Render(" " + label)}
+// choice draws options in a row, with the current one in brackets, and makes each a target.
+func (d *Dialog) choice(row int, label string, options []string, current int, choose func(index int) tea.Cmd) string {
+	line := d.theme.Muted.Render(" " + label)
 	for i, option := range options {
+		cell := d.theme.Muted.Render(" " + option + " ")
 		if i == current {
-			cells = append(cells, d.theme.Strong.Render("["+option+"]"))
-		} else {
-			cells = append(cells, d.theme.Muted.Render(" "+option+" "))
+			cell = d.theme.Strong.Render("[" + option + "]")
 		}
+		place := views.Rect{X: views.Width(line) + 1, Y: row, Width: views.Width(cell), Height: 1}
+		d.targets = append(d.targets, target{place, func() tea.Cmd { return choose(i) }})
+		line += " " + cell
 	}
-	return strings.Join(cells, " ")
+	return line
 }

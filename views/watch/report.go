@@ -110,19 +110,19 @@ func (p *Panel) drawItemChange(change watch.ItemChange, width int) []string {
 func (p *Panel) drawRerun(rerun watch.Rerun, width int) []string {
 	const mostLines = 400
 	theme := p.ws.Theme
-	mark, verdict := theme.Success.Render(theme.Check), theme.Muted.Render("same result")
+	mark, outcome := theme.Success.Render(theme.Check), theme.Muted.Render("same result")
 	if len(rerun.Changes) > 0 {
-		verdict = theme.Warning.Render(text.Count(len(rerun.Changes), "change"))
+		outcome = theme.Warning.Render(text.Count(len(rerun.Changes), "change"))
 	}
 	switch {
 	case !rerun.Done:
-		mark, verdict = theme.Info.Render(theme.Wait), theme.Info.Render("running"+theme.Ellipsis)
+		mark, outcome = theme.Info.Render(theme.Wait), theme.Info.Render("running"+theme.Ellipsis)
 	case rerun.Problem != "":
-		mark, verdict = theme.Failure.Render(theme.Cross), theme.Failure.Render("no result")
+		mark, outcome = theme.Failure.Render(theme.Cross), theme.Failure.Render("no result")
 	case rerun.Failed:
 		mark = theme.Failure.Render(theme.Cross)
 	}
-	head := mark + " " + theme.Strong.Render(text.Preview(rerun.Subject, width)) + "  " + verdict
+	head := mark + " " + theme.Strong.Render(text.Preview(rerun.Subject, width)) + "  " + outcome
 	if len(rerun.Arguments) > len("{}") {
 		head += "  " + jsonview.Inline(theme, p.ws.Secrets.Mask(rerun.Arguments), max(width-views.Width(head)-2, 0))
 	}
