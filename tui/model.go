@@ -43,6 +43,7 @@ type model struct {
 	tabPlaces     []views.Rect
 	// view is drawn in Update, and only for messages that can change it.
 	view tea.View
+	hold hold
 }
 
 // Switch is the message that leaves the source on screen for another, without quitting.
@@ -99,8 +100,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			m.drawFault()
 		} else if redraw {
 			m.dialogs = slices.DeleteFunc(m.dialogs, views.Dialog.Closed)
-			m.draw()
-			cmd = tea.Batch(cmd, m.startSpinner())
+			drawn := m.drawOrHold()
+			cmd = tea.Batch(cmd, drawn, m.startSpinner())
 		}
 	})
 	return m, tea.Batch(started, cmd)

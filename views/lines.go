@@ -1,6 +1,26 @@
 package views
 
-import "mcploupe/themes"
+import (
+	"io"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+
+	"mcploupe/themes"
+)
+
+// WrapStyled is Wrap for text that has styles of its own.
+func WrapStyled(styled string, width int) []string { return Restyle(Wrap(Style{}, styled, width)) }
+
+// Restyle mends lines that were cut from styled text: a style ends with its line, and is taken up on the next.
+func Restyle(lines []string) []string {
+	var out strings.Builder
+	writer := lipgloss.NewWrapWriter(&out)
+	// A Builder never fails.
+	_, _ = io.WriteString(writer, strings.Join(lines, "\n"))
+	_ = writer.Close()
+	return strings.Split(out.String(), "\n")
+}
 
 // Lead puts a styled lead before the first of some lines, and indents the others as far.
 func Lead(lead string, lines []string) []string {
@@ -37,13 +57,21 @@ type drawing struct {
 	lines []string
 }
 
-// Lines returns the kept lines, or else those that draw returns.
+// Lines returns the kept lines, or else those that draw returns. Lines that wait for a Deferred job are not kept.
 func (m *Memo) Lines(theme *Theme, width int, draw func() []string) []string {
 	if m.kept == nil || m.kept.width != width || m.kept.theme != theme.Options {
-		m.kept = &drawing{theme.Options, width, draw()}
+		var lines []string
+		m.kept = nil
+		if !Complete(func() { lines = draw() }) {
+			return lines
+		}
+		m.kept = &drawing{theme.Options, width, lines}
 	}
 	return m.kept.lines
 }
+
+// Kept reports whether the lines last returned were complete.
+func (m *Memo) Kept() bool { return m.kept != nil }
 
 // Forget drops the lines, for when their content has changed.
 func (m *Memo) Forget() { m.kept = nil }

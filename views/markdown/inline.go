@@ -2,99 +2,145 @@ package markdown
 
 import (
 	"bytes"
-	"html"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
-
-	"mcploupe/internal/text"
-
-	extast "github.com/yuin/goldmark/extension/ast"
+	reader "github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 
 	"mcploupe/views"
 )
 
+// Glamour resolves entities and backslashes, even in code and some of them twice.
+// So while it draws, these noncharacters of the same width stand in for \ and &.
+const shieldedBackslash, shieldedAmpersand = "\ufdd0", "\ufdd1"
+
+func shield(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, `\`, shieldedBackslash), "&", shieldedAmpersand)
+}
+
+func unshield(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, shieldedBackslash, `\`), shieldedAmpersand, "&")
+}
+
 // filledLine is the length from which a line was probably broken only to fit an editor.
 const filledLine = 56
 
-// inlines appends the spans of a node's children.
-func (r renderer) inlines(parent ast.Node, style views.Style, out []span) []span {
-	theme := r.theme
+// store adds text to the source, and returns its place there.
+func (d *document) store(text string) reader.Segment {
+	d.source = append(d.source, text...)
+	return reader.NewSegment(len(d.source)-len(text), len(d.source))
+}
+
+// literal returns a node that Glamour draws exactly as the text, which may be styled.
+func (d *document) literal(text string) *ast.Text { return ast.NewTextSegment(d.store(shield(text))) }
+
+// children returns a node's children, so that they can be moved or replaced in a loop.
+func children(parent ast.Node) (nodes []ast.Node) {
 	for node := parent.FirstChild(); node != nil; node = node.NextSibling() {
+		nodes = append(nodes, node)
+	}
+	return nodes
+}
+
+// adopt moves nodes to the end of a parent, and returns it.
+func adopt(parent ast.Node, nodes ...ast.Node) ast.Node {
+	for _, node := range nodes {
+		parent.AppendChild(parent, node)
+	}
+	return parent
+}
+
+func replace(old ast.Node, nodes ...ast.Node) {
+	parent := old.Parent()
+	for _, node := range nodes {
+		parent.InsertBefore(parent, old, node)
+	}
+	parent.RemoveChild(parent, old)
+}
+
+// rewriteInlines makes all the text within a node literal.
+func (d *document) rewriteInlines(parent ast.Node) {
+	for _, node := range children(parent) {
 		switch node := node.(type) {
 		case *ast.Text:
-			out = append(out, span{unescape(node.Value(r.source)), style})
+			content := unescape(node.Value(d.source))
 			if node.SoftLineBreak() || node.HardLineBreak() {
-				out = append(out, span{text: r.lineBreak(node)})
+				content += d.lineBreak(node)
 			}
+			replace(node, d.literal(content))
 		case *ast.CodeSpan:
-			out = append(out, span{r.codeSpan(node), theme.Code.Over(style)})
+			d.rewriteCodeSpan(node)
 		case *ast.Emphasis:
-			out = r.emphasis(node, style, out)
-		case *extast.Strikethrough:
-			out = r.inlines(node, theme.Strike.Over(style), out)
-		case *ast.Link:
-			out = r.link(node, node.Destination, node.Title, style, out)
-		case *ast.Image:
-			out = r.link(node, node.Destination, node.Title, style, append(out, span{"[image] ", theme.Muted}))
-		case *extast.TaskCheckBox:
-			box := span{"[ ] ", theme.Muted}
-			if node.IsChecked {
-				box = span{"[" + theme.Check + "] ", theme.Success}
+			marks := d.codeMarks(node)
+			d.rewriteInlines(node)
+			if marks != "" {
+				replace(node, append(append([]ast.Node{d.literal(marks)}, children(node)...), d.literal(marks))...)
 			}
-			out = append(out, box)
+		case *ast.Link:
+			d.rewriteLink(node, "", node.Destination, node.Title)
+		case *ast.Image:
+			d.rewriteLink(node, "[image] ", node.Destination, node.Title)
+		default:
+			d.rewriteInlines(node)
 		}
 	}
-	return out
 }
 
-func (r renderer) codeSpan(node *ast.CodeSpan) string {
-	var code []byte
-	for child := node.FirstChild(); child != nil; child = child.NextSibling() {
-		if text, ok := child.(*ast.Text); ok {
-			code = append(code, text.Value(r.source)...)
+func (d *document) rewriteCodeSpan(node *ast.CodeSpan) {
+	code := strings.ReplaceAll(d.textOf(node), "\n", " ")
+	node.RemoveChildren(node)
+	adopt(node, d.literal(code))
+}
+
+// textOf joins the text of a node's own children.
+func (d *document) textOf(parent ast.Node) string {
+	var joined []byte
+	for _, node := range children(parent) {
+		if text, ok := node.(*ast.Text); ok {
+			joined = append(joined, text.Value(d.source)...)
 		}
 	}
-	text := strings.ReplaceAll(string(code), "\n", " ")
-	if !r.theme.Colour {
-		return "`" + text + "`"
-	}
-	return text
+	return string(joined)
 }
 
-// emphasis keeps the marks of what is more likely code, as in __init__, 2*3*4 or **/*.go.
-func (r renderer) emphasis(node *ast.Emphasis, style views.Style, out []span) []span {
-	if text, ok := node.FirstChild().(*ast.Text); ok && text.Segment.Start >= node.Level {
-		start := text.Segment.Start - node.Level
-		marks, content := string(r.source[start:text.Segment.Start]), text.Value(r.source)
-		dunder := marks == "__" && !bytes.Contains(content, []byte(" "))
-		inWord := start > 0 && (util.IsAlphaNumeric(r.source[start-1]) || r.source[start-1] == '/')
-		if dunder || inWord || len(content) > 0 && (content[0] == '/' || content[0] == '.') {
-			return append(r.inlines(node, style, append(out, span{marks, style})), span{marks, style})
-		}
+// codeMarks returns the marks of an emphasis that is more likely code, as in __init__, 2*3*4 or **/*.go.
+func (d *document) codeMarks(node *ast.Emphasis) string {
+	text, ok := node.FirstChild().(*ast.Text)
+	if !ok || text.Segment.Start < node.Level {
+		return ""
 	}
-	if node.Level > 1 {
-		return r.inlines(node, r.theme.Strong.Over(style), out)
+	start := text.Segment.Start - node.Level
+	marks, content := string(d.source[start:text.Segment.Start]), text.Value(d.source)
+	dunder := marks == "__" && !bytes.Contains(content, []byte(" "))
+	inWord := start > 0 && (util.IsAlphaNumeric(d.source[start-1]) || d.source[start-1] == '/')
+	if dunder || inWord || len(content) > 0 && (content[0] == '/' || content[0] == '.') {
+		return marks
 	}
-	return r.inlines(node, r.theme.Emphasis.Over(style), out)
+	return ""
 }
 
-func (r renderer) link(node ast.Node, destination, title []byte, style views.Style, out []span) []span {
-	before := len(out)
-	out = r.inlines(node, r.theme.Link.Over(style), out)
-	target := strings.TrimSpace(unescape(destination) + " " + unescape(title))
-	if target == "" || len(out) == before+1 && out[before].text == target {
-		return out
+// rewriteLink puts a link's target and title after it as text.
+func (d *document) rewriteLink(node ast.Node, label string, destination, title []byte) {
+	target := strings.TrimSpace(unescape(destination) + " " + strings.ReplaceAll(unescape(title), "\n", " "))
+	if target == d.textOf(node) && node.ChildCount() == 1 {
+		target = ""
 	}
-	return append(out, span{" (" + target + ")", r.theme.Muted})
+	if target != "" {
+		target = " (" + target + ")"
+	}
+	d.rewriteInlines(node)
+	// Of a bare anchor Glamour makes no hyperlink, and prints no target.
+	link := ast.NewLink()
+	link.Destination = []byte("#")
+	replace(node, d.literal(d.theme.Muted.Render(label)), adopt(link, children(node)...), d.literal(d.theme.Muted.Render(target)))
 }
 
 // lineBreak returns a space where a paragraph may be refilled, or else a line feed and the next line's indent.
-func (r renderer) lineBreak(node *ast.Text) string {
+func (d *document) lineBreak(node *ast.Text) string {
 	end := node.Segment.Stop
-	line := string(r.source[bytes.LastIndexByte(r.source[:end], '\n')+1 : end])
-	_, after, _ := bytes.Cut(r.source[end:], []byte("\n"))
+	line := string(d.source[bytes.LastIndexByte(d.source[:end], '\n')+1 : end])
+	_, after, _ := bytes.Cut(d.source[end:], []byte("\n"))
 	after, _, _ = bytes.Cut(after, []byte("\n"))
 	next := string(after)
 	word, _, _ := strings.Cut(strings.TrimSpace(next), " (")
@@ -109,27 +155,18 @@ func (r renderer) lineBreak(node *ast.Text) string {
 		block = block.Parent()
 	}
 	first := block.Lines().At(0).Start
-	return "\n" + views.Spaces(indentOf(next)-(first-bytes.LastIndexByte(r.source[:first], '\n')-1))
+	extra := indentOf(next) - (first - bytes.LastIndexByte(d.source[:first], '\n') - 1)
+	return "\n" + views.Spaces(itemIndent(block)+max(extra, 0))
 }
 
-// unescape resolves entities, and the backslashes that hide Markdown. Those of a path or a pattern stay.
+// unescape drops the backslashes that hide Markdown. Those of a path or a pattern stay, and so do entities.
 func unescape(raw []byte) string {
-	const longestEntity = 33
 	var out strings.Builder
 	for at := 0; at < len(raw); at++ {
-		switch b := raw[at]; {
-		case b == '\\' && at+1 < len(raw) && strings.IndexByte("*_`[]#|<>~&!", raw[at+1]) >= 0:
+		if raw[at] == '\\' && at+1 < len(raw) && strings.IndexByte("*_`[]#|<>~&!", raw[at+1]) >= 0 {
 			at++
-		case b == '&':
-			// Without its semicolon, the "&copy" of a URL would be an entity.
-			name, _, ended := bytes.Cut(raw[at+1:min(at+longestEntity, len(raw))], []byte(";"))
-			if ended && !bytes.ContainsAny(name, "&= ") {
-				out.WriteString(html.UnescapeString("&" + string(name) + ";"))
-				at += len(name) + 1
-				continue
-			}
 		}
 		out.WriteByte(raw[at])
 	}
-	return text.Safe(out.String())
+	return out.String()
 }

@@ -5,119 +5,106 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/yuin/goldmark/ast"
 	extast "github.com/yuin/goldmark/extension/ast"
 
 	"mcploupe/views"
 )
 
-// gutter is the cells between two columns.
-const gutter = 3
+// maxTableArea is the most characters, padding included, that are laid out in columns.
+const maxTableArea = 256 << 10
 
-// table wraps the widest columns to fit. Where even that fails, each row becomes a list of "heading: value".
-func (r renderer) table(table *extast.Table, width int) []string {
-	var rows [][][]span
-	widths := make([]int, len(table.Alignments))
-	for row := table.FirstChild(); row != nil; row = row.NextSibling() {
-		var style views.Style
-		if len(rows) == 0 {
-			style = r.theme.Strong
-		}
-		cells := make([][]span, len(widths))
-		for i, cell := 0, row.FirstChild(); cell != nil && i < len(cells); i, cell = i+1, cell.NextSibling() {
-			cells[i] = r.inlines(cell, style, nil)
-			if i == len(cells)-1 {
-				cells[i] = append(cells[i], span{r.surplus(cell), style})
+// maxRepeatedHeading is the most of a heading that each record repeats, or a long one would multiply the text.
+const maxRepeatedHeading = 60
+
+// rewriteTable replaces a table by its drawing, since of all blocks it alone is wrapped by Glamour.
+func (d *document) rewriteTable(table *extast.Table, width int) {
+	widest := make([]int, len(table.Alignments))
+	for _, row := range children(table) {
+		for column, cell := range children(row) {
+			stored := len(d.source)
+			d.rewriteInlines(cell)
+			if cell.NextSibling() == nil {
+				adopt(cell, d.literal(d.surplus(cell)))
 			}
-			natural := 0
-			for j, s := range cells[i] {
-				cells[i][j].text = strings.ReplaceAll(s.text, `\|`, "|")
-				natural += views.Width(cells[i][j].text)
+			if row.Kind() == extast.KindTableHeader {
+				adopt(cell, adopt(ast.NewEmphasis(2), children(cell)...))
 			}
-			widths[i] = max(widths[i], min(natural, width), 1)
+			widest[column] = max(widest[column], len(d.source)-stored)
 		}
-		rows = append(rows, cells)
 	}
-	if !shrink(widths, width-gutter*(len(widths)-1)) {
-		return records(rows, width)
+	area := 0
+	for _, cells := range widest {
+		area += cells * table.ChildCount()
 	}
+	drawing := ast.NewTextBlock()
+	replace(table, drawing)
 	var lines []string
-	for i, cells := range rows {
-		lines = append(lines, r.tableRow(cells, widths, table.Alignments)...)
-		if i == 0 {
-			rules := make([]string, len(widths))
-			for column, cells := range widths {
-				rules[column] = strings.Repeat(r.theme.Horizontal, cells)
-			}
-			lines = append(lines, r.theme.Faint.Render(strings.Join(rules, views.Spaces(gutter))))
-		}
+	if area <= maxTableArea {
+		lines = d.drawColumns(table, width)
 	}
-	return lines
+	if lines == nil {
+		lines = d.drawRecords(table)
+	}
+	adopt(drawing, d.literal("\n"+strings.Join(lines, "\n")+"\n"))
 }
 
 // surplus returns the cells after a row's last, which the parser drops. They come from an unescaped |, as in string|null.
-func (r renderer) surplus(last ast.Node) string {
+func (d *document) surplus(last ast.Node) string {
 	if last.Lines().Len() == 0 {
 		return ""
 	}
-	rest, _, _ := bytes.Cut(r.source[last.Lines().At(0).Stop:], []byte("\n"))
+	rest, _, _ := bytes.Cut(d.source[last.Lines().At(0).Stop:], []byte("\n"))
 	return string(bytes.TrimRight(rest, " |"))
 }
 
-// shrink narrows the widest columns until all fit in room, and reports whether they stay readable.
-func shrink(widths []int, room int) bool {
-	if room < len(widths) {
-		return false
+// drawColumns draws a table as wide as its cells, or else wrapped to the width.
+// It returns nil where wrapping would cut a heading or break a word.
+func (d *document) drawColumns(table *extast.Table, width int) []string {
+	natural := d.draw(table, 0)
+	if !slices.ContainsFunc(natural, func(line string) bool { return views.Width(line) > width }) {
+		return natural
 	}
-	for _, width := range widths {
-		room -= width
-	}
-	for ; room < 0; room++ {
-		widest := slices.Index(widths, slices.Max(widths))
-		if widths[widest] <= minWidth {
-			return false
+	if width >= minWidth*len(table.Alignments) {
+		if wrapped := d.draw(table, width); slices.Equal(d.cellWords(wrapped), d.cellWords(natural)) {
+			return wrapped
 		}
-		widths[widest]--
 	}
-	return true
+	return nil
 }
 
-func (r renderer) tableRow(cells [][]span, widths []int, alignments []extast.Alignment) []string {
-	wrapped, height := make([][]string, len(cells)), 0
-	for i, cell := range cells {
-		wrapped[i] = wrap(cell, widths[i])
-		height = max(height, len(wrapped[i]))
-	}
-	var columns [][]string
-	for i, lines := range wrapped {
-		for j, line := range lines {
-			switch spare := widths[i] - views.Width(line); alignments[i] {
-			case extast.AlignRight:
-				lines[j] = views.Spaces(spare) + line
-			case extast.AlignCenter:
-				lines[j] = views.Spaces(spare/2) + line
-			default:
-			}
-		}
-		if i > 0 {
-			columns = append(columns, views.Fill(r.theme, nil, gutter, height))
-		}
-		columns = append(columns, views.Fill(r.theme, lines, widths[i], height))
-	}
-	return views.Beside(columns...)
+// cellWords returns the words of a drawn table in sorted order. A hyphen ends a word, as it may end a line.
+func (d *document) cellWords(lines []string) []string {
+	separators := " -" + d.theme.Vertical + d.theme.Horizontal + crossing(d.theme)
+	words := strings.FieldsFunc(ansi.Strip(strings.Join(lines, " ")), func(char rune) bool { return strings.ContainsRune(separators, char) })
+	slices.Sort(words)
+	return words
 }
 
-func records(rows [][][]span, width int) []string {
-	var lines []string
+// drawRecords draws each row as a list of "heading: value".
+func (d *document) drawRecords(table *extast.Table) (lines []string) {
+	drawCell := func(cell ast.Node) string {
+		return strings.Join(d.draw(adopt(ast.NewTextBlock(), children(cell)...), 0), " ")
+	}
+	rows := children(table)
+	var headings []string
+	for _, cell := range children(rows[0]) {
+		headings = append(headings, drawCell(cell))
+	}
 	if len(rows) == 1 {
-		rows = append(rows, make([][]span, len(rows[0])))
+		return headings
 	}
-	for _, cells := range rows[1:] {
-		if len(lines) > 0 {
+	for i, row := range rows[1:] {
+		if i > 0 {
 			lines = append(lines, "")
 		}
-		for i, cell := range cells {
-			lines = append(lines, wrap(slices.Concat(rows[0][i], []span{{text: ": "}}, cell), width)...)
+		for column, cell := range children(row) {
+			heading := headings[column]
+			if i > 0 {
+				heading = views.Clip(d.theme, heading, maxRepeatedHeading)
+			}
+			lines = append(lines, heading+": "+drawCell(cell))
 		}
 	}
 	return lines

@@ -1,6 +1,8 @@
 package pager
 
 import (
+	"math"
+
 	"mcploupe/internal/text"
 
 	tea "charm.land/bubbletea/v2"
@@ -28,17 +30,23 @@ func (p *Lines) Text() []byte { return p.Source }
 func (p *Lines) First(l Layout) Row { return p.row(l, 0) }
 
 // Last implements Part.
-func (p *Lines) Last(l Layout) Row { return p.row(l, len(p.lines(l))-1) }
+func (p *Lines) Last(Layout) Row { return linesRow{part: p, index: math.MaxInt, offset: len(p.Source)} }
 
-// Seek implements Part. Drawing moves text, so it looks for the match with as many before it as in the source.
+// Seek implements Part.
 func (p *Lines) Seek(l Layout, offset int) Row {
-	lines, before := p.lines(l), l.Needle.count(p.Source[:offset])
+	return linesRow{part: p, offset: offset, sought: &l.Needle}
+}
+
+// lineOf finds the line of a match. Drawing moves text, so it looks for the one with as many before it as in the source.
+func (p *Lines) lineOf(lines []string, needle Needle, offset int) int {
+	before := needle.count(p.Source[:offset])
 	for i, line := range lines {
-		if before -= l.Needle.count([]byte(ansi.Strip(line))); before < 0 {
-			return linesRow{p, i, offset}
+		before -= needle.count([]byte(ansi.Strip(line)))
+		if before < 0 {
+			return i
 		}
 	}
-	return linesRow{p, len(lines) * offset / (len(p.Source) + 1), offset}
+	return len(lines) * offset / (len(p.Source) + 1)
 }
 
 func (p *Lines) lines(l Layout) []string {
@@ -55,21 +63,32 @@ func (p *Lines) row(l Layout, index int) Row {
 	if index < 0 || index >= count {
 		return nil
 	}
-	return linesRow{p, index, len(p.Source) * index / count}
+	return linesRow{part: p, index: index, offset: len(p.Source) * index / count}
 }
 
 type linesRow struct {
 	part          *Lines
 	index, offset int
+	// sought, if set, puts the row on its match at offset, wherever that is drawn.
+	sought *Needle
 }
 
-// line allows for the part having shrunk since the row was made.
-func (r linesRow) line(l Layout) int { return min(r.index, len(r.part.lines(l))-1) }
+// lineIn allows for the part having been drawn anew since the row was made.
+func (r linesRow) lineIn(lines []string) int {
+	if r.sought != nil {
+		return r.part.lineOf(lines, *r.sought, r.offset)
+	}
+	return min(r.index, len(lines)-1)
+}
 
-func (r linesRow) Offset() int          { return r.offset }
-func (r linesRow) Next(l Layout) Row    { return r.part.row(l, r.line(l)+1) }
-func (r linesRow) Prev(l Layout) Row    { return r.part.row(l, r.line(l)-1) }
-func (r linesRow) Draw(l Layout) string { return r.part.lines(l)[r.line(l)] }
+func (r linesRow) Offset() int       { return r.offset }
+func (r linesRow) Next(l Layout) Row { return r.part.row(l, r.lineIn(r.part.lines(l))+1) }
+func (r linesRow) Prev(l Layout) Row { return r.part.row(l, r.lineIn(r.part.lines(l))-1) }
+
+func (r linesRow) Draw(l Layout) string {
+	lines := r.part.lines(l)
+	return lines[r.lineIn(lines)]
+}
 
 func (r linesRow) Actions(Layout, func(Row)) []views.Action {
 	if r.part.Whole == nil {

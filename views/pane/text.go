@@ -8,11 +8,8 @@ import (
 	"mcploupe/views/markdown"
 )
 
-// How many bytes of a peer's text are laid out on the UI loop.
-const (
-	maxRemark = 4 << 10
-	maxProse  = 64 << 10
-)
+// maxRemark is how many bytes of a peer's plain text are laid out on the UI loop.
+const maxRemark = 4 << 10
 
 // Muted draws the start of untrusted text as an aside, and nothing for no text.
 func Muted(theme *views.Theme, content string, width int) string {
@@ -29,9 +26,9 @@ func Hang(style views.Style, lead, content string, width int) []string {
 
 // Prose renders a description or instructions. Of a very long text it renders the start, and says so.
 func Prose(theme *views.Theme, source string, width int) []string {
-	if len(source) <= maxProse {
-		return markdown.Render(theme, source, max(width, 1))
+	if len(source) <= markdown.MaxSource {
+		return markdown.Lines(theme, source, max(width, 1))
 	}
-	rest := text.Size(int64(len(source)-maxProse)) + " more is in the raw JSON (d)."
-	return append(Prose(theme, strings.ToValidUTF8(source[:maxProse], ""), width), Hang(theme.Muted, "", rest, width)...)
+	rest := text.Size(int64(len(source)-markdown.MaxSource)) + " more is in the raw JSON (d)."
+	return append(Prose(theme, strings.ToValidUTF8(source[:markdown.MaxSource], ""), width), Hang(theme.Muted, "", rest, width)...)
 }

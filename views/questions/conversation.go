@@ -148,13 +148,13 @@ func (c *conversation) blockLines(b block, width int) []string {
 	if value, err := protocol.Check([]byte(text)); b.inResult && err == nil && (value.IsObject() || value.IsArray()) {
 		return flowing(theme, value, width)
 	}
-	return prose(views.Style{}, text, width)
+	return formatted(theme, text, width)
 }
 
 // flowing draws JSON as running text, which keeps a conversation short enough to read.
 func flowing(theme *views.Theme, value protocol.JSON, width int) []string {
 	const mostCells = 4000
-	return restyled(views.Wrap(views.Style{}, jsonview.Inline(theme, value, mostCells), width))
+	return views.WrapStyled(jsonview.Inline(theme, value, mostCells), width)
 }
 
 func toolHead(theme *views.Theme, arrow, name, id string, width int) string {
@@ -188,7 +188,7 @@ func termsLines(theme *views.Theme, q *session.Question, width int) []string {
 		if last := len(lines) - 1; last >= 0 && views.Width(views.Join(theme, lines[last], item)) <= width {
 			lines[last] = views.Join(theme, lines[last], item)
 		} else {
-			lines = append(lines, restyled(views.Wrap(views.Style{}, item, width))...)
+			lines = append(lines, views.WrapStyled(item, width)...)
 		}
 	}
 	tools, choice := answers.Tools(q), answers.ChoiceOf(q)
@@ -201,9 +201,9 @@ func termsLines(theme *views.Theme, q *session.Question, width int) []string {
 	for _, tool := range tools[:min(len(tools), mostListed)] {
 		name, description := "  "+signature(theme, tool, width), strings.TrimSpace(tool.Description)
 		if room := width - views.Width(name) - 2; room >= width/2 {
-			lines = append(lines, hanging(name+"  ", prose(views.Style{}, description, room))...)
+			lines = append(lines, hanging(name+"  ", formatted(theme, description, room))...)
 		} else {
-			lines = append(append(lines, name), hanging("    ", prose(views.Style{}, description, width-4))...)
+			lines = append(append(lines, name), hanging("    ", formatted(theme, description, width-4))...)
 		}
 	}
 	return lines

@@ -18,7 +18,7 @@ func pageLines(theme *views.Theme, q *session.Question, width int) []string {
 	page := answers.PageOf(q)
 	lines := append(prose(theme.Strong, answers.Message(q), width), "")
 	field := func(label, styled string) {
-		lines = append(lines, hanging(theme.Muted.Render(label), restyled(views.Break(styled, width-len(label))))...)
+		lines = append(lines, hanging(theme.Muted.Render(label), views.Restyle(views.Break(styled, width-len(label))))...)
 	}
 	if page.Host != "" {
 		field("host  ", theme.Title.Render(text.Safe(page.Host)))

@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"mcploupe/internal/text"
+	"mcploupe/views/markdown"
 
 	tea "charm.land/bubbletea/v2"
-	"github.com/charmbracelet/x/ansi"
 
 	"mcploupe/views"
 )
@@ -14,15 +14,25 @@ import (
 // longestText is how much of one text is laid out. The raw view has all of it.
 const longestText = 32 << 10
 
+// shortened cuts a text to the length that is laid out, and says so.
+func shortened(content string) string {
+	if over := len(content) - longestText; over > 0 {
+		return strings.ToValidUTF8(content[:longestText], "") + "\n\n(" + text.Size(int64(over)) + " more in the raw view)"
+	}
+	return content
+}
+
 // prose wraps untrusted text.
 func prose(style views.Style, content string, width int) []string {
 	if content == "" {
 		return nil
 	}
-	if over := len(content) - longestText; over > 0 {
-		content = strings.ToValidUTF8(content[:longestText], "") + "\n(" + text.Size(int64(over)) + " more in the raw view)"
-	}
-	return views.Wrap(style, text.SafeText(content), width)
+	return views.Wrap(style, text.SafeText(shortened(content)), width)
+}
+
+// formatted renders untrusted text that is meant for a model, as Markdown.
+func formatted(theme *views.Theme, content string, width int) []string {
+	return markdown.Lines(theme, shortened(content), max(width, 1))
 }
 
 // marked wraps untrusted text after a glyph.
@@ -36,22 +46,6 @@ func hanging(label string, lines []string) []string {
 		return []string{label}
 	}
 	return views.Lead(label, lines)
-}
-
-// restyled mends lines that were cut from styled text: a style ends with its line, and is taken up on the next.
-func restyled(lines []string) []string {
-	const start = "\x1b["
-	var open string
-	for i, line := range lines {
-		lines[i] = open + line
-		if at := strings.LastIndex(line, start); at >= 0 {
-			open = strings.TrimPrefix(line[at:at+strings.IndexByte(line[at:], 'm')+1], ansi.ResetStyle)
-		}
-		if open != "" {
-			lines[i] += ansi.ResetStyle
-		}
-	}
-	return lines
 }
 
 // reading is text that scrolls. As a body by itself, it is that of a step with nothing to type.

@@ -43,16 +43,16 @@ func plainlyMarkdown(text []byte) bool {
 
 // markdownParts cuts a text between its blocks, so that only the pieces in view are rendered.
 func markdownParts(text []byte) []pager.Part {
-	const shortest, longest = 4 << 10, 64 << 10
+	const shortest = 4 << 10
 	var parts []pager.Part
 	cut := func(piece []byte) {
 		spaced := len(parts) > 0
-		if len(piece) > longest {
+		if len(piece) > markdown.MaxSource {
 			parts = append(parts, &pager.Text{Bytes: piece})
 			return
 		}
 		parts = append(parts, &pager.Lines{Source: piece, Whole: text, Render: func(theme *views.Theme, width int) []string {
-			lines := markdown.Render(theme, string(piece), width)
+			lines := markdown.Lines(theme, string(piece), width)
 			if spaced {
 				return append([]string{""}, lines...)
 			}

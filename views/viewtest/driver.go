@@ -131,7 +131,7 @@ func Key(name string) tea.KeyPressMsg {
 // Screen returns the text in view, and fails the test unless it is safe and of exactly the size.
 func (d *Driver) Screen() string {
 	d.t.Helper()
-	lines := d.top().View(d.Width, d.Height)
+	lines := Settled(func() []string { return d.top().View(d.Width, d.Height) })
 	if len(lines) != d.Height {
 		d.t.Fatalf("%d lines for a height of %d", len(lines), d.Height)
 	}
@@ -141,6 +141,16 @@ func (d *Driver) Screen() string {
 		}
 	}
 	return Plain(d.t, lines)
+}
+
+// Settled draws until no lines wait for a job, and runs those jobs as the root model would.
+func Settled(draw func() []string) (lines []string) {
+	for !views.Complete(func() { lines = draw() }) {
+		if job := views.DrawDeferred(); job != nil {
+			job()
+		}
+	}
+	return lines
 }
 
 var styles = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*m`) })
