@@ -7,7 +7,7 @@ export MCPLOUPE_PEERS
 RAPID_SEED ?= 1
 export RAPID_SEED
 
-.PHONY: build test race lint peers interop conformance bench dist install-check fuzz stress screenshots
+.PHONY: build test race lint peers interop conformance bench dist install-check fuzz stress screenshots docs
 
 # Without cgo, as the archives are: it starts sooner.
 build:
@@ -55,6 +55,10 @@ fuzz:
 	grep -rEo --include '*_test.go' '^func Fuzz\w*$(FUZZ)\w*' . | sed 's/:func / /' | while read -r file name; do \
 		go test "$$(dirname "$$file")" -run '^$$' -fuzz "^$$name$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 2s || exit; \
 	done
+
+# Rewrites the reference tables in docs from the code.
+docs:
+	go run ./internal/manual
 
 screenshots: build
 	go run ./internal/screenshot

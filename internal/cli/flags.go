@@ -56,7 +56,7 @@ func (a *app) addTargetFlags(cmd *cobra.Command) {
 	flags.StringArrayVar(&f.inputs, "input", nil, "answer a configured server's prompted input, as `ID=VALUE`")
 	flags.StringArrayVarP(&f.env, "env", "e", nil, "set `KEY=VALUE` for the server; a bare KEY passes yours on")
 	flags.StringArrayVar(&f.envFiles, "env-file", nil, "set the variables of a dotenv `FILE` for the server")
-	flags.BoolVar(&f.cleanEnv, "clean-env", false, "pass on only the few variables that hosts pass on")
+	flags.BoolVar(&f.cleanEnv, "clean-env", false, "pass on only PATH, HOME and a few more variables, as the strictest hosts do")
 	flags.StringVar(&f.dir, "cwd", "", "start the server in this `DIR`")
 	flags.StringArrayVarP(&f.headers, "header", "H", nil, "send an HTTP header, as `'NAME: VALUE'`")
 	flags.StringVar(&f.transport, "transport", "", "`KIND` of connection: auto, stdio, http or sse")

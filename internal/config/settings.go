@@ -72,7 +72,7 @@ func LoadSettings(folders Folders) (Settings, error) {
 	settings.Drafting = f.drafting(drafting)
 
 	settings.Warnings = slices.Concat(
-		root.unknownKeys("theme", "ascii", "timeout", "recording_limit", "flood_limit", "browser_command", "drafting", "servers"),
+		root.unknownKeys(settingNames()...),
 		drafting.unknownKeys("base_url", "model", "api_key_env"))
 	servers := f.table(root.get("servers"))
 	for name, entry := range servers.Members() {

@@ -13,7 +13,7 @@ import (
 	"syscall"
 )
 
-// hostVariables are those that MCP hosts commonly pass on to a server.
+// hostVariables are those that the strictest MCP hosts pass on to a server.
 func hostVariables() []string {
 	if runtime.GOOS == "windows" {
 		return []string{

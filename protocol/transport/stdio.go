@@ -26,7 +26,7 @@ type Stdio struct {
 	Env []string
 	// Unset names variables that are left out of the base environment.
 	Unset []string
-	// CleanEnv makes that base the few variables that hosts pass on, not all of ours.
+	// CleanEnv makes that base the few variables that the strictest hosts pass on, not all of ours.
 	CleanEnv bool
 	// Dir is the working directory; ours if empty.
 	Dir string

@@ -16,6 +16,8 @@ import (
 // field is a kind of term. It has either match, and is written name:value, or compare.
 type field struct {
 	name, example string
+	// matches says what a term selects, in Markdown for the manual.
+	matches string
 	// choices lists the values of a field that has only so many.
 	choices []string
 	match   func(value string) test
@@ -24,22 +26,22 @@ type field struct {
 
 func fields() []field {
 	return []field{
-		{name: "method", example: "method:tools/call", match: methodIs},
-		{name: "tool", example: "tool:search", match: nameIs(protocol.CallTool)},
-		{name: "prompt", example: "prompt:review", match: nameIs(protocol.GetPrompt)},
-		{name: "uri", example: "uri:file:*", match: nameIs(protocol.ReadResource, protocol.Subscribe, protocol.Unsubscribe)},
-		{name: "id", example: "id:7", match: idIs},
-		{name: "task", example: "task:9f2c", match: taskIs},
-		{name: "rule", example: "rule:*", match: ruleIs},
-		{name: "from", example: "from:server", choices: []string{"client", "server"}, match: fromIs},
-		{name: "status", example: "status:failed", choices: statusNames(), match: statusIs},
-		{name: "is", example: "is:stderr", match: kindIs, choices: []string{
+		{name: "method", example: "method:tools/call", matches: "a method or whole segments of one, with its replies", match: methodIs},
+		{name: "tool", example: "tool:search", matches: "every frame of that tool's calls", match: nameIs(protocol.CallTool)},
+		{name: "prompt", example: "prompt:review", matches: "the same for a prompt", match: nameIs(protocol.GetPrompt)},
+		{name: "uri", example: "uri:file:*", matches: "the same for a resource", match: nameIs(protocol.ReadResource, protocol.Subscribe, protocol.Unsubscribe)},
+		{name: "id", example: "id:7", matches: "the call with that id", match: idIs},
+		{name: "task", example: "task:9f2c", matches: "a task whose id starts so", match: taskIs},
+		{name: "rule", example: "rule:*", matches: "frames with a finding of that rule", match: ruleIs},
+		{name: "from", example: "from:server", matches: "the sender", choices: []string{"client", "server"}, match: fromIs},
+		{name: "status", example: "status:failed", matches: "how the call stands", choices: statusNames(), match: statusIs},
+		{name: "is", example: "is:stderr", matches: "a kind of frame", match: kindIs, choices: []string{
 			"request", "reply", "notification", "log", "stderr", "stray", "event", "http", "batch",
 			"question", "task", "finding", "failed", "note",
 		}},
-		{name: "level", example: "level:warning", choices: levelNames(), compare: levelIs},
-		{name: "took", example: "took>500ms", compare: tookIs},
-		{name: "size", example: "size>10kB", compare: sizeIs},
+		{name: "level", example: "level:warning", matches: "logs of that level and above", choices: levelNames(), compare: levelIs},
+		{name: "took", example: "took>500ms", matches: "calls by duration, running ones too", compare: tookIs},
+		{name: "size", example: "size>10kB", matches: "frames by size, from `B` to `GiB`", compare: sizeIs},
 	}
 }
 
