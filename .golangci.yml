@@ -20,7 +20,8 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # Imports point one way: protocol <- recordings <- session <- views <- tui <- internal/cli.
+    # Imports point one way: protocol <- recordings <- session <- views <- tui <- internal/inspector <- internal/cli.
+    # internal/config and internal/target stand beside views, and know nothing of the screen.
     # Any layer may import the leaves under internal/.
     depguard:
       rules:
@@ -65,6 +66,24 @@ linters:
           list-mode: lax
           allow: [*atomicfile, *text, *browser, mcploupe/protocol, mcploupe/recordings, mcploupe/session, mcploupe/themes, mcploupe/views, mcploupe/tui]
           deny: *upward
+        config:
+          files: ["${base-path}/internal/config/**", "!$test"]
+          list-mode: lax
+          allow: [*atomicfile, *text, mcploupe/protocol, mcploupe/session, mcploupe/themes]
+          deny: *upward
+        target:
+          files: ["${base-path}/internal/target/**", "!$test"]
+          list-mode: lax
+          allow: [*atomicfile, *text, *browser, mcploupe/protocol, mcploupe/recordings, mcploupe/session, mcploupe/internal/config]
+          deny: &belowCommands
+            - { pkg: mcploupe/, desc: "imports point one way; see docs/architecture.md" }
+            - { pkg: github.com/spf13/, desc: only internal/cli parses a command line }
+        inspector:
+          files: ["${base-path}/internal/inspector/**", "!$test"]
+          list-mode: lax
+          allow: [*atomicfile, *text, *browser, mcploupe/protocol, mcploupe/recordings, mcploupe/session, mcploupe/themes, mcploupe/views, mcploupe/tui,
+            mcploupe/internal/config, mcploupe/internal/target]
+          deny: *belowCommands
   exclusions:
     presets: [std-error-handling]
 

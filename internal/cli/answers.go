@@ -2,26 +2,22 @@ package cli
 
 import (
 	"errors"
-	"os"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/cli/asker"
 	"mcploupe/internal/config"
 	"mcploupe/session/answers"
-	"mcploupe/session/answers/draft"
-	"mcploupe/views/questions"
 )
 
 // answerFlags say how a server's questions are answered without asking.
 type answerFlags struct {
-	file, values   string
+	values         string
 	nonInteractive bool
 }
 
 func (a *app) addAnswersFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.flags.answers.file, "answers", "", "answer the server's questions by the rules in this `FILE`")
+	cmd.Flags().StringVar(&a.flags.Answers, "answers", "", "answer the server's questions by the rules in this `FILE`")
 	_ = cmd.MarkFlagFilename("answers", "json", "jsonc", "toml")
 }
 
@@ -32,32 +28,16 @@ func (a *app) addUnattendedFlags(cmd *cobra.Command) {
 
 // answerRules reads the file of --answers, if there is one.
 func (a *app) answerRules() (*answers.Rules, error) {
-	if a.flags.answers.file == "" {
+	if a.flags.Answers == "" {
 		return nil, nil
 	}
-	rules, err := config.ReadAnswers(a.flags.answers.file)
+	rules, err := config.ReadAnswers(a.flags.Answers)
 	return answers.NewRules(rules), err
-}
-
-// questionOptions are for the inspector's dialogs.
-func (a *app) questionOptions() (questions.Options, error) {
-	settings, err := a.settings()
-	if err != nil {
-		return questions.Options{}, err
-	}
-	options := questions.Options{Browser: settings.BrowserCommand}
-	if model := settings.Drafting; model.Model != "" {
-		options.Model = &draft.Model{BaseURL: model.BaseURL, Name: model.Model, KeyVariable: model.KeyVariable, Secrets: a.secrets}
-		// A server inherits the variable, and could echo it before the first draft.
-		a.secrets.Add(model.KeyVariable, strings.TrimSpace(os.Getenv(model.KeyVariable)))
-	}
-	options.Rules, err = a.answerRules()
-	return options, err
 }
 
 // newAsker is for a command's questions.
 func (a *app) newAsker() (*asker.Asker, error) {
-	options := asker.Options{Secrets: a.secrets, NonInteractive: a.flags.answers.nonInteractive, Quiet: a.flags.quiet, Browse: a.browse}
+	options := asker.Options{Secrets: a.secrets, NonInteractive: a.flags.answers.nonInteractive, Quiet: a.flags.quiet, Browse: a.launcher.Browse}
 	var err error
 	if options.Rules, err = a.answerRules(); err == nil && a.flags.answers.values != "" {
 		if options.Values, err = a.readJSON("--input-json", a.flags.answers.values); err == nil && !options.Values.IsObject() {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/config"
+	"mcploupe/internal/target"
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
 )
@@ -34,7 +35,7 @@ func (g *arguments) read(a *app, cmd *cobra.Command) (err error) {
 		if !ok || key == "" {
 			return usageError(cmd, "--arg takes KEY=VALUE; for a JSON object, use --args")
 		}
-		if err := refusePlaceholders("--arg", []byte(pair)); err != nil {
+		if err := target.RefusePlaceholders("--arg", []byte(pair)); err != nil {
 			return err
 		}
 		a.secrets.LearnArguments(protocol.Object(protocol.M(key, protocol.String(value))))
@@ -163,5 +164,5 @@ func (a *app) readJSON(flag, given string) (protocol.JSON, error) {
 	}
 	value = value.Compact()
 	a.secrets.LearnArguments(value)
-	return value, refusePlaceholders(flag, value)
+	return value, target.RefusePlaceholders(flag, value)
 }

@@ -11,18 +11,17 @@ import (
 
 	"mcploupe/internal/atomicfile"
 	"mcploupe/internal/cli/exit"
-	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
-	"mcploupe/session/client"
+	"mcploupe/session/check"
 	"mcploupe/session/lint"
 )
 
 // checkFlags say what fails a check, and where its report goes.
 type checkFlags struct {
-	strict, all bool
-	ignore      []string
-	junit       string
+	check.Options
+	all   bool
+	junit string
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -40,35 +39,22 @@ The exit code is 1 if a MUST is broken, and 3 if something could not be judged.`
   mcploupe check https://example.com/mcp --strict --ignore schema-boolean --junit report.xml`,
 		RunE: func(cmd *cobra.Command, args []string) error { return a.check(cmd, args, flags) },
 	}
-	cmd.Flags().BoolVar(&flags.strict, "strict", false, "also fail on a SHOULD or a hint")
-	cmd.Flags().StringSliceVar(&flags.ignore, "ignore", nil, "leave out the findings of this `RULE`, or a cause of INCOMPLETE")
+	cmd.Flags().BoolVar(&flags.Strict, "strict", false, "also fail on a SHOULD or a hint")
+	cmd.Flags().StringSliceVar(&flags.Ignore, "ignore", nil, "leave out the findings of this `RULE`, or a cause of INCOMPLETE")
 	cmd.Flags().BoolVar(&flags.all, "all", false, "show every finding, not only the first few of each rule")
 	cmd.Flags().BoolVar(&a.flags.json, "json", false, "print the report as JSON")
 	cmd.Flags().StringVar(&flags.junit, "junit", "", "also write the report as JUnit XML to this `FILE`; with -, print only that")
 	cmd.Flags().BoolVarP(&a.flags.verbose, "verbose", "v", false, "also show the server's stderr and log, and where the recording is")
 	_ = cmd.RegisterFlagCompletionFunc("ignore", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		return ignorableIDs(), cobra.ShellCompDirectiveNoFileComp
+		return check.Ignorable(), cobra.ShellCompDirectiveNoFileComp
 	})
 	a.addSessionFlags(cmd)
 	return cmd
 }
 
-// ignorableIDs returns the ids of the rules, and of the causes for which something may go unjudged.
-func ignorableIDs() []string {
-	var ids []string
-	for _, rule := range lint.Rules() {
-		ids = append(ids, rule.ID)
-	}
-	for _, cause := range lint.Causes() {
-		ids = append(ids, string(cause))
-	}
-	slices.Sort(ids)
-	return slices.Compact(ids)
-}
-
 func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
-	for _, id := range flags.ignore {
-		if ids := ignorableIDs(); !slices.Contains(ids, id) {
+	for _, id := range flags.Ignore {
+		if ids := check.Ignorable(); !slices.Contains(ids, id) {
 			return fmt.Errorf("--ignore: there is no rule %q%s", id, cmp.Or(suggestion(id, ids), "; a report gives each finding's rule"))
 		}
 	}
@@ -81,34 +67,34 @@ func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
 	if len(args) > 0 && sameFile(args[0], flags.junit) {
 		return fmt.Errorf("--junit would overwrite %s: name another file", args[0])
 	}
-	a.linter = lint.NewThorough()
-	subject, judged, cutShort := a.checkSubject(cmd, args)
+	linter := lint.NewThorough()
+	subject, judged, cutShort := a.checkSubject(cmd, args, linter)
 	if coded, ok := errors.AsType[*exit.Error](cutShort); judged == nil || ok && coded.Code >= exit.Signal {
 		return cutShort
 	}
-	var v verdict
-	judged.Read(func(state *session.State) { v = newVerdict(state, a.linter.Coverage(state), flags, a.secrets.MaskText) })
-	v.subject = a.secrets.MaskText(subject)
+	flags.Secrets = a.secrets
+	verdict := check.Judge(judged, linter, flags.Options)
+	verdict.Subject = a.secrets.MaskText(subject)
 	if cutShort != nil {
-		v.cutShort = a.secrets.MaskText(cutShort.Error())
+		verdict.CutShort = a.secrets.MaskText(cutShort.Error())
 	}
-	if err := cmp.Or(a.deliver(v), cutShort); err != nil {
+	if err := cmp.Or(a.printVerdict(verdict, flags), cutShort); err != nil {
 		return err
 	}
-	switch v.outcome() {
-	case failed:
+	switch verdict.Outcome() {
+	case check.Fail:
 		return &exit.Error{Code: exit.Refused}
-	case incomplete:
+	case check.Incomplete:
 		return &exit.Error{Code: exit.NoAnswer}
 	}
 	return nil
 }
 
 // checkSubject has a file or a server judged. It returns a session whenever there is something to report, even with an error.
-func (a *app) checkSubject(cmd *cobra.Command, args []string) (string, *session.Session, error) {
+func (a *app) checkSubject(cmd *cobra.Command, args []string, linter *lint.Linter) (string, *session.Session, error) {
 	if len(args) == 1 && cmd.ArgsLenAtDash() < 0 && a.flags.server == "" {
 		if path, err := a.recordingPath(args); err == nil && isFile(path) {
-			judged, err := foldFile(cmd.Context(), path, a.linter)
+			judged, err := foldFile(cmd.Context(), path, linter)
 			return args[0], judged, err
 		}
 	}
@@ -117,8 +103,12 @@ func (a *app) checkSubject(cmd *cobra.Command, args []string) (string, *session.
 		return "", nil, err
 	}
 	a.flags.quiet = !a.flags.verbose
-	judged, err := a.headlessSession(cmd, s, listAll)
-	return s.label, judged, err
+	s.Linter = linter
+	judged, err := a.headlessSession(cmd, s, check.ListAll)
+	if refused, ok := errors.AsType[*check.RefusedList](err); ok {
+		err = exit.With(exit.Refused, "%v", refused)
+	}
+	return s.Label(), judged, err
 }
 
 func foldFile(ctx context.Context, path string, linter session.Linter) (*session.Session, error) {
@@ -133,51 +123,21 @@ func foldFile(ctx context.Context, path string, linter session.Linter) (*session
 	return recorded, nil
 }
 
-// listAll fetches each list that the server declares, and goes on past one that it refuses.
-func listAll(ctx context.Context, c *client.Client) error {
-	var kinds []protocol.ListKind
-	c.Session().Read(func(state *session.State) {
-		conn := state.Current()
-		for kind := range protocol.ListKinds {
-			if conn.Server.Has(kind.Capability()) {
-				kinds = append(kinds, kind)
-			}
-		}
-		if conn.Revision.Modern() && conn.Server.Has(protocol.Tools.Capability()) {
-			// A second listing shows whether the order is stable.
-			kinds = append(kinds, protocol.Tools)
-		}
-	})
-	var refused error
-	for _, kind := range kinds {
-		_, err := c.List(ctx, kind)
-		refusal, isRefusal := errors.AsType[*protocol.Error](err)
-		switch {
-		case err == nil, isRefusal && kind == protocol.Templates && refusal.Code == protocol.CodeMethodNotFound:
-		case isRefusal:
-			refused = cmp.Or(refused, exit.With(exit.Refused, "the server declares %s, but answered %s with: %v", kind.Capability(), kind.Method(), refusal))
-		default:
-			return err
-		}
-	}
-	return refused
-}
-
-func (a *app) deliver(v verdict) error {
-	if v.junit != "" {
-		report, err := v.junitXML()
+func (a *app) printVerdict(verdict check.Verdict, flags checkFlags) error {
+	if flags.junit != "" {
+		report, err := check.JUnit(verdict.Suite())
 		if err != nil {
 			return err
 		}
-		if v.junit == "-" {
+		if flags.junit == "-" {
 			return a.PrintLine(report)
 		}
-		if err := atomicfile.WriteBytes(v.junit, append(report, '\n'), atomicfile.Options{}); err != nil {
+		if err := atomicfile.WriteBytes(flags.junit, append(report, '\n'), atomicfile.Options{}); err != nil {
 			return fmt.Errorf("--junit: %w", err)
 		}
 	}
 	if a.flags.json {
-		return a.PrintLine(v.json())
+		return a.PrintLine(verdict.JSON())
 	}
-	return a.PrintRaw([]byte(v.text()))
+	return a.PrintRaw([]byte(verdict.Text(flags.all)))
 }

@@ -19,7 +19,7 @@ func completeFlag(cmd *cobra.Command, flag string, values ...string) {
 }
 
 func (a *app) completeServers(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
-	servers, _ := a.servers(a.flags.config)
+	servers, _ := a.launcher.Servers(a.flags.Config)
 	var names []cobra.Completion
 	for _, entry := range servers.List {
 		// Some shells expand what they are offered, and a name comes from a file that may be anyone's.
@@ -56,7 +56,7 @@ func (a *app) completeRecordings(_ *cobra.Command, args []string, typed string) 
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
 	var paths []cobra.Completion
-	for _, recording := range recordings.List(a.folders.Recordings()) {
+	for _, recording := range recordings.List(a.launcher.Folders.Recordings()) {
 		if name := filepath.Base(recording.Path); strings.HasPrefix(name, typed) && len(paths) < mostOffered {
 			paths = append(paths, cobra.CompletionWithDesc(name, text.Safe(recording.Label)+", "+text.Size(recording.Size)))
 		}

@@ -9,6 +9,7 @@ import (
 	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
 	"mcploupe/internal/demo"
+	"mcploupe/internal/target"
 )
 
 func (a *app) demoCommand() *cobra.Command {
@@ -20,14 +21,15 @@ func (a *app) demoCommand() *cobra.Command {
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			chosen, err := demoServer()
+			chosen, err := target.Demo()
 			if err != nil {
 				return err
 			}
-			if chosen, err = a.applyFlags(chosen); err != nil {
+			launch, err := a.launcher.Launch(chosen, a.flags.Flags)
+			if err != nil {
 				return err
 			}
-			return a.inspect(cmd, chosen)
+			return a.inspect(cmd, live(launch))
 		},
 	}
 	a.addClientFlags(cmd)
@@ -35,12 +37,6 @@ func (a *app) demoCommand() *cobra.Command {
 	a.addScreenFlags(cmd)
 	cmd.AddCommand(a.demoServeCommand())
 	return cmd
-}
-
-// demoServer is this program again, as a child, so that it can crash and restart like any server.
-func demoServer() (server, error) {
-	self, err := os.Executable()
-	return server{Launch: config.Launch{Command: []string{self, "demo", "serve"}}, label: "demo", demo: true}, err
 }
 
 func (a *app) demoServeCommand() *cobra.Command {
@@ -70,6 +66,6 @@ func (a *app) demoServeCommand() *cobra.Command {
 	}
 	cmd.Flags().StringVar(&revision, "protocol", "auto", "speak only this `REV` of MCP")
 	addHTTPFlag(cmd, &address)
-	completeFlag(cmd, "protocol", revisionNames()...)
+	completeFlag(cmd, "protocol", target.RevisionNames()...)
 	return cmd
 }

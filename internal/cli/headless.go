@@ -28,7 +28,7 @@ func (a *app) headless(cmd *cobra.Command, s server, work func(context.Context, 
 
 // headlessSession is headless for a caller that goes on to read the state of the closed session, if there was one.
 func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Context, *client.Client) error) (*session.Session, error) {
-	for _, warning := range s.Warnings {
+	for _, warning := range s.Warnings() {
 		a.Warn("%s", warning)
 	}
 	asking, err := a.newAsker()
@@ -37,10 +37,10 @@ func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Co
 	}
 	ctx, interrupt := context.WithCancelCause(exit.UntilSignal(cmd.Context()))
 	defer interrupt(nil)
-	if s.authorizer != nil && (s.loggingIn || asking.Person()) {
-		asking.AttendSignIns(s.authorizer, a.signInBrowser(), interrupt)
+	if s.Authorizer() != nil && (s.loggingIn || asking.Person()) {
+		asking.AttendSignIns(s.Authorizer(), s.SignInBrowser(), interrupt)
 	}
-	c, err := a.newClient(s, false)
+	c, err := s.NewClient(s.ClientOptions)
 	if err != nil {
 		return nil, err
 	}
@@ -78,8 +78,8 @@ func (a *app) closeSession(live *session.Session) {
 	switch status := live.Log.Status(); {
 	case status.Err != nil || closeErr != nil:
 		a.Warn("the session was not fully recorded: %v", cmp.Or(status.Err, closeErr))
-	case status.Path != "" && (a.flags.verbose || a.flags.record != "" && filepath.Base(status.Path) != filepath.Base(a.flags.record)):
-		a.Note("recorded to %s", shortPath(status.Path))
+	case status.Path != "" && (a.flags.verbose || a.flags.Record != "" && filepath.Base(status.Path) != filepath.Base(a.flags.Record)):
+		a.Note("recorded to %s", config.ShortPath(status.Path))
 	}
 }
 
@@ -132,7 +132,7 @@ func (a *app) diagnosis(err error, conn *session.Connection) string {
 			lines = append(lines, fmt.Sprintf("  %-10s %s", label, text.Preview(a.secrets.MaskText(content), widestLine)))
 		}
 	}
-	add("command:", a.describe(config.Launch{Command: conn.Start.Command}))
+	add("command:", a.launcher.Describe(config.CommandEndpoint(conn.Start.Command...)))
 	add("directory:", conn.Start.Dir)
 	add("url:", conn.Start.URL)
 	if conn.Ready == 0 && conn.Start.URL != "" {

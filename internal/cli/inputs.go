@@ -18,7 +18,7 @@ import (
 // answer settles a configured server's prompted inputs: by --input, else at the terminal, else by their defaults.
 func (a *app) answer(questions []config.Question) (map[string]string, error) {
 	answers := map[string]string{}
-	for _, pair := range a.flags.inputs {
+	for _, pair := range a.flags.Inputs {
 		id, value, ok := strings.Cut(pair, "=")
 		if !ok {
 			return nil, errors.New("--input takes ID=VALUE")

@@ -10,7 +10,8 @@ import (
 
 	"mcploupe/internal/cli/console"
 	"mcploupe/internal/cli/exit"
-	"mcploupe/session/tap"
+	"mcploupe/internal/inspector"
+	"mcploupe/internal/target"
 	"mcploupe/themes"
 	"mcploupe/tui"
 )
@@ -56,26 +57,15 @@ func (a *app) inspectTarget(cmd *cobra.Command, args []string) error {
 	case a.flags.json:
 		return errors.New("--json goes with a command that prints, as in: mcploupe list tools --json TARGET")
 	case chosen.empty():
-		return a.pick(cmd)
+		return a.inspect(cmd, a.picker)
 	case a.flags.server == "" && isFile(chosen.name):
-		return a.inspectRecording(cmd, chosen.name)
+		return a.inspect(cmd, recording(chosen.name))
 	}
-	s, err := a.resolve(cmd, chosen)
+	launch, err := a.launch(cmd, chosen, a.flags.Flags)
 	if err != nil {
 		return err
 	}
-	return a.inspect(cmd, s)
-}
-
-// pick is the inspector with no target.
-func (a *app) pick(cmd *cobra.Command) error {
-	return a.runScreen(cmd, func() (tui.Source, error) {
-		if a.flags.config == "" {
-			return tui.Source{}, nil
-		}
-		_, err := a.servers(a.flags.config)
-		return tui.Source{}, err
-	})
+	return a.inspect(cmd, live(launch))
 }
 
 func (a *app) addScreenFlags(cmd *cobra.Command) {
@@ -100,49 +90,47 @@ func needTerminal() error {
 		"  mcploupe list tools -- COMMAND")
 }
 
-// inspect opens the inspector on a server.
-func (a *app) inspect(cmd *cobra.Command, s server) error {
-	return a.runScreen(cmd, func() (tui.Source, error) { return a.liveSource(cmd, s) })
+func (a *app) themeOptions() (themes.Options, error) {
+	settings, err := a.launcher.Settings()
+	name := cmp.Or(a.flags.theme, string(settings.Theme))
+	options := themes.Options{Name: themes.Name(name), ASCII: a.flags.ascii || settings.ASCII, NoColour: os.Getenv("NO_COLOR") != ""}
+	return options, cmp.Or(err, target.OneOf("--theme", name, themeNames()))
 }
 
-func (a *app) inspectRecording(cmd *cobra.Command, path string) error {
-	return a.runScreen(cmd, func() (tui.Source, error) { return a.recordedSource(path) })
+// opener opens the source that the inspector starts on.
+type opener func(*inspector.Inspector) (tui.Source, error)
+
+func live(launch target.Launch) opener {
+	return func(in *inspector.Inspector) (tui.Source, error) { return in.Live(launch) }
 }
 
-// runScreen shows the inspector on what open returns, which is called only if there is a terminal.
-func (a *app) runScreen(cmd *cobra.Command, open func() (tui.Source, error)) error {
+func recording(path string) opener {
+	return func(in *inspector.Inspector) (tui.Source, error) { return in.Recorded(path) }
+}
+
+// picker opens no source, so that the user picks one. It fails if the file of --config cannot be read.
+func (a *app) picker(*inspector.Inspector) (_ tui.Source, err error) {
+	if a.flags.Config != "" {
+		_, err = a.launcher.Servers(a.flags.Config)
+	}
+	return tui.Source{}, err
+}
+
+// inspect shows the inspector. It calls open only if there is a terminal.
+func (a *app) inspect(cmd *cobra.Command, open opener) error {
 	theme, err := a.themeOptions()
 	if err = cmp.Or(err, needTerminal()); err != nil {
 		return err
 	}
 	ctx := exit.UntilSignal(cmd.Context())
-	source, err := open()
+	in := inspector.New(a.launcher, a.flags.Flags)
+	source, err := open(in)
 	if err != nil {
 		return err
 	}
-	choices := &targets{app: a, cmd: cmd, flagsSpent: source.Client != nil, taps: tap.Watch(ctx, a.folders.Taps())}
-	err = tui.Run(ctx, tui.Options{
-		Theme: theme, Source: source, Targets: choices, Taps: tui.Taps{Finder: choices.taps, Reconnect: choices.reconnect},
-		Reports: tui.Reports{Version: version(), Dial: a.dialForReplay}, CrashFile: a.folders.CrashFile(),
-		Warnings: a.settingsWarnings(),
-	})
+	err = in.Run(ctx, theme, source)
 	if errors.Is(err, context.Canceled) {
 		return cmp.Or(context.Cause(ctx), exit.ErrInterrupted)
 	}
 	return err
-}
-
-func (a *app) settingsWarnings() (texts []string) {
-	settings, _ := a.settings()
-	for _, warning := range settings.Warnings {
-		texts = append(texts, warning.Error())
-	}
-	return texts
-}
-
-func (a *app) themeOptions() (themes.Options, error) {
-	settings, err := a.settings()
-	name := cmp.Or(a.flags.theme, string(settings.Theme))
-	options := themes.Options{Name: themes.Name(name), ASCII: a.flags.ascii || settings.ASCII, NoColour: os.Getenv("NO_COLOR") != ""}
-	return options, cmp.Or(err, oneOf("--theme", name, themeNames()))
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/target"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/client"
@@ -25,7 +26,7 @@ func (a *app) listCommand() *cobra.Command {
 		ValidArgsFunction: a.completeTarget(listNames()...),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 && cmd.ArgsLenAtDash() != 0 {
-				if err := oneOf("the list", args[0], listNames()); err != nil {
+				if err := target.OneOf("the list", args[0], listNames()); err != nil {
 					return usageError(cmd, "%v", err)
 				}
 			}

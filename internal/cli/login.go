@@ -9,6 +9,7 @@ import (
 	"mcploupe/internal/cli/exit"
 	"mcploupe/protocol"
 	"mcploupe/session/client"
+	"mcploupe/session/lint"
 )
 
 var errNoSignIn = errors.New("signing in is for a URL that has no Authorization header or password of its own; " +
@@ -28,12 +29,12 @@ func (a *app) loginCommand() *cobra.Command {
 				return err
 			}
 			s.loggingIn = true
-			s.authorizer.SetAside()
+			s.Authorizer().SetAside()
 			return a.headless(cmd, s, func(ctx context.Context, _ *client.Client) error {
-				if err := s.authorizer.Complete(ctx, nil); err != nil {
+				if err := s.Authorizer().Complete(ctx, nil); err != nil {
 					return &client.NoAnswer{Cause: err.Error(), Hint: hintOf(err), Err: err}
 				}
-				a.Note("Signed in at %s", s.authorizer.Status())
+				a.Note("Signed in at %s", s.Authorizer().Status())
 				return nil
 			})
 		},
@@ -64,7 +65,7 @@ func (a *app) logoutCommand() *cobra.Command {
 
 func (a *app) signInTarget(cmd *cobra.Command, args []string) (server, error) {
 	_, s, err := a.needTarget(cmd, args)
-	if err == nil && s.authorizer == nil {
+	if err == nil && s.Authorizer() == nil {
 		err = errNoSignIn
 	}
 	return s, err
@@ -72,11 +73,11 @@ func (a *app) signInTarget(cmd *cobra.Command, args []string) (server, error) {
 
 // logout talks to the authorization server alone, and records that.
 func (a *app) logout(ctx context.Context, s server) error {
-	remote, err := a.http(s)
+	remote, err := s.HTTP()
 	if err != nil {
 		return err
 	}
-	live, err := a.newSession(s.label)
+	live, err := s.NewSession(lint.New())
 	if err != nil {
 		return err
 	}
@@ -91,7 +92,7 @@ func (a *app) logout(ctx context.Context, s server) error {
 		return err
 	}
 	defer journal.Close()
-	switch issuer, err := s.authorizer.SignOut(ctx, journal); {
+	switch issuer, err := s.Authorizer().SignOut(ctx, journal); {
 	case err != nil:
 		return err
 	case issuer == "":

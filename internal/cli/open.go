@@ -24,7 +24,7 @@ func (a *app) openCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return a.inspectRecording(cmd, path)
+			return a.inspect(cmd, recording(path))
 		},
 	}
 	a.addScreenFlags(cmd)
@@ -35,9 +35,9 @@ func (a *app) openCommand() *cobra.Command {
 // automatic recordings. With no argument it is the newest of those.
 func (a *app) recordingPath(args []string) (string, error) {
 	if len(args) == 0 {
-		return recordings.Newest(a.folders.Recordings())
+		return recordings.Newest(a.launcher.Folders.Recordings())
 	}
-	if automatic := filepath.Join(a.folders.Recordings(), args[0]); !isFile(args[0]) && isFile(automatic) {
+	if automatic := filepath.Join(a.launcher.Folders.Recordings(), args[0]); !isFile(args[0]) && isFile(automatic) {
 		return automatic, nil
 	}
 	return args[0], nil

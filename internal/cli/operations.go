@@ -47,7 +47,7 @@ func (a *app) operationCommand(cmd *cobra.Command, op operation, completions ...
 		if err := cmp.Or(op.prepare(cmd, own[0]), checkOutput(output), op.task.check(s)); err != nil {
 			return err
 		}
-		s.resume.Alike = op.task != nil && op.task.detach
+		s.Resume.Alike = op.task != nil && op.task.detach
 		return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error {
 			request, err := op.request(ctx, c, own[0])
 			if err != nil {

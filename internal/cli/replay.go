@@ -13,6 +13,7 @@ import (
 
 	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
+	"mcploupe/internal/target"
 	"mcploupe/internal/text"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
@@ -65,7 +66,7 @@ func (a *app) replayCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen target, options replay.Options, yes bool) error {
+func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen choice, options replay.Options, yes bool) error {
 	plan, err := replay.NewPlan(cmd.Context(), recorded)
 	if err != nil {
 		return err
@@ -73,15 +74,19 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen targe
 	if chosen.empty() {
 		return usageError(cmd, "no server is given: end the line with -- COMMAND, a URL or a name%s", recordedTarget(recorded))
 	}
-	pairs := a.takePlaceholderFlags(plan.Placeholders)
-	s, err := a.resolve(cmd, chosen)
+	flags := a.flags.Flags
+	flags.Protocol = cmp.Or(flags.Protocol, string(plan.Revision))
+	flags.Without = slices.Concat(flags.Without, plan.Without)
+	var pairs []string
+	pairs, flags.Env = splitPlaceholderFlags(flags.Env, plan.Placeholders)
+	launch, err := a.launch(cmd, chosen, flags)
+	if err == nil && launch.Transport() == config.Stdio && len(pairs) > 0 {
+		launch, err = launch.With(func(f *target.Flags) { f.Env = append(f.Env, pairs...) })
+	}
 	if err != nil {
 		return err
 	}
-	if s.URL == "" {
-		s.Env = append(s.Env, pairs...)
-	}
-	if err := a.agreeToReplay(plan, s, yes); err != nil {
+	if err := a.agreeToReplay(plan, launch, yes); err != nil {
 		return err
 	}
 	if options.Values, err = a.fillPlaceholders(plan.Placeholders, pairs); err != nil {
@@ -90,11 +95,7 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen targe
 	for name, value := range options.Values {
 		a.secrets.Add(name, value)
 	}
-	if a.flags.protocol == "" && plan.Revision != "" {
-		s.Protocol = plan.Revision
-	}
-	a.flags.without = append(a.flags.without, plan.Without...)
-	return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error {
+	return a.headless(cmd, server{Launch: launch}, func(ctx context.Context, c *client.Client) error {
 		out := replayPrinter{app: a, totals: replay.Totals{}}
 		err := plan.Run(ctx, c, options, out.result)
 		if err = cmp.Or(err, out.finish(err == nil)); err == nil && out.totals[replay.Different] > 0 {
@@ -102,23 +103,6 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen targe
 		}
 		return err
 	})
-}
-
-// dialForReplay makes a client for a target that was typed into the inspector.
-// The command line's flags stay out of it, since their credentials are another server's.
-func (a *app) dialForReplay(typed string, plan *replay.Plan) (*client.Client, error) {
-	launch, err := typedLaunch(typed)
-	if err != nil {
-		return nil, err
-	}
-	own := &app{Console: a.Console, secrets: a.secrets, folders: a.folders, settings: a.settings}
-	own.flags = sharedFlags{noRecord: a.flags.noRecord, timeout: a.flags.timeout, without: plan.Without}
-	s, err := own.applyFlags(typedServer(launch))
-	if err != nil {
-		return nil, err
-	}
-	s.Protocol = plan.Revision
-	return own.newClient(s, false)
 }
 
 // recordedTarget shows how the recorded server was reached. It is for the user to run, if they trust it.
@@ -130,9 +114,9 @@ func recordedTarget(recorded *session.Session) string {
 	return "\n  the recording names this one, which is never run unless you type it: " + text.Safe(text.ShellLine(words...))
 }
 
-// takePlaceholderFlags takes out the -e flags that fill placeholders, which a URL target may have too.
-func (a *app) takePlaceholderFlags(names []string) (pairs []string) {
-	a.flags.env = slices.DeleteFunc(a.flags.env, func(pair string) bool {
+// splitPlaceholderFlags separates the -e flags that fill placeholders, which a URL target may have too, from the rest.
+func splitPlaceholderFlags(env, names []string) (pairs, rest []string) {
+	rest = slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
 		name, _, hasValue := strings.Cut(pair, "=")
 		value, set := os.LookupEnv(name)
 		if !slices.Contains(names, name) || !hasValue && !set {
@@ -144,7 +128,7 @@ func (a *app) takePlaceholderFlags(names []string) (pairs []string) {
 		pairs = append(pairs, pair)
 		return true
 	})
-	return pairs
+	return pairs, rest
 }
 
 // fillPlaceholders finds each placeholder's value among KEY=VALUE pairs, or else asks for it.
@@ -170,9 +154,9 @@ func (a *app) fillPlaceholders(names, pairs []string) (map[string]string, error)
 }
 
 // agreeToReplay lists the calls that may change something, and asks.
-func (a *app) agreeToReplay(plan *replay.Plan, s server, yes bool) error {
+func (a *app) agreeToReplay(plan *replay.Plan, launch target.Launch, yes bool) error {
 	if !yes || !a.flags.quiet {
-		a.Note("%s to repeat on %s", text.Count(len(plan.Steps), "step"), a.describe(s.Launch))
+		a.Note("%s to repeat on %s", text.Count(len(plan.Steps), "step"), launch)
 		for _, action := range plan.Actions {
 			a.Note("  %s", action)
 		}

@@ -71,7 +71,7 @@ func (a *app) saveParts(parts []part, path string) error {
 // not exist yet. It writes all or none, so the file that it may replace comes last.
 func (a *app) save(path string, contents ...[]byte) (err error) {
 	switch {
-	case sameFile(path, a.flags.record):
+	case sameFile(path, a.flags.Record):
 		return fmt.Errorf("-o %s is the recording: name another file", path)
 	case len(contents) > 1 && atomicfile.InPlace(path):
 		return fmt.Errorf("-o %s can take only one of the result's %d binary parts: name an ordinary file", path, len(contents))

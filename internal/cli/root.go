@@ -1,5 +1,5 @@
-// Package cli is mcploupe's command line. The commands are in files named after them;
-// target.go, launch.go and connect.go turn flags and a target into a recorded session.
+// Package cli is mcploupe's command line: its flags, and what its commands print. Each command
+// is in a file named after it. Package target makes their launches, and package inspector runs the screen.
 package cli
 
 import (

@@ -38,14 +38,14 @@ Each name works as a TARGET. The files are only read, and nothing is started.`,
 }
 
 func (a *app) listServers() error {
-	servers, err := a.servers(a.flags.config)
+	servers, err := a.launcher.Servers(a.flags.Config)
 	if err != nil {
 		return err
 	}
 	var rows [][]string
 	var objects []protocol.JSON
 	for _, entry := range servers.List {
-		a.learnWritten(entry.Written)
+		a.launcher.LearnWritten(entry.Written)
 		state, problem := "", ""
 		if entry.Disabled {
 			state = "(disabled) "
@@ -54,14 +54,14 @@ func (a *app) listServers() error {
 			state, problem = "(broken) ", entry.Err.Error()
 			servers.Problems = append(servers.Problems, entry.Err)
 		}
-		rows = append(rows, []string{entry.ID, fmt.Sprintf("%s:%d", shortPath(entry.File), entry.Line), state + a.describe(entry.Written)})
+		rows = append(rows, []string{entry.ID, fmt.Sprintf("%s:%d", config.ShortPath(entry.File), entry.Line), state + a.launcher.Describe(entry.Written)})
 		objects = append(objects, a.serverObject(entry, problem))
 	}
 	switch {
 	case a.flags.json:
 		err = a.PrintLine(protocol.Object(protocol.M("servers", protocol.Array(objects...))))
 	case len(rows) == 0:
-		a.Note("No servers are configured. Add a [servers.NAME] table to %s, or name a file with --config.", shortPath(a.folders.SettingsFile()))
+		a.Note("No servers are configured. Add a [servers.NAME] table to %s, or name a file with --config.", config.ShortPath(a.launcher.Folders.SettingsFile()))
 	default:
 		err = a.Table(rows)
 	}
@@ -83,14 +83,4 @@ func (a *app) serverObject(entry config.Server, problem string) protocol.JSON {
 		protocol.M("url", protocol.OptionalString(a.secrets.MaskText(entry.Written.URL))),
 		protocol.M("disabled", protocol.When(entry.Disabled, protocol.Bool(true))),
 		protocol.M("error", protocol.OptionalString(problem)))
-}
-
-// learnWritten learns the secrets that an entry spells out. A reference to a variable is not one.
-func (a *app) learnWritten(launch config.Launch) {
-	var words []string
-	for _, word := range launch.Command {
-		words = append(words, config.WithoutVariables(word))
-	}
-	a.secrets.LearnArgs(words)
-	a.secrets.LearnURL(config.WithoutVariables(launch.URL))
 }

@@ -16,6 +16,7 @@ import (
 
 	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
+	"mcploupe/internal/target"
 	"mcploupe/protocol/transport"
 	"mcploupe/recordings"
 	"mcploupe/session/tap"
@@ -37,7 +38,7 @@ the entry), and run 'mcploupe' in a terminal to watch the session and to set bre
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if state != "" {
-				a.folders.State, _ = filepath.Abs(state)
+				a.launcher.Folders.State, _ = filepath.Abs(state)
 			}
 			switch isURL := len(args) == 1 && config.IsURL(args[0]); {
 			case address != "" && isURL:
@@ -58,7 +59,7 @@ the entry), and run 'mcploupe' in a terminal to watch the session and to set bre
 	flags.StringVar(&address, "listen", "", "serve HTTP at this `ADDR`: a port on loopback, or HOST:PORT")
 	flags.StringVar(&name, "name", "", "call the server by this `NAME` in the inspector and the recording")
 	flags.StringVar(&state, "state", "", "the state `DIR` of the inspector, for a host that does not pass its variables on")
-	flags.StringArrayVarP(&f.headers, "header", "H", nil, "add an HTTP header to the host's, as `'NAME: VALUE'`")
+	flags.StringArrayVarP(&f.Headers, "header", "H", nil, "add an HTTP header to the host's, as `'NAME: VALUE'`")
 	a.addCertificateFlags(cmd)
 	a.addRecordFlags(cmd)
 	return cmd
@@ -66,21 +67,21 @@ the entry), and run 'mcploupe' in a terminal to watch the session and to set bre
 
 func (a *app) tapOptions(label string) tap.Options {
 	return tap.Options{
-		Folder: a.folders.Taps(), Secrets: a.secrets,
+		Folder: a.launcher.Folders.Taps(), Secrets: a.secrets,
 		Warn: func(problem string) { a.Warn("mcploupe tap: %s", problem) },
 		Recording: func() recordings.Options {
 			// The inspector reports a broken settings file. Here it must not matter, nor cost any recording its place.
-			settings, err := config.LoadSettings(a.folders)
+			settings, err := config.LoadSettings(a.launcher.Folders)
 			if err != nil {
 				settings.RecordingLimit = 0
 			}
-			return a.recordWithin(settings.RecordingLimit, label)
+			return a.launcher.Recording(a.flags.RunFlags, label, settings.RecordingLimit)
 		},
 	}
 }
 
 func (a *app) tapProcess(command []string, name string) error {
-	if err := a.flags.applyToProcess(&config.Launch{}); err != nil {
+	if err := a.flags.CheckForCommand(); err != nil {
 		return err
 	}
 	a.secrets.LearnEnv(os.Environ())
@@ -93,7 +94,7 @@ func (a *app) tapProcess(command []string, name string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	host := tap.Host{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Signals: signals}
-	ended, err := tap.Run(transport.Stdio{Command: command}, host, a.tapOptions(cmp.Or(name, filepath.Base(command[0]))))
+	ended, err := tap.Run(transport.Stdio{Command: command}, host, a.tapOptions(cmp.Or(name, target.Typed(config.CommandEndpoint(command...)).Label)))
 	switch {
 	case err != nil:
 		return exit.With(exitCannotRun, "%s", strings.TrimSpace(fmt.Sprintf("%v\n%s", err, transport.Hint(err))))
@@ -108,11 +109,7 @@ func (a *app) tapProcess(command []string, name string) error {
 }
 
 func (a *app) tapURL(ctx context.Context, address, url, name string) error {
-	s, err := a.applyFlags(typedServer(config.Launch{URL: url}))
-	if err != nil {
-		return err
-	}
-	server, err := a.http(s)
+	upstream, err := a.launcher.Upstream(url, a.flags.Flags)
 	if err != nil {
 		return err
 	}
@@ -123,7 +120,7 @@ func (a *app) tapURL(ctx context.Context, address, url, name string) error {
 	}
 	defer listener.Close()
 	host, _, _ := net.SplitHostPort(address)
-	proxy, err := tap.NewProxy(listener, host, server, a.tapOptions(cmp.Or(name, s.label)))
+	proxy, err := tap.NewProxy(listener, host, upstream, a.tapOptions(cmp.Or(name, target.Typed(config.URLEndpoint(url)).Label)))
 	if err != nil {
 		return err
 	}

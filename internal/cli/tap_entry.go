@@ -24,18 +24,18 @@ func (a *app) printTapped(cmd *cobra.Command, name string) error {
 	if words := entry.Written.Command; len(words) > 1 && words[1] == "tap" && slices.Contains(words, "--") {
 		return fmt.Errorf("%s is tapped already", entry.ID)
 	}
-	var text string
-	where := fmt.Sprintf("%s:%d", shortPath(entry.File), entry.Line)
-	if entry.Written.URL == "" {
-		text, err = a.tappedCommand(entry)
+	var tapped string
+	where := fmt.Sprintf("%s:%d", config.ShortPath(entry.File), entry.Line)
+	if entry.Written.Transport == config.Stdio {
+		tapped, err = a.tappedCommand(entry)
 		a.Note("Put this in place of the entry at %s, and restart the server in %s:", where, entry.HostTitle)
 	} else {
-		text, err = a.tappedURL(entry, where)
+		tapped, err = a.tappedURL(entry, where)
 	}
 	if err != nil {
 		return err
 	}
-	return a.Print([]byte(text))
+	return a.Print([]byte(tapped))
 }
 
 func (a *app) tappedCommand(entry config.Server) (string, error) {
@@ -49,17 +49,17 @@ func (a *app) tappedCommand(entry config.Server) (string, error) {
 	}
 	command := []string{binary, "tap", "--name", entry.Name}
 	if os.Getenv("MCPLOUPE_HOME")+os.Getenv("XDG_STATE_HOME") != "" {
-		command = append(command, "--state", a.folders.State)
+		command = append(command, "--state", a.launcher.Folders.State)
 	}
 	return entry.Behind(append(command, "--")...)
 }
 
 func (a *app) tappedURL(entry config.Server, where string) (string, error) {
-	launch, err := entry.Resolve(nil)
+	endpoint, err := entry.Resolve(nil)
 	if err != nil {
 		return "", err
 	}
-	address, err := url.Parse(launch.URL)
+	address, err := url.Parse(endpoint.URL)
 	if err != nil {
 		return "", fmt.Errorf("the URL of %s is not valid", entry.ID)
 	}
@@ -67,12 +67,12 @@ func (a *app) tappedURL(entry config.Server, where string) (string, error) {
 	const firstPort, ports = 18000, 1000
 	port := fmt.Sprint(firstPort + crc32.ChecksumIEEE([]byte(entry.Name))%ports)
 	// Like the entry, the command keeps the secrets that the file has, and shows none from a variable.
-	if launch.URL != entry.Written.URL {
-		a.learnWritten(launch)
-		launch.URL = a.secrets.MaskText(launch.URL)
+	if endpoint.URL != entry.Written.URL {
+		a.launcher.LearnWritten(endpoint)
+		endpoint.URL = a.secrets.MaskText(endpoint.URL)
 	}
 	a.Note("Keep this running:")
-	a.NoteUnmasked("  " + text.ShellLine("mcploupe", "tap", "--name", entry.Name, "--listen", port, launch.URL))
+	a.NoteUnmasked("  " + text.ShellLine("mcploupe", "tap", "--name", entry.Name, "--listen", port, endpoint.URL))
 	a.Note("and put this in place of the entry at %s:", where)
 	return entry.At("http://127.0.0.1:" + port + address.EscapedPath())
 }

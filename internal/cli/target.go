@@ -4,33 +4,28 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/config"
-	"mcploupe/internal/text"
-	"mcploupe/protocol/auth"
-	"mcploupe/session/client"
-	"mcploupe/views/input"
+	"mcploupe/internal/target"
 )
 
-// target is a server as the user chose it: at most one of name, url and command is set.
-type target struct {
+// choice is a target as it was typed: at most one of name, url and command is set.
+type choice struct {
 	name, url string
 	command   []string
 }
 
-func (t target) empty() bool { return t.name == "" && t.url == "" && len(t.command) == 0 }
+func (c choice) empty() bool { return c.name == "" && c.url == "" && len(c.command) == 0 }
 
 // splitTarget takes a command's own operands off the front of its arguments, and
 // reads the rest as the target, which may be empty.
-func (a *app) splitTarget(cmd *cobra.Command, args []string, operands ...string) ([]string, target, error) {
-	chosen := target{name: a.flags.server}
+func (a *app) splitTarget(cmd *cobra.Command, args []string, operands ...string) ([]string, choice, error) {
+	chosen := choice{name: a.flags.server}
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		args, chosen.command = args[:dash], args[dash:]
 		if len(chosen.command) == 0 {
@@ -66,64 +61,43 @@ func (a *app) needTarget(cmd *cobra.Command, args []string, operands ...string) 
 	if chosen.empty() {
 		return nil, server{}, usageError(cmd, "no server is given: end the line with -- COMMAND, a URL or a name from 'mcploupe servers'")
 	}
-	resolved, err := a.resolve(cmd, chosen)
-	return own, resolved, err
+	launch, err := a.launch(cmd, chosen, a.flags.Flags)
+	return own, server{Launch: launch}, err
 }
 
-// server is a target with its configuration and the flags applied.
+// server is the launch that a headless command connects to, and what the command wants of the connection.
 type server struct {
-	config.Launch
-	// name is the unambiguous name of a configured server, and empty for any other.
-	name string
-	// demo marks the built-in server, whose path changes with every build.
-	demo bool
-	// label names the session for people.
-	label string
-	// authorizer is nil unless the server can be signed in to. loggingIn says that this is what the user came for.
-	authorizer *auth.Authorizer
-	loggingIn  bool
-	// resume says which session that was kept for its tasks to go on in.
-	resume client.Resume
+	target.Launch
+	target.ClientOptions
+	// loggingIn says that signing in is what the user came for.
+	loggingIn bool
 }
 
-// resolve looks a target up, asks for its inputs, and applies the flags.
-func (a *app) resolve(cmd *cobra.Command, chosen target) (server, error) {
-	if chosen.name == "" {
-		return a.applyFlags(typedServer(config.Launch{Command: chosen.command, URL: chosen.url}))
+// launch looks a target up, asks for its inputs, and applies flags to it.
+func (a *app) launch(cmd *cobra.Command, chosen choice, flags target.Flags) (target.Launch, error) {
+	switch {
+	case chosen.command != nil:
+		return a.launcher.Launch(target.Typed(config.CommandEndpoint(chosen.command...)), flags)
+	case chosen.name == "":
+		return a.launcher.Launch(target.Typed(config.URLEndpoint(chosen.url)), flags)
 	}
 	entry, err := a.findServer(cmd, chosen.name)
 	if err != nil {
-		return server{}, err
+		return target.Launch{}, err
 	}
 	answers, err := a.answer(entry.Questions())
 	if err != nil {
-		return server{}, err
+		return target.Launch{}, err
 	}
-	resolved, err := configuredServer(entry, answers)
+	configured, err := target.Configured(entry, answers)
 	if err != nil {
-		return server{}, err
+		return target.Launch{}, err
 	}
-	return a.applyFlags(resolved)
-}
-
-func configuredServer(entry config.Server, answers map[string]string) (server, error) {
-	launch, err := entry.Resolve(answers)
-	return server{Launch: launch, name: entry.FullName(), label: entry.Name}, err
-}
-
-func typedServer(launch config.Launch) server {
-	label := ""
-	if address, err := url.Parse(launch.URL); err == nil {
-		label = address.Host
-	}
-	if len(launch.Command) > 0 {
-		label = filepath.Base(launch.Command[0])
-	}
-	return server{Launch: launch, label: label}
+	return a.launcher.Launch(configured, flags)
 }
 
 func (a *app) findServer(cmd *cobra.Command, name string) (config.Server, error) {
-	servers, err := a.servers(a.flags.config)
+	servers, err := a.launcher.Servers(a.flags.Config)
 	if err != nil {
 		return config.Server{}, err
 	}
@@ -163,35 +137,4 @@ func otherReading(word string) string {
 	default:
 		return "; 'mcploupe servers' lists the names"
 	}
-}
-
-// describe returns a server's command or URL, with the secrets that are known masked.
-func (a *app) describe(launch config.Launch) string {
-	if launch.URL != "" {
-		return a.secrets.MaskText(launch.URL)
-	}
-	return text.ShellLine(a.secrets.MaskWords(launch.Command)...)
-}
-
-// typedLaunch reads a URL, or a command with any KEY=VALUE before it, as typed into the inspector.
-func typedLaunch(text string) (launch config.Launch, err error) {
-	if launch.Command, err = config.SplitCommand(text); len(launch.Command) == 1 && config.IsURL(launch.Command[0]) {
-		return config.Launch{URL: launch.Command[0]}, nil
-	}
-	if config.IsURL(text) {
-		return config.Launch{URL: text}, nil
-	}
-	if len(launch.Command) > 0 && launch.Command[0] == "--" {
-		launch.Command = launch.Command[1:]
-	}
-	for len(launch.Command) > 1 && strings.Contains(launch.Command[0], "=") {
-		launch.Env, launch.Command = append(launch.Env, launch.Command[0]), launch.Command[1:]
-	}
-	for i := 0; i < len(launch.Command) && err == nil; i++ {
-		launch.Command[i], err = input.ExpandHome(launch.Command[i])
-	}
-	if err == nil && len(launch.Command) == 0 {
-		err = errors.New("the command is missing")
-	}
-	return launch, err
 }

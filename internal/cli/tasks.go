@@ -9,6 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/cli/exit"
+	"mcploupe/internal/config"
+	"mcploupe/internal/target"
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
@@ -28,7 +30,7 @@ func (a *app) tasksCommand() *cobra.Command {
 			if len(args) == 0 || cmd.ArgsLenAtDash() == 0 {
 				return usageError(cmd, "say what to do: list, get, wait or cancel")
 			}
-			return usageError(cmd, "%v", oneOf("what to do", args[0], []string{"list", "get", "wait", "cancel"}))
+			return usageError(cmd, "%v", target.OneOf("what to do", args[0], []string{"list", "get", "wait", "cancel"}))
 		},
 	}
 	var output string
@@ -68,7 +70,7 @@ func (a *app) taskVerb(use, short string, work func(ctx context.Context, c *clie
 			if operands != nil && id == "" {
 				return usageError(cmd, "the task's id is empty")
 			}
-			s.resume = client.Resume{Task: id, Each: id == ""}
+			s.Resume = client.Resume{Task: id, Each: id == ""}
 			return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error { return work(ctx, c, id) })
 		},
 	}
@@ -198,7 +200,7 @@ func (f *taskFlags) check(s server) error {
 	if f == nil {
 		return nil
 	}
-	if f.detach && s.URL == "" {
+	if f.detach && s.Transport() == config.Stdio {
 		return errors.New("--detach needs a URL: a stdio server ends with this command, and its task would die with it")
 	}
 	if _, err := client.ParseTTL(f.ttl); err != nil {

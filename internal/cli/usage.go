@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -35,14 +34,6 @@ func flagError(cmd *cobra.Command, err error) error {
 		advice = "; if it is the server's, put -- before the server's command"
 	}
 	return usageError(cmd, "%v%s", err, advice)
-}
-
-// oneOf checks that a value is among the choices.
-func oneOf(what, value string, choices []string) error {
-	if slices.Contains(choices, value) {
-		return nil
-	}
-	return fmt.Errorf("%s %q is not known: use one of %s", what, value, strings.Join(choices, ", "))
 }
 
 // atMost refuses more operands than a command takes.

@@ -181,10 +181,10 @@ func TestRecentTargetsAreBoundedMaskedAndNewestFirst(t *testing.T) {
 		equal(t, AddRecent(m.folders, Recent{Server: fmt.Sprint(i)}, hide), nil)
 	}
 	for range 2 {
-		equal(t, AddRecent(m.folders, Recent{Launch: Launch{Command: []string{"srv", "hunter22"}}}, hide), nil)
+		equal(t, AddRecent(m.folders, Recent{Endpoint: Endpoint{Command: []string{"srv", "hunter22"}}}, hide), nil)
 	}
 	recents := Recents(m.folders)
 	equal(t, len(recents), maxRecent)
-	equal(t, recents[0].Launch.Command, []string{"srv", "***"})
+	equal(t, recents[0].Endpoint.Command, []string{"srv", "***"})
 	equal(t, slices.ContainsFunc(recents[1:], func(r Recent) bool { return r.Server == "" }), false)
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -8,45 +9,6 @@ import (
 
 	"mcploupe/protocol"
 )
-
-// Launch says how to reach a server: by Command or by URL.
-type Launch struct {
-	Command []string `json:"command,omitempty"`
-	Dir     string   `json:"cwd,omitempty"`
-	// Env holds KEY=VALUE pairs, of which a later one wins, and Unset the variables not to inherit.
-	Env   []string `json:"env,omitempty"`
-	Unset []string `json:"unset,omitempty"`
-
-	URL string `json:"url,omitempty"`
-	// Transport is "http" or "sse", or empty to find out.
-	Transport string `json:"transport,omitempty"`
-	// Headers holds "Name: value" lines.
-	Headers []string `json:"headers,omitempty"`
-	OAuth   OAuth    `json:"-"`
-	// CA, Cert and Key are the paths of PEM files: authorities to trust, a client certificate and its key.
-	CA   string `json:"caFile,omitempty"`
-	Cert string `json:"certFile,omitempty"`
-	Key  string `json:"keyFile,omitempty"`
-
-	// Protocol is a pinned revision, or empty to find out.
-	Protocol protocol.Revision `json:"protocol,omitempty"`
-	// Timeout is 0 where the entry sets none.
-	Timeout time.Duration `json:"-"`
-	Roots   []string      `json:"roots,omitempty"`
-
-	// Secrets holds the values that the entry shows to be credentials, by name.
-	Secrets map[string]string `json:"-"`
-	// Warnings says what was skipped or left unexpanded.
-	Warnings []string `json:"-"`
-}
-
-// OAuth is what an entry says about signing in.
-type OAuth struct {
-	ClientID, ClientSecret string
-	Scopes                 []string
-	CallbackPort           int
-	RedirectURI            string
-}
 
 // extras is the parts of an entry that Resolve turns into variables and headers.
 type extras struct {
@@ -69,14 +31,14 @@ func readEntry(from source, entry node) Server {
 		return server
 	}
 	var f fields
-	launch := &server.Written
-	f.process(entry, launch, &server.extras)
-	f.remote(entry, launch, &server.extras)
+	endpoint := &server.Written
+	f.process(entry, endpoint, &server.extras)
+	f.remote(entry, endpoint, &server.extras)
 	if from.host.id == ownHost {
-		launch.CA, launch.Cert, launch.Key = f.text(entry.get("ca")), f.text(entry.get("cert")), f.text(entry.get("key"))
+		endpoint.CA, endpoint.Cert, endpoint.Key = f.text(entry.get("ca")), f.text(entry.get("cert")), f.text(entry.get("key"))
 	}
-	f.choose(entry, launch)
-	f.session(entry, launch, from.host.id == ownHost)
+	f.chooseTransport(entry, endpoint)
+	f.session(entry, endpoint, from.host.id == ownHost)
 	enabled := entry.get("enabled")
 	server.Disabled = f.flag(entry.get("disabled")) || enabled.Exists() && !f.flag(enabled)
 	if len(f.problems) > 0 {
@@ -85,24 +47,24 @@ func readEntry(from source, entry node) Server {
 	return server
 }
 
-func (f *fields) process(entry node, launch *Launch, more *extras) {
+func (f *fields) process(entry node, endpoint *Endpoint, more *extras) {
 	holder, command := entry, entry.get("command")
 	if command.IsObject() { // Zed's older form
 		holder, command = command, command.get("path")
 	}
 	if command.IsArray() {
-		launch.Command = f.texts(command)
+		endpoint.Command = f.texts(command)
 	} else if program := f.text(command); program != "" {
-		launch.Command = []string{program}
+		endpoint.Command = []string{program}
 	}
-	if args := f.texts(holder.get("args")); len(launch.Command) > 0 {
-		launch.Command = append(launch.Command, args...)
+	if args := f.texts(holder.get("args")); len(endpoint.Command) > 0 {
+		endpoint.Command = append(endpoint.Command, args...)
 	}
-	launch.Dir = f.text(entry.get("cwd"))
-	launch.Env = f.pairs(holder.get("env"), "=")
+	endpoint.Dir = f.text(entry.get("cwd"))
+	endpoint.Env = f.pairs(holder.get("env"), "=")
 	for name, value := range holder.get("env").Members() {
 		if value.Kind() == protocol.NullKind {
-			launch.Unset = append(launch.Unset, name)
+			endpoint.Unset = append(endpoint.Unset, name)
 		}
 	}
 	more.envFile = f.text(entry.get("envFile", "env_file"))
@@ -114,13 +76,13 @@ func (f *fields) process(entry node, launch *Launch, more *extras) {
 	}
 }
 
-func (f *fields) remote(entry node, launch *Launch, more *extras) {
-	launch.URL = strings.TrimSpace(f.text(entry.get("httpUrl", "serverUrl", "url")))
-	launch.Headers = f.pairs(entry.get("headers", "http_headers"), ": ")
+func (f *fields) remote(entry node, endpoint *Endpoint, more *extras) {
+	endpoint.URL = strings.TrimSpace(f.text(entry.get("httpUrl", "serverUrl", "url")))
+	endpoint.Headers = f.pairs(entry.get("headers", "http_headers"), ": ")
 	more.bearer = f.text(entry.get("bearer_token_env_var"))
 	more.headerVariables = f.pairs(entry.get("env_http_headers"), "=")
 	if entry.get("headersHelper").Exists() {
-		launch.Warnings = append(launch.Warnings, "headersHelper is not run: pass the headers that it prints with -H")
+		endpoint.Warnings = append(endpoint.Warnings, "headersHelper is not run: pass the headers that it prints with -H")
 	}
 
 	oauth := entry.get("oauth", "auth")
@@ -128,7 +90,7 @@ func (f *fields) remote(entry node, launch *Launch, more *extras) {
 	if !scopes.Exists() {
 		scopes = entry.get("scopes")
 	}
-	launch.OAuth = OAuth{
+	endpoint.OAuth = OAuth{
 		ClientID:     f.text(oauth.get("clientId", "client_id")),
 		ClientSecret: f.text(oauth.get("clientSecret", "client_secret")),
 		RedirectURI:  f.text(oauth.get("redirectUri", "redirect_uri")),
@@ -139,31 +101,34 @@ func (f *fields) remote(entry node, launch *Launch, more *extras) {
 		if err != nil {
 			f.fail(port, "%s must be a port number", port.name())
 		}
-		launch.OAuth.CallbackPort = int(number)
+		endpoint.OAuth.CallbackPort = int(number)
 	}
 }
 
-// choose settles between the command and the URL. A type of "http" leaves the
-// transport open, since hosts fall back from it to SSE.
-func (f *fields) choose(entry node, launch *Launch) {
+// chooseTransport decides between the command and the URL. A type of "http" gives
+// AnyHTTP, since hosts fall back from it to SSE.
+func (f *fields) chooseTransport(entry node, endpoint *Endpoint) {
 	kind := entry.get("type", "transport")
 	switch name := strings.ToLower(strings.TrimSpace(f.text(kind))); name {
 	case "":
 	case "stdio", "local":
-		launch.URL = ""
+		endpoint.URL = ""
 	case "http", "streamable-http", "streamable_http", "streamablehttp", "remote":
-		launch.Command = nil
+		endpoint.Command = nil
 	case "sse":
-		launch.Command, launch.Transport = nil, name
+		endpoint.Command, endpoint.Transport = nil, SSE
 	default:
 		f.fail(kind, "%s %q is not supported: mcploupe speaks stdio, http and sse", kind.name(), name)
 	}
-	switch hasCommand, hasURL := len(launch.Command) > 0, launch.URL != ""; {
+	switch hasCommand, hasURL := len(endpoint.Command) > 0, endpoint.URL != ""; {
 	case hasCommand && hasURL:
 		f.fail(entry, "server %q has both a command and a url: remove one, or set its type", entry.name())
-	case hasURL && !IsURL(launch.URL) && !strings.ContainsAny(launch.URL, "$%"):
+	case hasURL && !IsURL(endpoint.URL) && !strings.ContainsAny(endpoint.URL, "$%"):
 		f.fail(entry, "the url of server %q is not an http:// or https:// address", entry.name())
-	case hasCommand || hasURL:
+	case hasCommand:
+		endpoint.Transport = Stdio
+	case hasURL:
+		endpoint.Transport = cmp.Or(endpoint.Transport, AnyHTTP)
 	case kind.Exists():
 		f.fail(entry, "server %q lacks the command or url that its type %s needs", entry.name(), kind.JSON)
 	case entry.get("settings").Exists():
@@ -173,30 +138,30 @@ func (f *fields) choose(entry node, launch *Launch) {
 	}
 }
 
-func (f *fields) session(entry node, launch *Launch, own bool) {
+func (f *fields) session(entry node, endpoint *Endpoint, own bool) {
 	if seconds := entry.get("tool_timeout_sec"); seconds.Exists() {
-		launch.Timeout = f.duration(seconds, time.Second)
+		endpoint.Timeout = f.duration(seconds, time.Second)
 	} else if own {
-		launch.Timeout = f.duration(entry.get("timeout"), time.Second)
+		endpoint.Timeout = f.duration(entry.get("timeout"), time.Second)
 	} else if timeout := f.duration(entry.get("requestTimeout", "timeout"), time.Millisecond); timeout >= time.Second {
 		// Some tools write seconds here, which as milliseconds would time every call out.
-		launch.Timeout = timeout
+		endpoint.Timeout = timeout
 	}
 	for _, root := range entry.get("roots").List() {
 		if root.IsObject() {
 			root = root.Get("uri")
 		}
-		launch.Roots = append(launch.Roots, root.Text())
+		endpoint.Roots = append(endpoint.Roots, root.Text())
 	}
 	switch era := entry.get("protocolEra"); {
 	case era.Is("legacy"):
-		launch.Protocol = protocol.LatestLegacy
+		endpoint.Protocol = protocol.LatestLegacy
 	case era.Is("modern"):
-		launch.Protocol = protocol.Latest
+		endpoint.Protocol = protocol.Latest
 	}
 	if pinned := entry.get("protocol"); own && pinned.Exists() {
 		var err error
-		if launch.Protocol, err = ParseRevision(f.text(pinned)); err != nil {
+		if endpoint.Protocol, err = ParseRevision(f.text(pinned)); err != nil {
 			f.fail(pinned, "protocol: %w", err)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 )
 
 // Folders is where mcploupe keeps its files. A path is empty where the user has no home.
@@ -78,4 +79,17 @@ func absolute(path, base string) string {
 		return path
 	}
 	return filepath.Join(base, path)
+}
+
+// ShortPath writes a path from the home folder as ~, and one below the working directory as relative.
+func ShortPath(path string) string {
+	home := homeDir()
+	dir, _ := os.Getwd()
+	if rest, ok := strings.CutPrefix(path, dir+string(os.PathSeparator)); ok && dir != home && dir != "" {
+		return rest
+	}
+	if rest, ok := strings.CutPrefix(path, home+string(os.PathSeparator)); ok && home != "" {
+		return "~" + string(os.PathSeparator) + rest
+	}
+	return path
 }

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -16,9 +17,9 @@ type Recent struct {
 	// Server is the name of a configured server, and Config the file that --config named.
 	Server string `json:"server,omitempty"`
 	Config string `json:"config,omitempty"`
-	// Launch is a typed command or URL. Its Dir is set for a configured server too.
-	Launch Launch    `json:"launch"`
-	Used   time.Time `json:"used"`
+	// Endpoint is a typed command or URL. Its Dir is set for a configured server too.
+	Endpoint Endpoint  `json:"launch"`
+	Used     time.Time `json:"used"`
 }
 
 func recentStore(folders Folders, mask Mask) store {
@@ -33,7 +34,7 @@ func AddRecent(folders Folders, target Recent, mask Mask) error {
 		return err
 	}
 	store := recentStore(folders, mask)
-	key := fmt.Sprintf("%q", append([]string{target.Config, target.Launch.URL, target.Launch.Dir}, target.Launch.Command...))
+	key := fmt.Sprintf("%q", append([]string{target.Config, target.Endpoint.URL, target.Endpoint.Dir}, target.Endpoint.Command...))
 	return store.write(store.path(target.Server, key), value)
 }
 
@@ -43,9 +44,15 @@ func Recents(folders Folders) []Recent {
 	var targets []Recent
 	for _, file := range store.files() {
 		var target Recent
-		if json.Unmarshal(readStored(filepath.Join(store.dir, file.Name())), &target) == nil {
-			targets = append(targets, target)
+		if err := json.Unmarshal(readStored(filepath.Join(store.dir, file.Name())), &target); err != nil {
+			continue
 		}
+		// Release 0.1.0 stored a transport only if the user had chosen one.
+		if len(target.Endpoint.Command) > 0 {
+			target.Endpoint.Transport = Stdio
+		}
+		target.Endpoint.Transport = cmp.Or(target.Endpoint.Transport, AnyHTTP)
+		targets = append(targets, target)
 	}
 	slices.SortStableFunc(targets, func(a, b Recent) int { return b.Used.Compare(a.Used) })
 	return targets

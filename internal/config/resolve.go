@@ -57,16 +57,16 @@ func (s Server) Questions() []Question {
 		return ""
 	}}
 	e.source.host.syntax &^= filePrefix
-	e.launch(s.Written)
+	e.endpoint(s.Written)
 	e.expand(s.extras.envFile)
 	return questions
 }
 
 // Resolve expands the entry's variables as its host would, and reads its env file.
 // The answers are to Questions, by ID; a missing one takes the question's default.
-func (s Server) Resolve(answers map[string]string) (Launch, error) {
+func (s Server) Resolve(answers map[string]string) (Endpoint, error) {
 	if s.Err != nil {
-		return Launch{}, s.Err
+		return Endpoint{}, s.Err
 	}
 	e := &expander{source: s.source, secrets: map[string]string{}}
 	e.answer = func(id string) string {
@@ -83,38 +83,38 @@ func (s Server) Resolve(answers map[string]string) (Launch, error) {
 		}
 		return answer
 	}
-	launch := e.launch(s.Written)
-	if launch.URL == "" {
-		e.completeProcess(&launch, s.extras)
+	endpoint := e.endpoint(s.Written)
+	if endpoint.Transport == Stdio {
+		e.completeProcess(&endpoint, s.extras)
 	} else {
-		e.completeRemote(&launch, s.extras)
+		e.completeRemote(&endpoint, s.extras)
 	}
 	if s.Disabled {
 		e.warn("server %q is disabled in its file", s.Name)
 	}
 	if e.err != nil {
-		return Launch{}, &Problem{File: s.File, Line: s.Line, Err: e.err}
+		return Endpoint{}, &Problem{File: s.File, Line: s.Line, Err: e.err}
 	}
 	slices.Sort(e.warnings)
-	launch.Secrets, launch.Warnings = e.secrets, slices.Concat(launch.Warnings, slices.Compact(e.warnings))
-	return launch, nil
+	endpoint.Secrets, endpoint.Warnings = e.secrets, slices.Concat(endpoint.Warnings, slices.Compact(e.warnings))
+	return endpoint, nil
 }
 
-func (e *expander) launch(launch Launch) Launch {
-	launch.Command, launch.Dir = e.expandAll(launch.Command), e.expand(launch.Dir)
-	launch.URL, launch.Headers = e.expand(launch.URL), e.expandAll(launch.Headers)
-	launch.Roots = e.expandAll(launch.Roots)
-	launch.OAuth.ClientID, launch.OAuth.ClientSecret = e.expand(launch.OAuth.ClientID), e.expand(launch.OAuth.ClientSecret)
+func (e *expander) endpoint(endpoint Endpoint) Endpoint {
+	endpoint.Command, endpoint.Dir = e.expandAll(endpoint.Command), e.expand(endpoint.Dir)
+	endpoint.URL, endpoint.Headers = e.expand(endpoint.URL), e.expandAll(endpoint.Headers)
+	endpoint.Roots = e.expandAll(endpoint.Roots)
+	endpoint.OAuth.ClientID, endpoint.OAuth.ClientSecret = e.expand(endpoint.OAuth.ClientID), e.expand(endpoint.OAuth.ClientSecret)
 	e.inEnv = true
-	launch.Env = e.expandAll(launch.Env)
+	endpoint.Env = e.expandAll(endpoint.Env)
 	e.inEnv = false
-	return launch
+	return endpoint
 }
 
-func (e *expander) completeProcess(launch *Launch, more extras) {
-	launch.Dir = absolute(launch.Dir, e.source.root)
-	if strings.HasPrefix(launch.Command[0], "~/") {
-		launch.Command[0] = absolute(launch.Command[0], "")
+func (e *expander) completeProcess(endpoint *Endpoint, more extras) {
+	endpoint.Dir = absolute(endpoint.Dir, e.source.root)
+	if strings.HasPrefix(endpoint.Command[0], "~/") {
+		endpoint.Command[0] = absolute(endpoint.Command[0], "")
 	}
 	var base []string
 	if e.source.host.id == claudeCode {
@@ -130,14 +130,14 @@ func (e *expander) completeProcess(launch *Launch, more extras) {
 		e.err, base = cmp.Or(e.err, err), append(base, pairs...)
 		e.warnings = append(e.warnings, warnings...)
 	}
-	launch.Env = append(base, launch.Env...)
+	endpoint.Env = append(base, endpoint.Env...)
 }
 
-func (e *expander) completeRemote(launch *Launch, more extras) {
-	if !IsURL(launch.URL) && e.err == nil {
+func (e *expander) completeRemote(endpoint *Endpoint, more extras) {
+	if !IsURL(endpoint.URL) && e.err == nil {
 		e.err = errors.New(strings.Join(append([]string{"the url is not an http:// or https:// address"}, e.warnings...), "; "))
 	}
-	for _, file := range []*string{&launch.CA, &launch.Cert, &launch.Key} {
+	for _, file := range []*string{&endpoint.CA, &endpoint.Cert, &endpoint.Key} {
 		if *file != "" {
 			*file = absolute(e.expand(*file), e.source.root)
 		}
@@ -145,16 +145,16 @@ func (e *expander) completeRemote(launch *Launch, more extras) {
 	for _, pair := range more.headerVariables {
 		header, name, _ := strings.Cut(pair, "=")
 		if value := e.variable(name, ""); value != "" {
-			launch.Headers = append(launch.Headers, header+": "+value)
+			endpoint.Headers = append(endpoint.Headers, header+": "+value)
 		}
 	}
 	if more.bearer != "" {
 		if token := e.variable(more.bearer, ""); token != "" {
 			e.secrets[more.bearer] = token
-			launch.Headers = append(launch.Headers, "Authorization: Bearer "+token)
+			endpoint.Headers = append(endpoint.Headers, "Authorization: Bearer "+token)
 		}
 	}
-	if launch.OAuth.ClientSecret != "" {
-		e.secrets["client_secret"] = launch.OAuth.ClientSecret
+	if endpoint.OAuth.ClientSecret != "" {
+		e.secrets["client_secret"] = endpoint.OAuth.ClientSecret
 	}
 }

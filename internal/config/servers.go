@@ -21,7 +21,7 @@ type Server struct {
 	// Err says why the entry cannot be used.
 	Err error
 	// Written is the entry with its variables not yet expanded. It is for showing; Resolve gives the one to run.
-	Written Launch
+	Written Endpoint
 
 	source  source
 	written node

@@ -12,7 +12,7 @@ import (
 	"mcploupe/protocol"
 )
 
-func (m machine) resolve(name string, answers map[string]string) Launch {
+func (m machine) resolve(name string, answers map[string]string) Endpoint {
 	m.t.Helper()
 	servers := Discover(m.folders, m.project)
 	equal(m.t, servers.Problems, nil)
@@ -20,11 +20,11 @@ func (m machine) resolve(name string, answers map[string]string) Launch {
 	if err != nil {
 		m.t.Fatal(err)
 	}
-	launch, err := server.Resolve(answers)
+	endpoint, err := server.Resolve(answers)
 	if err != nil {
 		m.t.Fatal(err)
 	}
-	return launch
+	return endpoint
 }
 
 func TestEachHostExpandsOnlyItsOwnSyntax(t *testing.T) {
@@ -75,8 +75,9 @@ func TestInputsEnvFilesAndNulls(t *testing.T) {
 	})
 	_, err := server.Resolve(nil)
 	mentions(t, err, `mcp.json:3: server "s" needs a value for its input "tok"`)
-	equal(t, m.resolve("s", map[string]string{"tok": "${env:HOME}"}), Launch{
-		Command: []string{"run", "eu"}, Dir: filepath.Join(m.project, "sub"),
+	equal(t, m.resolve("s", map[string]string{"tok": "${env:HOME}"}), Endpoint{
+		Transport: Stdio,
+		Command:   []string{"run", "eu"}, Dir: filepath.Join(m.project, "sub"),
 		Env: []string{"FROM_FILE=1", "PORT=1", "PORT=7002", "T=${env:HOME}"}, Unset: []string{"OLD"},
 		Secrets: map[string]string{"tok": "${env:HOME}"},
 	})
@@ -102,7 +103,7 @@ enabled = false`)
 	m.write(".cursor/mcp.json", `{"mcpServers":{"b":{"url":"https://b.example.test","type":"sse","auth":{"CLIENT_ID":"id","CLIENT_SECRET":"${env:T}"}}}}`)
 	b := m.resolve("b", nil)
 	equal(t, b.OAuth, OAuth{ClientID: "id", ClientSecret: "token-value"})
-	equal(t, b.Transport, "sse")
+	equal(t, b.Transport, SSE)
 
 	m.write(m.folders.SettingsFile(), "[servers.c]\nurl='https://c.example.test/${NONE}'\nprotocol=2025-06-18\ntimeout=5")
 	c := m.resolve("c", nil)

@@ -1,4 +1,4 @@
-package cli
+package inspector
 
 import (
 	"cmp"
@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"mcploupe/internal/text"
-
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/internal/config"
+	"mcploupe/internal/target"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
@@ -22,28 +22,16 @@ import (
 	"mcploupe/views/picker"
 )
 
-// attachTap gives a source the breakpoints of the tap that is recording it, if one is.
-func (a *app) attachTap(source *tui.Source, path string) {
-	if !source.Session.Log.Live() {
-		return
-	}
-	if live, found := tap.Find(a.folders.Taps(), path); found {
-		if remote, err := live.Control(); err == nil {
-			source.Breakpoints, source.Release = remote, remote.Close
-		}
-	}
-}
-
 // tapEntries lists the live taps, and the files that they record to.
-func (t *targets) tapEntries() (entries []picker.Entry, files []string) {
-	for _, live := range t.taps.List() {
-		launch := config.Launch{Command: live.Origin.Command, Dir: live.Origin.Dir, URL: live.Origin.URL}
-		t.secrets.LearnArgs(launch.Command)
-		t.secrets.LearnURL(launch.URL)
+func (in *Inspector) tapEntries() (entries []picker.Entry, files []string) {
+	for _, live := range in.taps.List() {
+		endpoint := recordedEndpoint(live.Origin.Command, live.Origin.Dir, live.Origin.URL)
+		in.launcher.Secrets.LearnArgs(endpoint.Command)
+		in.launcher.Secrets.LearnURL(endpoint.URL)
 		entry := picker.Entry{
-			Name: cmp.Or(live.Server, live.Name), Named: true, Source: "tap: " + cmp.Or(live.Host, "no host yet"), Live: true, Summary: t.describe(launch),
-			Details: append(launchDetails(launch), "since "+live.Started.Local().Format("2006-01-02 15:04:05")),
-			Open:    func(map[string]string) (tea.Msg, error) { return t.openFile(live.Recording) },
+			Name: cmp.Or(live.Server, live.Name), Named: true, Source: "tap: " + cmp.Or(live.Host, "no host yet"), Live: true, Summary: in.launcher.Describe(endpoint),
+			Details: append(endpointDetails(endpoint), "since "+live.Started.Local().Format("2006-01-02 15:04:05")),
+			Open:    func(map[string]string) (tea.Msg, error) { return in.openFile(live.Recording) },
 		}
 		if live.Origin.Listen != "" {
 			entry.Details = append(entry.Details, "listens at "+live.Origin.Listen)
@@ -57,7 +45,7 @@ func (t *targets) tapEntries() (entries []picker.Entry, files []string) {
 }
 
 // reconnect returns the entry for a connection of our own to the server of a recorded call.
-func (t *targets) reconnect(recorded *session.Session, call *session.Call) picker.Entry {
+func (in *Inspector) reconnect(recorded *session.Session, call *session.Call) picker.Entry {
 	var start protocol.Start
 	recorded.Read(func(state *session.State) { start = state.Connection(call.Conn).Start })
 	request, err := recorded.LoadRequest(call)
@@ -67,31 +55,34 @@ func (t *targets) reconnect(recorded *session.Session, call *session.Call) picke
 	if len(start.Command) == 0 && start.URL == "" {
 		return picker.Entry{Problem: "This recording does not say how its server was reached"}
 	}
-	launch := config.Launch{Command: start.Command, Dir: start.Dir, Env: start.Env, URL: start.URL}
-	if launch.URL != "" {
-		launch.Headers = maskedHeaders(recorded, call.Request)
+	endpoint := recordedEndpoint(start.Command, start.Dir, start.URL)
+	if endpoint.Transport == config.Stdio {
+		endpoint.Env = start.Env
+	} else {
+		endpoint.Headers = maskedHeaders(recorded, call.Request)
 	}
-	shown := launch
+	shown := endpoint
 	item, hasForm := pane.FormOf(request)
 	remark := "The recording names this. Go on only if you trust it."
-	if live, found := tap.Find(t.folders.Taps(), recorded.Log.Status().Path); found {
-		launch.Command, launch.URL, launch.Env = live.Origin.Command, live.Origin.URL, changedVariables(live.Origin.Env)
-		shown.Env, remark = launch.Env, "This is how the tap reaches it. The host's own session goes on."
-	} else if start.Tapped && launch.URL == "" {
+	if live, found := tap.Find(in.launcher.Folders.Taps(), recorded.Log.Status().Path); found {
+		endpoint.Command, endpoint.URL, endpoint.Env = live.Origin.Command, live.Origin.URL, changedVariables(live.Origin.Env)
+		shown.Env, remark = endpoint.Env, "This is how the tap reaches it. The host's own session goes on."
+	} else if start.Tapped && endpoint.Transport == config.Stdio {
 		remark += " It does not have the variables that the host set."
 	}
-	if _, err := os.Stat(launch.Dir); err != nil {
-		launch.Dir, shown.Dir = "", ""
+	if _, err := os.Stat(endpoint.Dir); err != nil {
+		endpoint.Dir, shown.Dir = "", ""
 	}
-	entry := askingEntry(launch, item.Arguments, func(s server, given secrets.Values) (tea.Msg, error) {
-		s.label = cmp.Or(recorded.Log.Status().Label, s.label)
-		source, err := t.sourceOf(s)
-		if item.Arguments = given.Fill(item.Arguments); hasForm {
+	entry := askingEntry(endpoint, item.Arguments, func(server target.Server, given secrets.Values) (tea.Msg, error) {
+		server.Label = cmp.Or(recorded.Log.Status().Label, server.Label)
+		source, err := in.liveServer(server)
+		if hasForm {
+			item.Arguments = given.Fill(item.Arguments)
 			source.Show = &item
 		}
 		return tui.Switch{Source: source}, err
 	})
-	entry.Summary, entry.Details = t.describe(shown), append(launchDetails(shown), remark)
+	entry.Summary, entry.Details = in.launcher.Describe(shown), append(endpointDetails(shown), remark)
 	if len(start.Env) > 0 {
 		// A variable can make any command run anything, so a stranger's are shown whole.
 		entry.Summary = text.ShellLine(start.Env...) + " " + entry.Summary
@@ -99,7 +90,15 @@ func (t *targets) reconnect(recorded *session.Session, call *session.Call) picke
 	return entry
 }
 
-// changedVariables returns those of an environment that ours does not have the same.
+// recordedEndpoint returns the endpoint that a tap or a recording tells of, which has a command or else a URL.
+func recordedEndpoint(command []string, dir, url string) config.Endpoint {
+	if url != "" {
+		return config.URLEndpoint(url)
+	}
+	return config.Endpoint{Transport: config.Stdio, Command: command, Dir: dir}
+}
+
+// changedVariables returns the variables of an environment that ours lacks, or has with another value.
 func changedVariables(env []string) []string {
 	own := os.Environ()
 	return slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
