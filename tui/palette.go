@@ -25,8 +25,6 @@ func (m *model) openPalette() {
 			items = append(items, dialog.Item{Label: action.Label, Detail: key, Unavailable: action.Unavailable})
 		}
 	}
-	// What can be done comes first.
-	slices.SortStableFunc(items, func(a, b dialog.Item) int { return min(len(a.Unavailable), 1) - min(len(b.Unavailable), 1) })
 	actionCount := len(items)
 	var entries []pane.ShowItem
 	for kind, list := range m.workspace.State.Catalog {

@@ -30,8 +30,8 @@ type workspace struct {
 	// jobs are those that write to the session.
 	jobs sync.WaitGroup
 
-	questions   *questions.Desk
-	breakpoints *breakpoints.Desk
+	questions   *questions.Asker
+	breakpoints *breakpoints.Controller
 	saves       *watch.Panel
 	bell        *tasks.Bell
 
@@ -81,8 +81,8 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 	w.bell = tasks.NewBell(w.Workspace)
 	var started, signingIn tea.Cmd
 	if source.SignIn.Authorizer != nil {
-		desk := signin.New(w.Workspace, source.SignIn)
-		w.Account, signingIn = desk, desk.Await()
+		account := signin.New(w.Workspace, source.SignIn)
+		w.Account, signingIn = account, account.Await()
 	}
 	switch {
 	case source.Watch != nil && source.Watch.Builds():

@@ -36,7 +36,7 @@ type editor struct {
 
 func (w *window) write(what purpose) tea.Cmd {
 	message, key := w.message, draftKey{w.message.Number, what}
-	if area := w.desk.drafts[key]; area != nil {
+	if area := w.controller.drafts[key]; area != nil {
 		w.editor = &editor{window: w, key: key, area: area}
 		return nil
 	}
@@ -56,7 +56,7 @@ func (w *window) write(what purpose) tea.Cmd {
 	}, func(text string) tea.Cmd {
 		if w.message.Number == key.number && w.editor == nil {
 			w.editor = &editor{window: w, key: key, area: &input.Area{}}
-			w.desk.drafts[key] = w.editor.area
+			w.controller.drafts[key] = w.editor.area
 			w.editor.area.SetValue(text)
 			w.editor.area.SetCursor(0)
 		}
@@ -99,11 +99,11 @@ func (e *editor) send() tea.Cmd {
 	if e.key.purpose != editing {
 		verdict = e.window.message.Answer(data, e.key.purpose == refusing)
 	}
-	return e.window.desk.decide(e.key.number, verdict, false)
+	return e.window.controller.decide(e.key.number, verdict, false)
 }
 
 func (e *editor) remark() string {
-	theme := e.window.desk.Theme
+	theme := e.window.controller.Theme
 	if e.malformed == nil {
 		return theme.Key.Render("ctrl+s") + " send  " + theme.Muted.Render("It goes out on one line, and need not be valid.")
 	}

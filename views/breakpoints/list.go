@@ -13,9 +13,9 @@ import (
 
 // list is the dialog of the breakpoints that are set.
 type list struct {
-	desk   *Desk
-	cursor views.Cursor
-	closed bool
+	controller *Controller
+	cursor     views.Cursor
+	closed     bool
 }
 
 func (l *list) Title() string { return "Breakpoints" }
@@ -25,7 +25,7 @@ func (l *list) Typing() bool  { return false }
 func (l *list) Update(msg tea.Msg) tea.Cmd { return l.cursor.Update(msg) }
 
 func (l *list) Size(maxWidth, maxHeight int) (width, height int) {
-	return min(72, maxWidth), min(max(len(l.desk.status.Breakpoints), 5), maxHeight)
+	return min(72, maxWidth), min(max(len(l.controller.status.Breakpoints), 5), maxHeight)
 }
 
 func hinted(action views.Action, hint string) views.Action {
@@ -34,7 +34,7 @@ func hinted(action views.Action, hint string) views.Action {
 }
 
 func (l *list) Actions() []views.Action {
-	d, set := l.desk, l.desk.status.Breakpoints
+	c, set := l.controller, l.controller.status.Breakpoints
 	closing := func(action views.Action) views.Action {
 		run := action.Run
 		action.Run = func() tea.Cmd {
@@ -44,20 +44,20 @@ func (l *list) Actions() []views.Action {
 		return action
 	}
 	return append([]views.Action{
-		hinted(d.addAction("b", "a"), "add"),
+		hinted(c.addAction("b", "a"), "add"),
 		{
 			Keys: views.Keys("x", "delete"), Label: "Remove the breakpoint", Hint: "remove",
 			Unavailable: views.Unless(l.cursor.Index < len(set), "No breakpoint is selected"),
-			Run:         func() tea.Cmd { return d.apply(breakpoints.Command{Remove: set[l.cursor.Index].Filter}) },
+			Run:         func() tea.Cmd { return c.apply(breakpoints.Command{Remove: set[l.cursor.Index].Filter}) },
 		},
-		hinted(closing(d.clearAction("X")), "remove all"),
-		hinted(closing(d.stepAction("s")), "hold the next"),
+		hinted(closing(c.clearAction("X")), "remove all"),
+		hinted(closing(c.stepAction("s")), "hold the next"),
 		{Keys: views.Keys("esc", listKey), Label: "Close the dialog", Hint: "back", Run: views.Do(func() { l.closed = true })},
 	}, l.cursor.Actions(len(set))...)
 }
 
 func (l *list) View(width, height int) []string {
-	theme, set := l.desk.Theme, l.desk.status.Breakpoints
+	theme, set := l.controller.Theme, l.controller.status.Breakpoints
 	if len(set) == 0 {
 		return views.Empty(theme, "A breakpoint holds the messages that match a filter. b sets one.", width, height)
 	}

@@ -23,14 +23,14 @@ const bodyTop = 2
 
 // window is the dialog of a held message.
 type window struct {
-	desk    *Desk
-	message breakpoints.Message
-	viewer  *jsonview.Viewer
+	controller *Controller
+	message    breakpoints.Message
+	viewer     *jsonview.Viewer
 	// editor is nil while the message is being read.
 	editor *editor
 }
 
-func newWindow(d *Desk) *window { return &window{desk: d, viewer: jsonview.New(d.Theme)} }
+func newWindow(c *Controller) *window { return &window{controller: c, viewer: jsonview.New(c.Theme)} }
 
 func (w *window) load(message breakpoints.Message) tea.Cmd {
 	w.message, w.editor = message, nil
@@ -39,10 +39,10 @@ func (w *window) load(message breakpoints.Message) tea.Cmd {
 }
 
 func (w *window) Title() string { return "Held: " + text.Preview(w.message.Label, 60) }
-func (w *window) Closed() bool  { return w.desk.window != w }
+func (w *window) Closed() bool  { return w.controller.window != w }
 
 // Typing implements views.Widget. Behind the guard, no letter may reach the root model either.
-func (w *window) Typing() bool { return w.desk.Guard.Up || w.editor != nil || w.viewer.Typing() }
+func (w *window) Typing() bool { return w.controller.Guard.Up || w.editor != nil || w.viewer.Typing() }
 
 func (w *window) Size(maxWidth, maxHeight int) (width, height int) {
 	return min(100, maxWidth), min(26, maxHeight)
@@ -55,9 +55,9 @@ type verdict struct {
 }
 
 func (w *window) verdicts() []verdict {
-	d, number := w.desk, w.message.Number
+	c, number := w.controller, w.message.Number
 	settle := func(how protocol.Release, step bool) func() tea.Cmd {
-		return func() tea.Cmd { return d.decide(number, breakpoints.Verdict{How: how}, step) }
+		return func() tea.Cmd { return c.decide(number, breakpoints.Verdict{How: how}, step) }
 	}
 	write := func(what purpose) func() tea.Cmd { return func() tea.Cmd { return w.write(what) } }
 	all := []verdict{
@@ -75,9 +75,9 @@ func (w *window) verdicts() []verdict {
 }
 
 func (w *window) Actions() []views.Action {
-	d := w.desk
+	c := w.controller
 	switch {
-	case d.Guard.Up:
+	case c.Guard.Up:
 		return nil
 	case w.editor != nil:
 		return w.editor.actions()
@@ -88,19 +88,19 @@ func (w *window) Actions() []views.Action {
 	for _, v := range w.verdicts() {
 		own = append(own, views.Action{Keys: views.Keys(v.key), Label: v.label, Run: v.run})
 	}
-	if held := d.status.Held; len(held) > 1 {
+	if held := c.status.Held; len(held) > 1 {
 		own = append(own, views.Action{Keys: views.Keys("tab"), Label: "Go to the next held message", Hint: "next held", Run: func() tea.Cmd {
-			return w.load(held[(d.place(w.message.Number)+1)%len(held)])
+			return w.load(held[(c.place(w.message.Number)+1)%len(held)])
 		}})
 	}
 	own = append(own,
-		views.Action{Keys: views.Keys(listKey), Label: "List the breakpoints", Hint: "breakpoints", Run: d.openList},
-		hinted(d.clearAction("X"), "remove all"))
+		views.Action{Keys: views.Keys(listKey), Label: "List the breakpoints", Hint: "breakpoints", Run: c.openList},
+		hinted(c.clearAction("X"), "remove all"))
 	reading := w.viewer.Actions()
 	// The viewer has esc while there is a search or query to leave.
 	if views.IndexOfKey(reading, "esc") < 0 {
 		own = slices.Insert(own, 0, views.Action{
-			Keys: views.Keys("esc"), Label: "Leave the message held, and go back", Hint: "set aside", Run: views.Do(func() { d.window = nil }),
+			Keys: views.Keys("esc"), Label: "Leave the message held, and go back", Hint: "set aside", Run: views.Do(func() { c.window = nil }),
 		})
 	}
 	return append(own, reading...)
@@ -108,8 +108,8 @@ func (w *window) Actions() []views.Action {
 
 func (w *window) askDelay() tea.Cmd {
 	const longest = 24 * time.Hour
-	d, number := w.desk, w.message.Number
-	return views.Open(dialog.NewPrompt(d.Theme, dialog.PromptOptions{
+	c, number := w.controller, w.message.Number
+	return views.Open(dialog.NewPrompt(c.Theme, dialog.PromptOptions{
 		Title: "Delay", Body: "Send the message on after this long. Timeouts run meanwhile.", Placeholder: "5s",
 		Submit: func(value string) (tea.Cmd, error) {
 			if value = strings.TrimSpace(value); value == "" {
@@ -122,13 +122,13 @@ func (w *window) askDelay() tea.Cmd {
 			if err != nil || delay < time.Millisecond || delay > longest {
 				return nil, errors.New("give a time from 1ms to 24h, such as 500ms, 30s or 2m")
 			}
-			return d.decide(number, breakpoints.Verdict{How: protocol.Continued, DelayMS: delay.Milliseconds()}, false), nil
+			return c.decide(number, breakpoints.Verdict{How: protocol.Continued, DelayMS: delay.Milliseconds()}, false), nil
 		},
 	}))
 }
 
 func (w *window) Update(msg tea.Msg) tea.Cmd {
-	if w.desk.Guard.Ignores(msg) {
+	if w.controller.Guard.Ignores(msg) {
 		return nil
 	}
 	if inside, hit := (views.Rect{X: 1, Y: bodyTop, Width: 1 << 16, Height: 1 << 16}).Hit(msg); hit {
@@ -144,10 +144,10 @@ func (w *window) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (w *window) View(width, height int) []string {
-	d, theme := w.desk, w.desk.Theme
+	c, theme := w.controller, w.controller.Theme
 	inner, rows := max(width-2, 0), max(height-bodyTop-2, 0)
 	var body []string
-	top, foot := views.Box{Status: w.viewer.Status()}, d.Guard.Remark(theme)
+	top, foot := views.Box{Status: w.viewer.Status()}, c.Guard.Remark(theme)
 	if w.editor != nil {
 		body = w.editor.area.View(theme, inner, rows, true)
 		top, foot = views.Box{Title: theme.Title.Render(w.editor.title())}, w.editor.remark()
@@ -164,7 +164,7 @@ func (w *window) View(width, height int) []string {
 }
 
 func (w *window) route() string {
-	theme, m := w.desk.Theme, w.message
+	theme, m := w.controller.Theme, w.message
 	way, why := theme.Client.Render(theme.Out+" to the server"), theme.Muted.Render("after a step")
 	if m.From == protocol.Server {
 		way = theme.Server.Render(theme.In + " to the client")
@@ -176,10 +176,10 @@ func (w *window) route() string {
 }
 
 func (w *window) queue() string {
-	theme, status := w.desk.Theme, w.desk.status
+	theme, status := w.controller.Theme, w.controller.status
 	var place, behind string
 	if len(status.Held) > 1 {
-		place = theme.Warning.Render(fmt.Sprintf("%d of %d", w.desk.place(w.message.Number)+1, len(status.Held)))
+		place = theme.Warning.Render(fmt.Sprintf("%d of %d", w.controller.place(w.message.Number)+1, len(status.Held)))
 	}
 	if status.Behind > 0 {
 		behind = theme.Muted.Render(fmt.Sprintf("%d behind", status.Behind))

@@ -26,44 +26,44 @@ func (c *commands) Apply(command breakpoints.Command) error {
 
 func (c *commands) Next(context.Context) (breakpoints.Status, error) { select {} }
 
-// holding returns a desk with a request up in its window, behind the guard.
-func holding(theme *views.Theme, text string) (*Desk, *commands) {
+// holding returns a controller with a request up in its window, behind the guard.
+func holding(theme *views.Theme, text string) (*Controller, *commands) {
 	opened, told := session.Open(nil, nil), &commands{}
-	d := New(&pane.Workspace{Theme: theme, Session: opened, State: opened.State()}, told)
-	d.take(breakpoints.Status{
+	c := New(&pane.Workspace{Theme: theme, Session: opened, State: opened.State()}, told)
+	c.take(breakpoints.Status{
 		Breakpoints: []breakpoints.Breakpoint{{Filter: text}},
 		Held:        []breakpoints.Message{{Number: 1, Type: protocol.Request, ID: "7", Label: text, Breakpoint: text, Data: []byte(text)}},
 	})
-	return d, told
+	return c, told
 }
 
 func TestKeysMeantForThePaneBeneathDecideNothing(t *testing.T) {
-	d, told := holding(viewtest.Theme(themes.Options{}), `{"id":7}`)
-	screen := viewtest.Drive(t, d.window, 78, 20).Type("dcs").Shows("Keys are ignored").Hides("c continue")
-	d.Guard.Up = false
+	c, told := holding(viewtest.Theme(themes.Options{}), `{"id":7}`)
+	screen := viewtest.Drive(t, c.window, 78, 20).Type("dcs").Shows("Keys are ignored").Hides("c continue")
+	c.Guard.Up = false
 	screen.Press("e").Type("typed").Press("esc").Hides("typed").Press("e").Shows("typed{").Press("ctrl+s").Shows("not JSON")
 	if len(*told) > 0 {
 		t.Fatalf("too early: %+v", *told)
 	}
 	screen.Press("ctrl+s")
-	if len(*told) != 1 || string((*told)[0].Verdict.Data) != `typed{"id": 7}` || d.window != nil {
+	if len(*told) != 1 || string((*told)[0].Verdict.Data) != `typed{"id": 7}` || c.window != nil {
 		t.Errorf("the gate was told %+v", *told)
 	}
 }
 
 func TestTheDialogsFitAnySizeAndText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		d, _ := holding(viewtest.Themes().Draw(t, "theme"), viewtest.Texts().Draw(t, "text"))
-		d.Guard.Up = false
-		viewtest.Drive(t, &list{desk: d}, 40, 5).Wander(t, "down", "x")
-		viewtest.Drive(t, d.window, 78, 20).Wander(t, "down", "e", "a", "esc", "w")
+		c, _ := holding(viewtest.Themes().Draw(t, "theme"), viewtest.Texts().Draw(t, "text"))
+		c.Guard.Up = false
+		viewtest.Drive(t, &list{controller: c}, 40, 5).Wander(t, "down", "x")
+		viewtest.Drive(t, c.window, 78, 20).Wander(t, "down", "e", "a", "esc", "w")
 	})
 }
 
 func TestTheEditorUndoesAndRedoesEvenAfterBeingSetAside(t *testing.T) {
-	d, told := holding(viewtest.Theme(themes.Options{}), `[7]`)
-	d.Guard.Up = false
-	viewtest.Drive(t, d.window, 78, 20).Press("e", "right").Type("1,2,").Press("esc", "e", "ctrl+z", "ctrl+z").Hides("1,").
+	c, told := holding(viewtest.Theme(themes.Options{}), `[7]`)
+	c.Guard.Up = false
+	viewtest.Drive(t, c.window, 78, 20).Press("e", "right").Type("1,2,").Press("esc", "e", "ctrl+z", "ctrl+z").Hides("1,").
 		Send(tea.KeyPressMsg{Code: 'z', Mod: tea.ModAlt}).Press("ctrl+s")
 	if len(*told) != 1 || string((*told)[0].Verdict.Data) != `[1,7]` {
 		t.Errorf("the gate was told %+v", *told)

@@ -27,7 +27,7 @@ type list struct {
 	longest, iconWidth int
 	traits             map[*session.Item]traits
 
-	query   input.Line
+	query   input.Field
 	finding bool
 	matches []dialog.Match
 	cursor  views.Cursor

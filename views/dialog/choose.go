@@ -2,6 +2,7 @@ package dialog
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"mcploupe/internal/text"
@@ -23,13 +24,13 @@ type Item struct {
 type ChooseOptions struct {
 	Title, Placeholder string
 	Items              []Item
-	// Selected is the index of the item that the cursor starts on.
+	// Selected is the index of the item that the cursor starts on, if that is available.
 	Selected int
 	// Pick is called with an index of Items, after the dialog has closed.
 	Pick func(index int) tea.Cmd
 }
 
-// Choose is a list that narrows as the user types.
+// Choose is a list that narrows as the user types. Entries that are unavailable come last.
 type Choose struct {
 	frame
 	options ChooseOptions
@@ -42,15 +43,26 @@ func NewChoose(theme *views.Theme, options ChooseOptions) *Choose {
 	c := &Choose{frame: frame{theme: theme, title: options.Title}, options: options}
 	c.finder.Query.Placeholder = cmp.Or(options.Placeholder, "type to find")
 	c.filter()
-	c.finder.Cursor.Index = max(min(options.Selected, len(c.matches)-1), 0)
+	if at := slices.IndexFunc(c.matches, func(m Match) bool { return m.Index == options.Selected }); at >= 0 && c.available(c.matches[at]) {
+		c.finder.Cursor.Index = at
+	}
 	return c
 }
 
 func (c *Choose) filter() {
 	items := c.options.Items
-	c.matches = Filter(c.finder.Query.Value(), len(items), func(i int) string { return items[i].Label })
-	c.finder.Cursor.Index = 0
+	var available, unavailable []Match
+	for _, match := range Filter(c.finder.Query.Value(), len(items), func(i int) string { return items[i].Label }) {
+		if c.available(match) {
+			available = append(available, match)
+		} else {
+			unavailable = append(unavailable, match)
+		}
+	}
+	c.matches, c.finder.Cursor.Index = append(available, unavailable...), 0
 }
+
+func (c *Choose) available(match Match) bool { return c.options.Items[match.Index].Unavailable == "" }
 
 // Size implements views.Dialog.
 func (c *Choose) Size(maxWidth, maxHeight int) (width, height int) {
@@ -63,6 +75,10 @@ func (c *Choose) Typing() bool { return true }
 
 // Actions implements views.Widget.
 func (c *Choose) Actions() []views.Action {
+	return append([]views.Action{c.pickAction(), c.closeAction("back")}, c.finder.Cursor.ActionsWhileTyping(len(c.matches))...)
+}
+
+func (c *Choose) pickAction() views.Action {
 	pick := views.Action{Keys: views.Keys("enter"), Label: "Pick the selected entry", Hint: "choose", Unavailable: "Nothing matches", Run: func() tea.Cmd {
 		c.closed = true
 		return c.options.Pick(c.matches[c.finder.Cursor.Index].Index)
@@ -70,11 +86,17 @@ func (c *Choose) Actions() []views.Action {
 	if len(c.matches) > 0 {
 		pick.Unavailable = c.options.Items[c.matches[c.finder.Cursor.Index].Index].Unavailable
 	}
-	return append([]views.Action{pick, c.closeAction("back")}, c.finder.Cursor.ActionsWhileTyping(len(c.matches))...)
+	return pick
 }
 
-// Update implements views.Widget.
-func (c *Choose) Update(msg tea.Msg) tea.Cmd { return c.finder.Update(msg, c.filter) }
+// Update implements views.Widget. A click on an entry picks it.
+func (c *Choose) Update(msg tea.Msg) tea.Cmd {
+	if row, clicked := c.finder.RowAt(msg); clicked && row < len(c.matches) {
+		c.finder.Cursor.Index = row
+		return c.pickAction().Perform()
+	}
+	return c.finder.Update(msg, c.filter)
+}
 
 // View implements views.Widget.
 func (c *Choose) View(width, height int) []string {
@@ -84,7 +106,7 @@ func (c *Choose) View(width, height int) []string {
 		" " + c.finder.Query.View(theme, max(width-views.Width(count)-3, 0), true) + " " + count,
 		views.Box{}.Divider(theme, width),
 	}
-	from, to := c.finder.Cursor.Window(len(c.matches), height-ListTop)
+	from, to := c.finder.Window(len(c.matches), height-ListTop)
 	for i := from; i < to; i++ {
 		item, style, aside := c.options.Items[c.matches[i].Index], views.Style{}, theme.Muted
 		if item.Unavailable != "" {
@@ -92,7 +114,7 @@ func (c *Choose) View(width, height int) []string {
 		}
 		label := " " + Mark(theme, style, item.Label, c.matches[i].Letters)
 		room := max(width/3, width-views.Width(label)-4)
-		detail := aside.Render(views.Clip(theme, text.Preview(item.Detail, room), room))
+		detail := aside.Render(views.ClipWords(theme, text.Preview(item.Detail, room), room))
 		lines = append(lines, views.Row(theme, views.Spread(theme, label, detail, width-2), width, i == c.finder.Cursor.Index, true))
 	}
 	if len(c.matches) == 0 {

@@ -10,8 +10,8 @@ import (
 	"mcploupe/views"
 )
 
-// comfortable is the width of a dialog that is mostly prose.
-const comfortable = 66
+// proseWidth is the width of a dialog that is mostly prose.
+const proseWidth = 66
 
 // frame is what all dialogs share.
 type frame struct {
@@ -63,7 +63,7 @@ func NewConfirm(theme *views.Theme, question, body string, choices ...Choice) *C
 
 // Size implements views.Dialog.
 func (c *Confirm) Size(maxWidth, maxHeight int) (width, height int) {
-	width = min(max(comfortable, views.Width(c.Title())+4), maxWidth)
+	width = min(max(proseWidth, views.Width(c.Title())+4), maxWidth)
 	return width, min(len(paragraph(views.Style{}, c.body, width))+1+len(c.drawButtons(width)), maxHeight)
 }
 

@@ -62,11 +62,39 @@ func TestChoose(t *testing.T) {
 		Pick:  func(index int) tea.Cmd { return views.Say(strconv.Itoa(index)) },
 	})
 	d := viewtest.Drive(t, choose, 50, 6).Type("jk").Shows("Nothing matches").Press("enter", "backspace", "backspace")
-	if d.Type("re").Hides("Quit").Shows("2/3", "▸ Restart").Press("enter"); d.Toast.Text != "Not connected" || choose.Closed() {
+	if d.Type("re").Hides("Quit").Shows("2/3", "▸ Repeat").Press("down", "enter"); d.Toast.Text != "Not connected" || choose.Closed() {
 		t.Fatalf("an unavailable entry gave %v", d.Toast)
 	}
-	if d.Press("down", "enter"); d.Toast.Text != "2" || !choose.Closed() {
+	if d.Press("up", "enter"); d.Toast.Text != "2" || !choose.Closed() {
 		t.Errorf("picked %v", d.Toast)
+	}
+}
+
+func TestChooseListsWhatIsUnavailableLastAndPicksByAClick(t *testing.T) {
+	choose := dialog.NewChoose(theme, dialog.ChooseOptions{
+		Items: []dialog.Item{{Label: "Restart", Unavailable: "Not connected"}, {Label: "Quit"}, {Label: "Repeat"}},
+		Pick:  func(index int) tea.Cmd { return views.Say(strconv.Itoa(index)) },
+	})
+	d := viewtest.Drive(t, choose, 50, 8).Shows("▸ Quit\n  Repeat\n  Restart")
+	d.Send(views.Click{X: 3, Y: dialog.ListTop + 3}).Send(views.Click{X: 3, Y: dialog.ListTop + 2})
+	if d.Toast.Text != "Not connected" || choose.Closed() {
+		t.Fatalf("a click on an unavailable entry gave %v", d.Toast)
+	}
+	d.Send(views.Click{X: 3, Y: dialog.ListTop + 1})
+	if d.Toast.Text != "2" || !choose.Closed() {
+		t.Errorf("a click picked %v", d.Toast)
+	}
+}
+
+func TestAPromptSubmitsItsTextExactly(t *testing.T) {
+	const paste = "a\tb\x1b\n"
+	submit := func(value string) (tea.Cmd, error) { return views.Say(value), nil }
+	secret := viewtest.Drive(t, dialog.NewPrompt(theme, dialog.PromptOptions{Masked: true, Submit: submit}), 66, 3)
+	secret.Send(tea.PasteMsg{Content: paste}).Shows("holds a line break").Press("enter")
+	note := viewtest.Drive(t, dialog.NewPrompt(theme, dialog.PromptOptions{Multiline: true, Submit: submit}), 66, 6)
+	note.Send(tea.PasteMsg{Content: paste}).Type("c").Press("ctrl+j").Type("d").Shows("a␉b␛\n   c\n   d").Press("ctrl+z", "enter")
+	if secret.Toast.Text != paste || note.Toast.Text != paste+"c\n" {
+		t.Errorf("submitted %q and %q", secret.Toast.Text, note.Toast.Text)
 	}
 }
 

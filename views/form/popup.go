@@ -27,7 +27,7 @@ type popup struct {
 	// keys are what the filter searches, and shown are the indexes that pass it.
 	keys   []string
 	shown  []int
-	filter input.Line
+	filter input.Field
 	// cursor indexes shown. It is -1 until a suggestion is highlighted, so that enter still submits.
 	cursor, top int
 	// used means that an option has been toggled since the filter last changed.
@@ -69,7 +69,7 @@ func optionLabel(n *node, index int) string {
 
 func (f *Form) openOptions() {
 	n := f.current()
-	p := &popup{filter: input.Line{Placeholder: "type to filter"}}
+	p := &popup{filter: input.Field{Placeholder: "type to filter"}}
 	for i := range optionCount(n) {
 		label, value := optionLabel(n, i), ""
 		if !n.is(schema.Union) {

@@ -1,6 +1,7 @@
-// Package input holds the text boxes: Line for one line, Area for several, and
-// Edit for the user's own editor. Their cost follows what is in view, not the
-// length of the text.
+// Package input holds the text boxes. Field and Text are Bubbles' textinput and
+// textarea, for queries and prose. Line and Area are for argument values and raw
+// JSON: they spell out every control character, and their cost follows what is in
+// view, not the length of the text. Edit opens the user's own editor.
 package input
 
 import (
@@ -20,7 +21,7 @@ import (
 // longestCluster is how far, in bytes, the ends of a grapheme cluster are looked for.
 const longestCluster = 128
 
-// buffer is the text and cursor that both boxes edit.
+// buffer is the text and cursor of a Line or an Area.
 type buffer struct {
 	text   string
 	cursor int // in bytes
@@ -28,12 +29,6 @@ type buffer struct {
 	// selected means that what is typed or pasted next replaces the whole text.
 	selected bool
 	history  History[textState]
-}
-
-// textState is what undo goes back to.
-type textState struct {
-	text   string
-	cursor int
 }
 
 // Value returns the text exactly as it was set, typed or pasted.
@@ -120,8 +115,7 @@ func (b *buffer) edit(msg tea.Msg, multiline bool) (changed bool) {
 func (b *buffer) apply(msg tea.Msg, multiline bool) (changed bool) {
 	switch msg := msg.(type) {
 	case tea.PasteMsg:
-		// Terminals send a pasted line break as a carriage return.
-		return b.enter(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(msg.Content))
+		return b.enter(pasted(msg))
 	case tea.KeyPressMsg:
 		if msg.Text != "" {
 			return b.enter(msg.Text)

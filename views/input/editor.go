@@ -34,6 +34,11 @@ func Edit(text, extension string, done func(edited string) tea.Cmd) tea.Cmd {
 	}
 }
 
+// EditorAction is the key that opens the user's editor.
+func EditorAction(run func() tea.Cmd) views.Action {
+	return views.Action{Keys: views.Keys("ctrl+o"), Label: "Edit in $EDITOR", Hint: "editor", Run: run}
+}
+
 func writeDraft(text, extension string) (path string, err error) {
 	file, err := os.CreateTemp("", "mcploupe-*."+strings.TrimPrefix(extension, "."))
 	if err != nil {

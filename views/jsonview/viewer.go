@@ -38,7 +38,7 @@ type Viewer struct {
 
 // query is the state of the jq line.
 type query struct {
-	line    input.Line
+	line    input.Field
 	typing  bool
 	problem string
 	// cancel is set while a query runs.

@@ -18,7 +18,7 @@ const maxMatches = 500_000
 type match struct{ part, offset int32 }
 
 type search struct {
-	line    input.Line
+	line    input.Field
 	typing  bool
 	query   string
 	needle  Needle
@@ -32,7 +32,7 @@ type search struct {
 }
 
 // Bar draws a line being typed, after a label and before a styled note.
-func Bar(theme *views.Theme, label string, line *input.Line, note string, width int) string {
+func Bar(theme *views.Theme, label string, line *input.Field, note string, width int) string {
 	label, note = " "+theme.Key.Render(label)+" ", views.Clip(theme, note, width/2)
 	return views.Fit(theme, label+line.View(theme, max(width-views.Width(label+note)-2, 0), true)+" "+note, width)
 }

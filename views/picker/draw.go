@@ -27,12 +27,12 @@ func (p *Picker) View(width, height int) []string {
 
 	lines := []string{" " + p.finder.Query.View(theme, max(width-2, 0), true), rule}
 	lines = append(append(lines, views.Fill(theme, p.list(width, listHeight), width, listHeight)...), rule)
-	return views.Fill(theme, append(lines, views.Indent(detail)...), width, height)
+	return views.Fill(theme, append(lines, views.Indent(views.ClipLines(theme, detail, width-2, detailHeight))...), width, height)
 }
 
 func (p *Picker) list(width, height int) []string {
 	theme := p.theme
-	from, to := p.finder.Cursor.Window(len(p.rows), height)
+	from, to := p.finder.Window(len(p.rows), height)
 	var nameWidth, sourceWidth int
 	for _, r := range p.rows[from:to] {
 		nameWidth = max(nameWidth, views.Width(text.Preview(r.Name, width)))

@@ -145,6 +145,14 @@ func (p *Picker) Typing() bool { return true }
 
 // Actions implements views.Widget.
 func (p *Picker) Actions() []views.Action {
+	leave := views.Close("back", func() { p.closed = true })
+	if p.first {
+		leave = views.Action{Keys: views.Keys("ctrl+q"), Label: "Quit", Hint: "quit", Run: func() tea.Cmd { return tea.Quit }}
+	}
+	return append([]views.Action{p.openAction(), leave}, p.finder.Cursor.ActionsWhileTyping(len(p.rows))...)
+}
+
+func (p *Picker) openAction() views.Action {
 	entry, found := p.selected()
 	open := views.Action{
 		Keys: views.Keys("enter"), Label: "Open the selected entry", Hint: "open", Unavailable: entry.Problem,
@@ -155,15 +163,16 @@ func (p *Picker) Actions() []views.Action {
 	if !found || !p.listed || p.opening {
 		open.Unavailable = "Not ready yet"
 	}
-	leave := views.Close("back", func() { p.closed = true })
-	if p.first {
-		leave = views.Action{Keys: views.Keys("ctrl+q"), Label: "Quit", Hint: "quit", Run: func() tea.Cmd { return tea.Quit }}
-	}
-	return append([]views.Action{open, leave}, p.finder.Cursor.ActionsWhileTyping(len(p.rows))...)
+	return open
 }
 
-// Update implements views.Widget.
-func (p *Picker) Update(msg tea.Msg) tea.Cmd { return p.finder.Update(msg, p.filter) }
+// Update implements views.Widget. A click opens only the selected entry, whose command is on screen.
+func (p *Picker) Update(msg tea.Msg) tea.Cmd {
+	if row, clicked := p.finder.RowAt(msg); clicked && row == p.finder.Cursor.Index {
+		return p.openAction().Perform()
+	}
+	return p.finder.Update(msg, p.filter)
+}
 
 // ask puts an entry's remaining questions, and then opens it.
 func ask(theme *views.Theme, entry Entry, answers map[string]string, remaining []Question, open func(map[string]string) tea.Cmd) tea.Cmd {

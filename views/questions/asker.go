@@ -1,159 +1,193 @@
-// Package questions puts a server's questions to the user: forms, pages to open
-// and sampling, in one modal dialog with a queue behind it.
 package questions
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
+	"sync"
 
 	"mcploupe/internal/text"
 
 	tea "charm.land/bubbletea/v2"
 
-	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/answers"
+	"mcploupe/session/answers/draft"
 	"mcploupe/views"
+	"mcploupe/views/dialog"
+	"mcploupe/views/pane"
 )
 
-// This file is the side of the Desk that the client calls, from goroutines of its own.
+// queueKey brings a question back from the panes, and in its dialog goes on to the next.
+const queueKey = "ctrl+q"
 
-// post has the UI loop run something, after all that was posted before.
-func (d *Desk) post(event func() tea.Cmd) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.events = append(d.events, event)
-	select {
-	case d.posted <- struct{}{}:
-	default:
-	}
+// Options are the user's settings for answering.
+type Options struct {
+	// Rules, if set, answer the questions that they match.
+	Rules *answers.Rules
+	// Browser is the command that opens a page; empty means the system's.
+	Browser []string
+	// Model, if set, drafts replies when asked to.
+	Model *draft.Model
 }
 
-// Listen returns the command that brings the client's questions to the UI loop. Run it once.
-func (d *Desk) Listen() tea.Cmd {
-	return views.Receive(d.Context, d.posted, func(struct{}) tea.Cmd {
-		d.mu.Lock()
-		events := d.events
-		d.events = nil
-		d.mu.Unlock()
-		cmds := []tea.Cmd{d.Listen()}
-		for _, event := range events {
-			cmds = append(cmds, event())
-		}
-		return tea.Batch(cmds...)
-	})
+// Asker is the inspector's client.Asker, and keeps the queue of what awaits the
+// user. Apart from the Asker's, its methods are for the UI loop.
+type Asker struct {
+	*pane.Workspace
+	options Options
+
+	mu     sync.Mutex
+	events []func() tea.Cmd
+	posted chan struct{}
+
+	queue []*step
+	// window is nil while nothing is up.
+	window *window
+	guard  dialog.Guard
+	// refusal is the latest notice of a refused question.
+	refusal *step
+	// pages are the accepted URL questions that the server has yet to report as done with.
+	pages     []*session.Question
+	noBrowser bool
 }
 
-// await queues the step that build makes, and waits until it calls settle or ctx ends.
-func await[T any](ctx context.Context, d *Desk, build func(settle func(T) tea.Cmd) (*step, tea.Cmd)) (outcome T, err error) {
-	settled := make(chan T, 1)
-	var queued *step
-	d.post(func() tea.Cmd {
-		if ctx.Err() != nil {
-			return nil
-		}
-		var started tea.Cmd
-		queued, started = build(func(outcome T) tea.Cmd {
-			if queued.closed {
-				return nil
-			}
-			settled <- outcome
-			return d.remove(queued)
-		})
-		return tea.Batch(started, d.add(queued))
-	})
-	select {
-	case outcome = <-settled:
-		return outcome, nil
-	case <-ctx.Done():
-		cause := context.Cause(ctx)
-		d.post(func() tea.Cmd { return d.withdraw(queued, cause) })
-		return outcome, cause
+// New returns an asker, which from now on answers for the workspace's client if there is one.
+func New(workspace *pane.Workspace, options Options) *Asker {
+	a := &Asker{Workspace: workspace, options: options, posted: make(chan struct{}, 1)}
+	if workspace.Client != nil {
+		workspace.Client.SetAsker(a)
 	}
+	return a
 }
 
-// Person implements client.Asker.
-func (d *Desk) Person() bool { return true }
-
-// Ask implements client.Asker: by a rule if one fits, and otherwise in a dialog.
-func (d *Desk) Ask(ctx context.Context, q *session.Question) (answer protocol.JSON, err error) {
-	rule := d.ruleFor(q)
-	var unfit error
-	if rule != nil {
-		answer, unfit = rule.Answer(q, nil)
-	}
-	if rule != nil && unfit == nil {
-		said := fmt.Sprintf("%s %s: %s by %s", serverName(q), answers.Headline(q), q.VerdictOf(answer), rule.Place)
-		d.post(func() tea.Cmd { return views.Say(said) })
-	} else {
-		start := answer
-		answer, err = await(ctx, d, func(settle func(protocol.JSON) tea.Cmd) (*step, tea.Cmd) {
-			return d.questionStep(ctx, q, start, unfit, settle)
-		})
-		if err != nil {
-			return nil, err
+// add queues a step in the order in which the questions came, which need not be that in which the client asks.
+func (a *Asker) add(s *step) tea.Cmd {
+	s.order = len(a.State.Questions)
+	for index, q := range slices.Backward(a.State.Questions) {
+		if q == s.question {
+			s.order = index
+			break
 		}
 	}
-	switch {
-	case answer == nil && q.Via == session.InTask:
-		d.post(func() tea.Cmd { return d.add(d.strandedStep(q)) })
-	case q.Kind == session.URLQuestion && q.VerdictOf(answer) == session.Accepted && q.Params.Get("elicitationId").Exists():
-		d.post(views.Do(func() { d.pages = append(d.pages, q) }))
-	}
-	return answer, nil
-}
-
-// ruleFor hands out the rules in the order in which the questions came, whichever is asked first.
-func (d *Desk) ruleFor(q *session.Question) *answers.Rule {
-	if d.options.Rules == nil {
+	a.queue = append(a.queue, s)
+	slices.SortStableFunc(a.queue, func(x, y *step) int { return x.order - y.order })
+	// Behind the guard, the user has not begun on the one that is up.
+	if w := a.window; w != nil && !w.closed && (!a.guard.Up || w.order <= s.order) {
 		return nil
 	}
-	var before []*session.Question
-	d.Session.Read(func(state *session.State) {
-		before = slices.Clone(state.OpenQuestions[:max(slices.Index(state.OpenQuestions, q), 0)])
-	})
-	for _, other := range before {
-		if other.Call == q.Call && answers.ForUser(other) {
-			d.options.Rules.Take(other)
-		}
+	return tea.Batch(a.raise(s), a.guard.Raise(nil))
+}
+
+func (a *Asker) raise(s *step) tea.Cmd {
+	if s.aside = false; a.window != nil {
+		a.window.step = s
+		return nil
 	}
-	return d.options.Rules.Take(q)
+	a.window = &window{asker: a, step: s}
+	return views.Open(a.window)
 }
 
-// Refused implements client.Asker. One notice stands for all that come while it is up.
-func (d *Desk) Refused(q *session.Question) {
-	d.post(func() tea.Cmd {
-		if slices.Contains(d.queue, d.refusal) {
-			d.refusal.alsoRefused++
-			d.refusal.warn("Refused " + text.Count(d.refusal.alsoRefused, "more question") + " since: see Traffic.")
-			return nil
+// remove takes a step out of the queue, and brings up the next that has not been set aside.
+func (a *Asker) remove(s *step) tea.Cmd {
+	s.closed = true
+	a.queue = slices.DeleteFunc(a.queue, func(other *step) bool { return other == s })
+	if a.window == nil || a.window.step != s {
+		return nil
+	}
+	if next := slices.IndexFunc(a.queue, func(s *step) bool { return !s.aside }); next >= 0 {
+		return tea.Batch(a.raise(a.queue[next]), a.guard.Raise(nil))
+	}
+	a.window = nil
+	return nil
+}
+
+// withdraw removes a step that needs no answer any more. If the user is typing
+// in it, its window stays until they pause, so that the rest does not land in the panes.
+func (a *Asker) withdraw(s *step, why error) tea.Cmd {
+	if s == nil || s.closed {
+		return nil
+	}
+	w := a.window
+	typing := w != nil && w.step == s && a.guard.Typing()
+	cmds := []tea.Cmd{a.remove(s)}
+	if !errors.Is(why, context.Canceled) {
+		cmds = append(cmds, views.Say("Closed: "+why.Error()))
+	}
+	if typing && a.window == nil {
+		a.window = w
+		cmds = append(cmds, a.guard.Raise(func() {
+			if a.window == w && w.closed {
+				a.window = nil
+			}
+		}))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (a *Asker) setAside() tea.Cmd {
+	for _, s := range a.queue {
+		s.aside = true
+	}
+	a.window = nil
+	return nil
+}
+
+// resume brings up a step at the user's wish, and the others after it.
+func (a *Asker) resume(s *step) tea.Cmd {
+	for _, s := range a.queue {
+		s.aside = false
+	}
+	return a.raise(s)
+}
+
+// Show brings up the dialog of an open question, and shows any other read-only.
+func (a *Asker) Show(q *session.Question) tea.Cmd {
+	if index := slices.IndexFunc(a.queue, func(s *step) bool { return s.question == q }); index >= 0 {
+		return a.resume(a.queue[index])
+	}
+	return a.review(q)
+}
+
+// Refresh follows the state. Call it after each change.
+func (a *Asker) Refresh() tea.Cmd {
+	var cmd tea.Cmd
+	a.pages = slices.DeleteFunc(a.pages, func(q *session.Question) bool {
+		if q.Completed != 0 && q.Via != session.InError {
+			cmd = views.Say(serverName(q) + " reports the page at " + answers.PageOf(q).Host + " as done with")
 		}
-		d.refusal = d.refusedStep(q)
-		return d.add(d.refusal)
+		return q.Completed != 0 || !q.Conn.Live() || q.Via == session.InError && !q.Call.Status.Open()
 	})
+	return cmd
 }
 
-// MoreRounds implements client.Asker.
-func (d *Desk) MoreRounds(ctx context.Context, call *session.Call, rounds int) bool {
-	more, _ := await(ctx, d, func(settle func(bool) tea.Cmd) (*step, tea.Cmd) { return d.roundsStep(call, rounds, settle), nil })
-	return more
+// Status is the styled count of what waits, for the header.
+func (a *Asker) Status() string {
+	theme, key := a.Theme, ""
+	if a.window == nil {
+		key = " " + theme.Key.Render(queueKey)
+	}
+	switch {
+	case len(a.queue) > 0:
+		return theme.Warning.Render("? "+text.Count(len(a.queue), "question")) + key
+	case len(a.pages) > 0:
+		return theme.Info.Render(theme.Wait+" "+text.Count(len(a.pages), "page")) + key
+	}
+	return ""
 }
 
-var errCompleted = errors.New("the server reports the page as done with, so the call is tried again")
-
-// Retry implements client.Asker.
-func (d *Desk) Retry(ctx context.Context, questions []*session.Question, completed <-chan struct{}) bool {
-	ctx, stop := context.WithCancelCause(ctx)
-	defer stop(nil)
-	go func() {
-		select {
-		case <-completed:
-			stop(errCompleted)
-		case <-ctx.Done():
-		}
-	}()
-	retry, err := await(ctx, d, func(settle func(bool) tea.Cmd) (*step, tea.Cmd) { return d.retryStep(questions, settle), nil })
-	return retry || errors.Is(err, errCompleted)
+// Actions are those that work in every pane.
+func (a *Asker) Actions() []views.Action {
+	resume := views.Action{Keys: views.Keys(queueKey, "A"), Label: "Answer the question that was set aside", Unavailable: "No question is waiting"}
+	if len(a.queue) > 0 {
+		resume.Hint, resume.Unavailable, resume.Run = "answer", "", func() tea.Cmd { return a.resume(a.queue[0]) }
+	} else if len(a.pages) > 0 {
+		resume.Label, resume.Unavailable, resume.Run = "Show the page that is being waited for", "", func() tea.Cmd { return a.review(a.pages[0]) }
+	}
+	none := views.Unless(len(a.State.Questions) > 0, "The server has asked nothing yet")
+	return []views.Action{
+		resume,
+		{Label: "Show a question and its answer", Unavailable: none, Run: a.chooseQuestion},
+		{Label: "Save the answers given, for --answers", Unavailable: none, Run: a.saveAnswers},
+	}
 }

@@ -27,7 +27,7 @@ type composer struct {
 	tools       []answers.Tool
 	text        input.Area
 	calls       []toolCall
-	model, stop input.Line
+	model, stop input.Field
 
 	at      int
 	focused bool
@@ -42,7 +42,7 @@ type toolCall struct {
 }
 
 func newComposer(theme *views.Theme, tools []answers.Tool) *composer {
-	return &composer{theme: theme, tools: tools, model: input.Line{Placeholder: answers.HumanModel}}
+	return &composer{theme: theme, tools: tools, model: input.Field{Placeholder: answers.HumanModel}}
 }
 
 func (c *composer) load(reply answers.Reply) {
@@ -230,7 +230,7 @@ func (c *composer) settingsLine(width, y int) string {
 	var line string
 	for i, setting := range []struct {
 		label string
-		box   *input.Line
+		box   *input.Field
 	}{{"model ", &c.model}, {stopLabel, &c.stop}} {
 		stop := c.modelStop() + i
 		c.places[stop] = views.Rect{X: views.Width(line), Y: y, Width: 2 + len(setting.label) + box, Height: 1}

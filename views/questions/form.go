@@ -20,8 +20,8 @@ type formBody struct {
 	messageRows int
 }
 
-func (a asking) askForm(initial protocol.JSON) {
-	q, theme := a.question, a.desk.Theme
+func (o asking) askForm(initial protocol.JSON) {
+	q, theme := o.question, o.asker.Theme
 	message, secret := answers.Message(q), answers.SecretFields(q)
 	b := &formBody{message: reading{theme: theme, render: func(width int) []string {
 		var lines []string
@@ -40,27 +40,27 @@ func (a asking) askForm(initial protocol.JSON) {
 		for _, field := range answers.Fields(q) {
 			if field.Required && empty[field.Name] && heldBack != string(content) && !bytes.Equal(content, initial) {
 				heldBack = string(content)
-				a.warn("Not sent: " + field.Label() + " is required. Press enter again to send it empty.")
+				o.warn("Not sent: " + field.Label() + " is required. Press enter again to send it empty.")
 				return nil
 			}
 		}
-		return a.send(answers.Filled(content))
+		return o.send(answers.Filled(content))
 	}
 	b.form = form.New(theme, answers.Schema(q), form.Options{
 		Initial: initial, SubmitLabel: "accept", AssertFormats: true, Titles: true,
 		Submit: accept,
 		Secret: func(field *schema.Field) bool { return slices.Contains(secret, field.Name) },
 	})
-	a.body = b
-	a.buttons = []button{
-		{label: "Accept", run: func() tea.Cmd { a.edit(); return b.form.Submit() }, answer: func() protocol.JSON {
+	o.body = b
+	o.buttons = []button{
+		{label: "Accept", run: func() tea.Cmd { o.edit(); return b.form.Submit() }, answer: func() protocol.JSON {
 			content, _ := b.form.Value()
 			return answers.Filled(content)
 		}},
-		a.actionButton("ctrl+d", "Decline", answers.Decline),
-		a.actionButton("ctrl+k", "Cancel", answers.Cancel),
+		o.actionButton("ctrl+d", "Decline", answers.Decline),
+		o.actionButton("ctrl+k", "Cancel", answers.Cancel),
 	}
-	a.edit()
+	o.edit()
 }
 
 func (b *formBody) size(maxWidth int) (width, height int) {

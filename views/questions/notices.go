@@ -17,28 +17,28 @@ import (
 // mostJSONLines is how much of a value is shown outside the raw view.
 const mostJSONLines = 200
 
-func (d *Desk) paragraph(text string) *reading {
-	return &reading{theme: d.Theme, render: func(width int) []string { return prose(views.Style{}, text, width) }}
+func (a *Asker) paragraph(text string) *reading {
+	return &reading{theme: a.Theme, render: func(width int) []string { return prose(views.Style{}, text, width) }}
 }
 
 // rawLines shows a question as it came.
-func (d *Desk) rawLines(q *session.Question, width int) []string {
-	return append([]string{d.Theme.Muted.Render(text.Preview(q.Method, width))},
-		jsonview.Highlight(d.Theme, d.Secrets.Mask(q.Params), width, mostJSONLines)...)
+func (a *Asker) rawLines(q *session.Question, width int) []string {
+	return append([]string{a.Theme.Muted.Render(text.Preview(q.Method, width))},
+		jsonview.Highlight(a.Theme, a.Secrets.Mask(q.Params), width, mostJSONLines)...)
 }
 
 // refusedStep tells of a question that the client has refused by itself.
-func (d *Desk) refusedStep(q *session.Question) *step {
-	s, theme := d.newStep(q), d.Theme
+func (a *Asker) refusedStep(q *session.Question) *step {
+	s, theme := a.newStep(q), a.Theme
 	why := "Refused, because " + answers.Objection(q) + "."
 	if q.Undeclared != "" {
 		why += " The Server pane has a switch for each capability."
 	}
 	s.notice = true
 	s.body = &reading{theme: theme, render: func(width int) []string {
-		return slices.Concat(marked(theme.Failure, theme.Cross, why, width), []string{""}, d.rawLines(q, width))
+		return slices.Concat(marked(theme.Failure, theme.Cross, why, width), []string{""}, a.rawLines(q, width))
 	}}
-	s.buttons = []button{{label: "Close", run: func() tea.Cmd { return d.remove(s) }}}
+	s.buttons = []button{{label: "Close", run: func() tea.Cmd { return a.remove(s) }}}
 	if q.Via == session.InTask && answers.Decline.Answer(q) == nil {
 		s.buttons = append(s.buttons, s.cancelTaskButton())
 	}
@@ -46,25 +46,25 @@ func (d *Desk) refusedStep(q *session.Question) *step {
 }
 
 // strandedStep follows a refusal within a task, of which the server cannot be told.
-func (d *Desk) strandedStep(q *session.Question) *step {
-	s := d.newStep(q)
+func (a *Asker) strandedStep(q *session.Question) *step {
+	s := a.newStep(q)
 	s.title, s.notice = "Cancel the task?", true
-	s.body = d.paragraph("A task cannot be told that its question was refused, so " + q.Task.ID + " will go on waiting for an answer unless it is cancelled.")
-	s.buttons = []button{s.cancelTaskButton(), {key: "l", label: "Leave it waiting", run: func() tea.Cmd { return d.remove(s) }}}
+	s.body = a.paragraph("A task cannot be told that its question was refused, so " + q.Task.ID + " will go on waiting for an answer unless it is cancelled.")
+	s.buttons = []button{s.cancelTaskButton(), {key: "l", label: "Leave it waiting", run: func() tea.Cmd { return a.remove(s) }}}
 	return s
 }
 
 func (s *step) cancelTaskButton() button {
-	d, task := s.desk, s.question.Task
+	a, task := s.asker, s.question.Task
 	return button{key: "x", label: "Cancel the task", run: func() tea.Cmd {
-		return tea.Batch(d.remove(s), views.Attempt(func() error { return d.Client.CancelTask(d.Context, task) }))
+		return tea.Batch(a.remove(s), views.Attempt(func() error { return a.Client.CancelTask(a.Context, task) }))
 	}}
 }
 
-func (d *Desk) roundsStep(call *session.Call, rounds int, settle func(bool) tea.Cmd) *step {
+func (a *Asker) roundsStep(call *session.Call, rounds int, settle func(bool) tea.Cmd) *step {
 	return &step{
-		desk: d, title: "The server keeps asking", onButtons: true,
-		body: d.paragraph(fmt.Sprintf("%s %s still needs input after %s, so the server may be going in circles. --max-rounds sets when you are asked this.",
+		asker: a, title: "The server keeps asking", onButtons: true,
+		body: a.paragraph(fmt.Sprintf("%s %s still needs input after %s, so the server may be going in circles. --max-rounds sets when you are asked this.",
 			call.Method, call.Name, text.Count(rounds, "round"))),
 		buttons: []button{
 			{key: "s", label: "Stop the call", run: func() tea.Cmd { return settle(false) }},

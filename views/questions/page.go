@@ -30,22 +30,22 @@ func pageLines(theme *views.Theme, q *session.Question, width int) []string {
 	return lines
 }
 
-func (a asking) askPage() {
-	d, q := a.desk, a.question
+func (o asking) askPage() {
+	a, q := o.asker, o.question
 	page := answers.PageOf(q)
-	a.body = &reading{theme: d.Theme, render: func(width int) []string {
-		return slices.Concat(pageLines(d.Theme, q, width), []string{""},
-			prose(d.Theme.Muted, "Nothing has been fetched. Accepting tells the server that you agree to go there, not that you have finished.", width))
+	o.body = &reading{theme: a.Theme, render: func(width int) []string {
+		return slices.Concat(pageLines(a.Theme, q, width), []string{""},
+			prose(a.Theme.Muted, "Nothing has been fetched. Accepting tells the server that you agree to go there, not that you have finished.", width))
 	}}
-	accept := a.actionButton("a", "Accept only", answers.Accept)
-	a.buttons = []button{accept, copyButton(page), a.actionButton("d", "Decline", answers.Decline), a.actionButton("c", "Cancel", answers.Cancel)}
+	accept := o.actionButton("a", "Accept only", answers.Accept)
+	o.buttons = []button{accept, copyButton(page), o.actionButton("d", "Decline", answers.Decline), o.actionButton("c", "Cancel", answers.Cancel)}
 	if !page.Web {
 		return
 	}
-	open := a.openButton("Open and accept", page, accept.run)
+	open := o.openButton("Open and accept", page, accept.run)
 	open.answer = accept.answer
-	if a.buttons = slices.Insert(a.buttons, 0, open); d.noBrowser {
-		a.selected = 1
+	if o.buttons = slices.Insert(o.buttons, 0, open); a.noBrowser {
+		o.selected = 1
 	}
 }
 
@@ -61,9 +61,9 @@ func (s *step) openButton(label string, page answers.Page, opened func() tea.Cmd
 			return nil
 		}
 		busy = true
-		command := s.desk.options.Browser
+		command := s.asker.options.Browser
 		return views.Async(func() error { return browser.Open(command, page.URL) }, func(err error) tea.Cmd {
-			if busy, s.desk.noBrowser = false, err != nil; err == nil {
+			if busy, s.asker.noBrowser = false, err != nil; err == nil {
 				return opened()
 			}
 			s.warn("Not opened: " + err.Error() + ". Press y to copy it.")
@@ -81,8 +81,8 @@ func pageStatus(theme *views.Theme, q *session.Question) string {
 }
 
 // retryStep waits between the pages of error -32042 and the retry.
-func (d *Desk) retryStep(questions []*session.Question, settle func(bool) tea.Cmd) *step {
-	s, theme := d.newStep(questions[0]), d.Theme
+func (a *Asker) retryStep(questions []*session.Question, settle func(bool) tea.Cmd) *step {
+	s, theme := a.newStep(questions[0]), a.Theme
 	s.title = "Waiting to retry the call"
 	s.body = &reading{theme: theme, render: func(width int) []string {
 		lines := prose(views.Style{}, "Finish in your browser. The call is tried again when the server reports that you have, or when you say so.", width)

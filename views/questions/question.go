@@ -23,17 +23,17 @@ type asking struct {
 
 // questionStep makes the step for a question. It starts from the answer of a
 // rule that is unfit, or else from what was answered when the call was last made.
-func (d *Desk) questionStep(ctx context.Context, q *session.Question, start protocol.JSON, unfit error, settle func(protocol.JSON) tea.Cmd) (*step, tea.Cmd) {
-	a := asking{step: d.newStep(q), ctx: ctx, settle: settle}
-	earlier, offered := answers.Offer(d.State, q)
+func (a *Asker) questionStep(ctx context.Context, q *session.Question, start protocol.JSON, unfit error, settle func(protocol.JSON) tea.Cmd) (*step, tea.Cmd) {
+	o := asking{step: a.newStep(q), ctx: ctx, settle: settle}
+	earlier, offered := answers.Offer(a.State, q)
 	switch {
 	case unfit != nil:
 		offered = false
-		a.warn(unfit.Error())
+		o.warn(unfit.Error())
 	case offered && len(earlier.Withheld) > 0:
-		a.say("Your earlier answer is filled in, except for " + strings.Join(earlier.Withheld, ", ") + ".")
+		o.say("Your earlier answer is filled in, except for " + strings.Join(earlier.Withheld, ", ") + ".")
 	case offered:
-		a.say("Your earlier answer is ready: enter gives it again.")
+		o.say("Your earlier answer is ready: enter gives it again.")
 	}
 	if offered {
 		start = earlier.Answer
@@ -42,31 +42,31 @@ func (d *Desk) questionStep(ctx context.Context, q *session.Question, start prot
 	var started tea.Cmd
 	switch q.Kind {
 	case session.FormQuestion:
-		a.askForm(start.Get("content"))
+		o.askForm(start.Get("content"))
 	case session.URLQuestion:
-		a.askPage()
+		o.askPage()
 	default:
-		started = a.askSampling(start)
+		started = o.askSampling(start)
 	}
 	if verdict := q.VerdictOf(start); offered && verdict != session.Accepted && verdict != session.Answered {
-		a.selectButton(slices.IndexFunc(a.buttons, func(b button) bool { return b.discards && q.VerdictOf(b.answer()) == verdict }))
+		o.selectButton(slices.IndexFunc(o.buttons, func(b button) bool { return b.discards && q.VerdictOf(b.answer()) == verdict }))
 	}
-	return a.step, started
+	return o.step, started
 }
 
-func (a asking) send(answer protocol.JSON) tea.Cmd {
+func (o asking) send(answer protocol.JSON) tea.Cmd {
 	if masked := secrets.Placeholders(answer); len(masked) > 0 {
-		a.warn("Not sent: " + masked[0] + " stands for a masked secret; put the real value in its place.")
+		o.warn("Not sent: " + masked[0] + " stands for a masked secret; put the real value in its place.")
 		return nil
 	}
-	return a.settle(answer)
+	return o.settle(answer)
 }
 
 // actionButton answers with an action and no content.
-func (a asking) actionButton(key, label string, action answers.Action) button {
-	answer := action.Answer(a.question)
+func (o asking) actionButton(key, label string, action answers.Action) button {
+	answer := action.Answer(o.question)
 	return button{
 		key: key, label: label, discards: action != answers.Accept,
-		run: func() tea.Cmd { return a.send(answer) }, answer: func() protocol.JSON { return answer },
+		run: func() tea.Cmd { return o.send(answer) }, answer: func() protocol.JSON { return answer },
 	}
 }

@@ -25,8 +25,8 @@ type rawView struct {
 }
 
 func (s *step) showRaw() tea.Cmd {
-	d, q := s.desk, s.question
-	r := &rawView{theme: d.Theme, titles: [2]string{"Request", "No answer"}, viewers: [2]*jsonview.Viewer{jsonview.New(d.Theme), jsonview.New(d.Theme)}}
+	a, q := s.asker, s.question
+	r := &rawView{theme: a.Theme, titles: [2]string{"Request", "No answer"}, viewers: [2]*jsonview.Viewer{jsonview.New(a.Theme), jsonview.New(a.Theme)}}
 	r.setFocus(0)
 	var answer tea.Cmd
 	switch chosen := s.buttons[s.selected]; {
@@ -36,21 +36,21 @@ func (s *step) showRaw() tea.Cmd {
 	case q.Answer != nil:
 		r.titles[1], answer = "Answer", r.viewers[1].Load(answers.Conceal(q, q.Answer))
 	case q.Via == session.Pushed && q.Request.Reply != 0:
-		r.titles[1], answer = "Response", d.loadFrame(q.Request.Reply, r.viewers[1])
+		r.titles[1], answer = "Response", a.loadFrame(q.Request.Reply, r.viewers[1])
 	}
-	return tea.Batch(views.Open(child{r, s}), d.loadFrame(q.Asked, r.viewers[0]), answer)
+	return tea.Batch(views.Open(child{r, s}), a.loadFrame(q.Asked, r.viewers[0]), answer)
 }
 
-func (d *Desk) loadFrame(seq protocol.Seq, viewer *jsonview.Viewer) tea.Cmd {
+func (a *Asker) loadFrame(seq protocol.Seq, viewer *jsonview.Viewer) tea.Cmd {
 	return views.Async(func() []byte {
-		if d.Session.Live() {
-			d.Session.Sync()
+		if a.Session.Live() {
+			a.Session.Sync()
 		}
-		frame, err := d.Session.Log.Frame(seq)
+		frame, err := a.Session.Log.Frame(seq)
 		if err != nil {
 			return []byte("It cannot be read: " + err.Error())
 		}
-		masked, _ := d.Secrets.MaskFrame(frame)
+		masked, _ := a.Secrets.MaskFrame(frame)
 		return masked
 	}, viewer.Load)
 }

@@ -22,14 +22,14 @@ import (
 )
 
 // review shows a question and its answer, read-only.
-func (d *Desk) review(q *session.Question) tea.Cmd {
-	s, theme := d.newStep(q), d.Theme
+func (a *Asker) review(q *session.Question) tea.Cmd {
+	s, theme := a.newStep(q), a.Theme
 	talk, decoding := newConversation(theme, q)
 	s.body = &reading{theme: theme, stamp: func() int { return talk.decoded + int(q.Settled+q.Completed) + len(q.Answer) }, render: func(width int) []string {
 		var request []string
 		switch {
 		case !answers.ForUser(q):
-			request = d.rawLines(q, width)
+			request = a.rawLines(q, width)
 			if why := answers.Objection(q); why != "" {
 				request = append(marked(theme.Failure, theme.Cross, "It cannot be answered, because "+why+".", width), request...)
 			}
@@ -46,7 +46,7 @@ func (d *Desk) review(q *session.Question) tea.Cmd {
 	if q.Kind == session.URLQuestion && answers.ForUser(q) {
 		s.addPageButtons()
 	}
-	if q.Via == session.InTask && q.Verdict == session.Refused && q.Answer == nil && answers.ForUser(q) && !q.Task.Status.Final() && d.CannotSend() == "" {
+	if q.Via == session.InTask && q.Verdict == session.Refused && q.Answer == nil && answers.ForUser(q) && !q.Task.Status.Final() && a.CannotSend() == "" {
 		s.buttons = append(s.buttons, button{key: "a", label: "Answer it after all", run: s.answerAfterAll}, s.cancelTaskButton())
 	}
 	return tea.Batch(views.Open(s), decoding)
@@ -54,13 +54,13 @@ func (d *Desk) review(q *session.Question) tea.Cmd {
 
 // answerAfterAll asks again a task's question whose refusal the server never heard of.
 func (s *step) answerAfterAll() tea.Cmd {
-	d, q := s.desk, s.question
+	a, q := s.asker, s.question
 	s.closed = true
 	return views.Attempt(func() error {
-		answer, err := d.Ask(d.Context, q)
+		answer, err := a.Ask(a.Context, q)
 		if answer != nil {
 			_, params := client.Outgoing(q, answer)
-			_, err = d.Client.Do(d.Context, client.Request{Method: protocol.UpdateTask, Params: params})
+			_, err = a.Client.Do(a.Context, client.Request{Method: protocol.UpdateTask, Params: params})
 		}
 		return err
 	})
@@ -102,33 +102,33 @@ func answerLines(theme *views.Theme, q *session.Question, width int) []string {
 }
 
 func (s *step) addPageButtons() {
-	d, q := s.desk, s.question
+	a, q := s.asker, s.question
 	page := answers.PageOf(q)
-	if s.buttons = append(s.buttons, copyButton(page)); page.Web && d.Client != nil {
+	if s.buttons = append(s.buttons, copyButton(page)); page.Web && a.Client != nil {
 		s.buttons = append(s.buttons, s.openButton("Open", page, func() tea.Cmd { return nil }))
 	}
-	if q.Call != nil && d.Client != nil {
+	if q.Call != nil && a.Client != nil {
 		s.buttons = append(s.buttons, button{key: "r", label: "Retry the call", run: s.repeatCall})
 	}
-	if slices.Contains(d.pages, q) {
+	if slices.Contains(a.pages, q) {
 		s.buttons = append(s.buttons, button{key: "x", label: "Stop waiting", run: views.Do(func() {
-			s.closed, d.pages = true, slices.DeleteFunc(d.pages, func(other *session.Question) bool { return other == q })
+			s.closed, a.pages = true, slices.DeleteFunc(a.pages, func(other *session.Question) bool { return other == q })
 		})})
 	}
 }
 
 func (s *step) repeatCall() tea.Cmd {
-	d, call := s.desk, s.question.Call
+	a, call := s.asker, s.question.Call
 	s.closed = true
-	return views.Try(func() (*client.Operation, error) { return d.Repeat(call) }, func(operation *client.Operation) tea.Cmd {
+	return views.Try(func() (*client.Operation, error) { return a.Repeat(call) }, func(operation *client.Operation) tea.Cmd {
 		return views.Send(pane.ShowCall{Call: operation.Call})
 	})
 }
 
 // chooseQuestion lists the latest questions, the newest first.
-func (d *Desk) chooseQuestion() tea.Cmd {
+func (a *Asker) chooseQuestion() tea.Cmd {
 	const mostOffered, summaryWidth = 500, 80
-	latest := slices.Clone(d.State.Questions[max(len(d.State.Questions)-mostOffered, 0):])
+	latest := slices.Clone(a.State.Questions[max(len(a.State.Questions)-mostOffered, 0):])
 	slices.Reverse(latest)
 	items := make([]dialog.Item, len(latest))
 	for i, q := range latest {
@@ -138,19 +138,19 @@ func (d *Desk) chooseQuestion() tea.Cmd {
 		}
 		items[i] = dialog.Item{Label: q.Kind.String() + " " + text.Preview(answers.Message(q), summaryWidth), Detail: verdict + " " + text.Clock(q.AskedAt.Time())}
 	}
-	return views.Open(dialog.NewChoose(d.Theme, dialog.ChooseOptions{Title: "Questions", Items: items, Pick: func(index int) tea.Cmd { return d.Show(latest[index]) }}))
+	return views.Open(dialog.NewChoose(a.Theme, dialog.ChooseOptions{Title: "Questions", Items: items, Pick: func(index int) tea.Cmd { return a.Show(latest[index]) }}))
 }
 
-func (d *Desk) saveAnswers() tea.Cmd {
-	given := answers.LatestRuns(d.State)
+func (a *Asker) saveAnswers() tea.Cmd {
+	given := answers.LatestRuns(a.State)
 	if len(given) == 0 {
 		return views.Warn("No question has been answered yet")
 	}
 	return views.Async(func() []byte {
-		file, redactor := answers.File(given), redact.Knowing(d.Secrets)
+		file, redactor := answers.File(given), redact.Knowing(a.Secrets)
 		redactor.LearnValue(file)
 		return redactor.Secrets().Mask(file)
 	}, func(file []byte) tea.Cmd {
-		return result.SaveFile(d.Theme, "answers.json", file)
+		return result.SaveFile(a.Theme, "answers.json", file)
 	})
 }

@@ -35,9 +35,9 @@ type samplingBody struct {
 	replaced  *answers.Reply
 }
 
-func (a asking) askSampling(start protocol.JSON) tea.Cmd {
-	q, theme := a.question, a.desk.Theme
-	b := &samplingBody{asking: a, tools: answers.Tools(q)}
+func (o asking) askSampling(start protocol.JSON) tea.Cmd {
+	q, theme := o.question, o.asker.Theme
+	b := &samplingBody{asking: o, tools: answers.Tools(q)}
 	var decoding tea.Cmd
 	b.conversation, decoding = newConversation(theme, q)
 	b.terms = reading{theme: theme, render: func(width int) []string { return termsLines(theme, q, width) }}
@@ -54,13 +54,13 @@ func (a asking) askSampling(start protocol.JSON) tea.Cmd {
 		b.reply.addCall(answers.ToolCall{Name: b.tools[0].Name})
 	}
 
-	a.body = b
-	a.buttons = []button{{label: "Send", run: func() tea.Cmd { return b.submit(false) }, answer: func() protocol.JSON { return b.reply.value().Answer(q) }}}
+	o.body = b
+	o.buttons = []button{{label: "Send", run: func() tea.Cmd { return b.submit(false) }, answer: func() protocol.JSON { return b.reply.value().Answer(q) }}}
 	if len(b.tools) > 0 {
-		a.buttons = append(a.buttons, button{key: "ctrl+f", label: "Call a tool", run: b.chooseTool})
+		o.buttons = append(o.buttons, button{key: "ctrl+f", label: "Call a tool", run: b.chooseTool})
 	}
-	a.buttons = append(a.buttons, button{key: "ctrl+y", label: "Model drafts", run: b.draft}, a.actionButton("ctrl+d", "Refuse", answers.Decline))
-	a.edit()
+	o.buttons = append(o.buttons, button{key: "ctrl+y", label: "Model drafts", run: b.draft}, o.actionButton("ctrl+d", "Refuse", answers.Decline))
+	o.edit()
 	return decoding
 }
 
@@ -79,7 +79,7 @@ func (b *samplingBody) chooseTool() tea.Cmd {
 		summary, _, _ := strings.Cut(strings.TrimSpace(tool.Description), "\n")
 		items[i] = dialog.Item{Label: tool.Name, Detail: summary}
 	}
-	return views.Open(child{dialog.NewChoose(b.desk.Theme, dialog.ChooseOptions{Title: "Call a tool", Items: items, Pick: pick}), b.step})
+	return views.Open(child{dialog.NewChoose(b.asker.Theme, dialog.ChooseOptions{Title: "Call a tool", Items: items, Pick: pick}), b.step})
 }
 
 // submit sends the reply. One that breaks the request's terms goes only if told to after it was held back as it stands.
@@ -111,7 +111,7 @@ func (b *samplingBody) submit(anyway bool) tea.Cmd {
 
 // draft starts the model on a reply, or stops it.
 func (b *samplingBody) draft() tea.Cmd {
-	model, q := b.desk.options.Model, b.question
+	model, q := b.asker.options.Model, b.question
 	if model == nil {
 		b.warn("No model is set up. Give base_url and model under [drafting] in config.toml: any OpenAI-compatible endpoint will do.")
 		return nil
@@ -190,7 +190,7 @@ func (b *samplingBody) size(maxWidth int) (width, height int) {
 }
 
 func (b *samplingBody) View(width, height int) []string {
-	theme := b.desk.Theme
+	theme := b.asker.Theme
 	left, right := b.columns(width)
 	wanted := len(b.request.lines(left))
 	if b.wide {

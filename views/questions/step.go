@@ -43,7 +43,7 @@ type button struct {
 
 // step is one thing put to the user: a body, a note and a row of buttons. By itself it is a views.Dialog.
 type step struct {
-	desk     *Desk
+	asker    *Asker
 	title    string
 	question *session.Question
 	body     body
@@ -69,9 +69,9 @@ type step struct {
 
 func serverName(q *session.Question) string { return cmp.Or(q.Server, "The server") }
 
-func (d *Desk) newStep(q *session.Question) *step {
-	name := views.Clip(d.Theme, text.Preview(serverName(q), 36), 36)
-	return &step{desk: d, question: q, title: name + " " + answers.Headline(q), onButtons: true}
+func (a *Asker) newStep(q *session.Question) *step {
+	name := views.Clip(a.Theme, text.Preview(serverName(q), 36), 36)
+	return &step{asker: a, question: q, title: name + " " + answers.Headline(q), onButtons: true}
 }
 
 func (s *step) say(note string) {
@@ -213,7 +213,7 @@ func (s *step) View(width, height int) []string { return s.draw(width, height, "
 
 // draw takes styled text for the right of the first line, and to put in the place of the buttons.
 func (s *step) draw(width, height int, count, cover string) []string {
-	theme := s.desk.Theme
+	theme := s.asker.Theme
 	var cause string
 	if s.question != nil {
 		cause = theme.Muted.Render(text.Preview(answers.Cause(s.question), width))
@@ -240,13 +240,13 @@ func (s *step) noteLines(width int) []string {
 	if s.note == "" {
 		return nil
 	}
-	style, glyph := s.noteStyle(s.desk.Theme)
-	lines := marked(style, glyph, text.Preview(s.desk.Secrets.MaskText(s.note), mostRows*width), width-2)
+	style, glyph := s.noteStyle(s.asker.Theme)
+	lines := marked(style, glyph, text.Preview(s.asker.Secrets.MaskText(s.note), mostRows*width), width-2)
 	return views.Indent(lines[:min(len(lines), mostRows)])
 }
 
 func (s *step) buttonLines(width int) (lines []string) {
-	theme, labels := s.desk.Theme, make([]string, len(s.buttons))
+	theme, labels := s.asker.Theme, make([]string, len(s.buttons))
 	for i, b := range s.buttons {
 		key, label := b.key, b.label+" "
 		if key != "" {

@@ -10,34 +10,34 @@ import (
 )
 
 // NoteInput tells of each key and paste, and whether what has the keyboard takes text.
-func (d *Desk) NoteInput(msg tea.Msg, typing bool) { d.guard.NoteInput(msg, typing) }
+func (a *Asker) NoteInput(msg tea.Msg, typing bool) { a.guard.NoteInput(msg, typing) }
 
 // window is the modal dialog, which shows one step of the queue.
 type window struct {
-	desk *Desk
+	asker *Asker
 	*step
 }
 
 // Closed implements views.Dialog.
-func (w *window) Closed() bool { return w.desk.window != w }
+func (w *window) Closed() bool { return w.asker.window != w }
 
 // Typing implements views.Widget. Behind the guard, no letter may reach the root model either.
-func (w *window) Typing() bool { return w.desk.guard.Up || w.step.Typing() }
+func (w *window) Typing() bool { return w.asker.guard.Up || w.step.Typing() }
 
 // Actions implements views.Widget.
 func (w *window) Actions() []views.Action {
-	d := w.desk
-	if d.guard.Up {
+	a := w.asker
+	if a.guard.Up {
 		return nil
 	}
-	leave := views.Action{Keys: views.Keys("esc"), Label: "Set the question aside", Hint: "set aside", Run: d.setAside}
+	leave := views.Action{Keys: views.Keys("esc"), Label: "Set the question aside", Hint: "set aside", Run: a.setAside}
 	if w.notice {
-		leave.Label, leave.Hint, leave.Run = "Close the notice", "close", func() tea.Cmd { return d.remove(w.step) }
+		leave.Label, leave.Hint, leave.Run = "Close the notice", "close", func() tea.Cmd { return a.remove(w.step) }
 	}
 	own := []views.Action{leave}
-	if len(d.queue) > 1 {
+	if len(a.queue) > 1 {
 		own = append(own, views.Action{Keys: views.Keys(queueKey), Label: "Go to the next question", Hint: "next question", Run: func() tea.Cmd {
-			return d.resume(d.queue[(slices.Index(d.queue, w.step)+1)%len(d.queue)])
+			return a.resume(a.queue[(slices.Index(a.queue, w.step)+1)%len(a.queue)])
 		}})
 	}
 	return w.actions(own)
@@ -45,7 +45,7 @@ func (w *window) Actions() []views.Action {
 
 // Update implements views.Widget.
 func (w *window) Update(msg tea.Msg) tea.Cmd {
-	if w.desk.guard.Ignores(msg) {
+	if w.asker.guard.Ignores(msg) {
 		return nil
 	}
 	return w.step.Update(msg)
@@ -53,15 +53,15 @@ func (w *window) Update(msg tea.Msg) tea.Cmd {
 
 // View implements views.Widget. The buttons appear when the guard comes down.
 func (w *window) View(width, height int) []string {
-	d, theme := w.desk, w.desk.Theme
+	a, theme := w.asker, w.asker.Theme
 	if w.closed {
 		return views.Empty(theme, "This question needs no answer any more. The dialog closes when you stop typing.", width, height)
 	}
 	var count string
-	if total := len(d.queue); total > 1 {
-		count = theme.Warning.Render(fmt.Sprintf("%d of %d", slices.Index(d.queue, w.step)+1, total))
+	if total := len(a.queue); total > 1 {
+		count = theme.Warning.Render(fmt.Sprintf("%d of %d", slices.Index(a.queue, w.step)+1, total))
 	}
-	return w.draw(width, height, count, d.guard.Remark(theme))
+	return w.draw(width, height, count, a.guard.Remark(theme))
 }
 
 // child is a dialog opened from a step, which closes with it.

@@ -20,7 +20,7 @@ type visitDialog struct {
 	visit *auth.Visit
 	open  func(url string) error
 	// pasted is masked, since it holds the authorization code.
-	pasted  input.Line
+	pasted  input.Field
 	problem string
 	opened  bool
 	aside   bool

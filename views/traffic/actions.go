@@ -34,7 +34,7 @@ func (p *Pane) filterActions() []views.Action {
 	if q.problem != nil {
 		keep.Unavailable = q.problem.Error()
 	}
-	return append([]views.Action{keep, leave}, p.cursor.ActionsWhileTyping(len(p.rows.seqs))...)
+	return slices.Concat(q.line.SuggestionActions(p.refilter), []views.Action{keep, leave}, p.cursor.ActionsWhileTyping(len(p.rows.seqs)))
 }
 
 func (p *Pane) needsRow() string { return views.Unless(p.Frame() != 0, "No row is selected") }

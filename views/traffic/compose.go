@@ -25,7 +25,7 @@ type draft struct {
 	origin string
 	repeat client.Request
 
-	method        input.Line
+	method        input.Field
 	params, bytes input.Area
 	// exact means that bytes is sent, in place of method and params.
 	exact, onMethod bool

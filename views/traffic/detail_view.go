@@ -122,7 +122,7 @@ func (d *detail) facts(width, limit int) []string {
 	}
 	parts = append(parts, theme.Faint.Render(fmt.Sprintf("frame %d", shown.seq)))
 	if note := cmp.Or(d.state.Notes[shown.first], d.state.Notes[shown.reply]); note != "" {
-		more = append(more, views.Wrap(theme.Accent, theme.Dot+" "+text.Safe(note), width)...)
+		more = append(more, views.Wrap(theme.Accent, theme.Dot+" "+text.SafeText(note), width)...)
 	}
 	if found := d.findings(); len(found) > 0 && d.page() != findingsPage {
 		worst := slices.MaxFunc(found, func(a, b *session.Finding) int { return cmp.Compare(a.Severity, b.Severity) })

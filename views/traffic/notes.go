@@ -26,6 +26,7 @@ func (p *Pane) editNote() tea.Cmd {
 	on, before, live := p.state.Entry(p.Frame()).At.Time(), p.state.Notes[p.Frame()], p.workspace.Session
 	return views.Open(dialog.NewPrompt(p.theme, dialog.PromptOptions{
 		Title: "Note", Body: "It is saved in the recording, and goes along when that is shared. An empty note is removed.", Value: before,
+		Multiline: true, Verb: "save",
 		Work: func(text string) (tea.Cmd, error) {
 			if text = strings.TrimSpace(text); text == before {
 				return nil, nil

@@ -52,7 +52,7 @@ type Pane struct {
 
 // query is the filter line. While its text has a problem, the last good filter stays in force.
 type query struct {
-	line    input.Line
+	line    input.Field
 	typing  bool
 	filter  *filter.Filter
 	inForce string
@@ -67,6 +67,7 @@ func New(workspace *pane.Workspace) *Pane {
 		gists: map[protocol.Seq]string{}, following: true, height: likelyHeight, stripHeight: likelyHeight, detail: newDetail(workspace),
 	}
 	p.query.line.Placeholder = "text, tool:NAME, status:failed, took>1s, -is:log"
+	p.query.line.Suggest = func(typed string) []string { return filter.Complete(p.state, typed) }
 	p.cursor.Moved = p.moved
 	return p
 }

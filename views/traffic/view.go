@@ -126,7 +126,9 @@ func (p *Pane) filterBar(width int) []string {
 	}
 	const prompt = " / "
 	lines := []string{theme.Key.Render(prompt) + q.line.View(theme, max(width-len(prompt), 0), q.typing)}
-	if q.problem != nil {
+	if q.typing && q.line.Suggesting() {
+		lines = append(lines, views.Spaces(len(prompt))+q.line.Suggestions(theme, width-len(prompt)))
+	} else if q.problem != nil {
 		text := theme.Cross + " " + text.Safe(q.problem.Error())
 		lines = append(lines, views.Indent(views.Wrap(theme.Failure, text, width-2))...)
 	}
