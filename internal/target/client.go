@@ -137,7 +137,7 @@ func (l Launch) timeout() (time.Duration, error) {
 func (l Launch) preferences() (client.Preferences, error) {
 	preferences := client.Preferences{Without: slices.Clone(l.flags.Without), LogLevel: protocol.ParseLevel(l.flags.LogLevel)}
 	if l.flags.SignIn.Machine {
-		preferences.Extensions = []string{auth.MachineExtension}
+		preferences.Extensions = []*protocol.Extension{auth.MachineExtension}
 	}
 	for _, name := range preferences.Without {
 		if err := OneOf("--without", name, client.Capabilities()); err != nil {

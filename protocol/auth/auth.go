@@ -12,11 +12,12 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
 )
 
 // MachineExtension is what a client declares when it signs in with client credentials.
-const MachineExtension = "io.modelcontextprotocol/oauth-client-credentials"
+var MachineExtension = protocol.RegisterExtension(protocol.Extension{ID: "io.modelcontextprotocol/oauth-client-credentials"})
 
 // Options say who signs in to which server. Only URL is required.
 type Options struct {

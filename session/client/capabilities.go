@@ -9,7 +9,13 @@ import (
 
 // Capabilities lists the names that Preferences.Without takes. Dropping one drops those beneath it.
 func Capabilities() []string {
-	return []string{"sampling", "sampling.tools", "elicitation", "elicitation.form", "elicitation.url", "roots", "tasks"}
+	names := []string{"sampling", "sampling.tools", "elicitation", "elicitation.form", "elicitation.url", "roots"}
+	for _, extension := range protocol.Extensions() {
+		if extension.Name != "" {
+			names = append(names, extension.Name)
+		}
+	}
+	return names
 }
 
 // Declares reports whether one of the Capabilities is on.
@@ -29,24 +35,35 @@ func (p Preferences) capabilities(revision protocol.Revision) protocol.JSON {
 	recent := revision >= protocol.Rev20251125
 	sampling := p.Declares("sampling")
 	elicitation := p.Declares("elicitation") && (recent || revision == protocol.Rev20250618 && p.Declares("elicitation.form"))
-	extensions := []protocol.Member{member(protocol.TasksExtension, p.Declares("tasks"))}
-	for _, name := range p.Extensions {
-		extensions = append(extensions, member(name, true))
-	}
-	return protocol.Object(
+	core := protocol.Object(
 		member("roots", p.Declares("roots"), protocol.M("listChanged", protocol.When(!revision.Modern(), protocol.Bool(true)))),
 		member("sampling", sampling, member("tools", recent && p.Declares("sampling.tools"))),
 		member("elicitation", elicitation,
 			member("form", recent && p.Declares("elicitation.form")),
 			member("url", recent && p.Declares("elicitation.url"))),
-		member("tasks", revision == protocol.Rev20251125 && p.Declares("tasks"),
-			member("list", true),
-			member("cancel", true),
-			member("requests", true,
-				member("sampling", sampling, member("createMessage", true)),
-				member("elicitation", elicitation, member("create", true)))),
-		member("extensions", revision.Modern() && (p.Declares("tasks") || len(p.Extensions) > 0), extensions...),
 	)
+	all := core
+	var extensions []protocol.Member
+	for _, extension := range protocol.Extensions() {
+		switch {
+		case !p.declaresExtension(extension):
+		case revision.Modern():
+			extensions = append(extensions, member(extension.ID, true))
+		case extension.Legacy != nil:
+			all = all.With(extension.Name, extension.Legacy(revision, core))
+		}
+	}
+	if len(extensions) > 0 {
+		all = all.With("extensions", protocol.Object(extensions...))
+	}
+	return all
+}
+
+func (p Preferences) declaresExtension(extension *protocol.Extension) bool {
+	if extension.Name == "" {
+		return slices.Contains(p.Extensions, extension)
+	}
+	return p.Declares(extension.Name)
 }
 
 func (c *Client) info() protocol.JSON {

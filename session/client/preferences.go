@@ -15,8 +15,8 @@ type Preferences struct {
 	// Without lists the Capabilities that are not declared.
 	Without []string
 	Roots   []Root
-	// Extensions are declared besides those that the client has by itself.
-	Extensions []string
+	// Extensions lists those of the extensions that are declared only on request.
+	Extensions []*protocol.Extension
 	// LogLevel is the floor for the server's log messages. Zero asks for nothing.
 	LogLevel protocol.Level
 }
@@ -34,10 +34,16 @@ func (c *Client) SetWithout(ctx context.Context, without []string) error {
 	c.mu.Lock()
 	c.preferences.Without = slices.Clone(without)
 	c.mu.Unlock()
-	if l, err := c.readyLink(); err == nil && !l.revision().Modern() {
+	if c.SetWithoutRestarts() {
 		return c.Connect(ctx)
 	}
 	return nil
+}
+
+// SetWithoutRestarts reports whether SetWithout would restart the server. It may be called anywhere.
+func (c *Client) SetWithoutRestarts() bool {
+	l, err := c.readyLink()
+	return err == nil && !l.revision().Modern()
 }
 
 // Root is a folder that the server is invited to work in.

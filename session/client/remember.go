@@ -127,7 +127,7 @@ func (l *link) unfinishedTasks() []protocol.Attached {
 
 // pickUpTasks attaches the tasks that earlier runs left unfinished.
 func (l *link) pickUpTasks() {
-	if !l.hasTasks() {
+	if !l.taskOffer().Declared {
 		return
 	}
 	for _, task := range l.unfinishedTasks() {

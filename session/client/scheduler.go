@@ -194,7 +194,7 @@ func (s *scheduler) resume(elsewhere map[string]bool) {
 	s.client.session.Read(func(*session.State) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if err != nil || !l.hasTasks() {
+		if err != nil || !l.taskOffer().Declared {
 			clear(s.followed)
 		}
 		maps.DeleteFunc(s.followed, func(task *session.Task, _ *poll) bool { return elsewhere[task.ID] })

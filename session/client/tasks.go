@@ -11,6 +11,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/session"
+	"mcploupe/session/extensions/tasks"
 )
 
 // Unoffered is the error for asking something about tasks that the server does not declare.
@@ -37,14 +38,19 @@ func ParseTTL(text string) (time.Duration, error) {
 	return 0, errors.New("write a time from 1ms up, such as 90, 10m or 2h")
 }
 
-func callerChooses(revision protocol.Revision, server session.Peer) bool {
-	return revision == protocol.Rev20251125 && server.Has("tasks", "requests", "tools", "call")
+// TaskOffer returns what the server of the newest connection offers of tasks.
+func TaskOffer(state *session.State) tasks.Offer {
+	conn := state.Current()
+	if conn == nil {
+		return tasks.Offer{}
+	}
+	return tasks.OfferOf(conn.Revision, conn.Server)
 }
 
 // TaskOptional reports whether it is for the caller to say if a tool runs as a task.
 func TaskOptional(state *session.State, tool string) bool {
-	conn, item := state.Current(), state.Catalog[protocol.Tools].Find(tool)
-	return conn != nil && callerChooses(conn.Revision, conn.Server) && item != nil && item.TaskSupport() == "optional"
+	item := state.Catalog[protocol.Tools].Find(tool)
+	return item != nil && item.TaskSupport() == "optional" && TaskOffer(state).CallerChooses
 }
 
 // RefusedPlainCall reports whether a call that did not ask for a task seems to have been refused for that.
@@ -70,7 +76,7 @@ func taskParams(id string) protocol.JSON {
 
 // withTask returns a request's params, with the member that asks for a task where one is due.
 func (l *link) withTask(r Request) (protocol.JSON, error) {
-	if r.AsTask && l.revision().Modern() && !l.hasTasks() {
+	if r.AsTask && l.revision().Modern() && !l.taskOffer().Declared {
 		return nil, errNoTasks
 	}
 	if r.Method != protocol.CallTool || l.revision().Modern() || r.Params.Get("task") != nil {
@@ -78,10 +84,12 @@ func (l *link) withTask(r Request) (protocol.JSON, error) {
 	}
 	var tool *session.Item
 	l.client.session.Read(func(state *session.State) { tool = state.Catalog[protocol.Tools].Find(r.Params.Get("name").Text()) })
-	offered := callerChooses(l.revision(), l.server())
-	required := offered && tool != nil && tool.TaskSupport() == "required" && l.client.Preferences().Declares("tasks")
+	if !r.AsTask && (tool == nil || tool.TaskSupport() != "required") {
+		return r.Params, nil
+	}
+	offered := l.taskOffer().CallerChooses
 	switch {
-	case !r.AsTask && !required:
+	case !r.AsTask && (!offered || !l.client.Preferences().Declares(tasks.Extension.Name)):
 		return r.Params, nil
 	case !offered:
 		return nil, Unoffered("the server does not run tool calls as tasks")
@@ -249,18 +257,13 @@ func (l *link) pollEach(ctx context.Context, ids []string) (tasks []protocol.JSO
 // taskLink returns the connection if the server has tasks.
 func (c *Client) taskLink(ctx context.Context) (*link, error) {
 	l, err := c.liveLink(ctx)
-	if err == nil && !l.hasTasks() {
+	if err == nil && !l.taskOffer().Declared {
 		return nil, errNoTasks
 	}
 	return l, err
 }
 
-func (l *link) hasTasks() bool {
-	if l.revision().Modern() {
-		return l.server().Has("extensions", protocol.TasksExtension)
-	}
-	return l.server().Has("tasks")
-}
+func (l *link) taskOffer() tasks.Offer { return tasks.OfferOf(l.revision(), l.server()) }
 
 // ListTasks fetches every page of the server's tasks into the state, and returns them as the server described them.
 func (c *Client) ListTasks(ctx context.Context) ([]protocol.JSON, error) {
@@ -268,7 +271,7 @@ func (c *Client) ListTasks(ctx context.Context) ([]protocol.JSON, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case l.revision().Modern() || !l.server().Has("tasks", "list"):
+	case !l.taskOffer().List:
 		return nil, ErrNoTaskList
 	}
 	var (
@@ -323,7 +326,7 @@ func (c *Client) CancelServerTask(ctx context.Context, id string) (protocol.JSON
 	if err != nil {
 		return nil, err
 	}
-	if !l.revision().Modern() && !l.server().Has("tasks", "cancel") {
+	if !l.taskOffer().Cancel {
 		return nil, Unoffered("the server does not declare tasks.cancel")
 	}
 	answer, err := l.ask(ctx, protocol.CancelTask, taskParams(id))

@@ -120,15 +120,15 @@ func (l *Linter) lacksReply(call *session.Call) bool {
 	return call.Status == session.Lost || call.Status == session.TimedOut || call.Status == session.Failed
 }
 
-// doubt notes that the frame in hand could not be judged by a rule or, if that is nil, at all.
-func (l *Linter) doubt(cause Cause, rule *session.Rule, format string, args ...any) {
-	if rule == nil || rule.Applies(l.revision) {
-		l.coverage.add(Doubt{cause, rule, 1, l.u.Frame.Seq, l.detail(format, args...)})
+// Doubt notes that the current frame could not be judged by a rule or, if that is nil, at all.
+func (l *Linter) Doubt(cause Cause, rule *session.Rule, format string, args ...any) {
+	if rule == nil || rule.Applies(l.Revision) {
+		l.coverage.add(Doubt{cause, rule, 1, l.Update.Frame.Seq, l.detail(format, args...)})
 	}
 }
 
-// unsureIf, if its condition holds, turns what is reported into doubts until end is called.
-func (l *Linter) unsureIf(condition bool, cause Cause) (end func()) {
+// UnsureIf, if its condition holds, turns what is reported into doubts until end is called.
+func (l *Linter) UnsureIf(condition bool, cause Cause) (end func()) {
 	if !condition {
 		return func() {}
 	}
@@ -137,30 +137,30 @@ func (l *Linter) unsureIf(condition bool, cause Cause) (end func()) {
 	return func() { l.unsure = before }
 }
 
-// reportUnless is report for a fault that may be the work of a mask.
-func (l *Linter) reportUnless(isMasked bool, rule *session.Rule, path, format string, args ...any) *session.Finding {
-	defer l.unsureIf(isMasked, ValueMasked)()
-	return l.report(rule, path, format, args...)
+// ReportUnless is Report for a fault that may be the work of a mask.
+func (l *Linter) ReportUnless(isMasked bool, rule *session.Rule, path, format string, args ...any) *session.Finding {
+	defer l.UnsureIf(isMasked, ValueMasked)()
+	return l.Report(rule, path, format, args...)
 }
 
 // noteCoverage takes what an event says of the log's completeness.
 func (l *Linter) noteCoverage() {
-	switch event := l.u.Event.(type) {
+	switch event := l.Update.Event.(type) {
 	case protocol.Gap:
 		if event.Omitted {
 			l.coverage.Omitted += max(event.Frames, 1)
 		} else {
-			l.doubt(FramesMissing, nil, "%s", event.Summary())
+			l.Doubt(FramesMissing, nil, "%s", event.Summary())
 		}
 	case protocol.Oversize:
-		l.doubt(MessageOversize, nil, "%s", event.Summary())
+		l.Doubt(MessageOversize, nil, "%s", event.Summary())
 	case protocol.UnknownEvent:
 		if event.Type == (protocol.Gap{}).EventType() || event.Type == (protocol.Oversize{}).EventType() {
-			l.doubt(FramesMissing, nil, "a %s event cannot be read", event.Type)
+			l.Doubt(FramesMissing, nil, "a %s event cannot be read", event.Type)
 		}
 	case protocol.HTTPResponse:
-		if event.Status/100 == 4 && l.u.Call != nil {
-			l.refused[l.u.Call] = true
+		if event.Status/100 == 4 && l.Update.Call != nil {
+			l.refused[l.Update.Call] = true
 		}
 	}
 }

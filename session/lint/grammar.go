@@ -15,33 +15,34 @@ type grammar struct {
 	// custom stands for any other method.
 	custom *method
 	// The results that may come in the place of a method's own.
-	inputRequired, createdTask *shape
+	inputRequired, createdTask *Shape
 	// question is an entry of inputRequests, and answers holds the bare result for each of its methods.
-	question *shape
-	answers  map[string]*shape
-	entries  [protocol.ListKinds]*shape
-	failure  *shape
+	question *Shape
+	answers  map[string]*Shape
+	entries  [protocol.ListKinds]*Shape
+	failure  *Shape
 	// errorData holds the data of the errors that have to have some.
-	errorData map[int64]*shape
+	errorData map[int64]*Shape
 }
 
-// sides is a set of sides.
-type sides uint8
+// Sides is a set of sides.
+type Sides uint8
 
+// The sets of sides.
 const (
-	byClient sides = 1 << protocol.Client
-	byServer sides = 1 << protocol.Server
-	byEither       = byClient | byServer
+	ByClient Sides = 1 << protocol.Client
+	ByServer Sides = 1 << protocol.Server
+	ByEither       = ByClient | ByServer
 )
 
 // method is a request or a notification.
 type method struct {
 	// senders is empty if the revision lacks the method.
-	senders sides
+	senders Sides
 	// capability is the path of what its receiver or, for a notification, its sender must have declared.
 	capability []string
 	// result is nil for a notification.
-	params, result *shape
+	params, result *Shape
 }
 
 func (m *method) sentBy(side protocol.Side) bool { return m.senders&(1<<side) != 0 }
@@ -62,40 +63,46 @@ func grammarOf(revision protocol.Revision) *grammar {
 		revision = protocol.LatestLegacy
 	}
 	if !revision.Known() {
-		return &grammar{custom: &method{senders: byEither, params: of(anything), result: of(anything)}, failure: of(anything)}
+		return &grammar{custom: &method{senders: ByEither, params: of(anything), result: of(anything)}, failure: of(anything)}
 	}
 	known, built := grammars.Load(revision)
 	if !built {
-		known, _ = grammars.LoadOrStore(revision, newGrammar(newParts(revision)))
+		known, _ = grammars.LoadOrStore(revision, newGrammar(revision))
 	}
 	return known.(*grammar)
 }
 
-// builder fills a grammar.
-type builder struct {
+// Builder fills the grammar of one revision.
+type Builder struct {
 	*parts
 	*grammar
+	Revision protocol.Revision
 	// What the params of every request and notification have, and every result.
-	asking, telling, result *shape
+	RequestParams, NotificationParams, Result *Shape
 }
 
-func newGrammar(p *parts) *grammar {
-	b := builder{parts: p, grammar: &grammar{methods: map[string]*method{}}, asking: p.requestParams()}
-	b.telling = object(may("_meta", p.meta.with(may(protocol.MetaSubscriptionID, p.id).when(p.modern))))
-	b.result = object(
-		may("_meta", p.meta.with(may(protocol.MetaServerInfo, p.implementation()).when(p.modern))),
-		may("inputRequests", of(anything).and((*Linter).flagLeakedRequests)).when(!p.modern))
-	b.custom = &method{senders: byEither, params: b.asking, result: b.result}
-	b.failure = object(need("code", p.integer), need("message", p.text)).under(responseShape)
+func newGrammar(revision protocol.Revision) *grammar {
+	p := newParts(revision)
+	b := Builder{parts: p, grammar: &grammar{methods: map[string]*method{}}, Revision: revision, RequestParams: p.requestParams()}
+	b.NotificationParams = Object(May("_meta", p.meta.With(May(protocol.MetaSubscriptionID, p.id).When(p.modern))))
+	b.Result = Object(
+		May("_meta", p.meta.With(May(protocol.MetaServerInfo, p.implementation()).When(p.modern))),
+		May("inputRequests", of(anything).And(flagLeakedRequests)).When(!p.modern))
+	b.custom = &method{senders: ByEither, params: b.RequestParams, result: b.Result}
+	b.failure = Object(Need("code", p.Integer), Need("message", p.Text)).Under(responseShape)
 	b.addLifecycle()
 	b.addFeatures()
 	b.addQuestions()
-	b.addTasks()
 	b.addNotifications()
+	for _, add := range checks.grammar {
+		add(b)
+	}
 	return b.grammar
 }
 
-func (b builder) add(name string, defined bool, senders sides, capability string, params, result *shape) {
+// Add describes a method. defined says whether the revision has it. capability is the dotted path of what its
+// receiver or, for a notification, its sender must have declared, if anything. A notification has no result.
+func (b Builder) Add(name string, defined bool, senders Sides, capability string, params, result *Shape) {
 	m := &method{senders: senders, params: params, result: result}
 	if !defined {
 		m.senders = 0
@@ -106,132 +113,118 @@ func (b builder) add(name string, defined bool, senders sides, capability string
 	b.methods[name] = m
 }
 
-func (b builder) addLifecycle() {
-	server := b.result.with(need("capabilities", b.serverCapabilities()), may("instructions", b.text))
-	b.add(protocol.Initialize, !b.modern, byClient, "",
-		b.asking.with(need("protocolVersion", b.text), need("capabilities", b.clientCapabilities()), need("clientInfo", b.implementation())),
-		server.with(need("protocolVersion", b.text), need("serverInfo", b.implementation())))
-	b.add(protocol.Discover, b.modern, byClient, "", b.asking, server.with(need("supportedVersions", b.texts)).with(b.cacheHints()...))
-	b.add(protocol.Ping, !b.modern, byEither, "", b.asking, b.result)
-	b.add(protocol.SetLogLevel, !b.modern, byClient, "logging", b.asking.with(need("level", b.level)), b.result)
-	b.add(protocol.Listen, b.modern, byClient, "", b.asking.with(b.subscriptionFilter()), b.result)
+func (b Builder) addLifecycle() {
+	server := b.Result.With(Need("capabilities", b.serverCapabilities()), May("instructions", b.Text))
+	b.Add(protocol.Initialize, !b.modern, ByClient, "",
+		b.RequestParams.With(Need("protocolVersion", b.Text), Need("capabilities", b.clientCapabilities()), Need("clientInfo", b.implementation())),
+		server.With(Need("protocolVersion", b.Text), Need("serverInfo", b.implementation())))
+	b.Add(protocol.Discover, b.modern, ByClient, "", b.RequestParams, server.With(Need("supportedVersions", b.Texts)).With(b.cacheHints()...))
+	b.Add(protocol.Ping, !b.modern, ByEither, "", b.RequestParams, b.Result)
+	b.Add(protocol.SetLogLevel, !b.modern, ByClient, "logging", b.RequestParams.With(Need("level", b.level)), b.Result)
+	b.Add(protocol.Listen, b.modern, ByClient, "", b.RequestParams.With(b.subscriptionFilter()), b.Result)
 
-	data := func(rule *session.Rule, members ...member) *shape {
-		return object(need("data", object(members...))).under(rule)
+	data := func(rule *session.Rule, members ...Member) *Shape {
+		return Object(Need("data", Object(members...))).Under(rule)
 	}
-	b.errorData = map[int64]*shape{}
+	b.errorData = map[int64]*Shape{}
 	if b.modern {
-		b.errorData[protocol.CodeUnsupportedRevision] = data(errorDataMissing, need("supported", b.texts), need("requested", b.text))
-		b.errorData[protocol.CodeMissingCapability] = data(errorDataMissing, need("requiredCapabilities", b.table))
+		b.errorData[protocol.CodeUnsupportedRevision] = data(errorDataMissing, Need("supported", b.Texts), Need("requested", b.Text))
+		b.errorData[protocol.CodeMissingCapability] = data(errorDataMissing, Need("requiredCapabilities", b.Table))
 	} else if b.v1125 {
-		b.errorData[protocol.CodeURLElicitation] = data(elicitURLParams, need("elicitations", arrayOf(b.urlElicitation(object(need("mode", oneOf("url")))))))
+		b.errorData[protocol.CodeURLElicitation] = data(elicitURLParams, Need("elicitations", ArrayOf(b.urlElicitation(Object(Need("mode", OneOf("url")))))))
 	}
 }
 
-func (b builder) paged(member string, entries *shape) (params, result *shape) {
-	return b.asking.with(may("cursor", b.text)), b.result.with(need(member, entries), may("nextCursor", of(aString|aNull)))
+// Paged returns the params and result of a list whose entries are in that member.
+func (b Builder) Paged(member string, entries *Shape) (params, result *Shape) {
+	return b.RequestParams.With(May("cursor", b.Text)), b.Result.With(Need(member, entries), May("nextCursor", of(aString|aNull)))
 }
 
 // mayBeTask is the member with which a caller asks for a task.
-func (b builder) mayBeTask() member {
-	return may("task", object(may("ttl", b.integer))).when(b.coreTasks)
+func (b Builder) mayBeTask() Member {
+	return May("task", Object(May("ttl", b.Integer))).When(b.coreTasks)
 }
 
-func (b builder) addFeatures() {
+func (b Builder) addFeatures() {
 	// Entries are walked one by one, so that their findings name them.
-	b.entries = [...]*shape{protocol.Tools: b.tool(), protocol.Resources: b.resource(), protocol.Templates: b.template(), protocol.Prompts: b.prompt()}
+	b.entries = [...]*Shape{protocol.Tools: b.tool(), protocol.Resources: b.resource(), protocol.Templates: b.template(), protocol.Prompts: b.prompt()}
 	for kind := range protocol.ListKinds {
-		params, result := b.paged(kind.Member(), of(anArray))
-		b.add(kind.Method(), true, byClient, kind.Capability(), params, result.with(b.cacheHints()...))
+		params, result := b.Paged(kind.Member(), of(anArray))
+		b.Add(kind.Method(), true, ByClient, kind.Capability(), params, result.With(b.cacheHints()...))
 	}
 
-	retried := b.asking.with(may("requestState", b.text).when(b.modern), may("inputResponses", mapOf(b.table)).when(b.modern))
-	b.add(protocol.CallTool, true, byClient, "tools",
-		retried.with(need("name", b.text), may("arguments", b.table), b.mayBeTask()), b.result.with(b.toolOutcome()...))
-	b.add(protocol.GetPrompt, true, byClient, "prompts",
-		retried.with(need("name", b.text), may("arguments", mapOf(b.text))),
-		b.result.with(need("messages", arrayOf(object(need("role", b.role), need("content", b.content())))), may("description", b.text)))
-	b.add(protocol.ReadResource, true, byClient, "resources",
-		retried.with(need("uri", b.text)), b.result.with(need("contents", arrayOf(b.contents()))).with(b.cacheHints()...))
-	b.add(protocol.Subscribe, !b.modern, byClient, "resources.subscribe", b.asking.with(need("uri", b.text)), b.result)
-	b.add(protocol.Unsubscribe, !b.modern, byClient, "resources.subscribe", b.asking.with(need("uri", b.text)), b.result)
+	retried := b.RequestParams.With(May("requestState", b.Text).When(b.modern), May("inputResponses", MapOf(b.Table)).When(b.modern))
+	b.Add(protocol.CallTool, true, ByClient, "tools",
+		retried.With(Need("name", b.Text), May("arguments", b.Table), b.mayBeTask()), b.Result.With(b.toolOutcome()...))
+	b.Add(protocol.GetPrompt, true, ByClient, "prompts",
+		retried.With(Need("name", b.Text), May("arguments", MapOf(b.Text))),
+		b.Result.With(Need("messages", ArrayOf(Object(Need("role", b.role), Need("content", b.content())))), May("description", b.Text)))
+	b.Add(protocol.ReadResource, true, ByClient, "resources",
+		retried.With(Need("uri", b.Text)), b.Result.With(Need("contents", ArrayOf(b.contents()))).With(b.cacheHints()...))
+	b.Add(protocol.Subscribe, !b.modern, ByClient, "resources.subscribe", b.RequestParams.With(Need("uri", b.Text)), b.Result)
+	b.Add(protocol.Unsubscribe, !b.modern, ByClient, "resources.subscribe", b.RequestParams.With(Need("uri", b.Text)), b.Result)
 
 	completions := ""
 	if b.v0326 {
 		completions = "completions"
 	}
 	reference := union("type", nil,
-		may("ref/prompt", object(need("name", b.text), may("title", b.text).when(b.v0618))), may("ref/resource", object(need("uri", b.text))))
-	b.add(protocol.Complete, true, byClient, completions,
-		b.asking.with(
-			need("ref", reference), need("argument", object(need("name", b.text), need("value", b.text))),
-			may("context", object(may("arguments", mapOf(b.text)))).when(b.v0618)),
-		b.result.with(need("completion", object(
-			need("values", b.texts.and((*Linter).checkCompletions)), may("total", b.integer), may("hasMore", b.flag)))))
+		May("ref/prompt", Object(Need("name", b.Text), May("title", b.Text).When(b.v0618))), May("ref/resource", Object(Need("uri", b.Text))))
+	b.Add(protocol.Complete, true, ByClient, completions,
+		b.RequestParams.With(
+			Need("ref", reference), Need("argument", Object(Need("name", b.Text), Need("value", b.Text))),
+			May("context", Object(May("arguments", MapOf(b.Text)))).When(b.v0618)),
+		b.Result.With(Need("completion", Object(
+			Need("values", b.Texts.And(checkCompletions)), May("total", b.Integer), May("hasMore", b.Flag)))))
 }
 
-func (b builder) addQuestions() {
-	base, bare := b.asking.with(b.mayBeTask()), object(may("_meta", b.meta))
+func (b Builder) addQuestions() {
+	base, bare := b.RequestParams.With(b.mayBeTask()), Object(May("_meta", b.meta))
 	if b.modern {
-		base = object()
+		base = Object()
 	}
 	sampling, elicitation := b.samplingParams(base), b.elicitParams(base)
-	root := object(need("uri", b.text.and((*Linter).checkRoot)), may("name", b.text), may("_meta", b.meta).when(b.v0618))
-	b.answers = map[string]*shape{
-		protocol.CreateMessage: b.samplingMessage().with(need("model", b.text), may("stopReason", b.text), may("_meta", b.meta).when(!b.v1125)),
-		protocol.Elicit:        bare.with(b.elicitOutcome()...),
-		protocol.ListRoots:     bare.with(need("roots", arrayOf(root))),
+	root := Object(Need("uri", b.Text.And(checkRoot)), May("name", b.Text), May("_meta", b.meta).When(b.v0618))
+	b.answers = map[string]*Shape{
+		protocol.CreateMessage: b.samplingMessage().With(Need("model", b.Text), May("stopReason", b.Text), May("_meta", b.meta).When(!b.v1125)),
+		protocol.Elicit:        bare.With(b.elicitOutcome()...),
+		protocol.ListRoots:     bare.With(Need("roots", ArrayOf(root))),
 	}
 	// What these need is on the session's Question.
-	b.add(protocol.CreateMessage, !b.modern, byServer, "", sampling, b.answers[protocol.CreateMessage])
-	b.add(protocol.Elicit, b.v0618 && !b.modern, byServer, "", elicitation, b.answers[protocol.Elicit])
-	b.add(protocol.ListRoots, !b.modern, byServer, "", b.asking, b.answers[protocol.ListRoots])
+	b.Add(protocol.CreateMessage, !b.modern, ByServer, "", sampling, b.answers[protocol.CreateMessage])
+	b.Add(protocol.Elicit, b.v0618 && !b.modern, ByServer, "", elicitation, b.answers[protocol.Elicit])
+	b.Add(protocol.ListRoots, !b.modern, ByServer, "", b.RequestParams, b.answers[protocol.ListRoots])
 
 	b.question = union("method", mrtrShape,
-		may(protocol.Elicit, object(need("params", elicitation))),
-		may(protocol.CreateMessage, object(need("params", sampling))),
-		may(protocol.ListRoots, object(may("params", bare))))
-	b.inputRequired = b.result.with(may("inputRequests", b.table), may("requestState", b.text), b.strayContent()).and((*Linter).checkInputRequired)
+		May(protocol.Elicit, Object(Need("params", elicitation))),
+		May(protocol.CreateMessage, Object(Need("params", sampling))),
+		May(protocol.ListRoots, Object(May("params", bare))))
+	b.inputRequired = b.Result.With(May("inputRequests", b.Table), May("requestState", b.Text), b.StrayContent()).And(checkInputRequired)
 }
 
-func (b builder) strayContent() member {
-	return may("content", of(anything).and((*Linter).flagStrayContent))
+// SetCreatedTask gives the shape of a result that creates a task.
+func (b Builder) SetCreatedTask(result *Shape) { b.createdTask = result }
+
+// StrayContent is a member that flags "content" in a result that is not a tool's.
+func (b Builder) StrayContent() Member {
+	return May("content", of(anything).And(flagStrayContent))
 }
 
-func (b builder) addTasks() {
-	senders, capability, state := byEither, "tasks", b.result.with(b.task()...)
-	cancelled, cancelling := state, "tasks.cancel"
-	b.createdTask = b.result.with(need("task", object(b.task()...)))
+func (b Builder) addNotifications() {
+	reporters := ByEither
 	if b.modern {
-		senders, capability, cancelled, cancelling = byClient, "", b.result, ""
-		b.createdTask = state.with(b.strayContent())
+		reporters = ByServer
 	}
-	about := b.asking.with(need("taskId", b.text))
-	b.add(protocol.GetTask, b.v1125, senders, capability, about, state)
-	b.add(protocol.CancelTask, b.v1125, senders, cancelling, about, cancelled)
-	b.add(protocol.TaskResult, b.coreTasks, senders, capability, about, of(anObject))
-	b.add(protocol.UpdateTask, b.modern, senders, "", about.with(need("inputResponses", mapOf(b.table))), b.result)
-	params, result := b.paged("tasks", arrayOf(object(b.task()...)))
-	b.add(protocol.ListTasks, b.coreTasks, senders, "tasks.list", params, result)
-	b.add(protocol.TaskStatusChanged, b.coreTasks, byEither, capability, b.telling.with(b.task()...), nil)
-	b.add(protocol.TaskChanged, b.modern, byServer, "", b.telling.with(b.task()...), nil)
-}
-
-func (b builder) addNotifications() {
-	reporters := byEither
-	if b.modern {
-		reporters = byServer
-	}
-	b.add(protocol.Initialized, !b.modern, byClient, "", b.telling, nil)
-	b.add(protocol.Cancelled, true, byEither, "", b.telling.with(member{"requestId", b.id, !b.coreTasks}, may("reason", b.text)), nil)
-	b.add(protocol.Progress, true, reporters, "", b.telling.with(
-		need("progressToken", b.id.under(progressToken)), need("progress", b.number), may("total", b.number), may("message", b.text).when(b.v0326)), nil)
-	b.add(protocol.LogMessage, true, byServer, "logging", b.telling.with(need("level", b.level), need("data", of(anything)), may("logger", b.text)), nil)
-	b.add(protocol.ToolsChanged, true, byServer, "tools.listChanged", b.telling, nil)
-	b.add(protocol.PromptsChanged, true, byServer, "prompts.listChanged", b.telling, nil)
-	b.add(protocol.ResourcesChanged, true, byServer, "resources.listChanged", b.telling, nil)
-	b.add(protocol.ResourceUpdated, true, byServer, "resources.subscribe", b.telling.with(need("uri", b.text)), nil)
-	b.add(protocol.RootsChanged, !b.modern, byClient, "roots.listChanged", b.telling, nil)
-	b.add(protocol.ListenAcknowledged, b.modern, byServer, "", b.telling.with(b.subscriptionFilter()), nil)
-	b.add(protocol.ElicitationComplete, b.coreTasks, byServer, "", b.telling.with(need("elicitationId", b.text)), nil)
+	b.Add(protocol.Initialized, !b.modern, ByClient, "", b.NotificationParams, nil)
+	b.Add(protocol.Cancelled, true, ByEither, "", b.NotificationParams.With(Member{"requestId", b.id, !b.coreTasks}, May("reason", b.Text)), nil)
+	b.Add(protocol.Progress, true, reporters, "", b.NotificationParams.With(
+		Need("progressToken", b.id.Under(progressToken)), Need("progress", b.Number), May("total", b.Number), May("message", b.Text).When(b.v0326)), nil)
+	b.Add(protocol.LogMessage, true, ByServer, "logging", b.NotificationParams.With(Need("level", b.level), Need("data", of(anything)), May("logger", b.Text)), nil)
+	b.Add(protocol.ToolsChanged, true, ByServer, "tools.listChanged", b.NotificationParams, nil)
+	b.Add(protocol.PromptsChanged, true, ByServer, "prompts.listChanged", b.NotificationParams, nil)
+	b.Add(protocol.ResourcesChanged, true, ByServer, "resources.listChanged", b.NotificationParams, nil)
+	b.Add(protocol.ResourceUpdated, true, ByServer, "resources.subscribe", b.NotificationParams.With(Need("uri", b.Text)), nil)
+	b.Add(protocol.RootsChanged, !b.modern, ByClient, "roots.listChanged", b.NotificationParams, nil)
+	b.Add(protocol.ListenAcknowledged, b.modern, ByServer, "", b.NotificationParams.With(b.subscriptionFilter()), nil)
+	b.Add(protocol.ElicitationComplete, b.coreTasks, ByServer, "", b.NotificationParams.With(Need("elicitationId", b.Text)), nil)
 }

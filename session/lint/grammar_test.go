@@ -94,7 +94,7 @@ var elsewhere = regexp.MustCompile(strings.Join([]string{
 	`requestedSchema/properties/any/(enum|enumNames|items/type)`,
 }, "|"))
 
-func (o official) compare(t *testing.T, revision protocol.Revision, label, definition string, member string, expected *shape) {
+func (o official) compare(t *testing.T, revision protocol.Revision, label, definition string, member string, expected *Shape) {
 	whole := func(turn int) protocol.JSON { return o.sample(o.definitions.Get(definition), "", turn) }
 	seen := map[string]bool{}
 	agree := func(message protocol.JSON, path string) {
@@ -110,10 +110,10 @@ func (o official) compare(t *testing.T, revision protocol.Revision, label, defin
 		l.walkAt("/value", expected, value)
 		if kind, isList := protocol.ListKindOf(strings.TrimSuffix(label, " result")); isList {
 			for index, entry := range value.Get(kind.Member()).Items() {
-				l.checkEntry(kind, index, entry)
+				checkEntry(l, kind, index, entry)
 			}
 		}
-		ours := slices.DeleteFunc(slices.Clone(l.u.Findings()), func(f *session.Finding) bool {
+		ours := slices.DeleteFunc(slices.Clone(l.Update.Findings()), func(f *session.Finding) bool {
 			return f.Severity < session.Must || slices.Contains([]*session.Rule{rootURI, schemaInvalid}, f.Rule) || strings.Contains(f.Detail, `"odd"`) && strings.Contains(f.Detail, "ISO") ||
 				strings.Contains(f.Detail, "absolute URL") || strings.Contains(f.Detail, "not base64")
 		})

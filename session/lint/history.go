@@ -23,8 +23,8 @@ type history struct {
 	garbled  [2]bool
 	reported []fault
 
-	// ids are those of the side's requests, shadowed those that it used twice at once, and tasks those that it gave to tasks.
-	ids, shadowed, tasks [2]idSet
+	// ids are those of the side's requests, and shadowed those that it used twice at once.
+	ids, shadowed [2]idSet
 	// lastEnd is the latest reply or task status, and lastEndStream the exchange that carried it.
 	lastEnd       session.Instant
 	lastEndStream uint32
@@ -44,13 +44,13 @@ type history struct {
 	pages  map[uint64]bool
 	// postponed are the entries of flawed pages that have come again.
 	postponed [protocol.ListKinds][]*session.Item
-	tools     map[string]*tool
+	tools     map[string]*Tool
 	// elicitations are the ids of URL elicitations.
 	elicitations idSet
-	taskRequests [2]map[protocol.ID]*session.Task
-	polls        map[*session.Task]pollRate
 
 	http httpHistory
+	// extensions holds the values of ConnectionState.
+	extensions []any
 }
 
 // fault is a rule and a side that broke it.
@@ -60,7 +60,7 @@ type fault struct {
 }
 
 func (l *Linter) findHistory() {
-	conn := l.u.Conn
+	conn := l.Update.Conn
 	if l.past != nil && l.past.conn == conn {
 		return
 	}
@@ -69,15 +69,13 @@ func (l *Linter) findHistory() {
 	}
 	l.past = &history{
 		conn: conn, holed: conn.Exit != nil || l.gapped && conn.Start.Transport == "",
-		ids: [2]idSet{{}, {}}, shadowed: [2]idSet{{}, {}}, tasks: [2]idSet{{}, {}}, elicitations: idSet{},
-		cancelled:    map[*session.Call]session.Instant{},
-		levels:       map[*session.Call]protocol.Level{},
-		listens:      map[*session.Call]*listen{},
-		pages:        map[uint64]bool{},
-		tools:        map[string]*tool{},
-		taskRequests: [2]map[protocol.ID]*session.Task{{}, {}},
-		polls:        map[*session.Task]pollRate{},
-		http:         httpHistory{exchanges: map[uint32]*exchange{}, eventIDs: idSet{}},
+		ids: [2]idSet{{}, {}}, shadowed: [2]idSet{{}, {}}, elicitations: idSet{},
+		cancelled: map[*session.Call]session.Instant{},
+		levels:    map[*session.Call]protocol.Level{},
+		listens:   map[*session.Call]*listen{},
+		pages:     map[uint64]bool{},
+		tools:     map[string]*Tool{},
+		http:      httpHistory{exchanges: map[uint32]*exchange{}, eventIDs: idSet{}},
 	}
 	l.histories[conn] = l.past
 }
@@ -85,12 +83,13 @@ func (l *Linter) findHistory() {
 // whole reports whether the log has all that was said on the connection.
 func (h *history) whole() bool { return h.begun && !h.holed }
 
-// recorded reports whether the connection was captured as it happened. Messages
+// Recorded reports whether the connection was captured as it happened. Messages
 // that were imported without a start have no true times, and may lack notifications.
-func (h *history) recorded() bool { return h.conn.Start.Transport != "" }
+func (l *Linter) Recorded() bool { return l.past.conn.Start.Transport != "" }
 
-// shared reports whether the connection may hold several clients, which a tap cannot tell apart without a session.
-func (h *history) shared() bool {
+// Shared reports whether the connection may hold several clients, which a tap cannot tell apart without a session.
+func (l *Linter) Shared() bool {
+	h := l.past
 	return h.conn.Start.Tapped && h.conn.Start.URL != "" && h.http.session == "" && !h.http.older
 }
 
@@ -104,9 +103,9 @@ func (h *history) forget(u *session.Update) {
 	delete(h.listens, u.Call)
 }
 
-// arrived reports whether what was sent at that time must have reached its receiver before this frame.
-func (l *Linter) arrived(sent session.Instant) bool {
-	return l.past.recorded() && time.Duration(l.u.Entry.At-sent) > crossingTime
+// Arrived reports whether what was sent at that time must have reached its receiver before this frame.
+func (l *Linter) Arrived(sent session.Instant) bool {
+	return l.Recorded() && time.Duration(l.Update.Entry.At-sent) > crossingTime
 }
 
 // idSet is a set of ids or digests. Consecutive integers take about three bits each.
@@ -132,4 +131,27 @@ func idKey(id protocol.ID) uint64 {
 		}
 	}
 	return maphash.String(seed, string(id))
+}
+
+func init() {
+	OnEvent(func(l *Linter, start protocol.Start) { l.past.begun = !start.Tapped || start.URL == "" })
+	OnEvent(func(l *Linter, _ protocol.Oversize) { l.past.holed = true })
+	OnEvent(func(l *Linter, _ protocol.Gap) {
+		l.gapped = true
+		for _, past := range l.histories {
+			past.holed = true
+		}
+	})
+}
+
+// ConnectionState returns what an extension remembers of the current connection. It starts as the zero T.
+func ConnectionState[T any](l *Linter) *T {
+	for _, state := range l.past.extensions {
+		if own, isOwn := state.(*T); isOwn {
+			return own
+		}
+	}
+	own := new(T)
+	l.past.extensions = append(l.past.extensions, own)
+	return own
 }

@@ -10,55 +10,49 @@ import (
 	"mcploupe/session"
 )
 
-func httpRules() Topic {
-	return Topic{"HTTP", []*session.Rule{
-		httpAccept, httpContentType, http202, httpVersionHeader, httpVersionDiffers, httpErrorStatus, authTokenPlacement, authChallenge,
-	}}
-}
-
 const transportsPage, streamablePage = "basic/transports", "basic/transports/streamable-http"
 
 var (
-	httpAccept = &session.Rule{
+	httpAccept = httpRules.Rule(session.Rule{
 		ID: "http-accept", Severity: session.Must, Since: v250326, Page: transportsPage, ModernPage: streamablePage,
 		Summary: "A POST accepts both JSON and event streams, and a GET accepts event streams.",
 		Fix:     "Send Accept: application/json, text/event-stream.",
-	}
-	httpContentType = &session.Rule{
+	})
+	httpContentType = httpRules.Rule(session.Rule{
 		ID: "http-content-type", Severity: session.Must, Since: v250326, Page: transportsPage, ModernPage: streamablePage,
 		Summary: "A request is answered with JSON or an event stream, and a GET with an event stream or 405.",
 		Fix:     "Set Content-Type to application/json or text/event-stream. Answer GET with 405 if you offer no stream.",
-	}
-	http202 = &session.Rule{
+	})
+	http202 = httpRules.Rule(session.Rule{
 		ID: "http-202", Severity: session.Must, Since: v250326, Page: transportsPage, ModernPage: streamablePage,
 		Summary: "An accepted notification or response gets 202 and no body.",
 		Fix:     "Answer with an empty 202.",
-	}
-	httpVersionHeader = &session.Rule{
+	})
+	httpVersionHeader = httpRules.Rule(session.Rule{
 		ID: "http-version-header", Severity: session.Must, Since: v250618, Page: transportsPage, ModernPage: streamablePage,
 		Summary: "MCP-Protocol-Version is sent after the handshake. From 2026-07-28 it is on every request, and equals the version in _meta.",
 		Fix:     "Send the header with the revision in force.",
-	}
-	httpVersionDiffers = &session.Rule{
+	})
+	httpVersionDiffers = httpRules.Rule(session.Rule{
 		ID: "http-version-differs", Severity: session.Should, Since: v250618, Until: v251125, Page: transportsPage,
 		Summary: "MCP-Protocol-Version names the revision that was negotiated.",
 		Fix:     "Send the protocolVersion of the server's reply to initialize.",
-	}
-	httpErrorStatus = &session.Rule{
+	})
+	httpErrorStatus = httpRules.Rule(session.Rule{
 		ID: "http-error-status", Severity: session.Must, Since: v260728, Page: streamablePage,
 		Summary: "Errors -32020, -32021 and -32022 and a request without its _meta get status 400, and an unknown method gets 404.",
 		Fix:     "Choose the status from the error before the response begins.",
-	}
-	authTokenPlacement = &session.Rule{
+	})
+	authTokenPlacement = httpRules.Rule(session.Rule{
 		ID: "auth-token-placement", Severity: session.Must, Since: v250326, Page: "basic/authorization",
 		Summary: "The access token is in the Authorization header of every request, and never in the URL.",
 		Fix:     "Send Authorization: Bearer with each POST, GET and DELETE.",
-	}
-	authChallenge = &session.Rule{
+	})
+	authChallenge = httpRules.Rule(session.Rule{
 		ID: "auth-challenge", Severity: session.Must, Since: v250618, Until: v250618, Page: "basic/authorization",
 		Summary: "A 401 names the resource metadata in WWW-Authenticate.",
 		Fix:     `Send WWW-Authenticate: Bearer resource_metadata="URL".`,
-	}
+	})
 )
 
 // httpHistory is what the rules remember of a connection's HTTP.
@@ -135,7 +129,7 @@ func (h *history) exchangeOf(u *session.Update) *exchange {
 }
 
 // streamable reports whether an exchange is known to be one of Streamable HTTP, and if so judges by its revision.
-func (l *Linter) streamable(x *exchange) bool {
+func streamable(l *Linter, x *exchange) bool {
 	past := l.past
 	if x.carried != protocol.NotJSON {
 		l.judgeBy(x.revision)
@@ -145,14 +139,16 @@ func (l *Linter) streamable(x *exchange) bool {
 		(x.carried != protocol.NotJSON || x.verb != http.MethodPost && x.url == past.http.endpoint)
 }
 
+func init() { onExchange(checkCarried) }
+
 // checkCarried takes a message that came in an exchange.
-func (l *Linter) checkCarried(x *exchange) {
-	u := l.u
+func checkCarried(l *Linter) {
+	u, x := l.Update, l.exchange
 	if u.Frame.From == protocol.Server {
-		l.checkStreamMessage(x)
+		checkStreamMessage(l, x)
 		if u.Message.Type == protocol.Response && x.status != 0 && x.call != nil && u.Call == x.call {
-			l.checkErrorStatus(x)
-			l.checkMismatchRefused(x)
+			checkErrorStatus(l, x)
+			checkMismatchRefused(l, x)
 		}
 		return
 	}
@@ -160,156 +156,160 @@ func (l *Linter) checkCarried(x *exchange) {
 	if x.carried == protocol.Request {
 		return
 	}
-	x.carried, x.revision = u.Message.Type, l.revision
+	x.carried, x.revision = u.Message.Type, l.Revision
 	if x.carried == protocol.Request {
 		x.method, x.call = u.Method, u.Call
-		x.probe = l.revision.Modern() && !u.Conn.Revision.Modern()
-		if l.revision.Modern() {
-			l.noteMirrored(x)
+		x.probe = l.Revision.Modern() && !u.Conn.Revision.Modern()
+		if l.Revision.Modern() {
+			noteMirrored(l, x)
 		}
 	}
 	if x.head != 0 {
-		l.checkHead(x)
+		checkHead(l, x)
 	}
 }
 
-func (l *Linter) checkHTTPRequest(request *protocol.HTTPRequest) {
-	x := l.past.exchangeOf(l.u)
+func init() { OnEvent(checkHTTPRequest) }
+
+func checkHTTPRequest(l *Linter, request protocol.HTTPRequest) {
+	x := l.past.exchangeOf(l.Update)
 	// Every real request has some header, so with none they were not captured.
 	if x == nil || len(request.Header) == 0 {
 		return
 	}
-	x.head, x.verb, x.url, x.status = l.u.Frame.Seq, request.Method, request.URL, 0
+	x.head, x.verb, x.url, x.status = l.Update.Frame.Seq, request.Method, request.URL, 0
 	x.header = protocol.CanonicalHeader(request.Header)
-	l.checkHead(x)
+	checkHead(l, x)
 }
 
 // checkHead judges a request's head, once what it carries is known.
-func (l *Linter) checkHead(x *exchange) {
-	if !l.streamable(x) {
+func checkHead(l *Linter, x *exchange) {
+	if !streamable(l, x) {
 		return
 	}
-	before := len(l.u.Findings())
+	before := len(l.Update.Findings())
 	if !x.judged || x.verb != http.MethodPost {
 		x.judged = true
-		l.checkAccept(x)
-		l.checkVersionHeader(x)
-		l.checkMirrored(x)
+		checkAccept(l, x)
+		checkVersionHeader(l, x)
+		checkMirrored(l, x)
 	}
-	l.checkTokenPlacement(x)
-	if !l.revision.Modern() && x.url == l.past.http.endpoint {
-		l.checkSessionHeader(x)
-		l.checkRetryWait(x)
+	checkTokenPlacement(l, x)
+	if !l.Revision.Modern() && x.url == l.past.http.endpoint {
+		checkSessionHeader(l, x)
+		checkRetryWait(l, x)
 	}
-	for _, finding := range l.u.Findings()[before:] {
-		l.blame(finding, x.head)
+	for _, finding := range l.Update.Findings()[before:] {
+		l.Blame(finding, x.head)
 	}
 }
 
-func (l *Linter) checkAccept(x *exchange) {
+func checkAccept(l *Linter, x *exchange) {
 	accept := strings.ToLower(strings.Join(x.header.Values("Accept"), ", "))
-	defer l.unsureIf(masked(accept), ValueMasked)()
+	defer l.UnsureIf(Masked(accept), ValueMasked)()
 	switch {
 	case x.verb != http.MethodPost && x.verb != http.MethodGet:
 	case !strings.Contains(accept, protocol.MediaEvents):
-		l.reportOnce(httpAccept, "", "Accept is %s, without %s", quote(accept), protocol.MediaEvents)
+		l.ReportOnce(httpAccept, "", "Accept is %s, without %s", Quote(accept), protocol.MediaEvents)
 	case x.verb == http.MethodPost && !strings.Contains(accept, protocol.MediaJSON):
-		l.reportOnce(httpAccept, "", "Accept is %s, without %s", quote(accept), protocol.MediaJSON)
+		l.ReportOnce(httpAccept, "", "Accept is %s, without %s", Quote(accept), protocol.MediaJSON)
 	}
 }
 
 // afterHandshake reports whether an exchange belongs to a legacy session that had begun before it.
-func (l *Linter) afterHandshake(x *exchange) bool {
-	ready := l.u.Conn.Ready
-	return ready != 0 && x.opened > ready && x.method != protocol.Initialize && x.method != protocol.Discover && !l.revision.Modern()
+func afterHandshake(l *Linter, x *exchange) bool {
+	ready := l.Update.Conn.Ready
+	return ready != 0 && x.opened > ready && x.method != protocol.Initialize && x.method != protocol.Discover && !l.Revision.Modern()
 }
 
-func (l *Linter) checkVersionHeader(x *exchange) {
+func checkVersionHeader(l *Linter, x *exchange) {
 	sent := x.header.Get(protocol.HeaderRevision)
-	switch due := l.afterHandshake(x) && !l.past.shared() || l.revision.Modern() && x.carried == protocol.Request; {
-	case !due || sent == string(l.revision):
-	case masked(sent):
-		l.doubt(ValueMasked, httpVersionHeader, "MCP-Protocol-Version is %s", quote(sent))
+	switch due := afterHandshake(l, x) && !l.Shared() || l.Revision.Modern() && x.carried == protocol.Request; {
+	case !due || sent == string(l.Revision):
+	case Masked(sent):
+		l.Doubt(ValueMasked, httpVersionHeader, "MCP-Protocol-Version is %s", Quote(sent))
 	case sent == "":
-		l.reportOnce(httpVersionHeader, "", "the %s has no MCP-Protocol-Version", x.verb)
-	case l.revision.Modern():
+		l.ReportOnce(httpVersionHeader, "", "the %s has no MCP-Protocol-Version", x.verb)
+	case l.Revision.Modern():
 		x.headersWrong = true
-		l.report(httpVersionHeader, "", "MCP-Protocol-Version is %s, but the request is of %s", quote(sent), l.revision)
+		l.Report(httpVersionHeader, "", "MCP-Protocol-Version is %s, but the request is of %s", Quote(sent), l.Revision)
 	default:
-		l.reportOnce(httpVersionDiffers, "", "MCP-Protocol-Version is %s, but %s was negotiated", quote(sent), l.revision)
+		l.ReportOnce(httpVersionDiffers, "", "MCP-Protocol-Version is %s, but %s was negotiated", Quote(sent), l.Revision)
 	}
 }
 
-func (l *Linter) checkTokenPlacement(x *exchange) {
+func checkTokenPlacement(l *Linter, x *exchange) {
 	state := &l.past.http
 	if _, query, _ := strings.Cut(x.url, "?"); query != "" {
 		if values, _ := url.ParseQuery(query); values.Has("access_token") {
-			l.reportOnce(authTokenPlacement, "", "the URL has an access_token")
+			l.ReportOnce(authTokenPlacement, "", "the URL has an access_token")
 		}
 	}
-	if state.authorized && x.header.Get("Authorization") == "" && x.url == state.endpoint && !l.past.shared() && x.method != protocol.Initialize {
-		l.reportOnce(authTokenPlacement, "", "the %s has no Authorization, though earlier requests had", x.verb)
+	if state.authorized && x.header.Get("Authorization") == "" && x.url == state.endpoint && !l.Shared() && x.method != protocol.Initialize {
+		l.ReportOnce(authTokenPlacement, "", "the %s has no Authorization, though earlier requests had", x.verb)
 	}
 }
 
-func (l *Linter) checkHTTPResponse(response *protocol.HTTPResponse) {
-	x, state := l.past.exchangeOf(l.u), &l.past.http
+func init() { OnEvent(checkHTTPResponse) }
+
+func checkHTTPResponse(l *Linter, response protocol.HTTPResponse) {
+	x, state := l.past.exchangeOf(l.Update), &l.past.http
 	if x == nil {
 		return
 	}
 	x.status, response.Header = response.Status, protocol.CanonicalHeader(response.Header)
 	accepted := x.status/100 == 2
-	if accepted && x.verb == http.MethodGet && protocol.MediaType(response.Header) == protocol.MediaEvents && l.u.Conn.Start.Transport == "sse" && !state.older {
-		state.awaitedEndpoint = l.u.Frame.Seq
+	if accepted && x.verb == http.MethodGet && protocol.MediaType(response.Header) == protocol.MediaEvents && l.Update.Conn.Start.Transport == "sse" && !state.older {
+		state.awaitedEndpoint = l.Update.Frame.Seq
 	}
 	if x.status == http.StatusUnauthorized {
-		l.checkChallenge(x, response.Header.Get("WWW-Authenticate"))
+		checkChallenge(l, x, response.Header.Get("WWW-Authenticate"))
 	}
-	if !l.streamable(x) {
+	if !streamable(l, x) {
 		return
 	}
 	if accepted && x.carried != protocol.NotJSON {
 		state.endpoint = x.url
 		state.authorized = state.authorized || x.header.Get("Authorization") != ""
 	}
-	if !l.revision.Modern() {
-		l.checkSessionStatus(x, response)
+	if !l.Revision.Modern() {
+		checkSessionStatus(l, x, response)
 	}
 	switch declared := protocol.MediaType(response.Header); {
-	case x.probe, l.u.Conn.Ready == 0 && !l.past.whole():
+	case x.probe, l.Update.Conn.Ready == 0 && !l.past.whole():
 	case x.verb == http.MethodGet:
-		l.checkStreamOpened(x, declared)
+		checkStreamOpened(l, x, declared)
 	case !accepted || x.verb != http.MethodPost:
 	case x.carried != protocol.Request && x.status != http.StatusAccepted:
-		l.reportOnce(http202, "", "the status is %d", x.status)
+		l.ReportOnce(http202, "", "the status is %d", x.status)
 	case x.carried != protocol.Request && response.Body != "":
-		l.reportOnce(http202, "", "the 202 has the body %s", quote(response.Body))
+		l.ReportOnce(http202, "", "the 202 has the body %s", Quote(response.Body))
 	case x.carried == protocol.Request && declared != protocol.MediaJSON && declared != protocol.MediaEvents:
-		l.report(httpContentType, "", "%s was answered with %d and the Content-Type %s", quote(x.method), x.status, quote(declared))
+		l.Report(httpContentType, "", "%s was answered with %d and the Content-Type %s", Quote(x.method), x.status, Quote(declared))
 	}
 }
 
-func (l *Linter) checkStreamOpened(x *exchange, declared string) {
+func checkStreamOpened(l *Linter, x *exchange, declared string) {
 	// With a session or an event id, a refusal may be about those.
 	plain := x.header.Get(protocol.HeaderSession) == "" && x.header.Get(protocol.HeaderLastEvent) == "" && l.past.http.session == "" && !l.past.holed
 	switch {
-	case l.revision.Modern():
+	case l.Revision.Modern():
 	case x.status/100 == 2 && declared != protocol.MediaEvents:
-		l.reportOnce(httpContentType, "", "a GET was answered with %d and the Content-Type %s", x.status, quote(declared))
+		l.ReportOnce(httpContentType, "", "a GET was answered with %d and the Content-Type %s", x.status, Quote(declared))
 	case x.status == http.StatusNotFound && plain:
-		l.reportOnce(httpContentType, "", "a GET was answered with 404, not 405")
+		l.ReportOnce(httpContentType, "", "a GET was answered with 404, not 405")
 	}
 }
 
-func (l *Linter) checkErrorStatus(x *exchange) {
+func checkErrorStatus(l *Linter, x *exchange) {
 	expected, what := http.StatusBadRequest, "a request without its _meta"
-	switch failure := l.u.Message.Failure(); {
+	switch failure := l.Update.Message.Failure(); {
 	case failure != nil && modernCode(failure.Code):
 		what = "error " + string(protocol.Int(failure.Code))
-	case !l.u.Conn.Revision.Modern():
+	case !l.Update.Conn.Revision.Modern():
 		return
 	case x.metaMissing:
-		if x.header.Get(protocol.HeaderRevision) != string(l.revision) {
+		if x.header.Get(protocol.HeaderRevision) != string(l.Revision) {
 			// It may have been taken for a legacy request.
 			return
 		}
@@ -319,28 +319,30 @@ func (l *Linter) checkErrorStatus(x *exchange) {
 		return
 	}
 	if x.status != expected {
-		l.report(httpErrorStatus, "", "%s was answered with status %d, not %d", what, x.status, expected)
+		l.Report(httpErrorStatus, "", "%s was answered with status %d, not %d", what, x.status, expected)
 	}
 }
 
 // checkChallenge keeps a 401 that comes before the handshake, until the revision is known.
-func (l *Linter) checkChallenge(x *exchange, challenge string) {
+func checkChallenge(l *Linter, x *exchange, challenge string) {
 	state := &l.past.http
 	state.authorized = false
 	challenge = strings.ToLower(challenge)
 	oauth := challenge == "" || strings.Contains(challenge, "bearer")
 	switch {
 	case x.carried == protocol.NotJSON || !oauth || strings.Contains(challenge, "resource_metadata"):
-	case masked(challenge):
-		l.doubt(ValueMasked, authChallenge, "WWW-Authenticate is %s", quote(challenge))
+	case Masked(challenge):
+		l.Doubt(ValueMasked, authChallenge, "WWW-Authenticate is %s", Quote(challenge))
 	default:
-		state.bareChallenge = l.u.Frame.Seq
-		l.checkEarlierChallenge()
+		state.bareChallenge = l.Update.Frame.Seq
+		checkEarlierChallenge(l)
 	}
 }
 
-func (l *Linter) checkEarlierChallenge() {
+func init() { OnResult(checkEarlierChallenge, protocol.Initialize) }
+
+func checkEarlierChallenge(l *Linter) {
 	if seq := l.past.http.bareChallenge; seq != 0 {
-		l.blame(l.reportOnce(authChallenge, "", "the 401 has no resource_metadata in WWW-Authenticate"), seq)
+		l.Blame(l.ReportOnce(authChallenge, "", "the 401 has no resource_metadata in WWW-Authenticate"), seq)
 	}
 }

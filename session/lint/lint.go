@@ -1,5 +1,11 @@
 // Package lint holds the rules that a session is judged by. Each topic has a file
-// with its rules and their checks; shapes.go says what each message looks like.
+// With its rules and their checks; shapes.go says what each message looks like.
+//
+// To add a rule, declare it with its topic's Rule method, and in the same file
+// register its check with OnRequest, OnResult, OnEvent, OnEntry or their like.
+// An extension does the same from its own package. Checks are registered in init
+// functions because Go lets no variable's initialiser refer to a function that
+// uses the variable.
 //
 // A false alarm is a bug. A check stays quiet where its premise was not captured,
 // where messages may have crossed in flight, and where a value has been masked.
@@ -10,8 +16,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/schema"
 	"mcploupe/session"
 )
 
@@ -22,29 +30,6 @@ const (
 	v251125 = protocol.Rev20251125
 	v260728 = protocol.Rev20260728
 )
-
-// Topic is a group of rules.
-type Topic struct {
-	Title string
-	Rules []*session.Rule
-}
-
-// Topics returns every rule, by topic.
-func Topics() []Topic {
-	return []Topic{
-		messageRules(), lifecycleRules(), httpRules(), streamRules(), headerRules(), utilityRules(),
-		listRules(), toolRules(), roundRules(), listenRules(), questionRules(), taskRules(),
-	}
-}
-
-// Rules returns every rule.
-func Rules() []*session.Rule {
-	var rules []*session.Rule
-	for _, topic := range Topics() {
-		rules = append(rules, topic.Rules...)
-	}
-	return rules
-}
 
 // Linter applies every rule to one session.
 type Linter struct {
@@ -64,13 +49,18 @@ type Linter struct {
 	answered bool
 	refused  map[*session.Call]bool
 
-	// The rest describes the update in hand.
-	u    *session.Update
-	past *history
-	// stated is the revision in force. revision is the same, but empty for one that we do not know.
-	stated, revision protocol.Revision
-	grammar          *grammar
-	path             []segment
+	// Update is the one being judged. The fields below describe it.
+	Update *session.Update
+	// Revision is the revision in force, or empty if we do not know that one. stated is its name in either case.
+	Revision, stated protocol.Revision
+	past             *history
+	// exchange is nil off HTTP. method is set for a notification and a reply.
+	exchange *exchange
+	method   *method
+	// soundResult means that the result's shape had no findings.
+	soundResult bool
+	grammar     *grammar
+	path        []segment
 	// item is the list entry that is being checked.
 	item *session.Item
 	// faults counts all that was reported. perRule counts it for the message or entry, if there is any.
@@ -98,7 +88,7 @@ func New() *Linter {
 	}
 }
 
-// NewThorough returns a linter that takes what time and memory it needs, for a verdict.
+// NewThorough returns a linter that takes what time and memory it needs, for mcploupe check.
 func NewThorough() *Linter {
 	l := New()
 	l.thorough = true
@@ -110,7 +100,7 @@ func (l *Linter) Check(u *session.Update) {
 	if u.Frame.Channel == protocol.Stderr {
 		return
 	}
-	l.u, l.perRule, l.compilations = u, nil, maxCompilations
+	l.Update, l.perRule, l.compilations = u, nil, maxCompilations
 	l.findHistory()
 	if len(u.Findings()) > 0 {
 		// The fold met a limit or a fault, so what it knows of the connection has a hole.
@@ -119,30 +109,35 @@ func (l *Linter) Check(u *session.Update) {
 	}
 	l.judgeBy(u.Revision)
 	if u.Frame.Channel == protocol.Meta {
-		l.checkEvent()
+		l.judgeEvent()
 		return
 	}
-	x := l.past.exchangeOf(u)
-	if x != nil && x.probe && u.Frame.From == protocol.Server && !u.Message.Type.IsRPC() {
+	l.exchange = l.past.exchangeOf(u)
+	if l.exchange != nil && l.exchange.probe && u.Frame.From == protocol.Server && !u.Message.Type.IsRPC() {
 		return
 	}
-	if u.Message.Type == protocol.Response && l.failedProbe() {
-		l.checkRefusedProbe(x)
+	if u.Message.Type == protocol.Response && failedProbe(l) {
+		l.judgeRefusedProbe()
 		return
 	}
-	l.checkFraming()
+	checks.frame.run(l)
+	var usesMethod bool
 	switch u.Message.Type {
 	case protocol.Request:
-		l.checkRequest()
+		usesMethod = l.judgeRequest()
 	case protocol.Notification:
-		l.checkNotification(x)
+		usesMethod = l.judgeNotification()
 	case protocol.Response:
-		l.checkResponse()
+		usesMethod = l.judgeResponse()
 	default:
 		return
 	}
-	if x != nil {
-		l.checkCarried(x)
+	if usesMethod {
+		checks.message.run(l)
+		l.judgeQuestions()
+	}
+	if l.exchange != nil {
+		checks.exchange.run(l)
 	}
 }
 
@@ -150,178 +145,151 @@ func (l *Linter) judgeBy(revision protocol.Revision) {
 	if l.grammar != nil && revision == l.stated {
 		return
 	}
-	l.stated, l.revision, l.grammar = revision, revision, grammarOf(revision)
+	l.stated, l.Revision, l.grammar = revision, revision, grammarOf(revision)
 	if !revision.Known() {
-		l.revision = ""
+		l.Revision = ""
 	}
 }
 
-func (l *Linter) checkRequest() {
-	u := l.u
-	l.checkRequestID()
-	if u.Frame.From == protocol.Server && l.revision.Modern() {
-		l.report(modernDirection, "/method", "the server sent the request %s", quote(u.Method))
-		return
+// judgeRequest reports whether the request is a use of its method. So do judgeNotification and judgeResponse.
+func (l *Linter) judgeRequest() bool {
+	u := l.Update
+	if u.Frame.From == protocol.Server && l.Revision.Modern() {
+		l.Report(modernDirection, "/method", "the server sent the request %s", Quote(u.Method))
+		return false
 	}
-	l.checkOpening()
-	if l.checkMethod() == nil {
-		return
+	checks.anyRequest.run(l)
+	if checkMethod(l) == nil {
+		return false
 	}
-	l.checkProgressToken()
-	l.checkRequestedTask()
-	switch u.Method {
-	case protocol.CallTool, protocol.GetPrompt, protocol.ReadResource:
-		l.checkRetry()
-	case protocol.ListTools, protocol.ListPrompts, protocol.ListResources, protocol.ListTemplates, protocol.ListTasks:
-		l.checkCursor()
-	case protocol.SetLogLevel:
-		l.past.levelSet = 0
-	case protocol.Listen:
-		l.noteListen()
-	case protocol.GetTask:
-		l.checkPollRate()
-	case protocol.UpdateTask:
-		l.checkTaskAnswers()
-	}
-	l.checkQuestions()
+	checks.request.run(l)
+	return true
 }
 
-func (l *Linter) checkNotification(x *exchange) {
-	u := l.u
-	if u.Message.ID != nil {
-		l.past.garbled[u.Frame.From] = true
-		l.report(idType, "/id", "the id of %s is null", quote(u.Method))
+func (l *Linter) judgeNotification() bool {
+	l.method = checkMethod(l)
+	if l.method == nil {
+		return false
 	}
-	m := l.checkMethod()
-	if m == nil {
-		return
-	}
-	l.checkNotifiedCapability(m)
-	switch u.Method {
-	case protocol.Progress:
-		l.checkProgress(x)
-	case protocol.Cancelled:
-		l.checkCancellation()
-	case protocol.LogMessage:
-		l.checkLog(x)
-	case protocol.ElicitationComplete:
-		l.checkCompletionNotice()
-	case protocol.ListenAcknowledged, protocol.ToolsChanged, protocol.PromptsChanged, protocol.ResourcesChanged,
-		protocol.ResourceUpdated, protocol.TaskChanged:
-		l.checkSubscribed(x)
-	}
-	l.checkTaskReports()
-	l.checkQuestions()
+	checks.notification.run(l)
+	return true
 }
 
-func (l *Linter) checkResponse() {
-	u := l.u
-	sound := l.checkResponseShape()
+func (l *Linter) judgeResponse() bool {
+	u := l.Update
+	sound := checkResponseShape(l)
 	if u.Call == nil {
-		l.checkUnmatched()
+		checkUnmatched(l)
 		if !l.past.begun && !l.gapped && u.Message.Result != nil {
-			l.doubt(StartMissing, nil, "no request has the id %s", describe(u.Message.ID))
+			l.Doubt(StartMissing, nil, "no request has the id %s", Describe(u.Message.ID))
 		}
-		return
+		return false
 	}
 	l.answered = true
-	if l.revision == "" {
-		l.doubt(RevisionUnknown, nil, "%s was answered in %s", quote(u.Method), cmp.Or(brief(string(l.stated)), "no stated revision"))
+	if l.Revision == "" {
+		l.Doubt(RevisionUnknown, nil, "%s was answered in %s", Quote(u.Method), cmp.Or(brief(string(l.stated)), "no stated revision"))
 	}
-	l.checkAfterCancel()
+	checks.anyReply.run(l)
 	l.past.forget(u)
-	m := l.grammar.method(u.Method)
-	if !sound || !m.sentBy(u.Call.From) || u.Frame.From == protocol.Client && l.revision.Modern() {
-		return
+	l.method = l.grammar.method(u.Method)
+	if !sound || !l.method.sentBy(u.Call.From) || u.Frame.From == protocol.Client && l.Revision.Modern() {
+		return false
 	}
-	l.checkRequestedCapability(m)
+	checks.reply.run(l)
 	if u.Message.Error.Exists() {
-		l.checkError()
+		l.judgeError()
 	} else {
-		l.checkResult(m)
+		l.judgeResult()
 	}
-	l.checkTaskReports()
-	l.checkQuestions()
+	return true
 }
 
-func (l *Linter) checkResult(m *method) {
-	u := l.u
-	result := u.Message.Result
-	expected := l.resultShape(m)
+func (l *Linter) judgeResult() {
+	u := l.Update
+	expected := resultShape(l, l.method)
 	if expected == nil {
 		return
 	}
 	before := len(u.Findings())
-	l.walkAt("/result", expected, result)
-	if l.revision.Modern() {
-		l.checkServerIdentity()
+	l.walkAt("/result", expected, u.Message.Result)
+	checks.anyResult.run(l)
+	if expected == l.method.result {
+		l.soundResult = len(u.Findings()) == before
+		checks.result.run(l)
 	}
-	if expected != m.result {
+}
+
+func (l *Linter) judgeError() {
+	u := l.Update
+	code := u.Message.Failure().Code
+	if l.Revision.Modern() && !u.Conn.Revision.Modern() && !modernCode(code) {
+		// Any request may be an era probe, and this may be a legacy server's refusal.
 		return
 	}
-	switch u.Method {
-	case protocol.Initialize:
-		l.checkEarlierChallenge()
-	case protocol.Ping:
-		l.checkPong()
-	case protocol.SetLogLevel:
-		l.past.levelSet = u.Entry.At
-	case protocol.ListTools, protocol.ListPrompts, protocol.ListResources, protocol.ListTemplates, protocol.ListTasks:
-		l.checkPage()
-	case protocol.ReadResource:
-		l.checkContents()
-	case protocol.Listen:
-		l.checkListenResult()
-	case protocol.TaskResult:
-		l.checkTaskResult()
-	case protocol.CallTool:
-		if len(u.Findings()) == before || result.Get("content").IsArray() {
-			l.checkToolResult("/result", u.Call.Root(), result, u.Message.Body)
+	if data := l.grammar.errorData[code]; data != nil {
+		l.walkAt("/error", data, u.Message.Error)
+	}
+	checks.failure.run(l)
+}
+
+// judgeRefusedProbe counts nothing against a legacy server. A modern one is known by its error code.
+func (l *Linter) judgeRefusedProbe() {
+	u := l.Update
+	l.past.forget(u)
+	switch code, _ := u.Message.Error.Get("code").Int(); {
+	case code == protocol.CodeMethodNotFound:
+		l.past.refusedDiscover = u.Frame.Seq
+	case modernCode(code):
+		l.judgeError()
+		if l.exchange != nil {
+			checks.exchange.run(l)
 		}
-	case protocol.Elicit, protocol.CreateMessage:
-		if len(u.Findings()) == before {
-			l.checkAnswerFits("/result", u.Method, u.Params, result)
-		}
-		l.checkAnswerTagged()
 	}
 }
 
-func (l *Linter) checkEvent() {
-	u := l.u
-	l.noteCoverage()
-	switch event := u.Event.(type) {
-	case protocol.Start:
-		l.past.begun = !event.Tapped || event.URL == ""
-	case protocol.Gap:
-		l.gapped = true
-		for _, past := range l.histories {
-			past.holed = true
+func (l *Linter) judgeQuestions() {
+	for _, q := range l.Update.Raised {
+		path := "/params"
+		switch q.Via {
+		case session.Pushed:
+		case session.InError:
+			index, _ := strconv.Atoi(q.Key)
+			path = "/error/data/elicitations/" + strconv.Itoa(index-1)
+		default:
+			// A task repeats its questions in every poll, but raises each once.
+			holder, body := l.Body()
+			path = schema.Pointer(holder+"/inputRequests", q.Key)
+			if l.grammar.question != nil {
+				l.walkAt(path, l.grammar.question, body.Get("inputRequests", q.Key))
+			}
+			path += "/params"
 		}
-	case protocol.Oversize:
-		l.past.holed = true
-	case protocol.Abandoned:
-		l.checkUnansweredPing()
-	case protocol.Exit:
-		l.checkEndpointNamed()
+		for _, check := range checks.question {
+			check(l, path, q)
+		}
+	}
+}
+
+func (l *Linter) judgeEvent() {
+	u := l.Update
+	l.noteCoverage()
+	for _, check := range checks.event[u.Event.EventType()] {
+		check(l)
+	}
+	if _, ended := u.Event.(protocol.Exit); ended {
 		delete(l.histories, u.Conn)
 		l.past = nil
-	case protocol.HTTPRequest:
-		l.checkHTTPRequest(&event)
-	case protocol.HTTPResponse:
-		l.checkHTTPResponse(&event)
-	case protocol.StreamEvent:
-		l.checkStreamEvent(&event)
 	}
 }
 
-// report attaches a finding against the frame's sender, if the revision has the rule. The
+// Report attaches a finding against the frame's sender, if the revision has the rule. The
 // path goes on from the value that is being walked. The caller may adjust the result.
-func (l *Linter) report(rule *session.Rule, path, format string, args ...any) *session.Finding {
-	if !rule.Applies(l.revision) {
+func (l *Linter) Report(rule *session.Rule, path, format string, args ...any) *session.Finding {
+	if !rule.Applies(l.Revision) {
 		return &l.dropped
 	}
 	if l.unsure != "" {
-		l.doubt(l.unsure, rule, format, args...)
+		l.Doubt(l.unsure, rule, format, args...)
 		return &l.dropped
 	}
 	if l.perRule == nil {
@@ -332,36 +300,36 @@ func (l *Linter) report(rule *session.Rule, path, format string, args ...any) *s
 	if l.perRule[rule] > maxFindings {
 		return &l.dropped
 	}
-	finding := l.u.Report(rule, l.pointer()+path, l.detail(format, args...))
-	finding.Item, finding.Revision = l.item, l.revision
+	finding := l.Update.Report(rule, l.pointer()+path, l.detail(format, args...))
+	finding.Item, finding.Revision = l.item, l.Revision
 	if l.item != nil {
 		finding.Seq = l.item.Seq
 	}
 	return finding
 }
 
-// detail words what was found, after the name of the list entry in hand.
+// detail words what was found, after the name of the list entry being judged.
 func (l *Linter) detail(format string, args ...any) string {
 	detail := fmt.Sprintf(format, args...)
 	if l.item != nil && l.item.Key != "" {
-		return quote(l.item.Key) + ": " + detail
+		return Quote(l.item.Key) + ": " + detail
 	}
 	return detail
 }
 
-// reportOnce is report for a fault that would otherwise mark every message of a side.
-func (l *Linter) reportOnce(rule *session.Rule, path, format string, args ...any) *session.Finding {
-	key := fault{rule, l.u.Frame.From}
-	if !rule.Applies(l.revision) || slices.Contains(l.past.reported, key) {
+// ReportOnce is Report for a fault that would otherwise mark every message of a side.
+func (l *Linter) ReportOnce(rule *session.Rule, path, format string, args ...any) *session.Finding {
+	key := fault{rule, l.Update.Frame.From}
+	if !rule.Applies(l.Revision) || slices.Contains(l.past.reported, key) {
 		return &l.dropped
 	}
 	if l.unsure == "" {
 		l.past.reported = append(l.past.reported, key)
 	}
-	return l.report(rule, path, format, args...)
+	return l.Report(rule, path, format, args...)
 }
 
-// blame moves a finding to another frame, and to that frame's sender.
-func (l *Linter) blame(finding *session.Finding, seq protocol.Seq) {
-	finding.Seq, finding.Side = seq, l.u.State.Entry(seq).From
+// Blame moves a finding to another frame, and to that frame's sender.
+func (l *Linter) Blame(finding *session.Finding, seq protocol.Seq) {
+	finding.Seq, finding.Side = seq, l.Update.State.Entry(seq).From
 }

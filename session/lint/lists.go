@@ -9,48 +9,42 @@ import (
 	"mcploupe/session"
 )
 
-func listRules() Topic {
-	return Topic{"Lists, resources and content", []*session.Rule{
-		cursorInvented, cursorLoop, cacheHints, contentInvalid, resourceNotFoundCode, iconScheme, iconSingular,
-	}}
-}
-
 var (
-	cursorInvented = &session.Rule{
+	cursorInvented = listRules.Rule(session.Rule{
 		ID: "cursor-invented", Severity: session.Must, Page: "server/utilities/pagination",
 		Summary: "A cursor is one that the other side gave, unchanged.",
 		Fix:     "Send nextCursor back as it came, and no cursor for the first page.",
-	}
-	cursorLoop = &session.Rule{
+	})
+	cursorLoop = listRules.Rule(session.Rule{
 		ID: "cursor-loop", Severity: session.Should, Page: "server/utilities/pagination",
 		Summary: "Following nextCursor leads to the end of a list.",
 		Fix:     "Leave nextCursor out of the last page. An empty string is a cursor like any other.",
-	}
-	cacheHints = &session.Rule{
+	})
+	cacheHints = listRules.Rule(session.Rule{
 		ID: "cache-hints", Severity: session.Must, Since: v260728, Page: "server/utilities/caching",
 		Summary: "Discovery, lists and reads have a ttlMs of 0 or more, and a cacheScope that is the same on every page.",
 		Fix:     `Add "ttlMs": 0 and "cacheScope": "private" if nothing may be cached.`,
-	}
-	contentInvalid = &session.Rule{
+	})
+	contentInvalid = listRules.Rule(session.Rule{
 		ID: "content-invalid", Severity: session.Must, Page: "schema",
 		Summary: "A content block has a type that the revision knows, and binary data is in base64.",
 		Fix:     "Use a type of the revision in force, and standard base64: padded, on one line, with no data: prefix.",
-	}
-	resourceNotFoundCode = &session.Rule{
+	})
+	resourceNotFoundCode = listRules.Rule(session.Rule{
 		ID: "resource-not-found-code", Severity: session.Should, Page: "server/resources",
 		Summary: "A missing resource is error -32002. From 2026-07-28 it MUST be -32602, and never empty contents.",
 		Fix:     "Answer with the code of the revision in force.",
-	}
-	iconScheme = &session.Rule{
+	})
+	iconScheme = listRules.Rule(session.Rule{
 		ID: "icon-scheme", Severity: session.Should, Since: v251125, Page: "basic",
 		Summary: "An icon's src is an https: or data: URI, since clients refuse any other.",
 		Fix:     "Serve the icon over https, or embed it as a data: URI.",
-	}
-	iconSingular = &session.Rule{
+	})
+	iconSingular = listRules.Rule(session.Rule{
 		ID: "icon-singular", Severity: session.Hint, Page: "basic",
 		Summary: `Icons are in an "icons" array. Most clients ignore "icon".`,
 		Fix:     `Send "icons": [{"src": "..."}].`,
-	}
+	})
 )
 
 type cacheScope uint8
@@ -71,56 +65,70 @@ func scopeOf(result protocol.JSON) cacheScope {
 	return noScope
 }
 
-func (l *Linter) cursorKey(cursor protocol.JSON) uint64 {
-	return digest(slices.Concat([]byte(l.u.Method), []byte{0}, cursor.TextBytes()))
+func cursorKey(l *Linter, cursor protocol.JSON) uint64 {
+	return digest(slices.Concat([]byte(l.Update.Method), []byte{0}, cursor.TextBytes()))
 }
 
-func (l *Linter) checkCursor() {
-	cursor := l.u.Params.Get("cursor")
+func init() {
+	for kind := range protocol.ListKinds {
+		AddList(kind.Method())
+	}
+}
+
+// AddList applies the rules of pagination to a method.
+func AddList(method string) {
+	OnRequest(checkCursor, method)
+	OnResult(checkPage, method)
+}
+
+func checkCursor(l *Linter) {
+	cursor := l.Update.Params.Get("cursor")
 	// With no sessions, a client may go on from a page that an earlier process fetched.
-	if !cursor.IsString() || !l.past.whole() || l.revision.Modern() && !l.past.listed {
+	if !cursor.IsString() || !l.past.whole() || l.Revision.Modern() && !l.past.listed {
 		return
 	}
-	if _, given := l.cursors[l.cursorKey(cursor)]; !given {
-		l.reportUnless(masked(cursor), cursorInvented, "/params/cursor", "no page of %s gave the cursor %s", l.u.Method, quote(cursor.Text()))
+	if _, given := l.cursors[cursorKey(l, cursor)]; !given {
+		l.ReportUnless(Masked(cursor), cursorInvented, "/params/cursor", "no page of %s gave the cursor %s", l.Update.Method, Quote(cursor.Text()))
 	}
 }
 
-func (l *Linter) checkPage() {
-	u, result := l.u, l.u.Message.Result
+func checkPage(l *Linter) {
+	u, result := l.Update, l.Update.Message.Result
 	scope, next := scopeOf(result), result.Get("nextCursor")
 	if cursor := u.Params.Get("cursor"); cursor.IsString() && scope != noScope {
-		if before := l.cursors[l.cursorKey(cursor)]; before != noScope && before != scope {
-			l.report(cacheHints, "/result/cacheScope", "the cacheScope is %s, unlike that of the page before", result.Get("cacheScope"))
+		if before := l.cursors[cursorKey(l, cursor)]; before != noScope && before != scope {
+			l.Report(cacheHints, "/result/cacheScope", "the cacheScope is %s, unlike that of the page before", result.Get("cacheScope"))
 		}
 	}
 	l.past.listed = true
 	if next.IsString() {
-		l.cursors[l.cursorKey(next)] = scope
+		l.cursors[cursorKey(l, next)] = scope
 	}
 	if u.Looped {
-		l.reportUnless(masked(next), cursorLoop, "/result/nextCursor", "the cursor %s came before, so the list never ends", describe(next))
+		l.ReportUnless(Masked(next), cursorLoop, "/result/nextCursor", "the cursor %s came before, so the list never ends", Describe(next))
 	}
 	kind, isCatalog := protocol.ListKindOf(u.Method)
 	if !isCatalog || l.grammar.entries[kind] == nil {
 		return
 	}
 	if u.List != nil && u.List.Problem != "" && !u.Looped && result.Get(kind.Member()).IsArray() {
-		l.doubt(LimitReached, nil, "%s: %s", u.Method, u.List.Problem)
+		l.Doubt(LimitReached, nil, "%s: %s", u.Method, u.List.Problem)
 	}
 	// A list that is the same as the one before keeps that one's entries, with their findings.
 	unchanged := u.List != nil && u.List.Previous != nil && len(u.List.Items) > 0 &&
 		len(u.List.Previous.Items) > 0 && u.List.Items[0] == u.List.Previous.Items[0]
-	l.checkEntries(kind, result.Get(kind.Member()), unchanged)
-	if u.List != nil && u.List.Problem == "" && !unchanged && kind == protocol.Tools {
-		l.checkToolList(u.List)
+	checkEntries(l, kind, result.Get(kind.Member()), unchanged)
+	if u.List != nil && u.List.Problem == "" && !unchanged {
+		for _, check := range checks.list[kind] {
+			check(l, u.List)
+		}
 	}
 }
 
 // checkEntries spares hosts that list again and again. A page that was flawed before
 // waits for the end of its list, when it is known whether its entries are new ones.
-func (l *Linter) checkEntries(kind protocol.ListKind, page protocol.JSON, unchanged bool) {
-	u, past, key := l.u, l.past, digest(page)
+func checkEntries(l *Linter, kind protocol.ListKind, page protocol.JSON, unchanged bool) {
+	u, past, key := l.Update, l.past, digest(page)
 	before := len(u.Findings())
 	switch flawed, checked := past.pages[key]; {
 	case flawed:
@@ -129,34 +137,34 @@ func (l *Linter) checkEntries(kind protocol.ListKind, page protocol.JSON, unchan
 	case u.Items == nil:
 		// The fold has no entries for a page that continues no listing.
 		for index, entry := range page.Items() {
-			l.checkEntry(kind, index, entry)
+			checkEntry(l, kind, index, entry)
 		}
 	default:
-		l.checkItems(u.Items)
+		checkItems(l, u.Items)
 		past.pages[key] = len(u.Findings()) > before
 	}
 	if u.List != nil {
 		if !unchanged {
-			l.checkItems(past.postponed[kind])
+			checkItems(l, past.postponed[kind])
 		}
 		past.postponed[kind] = nil
 	}
 }
 
-func (l *Linter) checkItems(items []*session.Item) {
+func checkItems(l *Linter, items []*session.Item) {
 	perRule := l.perRule
 	for _, item := range items {
 		l.item, l.perRule = item, nil
-		l.checkEntry(item.Kind, item.Index, item.Raw)
+		checkEntry(l, item.Kind, item.Index, item.Raw)
 	}
 	l.item, l.perRule = nil, perRule
 }
 
-func (l *Linter) checkEntry(kind protocol.ListKind, index int, entry protocol.JSON) {
+func checkEntry(l *Linter, kind protocol.ListKind, index int, entry protocol.JSON) {
 	l.path = append(l.path, segment{pointer: "/result/" + kind.Member()})
 	l.walk(segment{index: index}, l.grammar.entries[kind], entry, messageShape)
-	if kind == protocol.Tools {
-		l.checkToolName(index, entry.Get("name"))
+	for _, check := range checks.entry[kind] {
+		check(l, index, entry)
 	}
 	l.path = l.path[:0]
 }
@@ -165,68 +173,70 @@ func itemPath(item *session.Item) string {
 	return "/result/" + item.Kind.Member() + "/" + strconv.Itoa(item.Index)
 }
 
-func (l *Linter) checkIconSource(source protocol.JSON) {
+func checkIconSource(l *Linter, source protocol.JSON) {
 	address := source.TextBytes()
 	scheme, _, _ := strings.Cut(strings.ToLower(string(address[:min(len(address), len("https:"))])), ":")
 	if scheme != "https" && scheme != "data" {
-		l.reportUnless(masked(source), iconScheme, "", "clients refuse the icon %s", quote(string(address)))
+		l.ReportUnless(Masked(source), iconScheme, "", "clients refuse the icon %s", Quote(string(address)))
 	}
 }
 
-func (l *Linter) flagSingularIcon(icon protocol.JSON) {
+func flagSingularIcon(l *Linter, icon protocol.JSON) {
 	if icon.IsString() {
-		l.report(iconSingular, "", `there is an "icon" string where an "icons" array belongs`)
+		l.Report(iconSingular, "", `there is an "icon" string where an "icons" array belongs`)
 	}
 }
 
-func (l *Linter) checkTextOrBlob(contents protocol.JSON) {
+func checkTextOrBlob(l *Linter, contents protocol.JSON) {
 	for name := range contents.RawMembers() {
 		if name.Is("text") || name.Is("blob") {
 			return
 		}
 	}
-	l.report(messageShape, "", `%s has neither "text" nor "blob"`, l.label())
+	l.Report(messageShape, "", `%s has neither "text" nor "blob"`, l.label())
 }
 
-func (l *Linter) checkBase64(value protocol.JSON) {
+func checkBase64(l *Linter, value protocol.JSON) {
 	switch binary, err := protocol.ParseBinary(value); {
 	case err == nil && binary.Flaw == protocol.NoFlaw:
 	case binary.Flaw == protocol.DataURI:
-		l.report(contentInvalid, "", "%s is a data: URI, not bare base64", l.label())
+		l.Report(contentInvalid, "", "%s is a data: URI, not bare base64", l.label())
 	case err != nil:
-		l.reportUnless(masked(value), contentInvalid, "", "%s is not base64: %v", l.label(), err)
+		l.ReportUnless(Masked(value), contentInvalid, "", "%s is not base64: %v", l.label(), err)
 	case binary.Flaw == protocol.URLSafe:
-		l.report(contentInvalid, "", `%s is URL-safe base64, with "-" and "_" for "+" and "/"`, l.label())
+		l.Report(contentInvalid, "", `%s is URL-safe base64, with "-" and "_" for "+" and "/"`, l.label())
 	// Many decoders allow the rest.
 	case binary.Flaw == protocol.BadPadding:
-		l.report(contentInvalid, "", `%s is not padded with "=" to a multiple of four, so strict decoders refuse it`, l.label()).Severity = session.Should
+		l.Report(contentInvalid, "", `%s is not padded with "=" to a multiple of four, so strict decoders refuse it`, l.label()).Severity = session.Should
 	default:
-		l.report(contentInvalid, "", "%s has line breaks or spaces, so strict decoders refuse it", l.label()).Severity = session.Should
+		l.Report(contentInvalid, "", "%s has line breaks or spaces, so strict decoders refuse it", l.label()).Severity = session.Should
 	}
 }
 
 // checkNotFoundCode reports whether an error says that a resource is missing, but with the wrong code.
-func (l *Linter) checkNotFoundCode(failure *protocol.Error) bool {
+func checkNotFoundCode(l *Linter, failure *protocol.Error) bool {
 	expected := int64(protocol.CodeResourceNotFound)
-	if l.revision.Modern() {
+	if l.Revision.Modern() {
 		expected = protocol.CodeInvalidParams
 	}
 	words := strings.ToLower(failure.Message)
 	missing := failure.Code == protocol.CodeResourceNotFound || strings.Contains(words, "unknown resource") ||
 		strings.Contains(words, "resource") && strings.Contains(words, "not found") && failure.Code != protocol.CodeMethodNotFound
-	if !missing || failure.Code == expected || l.revision == "" {
+	if !missing || failure.Code == expected || l.Revision == "" {
 		return false
 	}
-	finding := l.report(resourceNotFoundCode, "/error/code", "a missing resource is %d in %s, not %d", expected, l.revision, failure.Code)
-	if l.revision.Modern() {
+	finding := l.Report(resourceNotFoundCode, "/error/code", "a missing resource is %d in %s, not %d", expected, l.Revision, failure.Code)
+	if l.Revision.Modern() {
 		finding.Severity = session.Must
 	}
 	return true
 }
 
-func (l *Linter) checkContents() {
-	if contents := l.u.Message.Result.Get("contents"); l.revision.Modern() && contents.IsArray() && isEmpty(contents) {
+func init() { OnResult(checkContents, protocol.ReadResource) }
+
+func checkContents(l *Linter) {
+	if contents := l.Update.Message.Result.Get("contents"); l.Revision.Modern() && contents.IsArray() && isEmpty(contents) {
 		// Nothing on the wire says whether the resource exists.
-		l.report(resourceNotFoundCode, "/result/contents", "contents is empty, which is not allowed if the resource does not exist").Severity = session.Hint
+		l.Report(resourceNotFoundCode, "/result/contents", "contents is empty, which is not allowed if the resource does not exist").Severity = session.Hint
 	}
 }

@@ -18,67 +18,67 @@ const (
 	maxSchemaDepth  = 64
 )
 
-func (l *Linter) checkInputSchema(root protocol.JSON) {
-	l.checkSchema(root)
+func checkInputSchema(l *Linter, root protocol.JSON) {
+	checkSchema(l, root)
 	if l.item == nil {
 		return
 	}
 	for name := range root.RawMembers() {
 		if name.Is("oneOf") || name.Is("anyOf") || name.Is("allOf") {
-			l.report(schemaRootUnion, "/"+name.Text(), "inputSchema has %s at its root", name.Text())
+			l.Report(schemaRootUnion, "/"+name.Text(), "inputSchema has %s at its root", name.Text())
 			break
 		}
 	}
-	if headerAnnotationInvalid.Applies(l.revision) {
+	if headerAnnotationInvalid.Applies(l.Revision) {
 		if _, err := protocol.HeaderMarks(root); err != nil {
-			l.reportUnless(assertsMasked(root, 0), headerAnnotationInvalid, "", "%v", err)
+			l.ReportUnless(assertsMasked(root, 0), headerAnnotationInvalid, "", "%v", err)
 		}
 	}
 }
 
-func (l *Linter) checkSchema(root protocol.JSON) {
+func checkSchema(l *Linter, root protocol.JSON) {
 	dialect, err := schema.Dialect(root)
 	s := survey{Linter: l, root: root, draft07: dialect == "draft-07"}
 	s.doubtful = err != nil || !s.draft07 && dialect != "2020-12"
 	s.visit(root, 0)
 	switch {
-	case !s.doubtful || !schemaInvalid.Applies(l.revision):
+	case !s.doubtful || !schemaInvalid.Applies(l.Revision):
 	case s.tooDeep:
-		l.reportUnchecked("%s was not checked: it is nested more than %d deep", l.label(), maxSchemaDepth)
+		reportUnchecked(l, "%s was not checked: it is nested more than %d deep", l.label(), maxSchemaDepth)
 	case l.compilations > 0 || l.thorough:
 		l.compilations--
 		_, err := schema.Compile(root)
-		defer l.unsureIf(err != nil && assertsMasked(root, 0), ValueMasked)()
-		l.reportSchemaError(err)
+		defer l.UnsureIf(err != nil && assertsMasked(root, 0), ValueMasked)()
+		reportSchemaError(l, err)
 	case l.compilations == 0:
 		l.compilations--
-		l.reportUnchecked("this and later unusual schemas were not checked: past %d on a page, only mcploupe check does that", maxCompilations)
+		reportUnchecked(l, "this and later unusual schemas were not checked: past %d on a page, only mcploupe check does that", maxCompilations)
 	}
 }
 
-func (l *Linter) reportSchemaError(err error) {
+func reportSchemaError(l *Linter, err error) {
 	invalid, isInvalid := errors.AsType[*schema.InvalidError](err)
 	reference, isReference := errors.AsType[*schema.ReferenceError](err)
 	switch {
 	case err == nil:
 	case isInvalid:
-		l.report(schemaInvalid, invalid.Problems[0].Path, "%s is not valid %s: %s", l.label(), invalid.Dialect, invalid.Problems[0])
+		l.Report(schemaInvalid, invalid.Problems[0].Path, "%s is not valid %s: %s", l.label(), invalid.Dialect, invalid.Problems[0])
 	case isReference && !reference.External:
-		l.report(schemaInvalid, "", "in %s, %v", l.label(), err)
+		l.Report(schemaInvalid, "", "in %s, %v", l.label(), err)
 	default:
-		l.reportUnchecked("%s cannot be checked: %v", l.label(), err)
+		reportUnchecked(l, "%s cannot be checked: %v", l.label(), err)
 	}
 }
 
-// reportUnchecked says that it is not known whether the schema in hand is valid.
-func (l *Linter) reportUnchecked(format string, args ...any) {
-	l.doubt(cmp.Or(l.unsure, SchemaUnchecked), schemaInvalid, format, args...)
-	l.report(schemaUnchecked, "", format, args...)
+// reportUnchecked says that it is not known whether the schema being judged is valid.
+func reportUnchecked(l *Linter, format string, args ...any) {
+	l.Doubt(cmp.Or(l.unsure, SchemaUnchecked), schemaInvalid, format, args...)
+	l.Report(schemaUnchecked, "", format, args...)
 }
 
 // assertsMasked reports whether a schema has a masked value anywhere but in its annotations.
 func assertsMasked(source protocol.JSON, depth int) bool {
-	if !masked(source) {
+	if !Masked(source) {
 		return false
 	}
 	if depth > maxSchemaDepth || !source.IsObject() {
@@ -95,7 +95,7 @@ func assertsMasked(source protocol.JSON, depth int) bool {
 		case "items", "additionalProperties", "allOf", "anyOf", "oneOf", "prefixItems":
 			schemas = argument.List()
 		default:
-			if masked(argument) {
+			if Masked(argument) {
 				return true
 			}
 		}
@@ -147,7 +147,7 @@ func (s *survey) applicator(keyword, argument protocol.JSON, depth int) bool {
 		s.expect(argument, anObject)
 		for name, child := range argument.RawMembers() {
 			if kindOf(child) == aBoolean && keyword.Is("properties") {
-				s.report(schemaBoolean, schema.Pointer("", name.Text()), "the schema of the property %s is %s", quote(name.Text()), child)
+				s.Report(schemaBoolean, schema.Pointer("", name.Text()), "the schema of the property %s is %s", Quote(name.Text()), child)
 			}
 			s.enter(segment{name: name}, child, depth)
 		}

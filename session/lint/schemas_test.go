@@ -15,7 +15,7 @@ import (
 // bareLinter is ready to walk a value outside any session.
 func bareLinter(revision protocol.Revision) *Linter {
 	l := New()
-	l.u = &session.Update{Conn: &session.Connection{}, Call: &session.Call{}}
+	l.Update = &session.Update{Conn: &session.Connection{}, Call: &session.Call{}}
 	l.findHistory()
 	l.judgeBy(revision)
 	return l
@@ -90,7 +90,7 @@ func TestGeneratedSchemasOfPopularLibrariesNeedNoFullCheck(t *testing.T) {
 	} {
 		l := bareLinter(v251125)
 		l.compilations = 1
-		if l.checkSchema(protocol.JSON(source)); l.compilations != 1 {
+		if checkSchema(l, protocol.JSON(source)); l.compilations != 1 {
 			t.Errorf("%s was compiled", source)
 		}
 	}

@@ -64,8 +64,8 @@ func (k kinds) String() string {
 	return either(names)
 }
 
-// shape is what a value must look like. Walking one reads the bytes in place and allocates nothing.
-type shape struct {
+// Shape is what a value must look like. Walking one reads the bytes in place and allocates nothing.
+type Shape struct {
 	kinds kinds
 	// values are the strings that are allowed, if not all are.
 	values []string
@@ -73,10 +73,10 @@ type shape struct {
 	bounds []float64
 
 	// members are an object's, at most maxMembers. required has a bit for each that must be there.
-	members  []member
+	members  []Member
 	required uint64
 	// each is the shape of an array's items, or of the members that are not named. closed allows no such member.
-	each   *shape
+	each   *Shape
 	closed bool
 	// other is told of each member that is not named.
 	other func(l *Linter, name, value protocol.JSON)
@@ -84,7 +84,7 @@ type shape struct {
 	// tag names the member whose value picks an object's shape among the variants, and
 	// tagRule is broken by a value that picks none. A variant with no name is for no tag.
 	tag      string
-	variants []member
+	variants []Member
 	tagRule  *session.Rule
 
 	// rule is the one that the value and its parts break, if not the one of its parent.
@@ -95,9 +95,10 @@ type shape struct {
 
 const maxMembers = 64
 
-type member struct {
+// Member is a member of an object's Shape.
+type Member struct {
 	name     string
-	shape    *shape
+	shape    *Shape
 	required bool
 }
 
@@ -123,7 +124,7 @@ func (l *Linter) pointer() string {
 	return path
 }
 
-// label names the value in hand by its nearest member, as in "content" or "content[2]".
+// label names the value being judged by its nearest member, as in "content" or "content[2]".
 func (l *Linter) label() string {
 	var indexes string
 	for _, step := range slices.Backward(l.path) {
@@ -140,36 +141,41 @@ func (l *Linter) label() string {
 }
 
 // walkAt checks the value at a pointer, and reports whether it is free of findings.
-func (l *Linter) walkAt(pointer string, s *shape, value protocol.JSON) bool {
+func (l *Linter) walkAt(pointer string, s *Shape, value protocol.JSON) bool {
 	before := l.faults
 	l.walk(segment{pointer: pointer}, s, value, messageShape)
 	return l.faults == before
 }
 
-func (l *Linter) walk(step segment, s *shape, value protocol.JSON, rule *session.Rule) {
+// JudgeErrorObject judges a JSON-RPC error that came other than as a reply.
+func (l *Linter) JudgeErrorObject(path string, rule *session.Rule, failure protocol.JSON) {
+	l.walkAt(path, l.grammar.failure.Under(rule), failure)
+}
+
+func (l *Linter) walk(step segment, s *Shape, value protocol.JSON, rule *session.Rule) {
 	l.path = append(l.path, step)
 	l.match(s, value, rule)
 	l.path = l.path[:len(l.path)-1]
 }
 
-func (l *Linter) match(s *shape, value protocol.JSON, rule *session.Rule) {
+func (l *Linter) match(s *Shape, value protocol.JSON, rule *session.Rule) {
 	if s.rule != nil {
 		rule = s.rule
 	}
 	before, kind := l.faults, kindOf(value)
 	switch {
 	case kind&s.kinds == 0:
-		l.mismatch(rule, s.kinds.String(), value, kind == aString && schema.StandsAlone(value.Text()) && masked(value))
+		l.Mismatch(rule, s.kinds.String(), value, kind == aString && schema.StandsAlone(value.Text()) && Masked(value))
 		return
 	case kind == aString && s.values != nil && !slices.ContainsFunc(s.values, value.Is):
-		l.mismatch(rule, eitherQuoted(s.values), value, masked(value))
+		l.Mismatch(rule, eitherQuoted(s.values), value, Masked(value))
 		return
 	case kind&aNumber != 0 && s.bounds != nil:
 		// A number that is too large for a float is infinite.
 		if number, _ := value.Float(); number < s.bounds[0] {
-			l.mismatch(rule, "at least "+strconv.FormatFloat(s.bounds[0], 'f', -1, 64), value, false)
+			l.Mismatch(rule, "at least "+strconv.FormatFloat(s.bounds[0], 'f', -1, 64), value, false)
 		} else if number > s.bounds[1] {
-			l.mismatch(rule, "at most "+strconv.FormatFloat(s.bounds[1], 'f', -1, 64), value, false)
+			l.Mismatch(rule, "at most "+strconv.FormatFloat(s.bounds[1], 'f', -1, 64), value, false)
 		}
 	case kind == anArray && s.each != nil:
 		for index, item := range value.Items() {
@@ -185,15 +191,16 @@ func (l *Linter) match(s *shape, value protocol.JSON, rule *session.Rule) {
 	}
 }
 
-func (l *Linter) mismatch(rule *session.Rule, expected string, value protocol.JSON, isMasked bool) {
-	l.reportUnless(isMasked, rule, "", "%s must be %s, but is %s", l.label(), expected, describe(value))
+// Mismatch reports that the value being walked is not what was expected.
+func (l *Linter) Mismatch(rule *session.Rule, expected string, value protocol.JSON, isMasked bool) {
+	l.ReportUnless(isMasked, rule, "", "%s must be %s, but is %s", l.label(), expected, Describe(value))
 }
 
 func eitherQuoted(values []string) string {
 	const mostShown = 8
 	var quoted []string
 	for _, value := range values[:min(len(values), mostShown)] {
-		quoted = append(quoted, quote(value))
+		quoted = append(quoted, Quote(value))
 	}
 	if len(values) > mostShown {
 		quoted = append(quoted, "another listed value")
@@ -201,7 +208,7 @@ func eitherQuoted(values []string) string {
 	return either(quoted)
 }
 
-func (l *Linter) matchVariant(s *shape, object protocol.JSON, rule *session.Rule) {
+func (l *Linter) matchVariant(s *Shape, object protocol.JSON, rule *session.Rule) {
 	tag := object.Get(s.tag)
 	for _, variant := range s.variants {
 		if variant.name == "" && tag == nil || variant.name != "" && tag.Is(variant.name) {
@@ -215,10 +222,10 @@ func (l *Linter) matchVariant(s *shape, object protocol.JSON, rule *session.Rule
 			names = append(names, variant.name)
 		}
 	}
-	l.walk(segment{pointer: "/" + s.tag}, oneOf(names...), tag, cmp.Or(s.tagRule, rule))
+	l.walk(segment{pointer: "/" + s.tag}, OneOf(names...), tag, cmp.Or(s.tagRule, rule))
 }
 
-func (l *Linter) matchMembers(s *shape, object protocol.JSON, rule *session.Rule) {
+func (l *Linter) matchMembers(s *Shape, object protocol.JSON, rule *session.Rule) {
 	var found uint64
 	for name, value := range object.RawMembers() {
 		switch index := s.find(name.TextBytes()); {
@@ -230,7 +237,7 @@ func (l *Linter) matchMembers(s *shape, object protocol.JSON, rule *session.Rule
 		case s.other != nil:
 			s.other(l, name, value)
 		case s.closed:
-			l.reportUnless(masked(name), rule, schema.Pointer("", name.Text()), "%s has the member %s, which is not allowed", l.label(), quote(name.Text()))
+			l.ReportUnless(Masked(name), rule, schema.Pointer("", name.Text()), "%s has the member %s, which is not allowed", l.label(), Quote(name.Text()))
 		}
 	}
 	if s.required&^found == 0 {
@@ -238,12 +245,12 @@ func (l *Linter) matchMembers(s *shape, object protocol.JSON, rule *session.Rule
 	}
 	for index, m := range s.members {
 		if m.required && found&(1<<index) == 0 {
-			l.report(cmp.Or(m.shape.rule, rule), schema.Pointer("", m.name), "%s has no %s", l.label(), quote(m.name))
+			l.Report(cmp.Or(m.shape.rule, rule), schema.Pointer("", m.name), "%s has no %s", l.label(), Quote(m.name))
 		}
 	}
 }
 
-func (s *shape) find(name []byte) int {
+func (s *Shape) find(name []byte) int {
 	for index := range s.members {
 		if s.members[index].name == string(name) {
 			return index
@@ -252,41 +259,47 @@ func (s *shape) find(name []byte) int {
 	return -1
 }
 
-func of(k kinds) *shape { return &shape{kinds: k} }
+func of(k kinds) *Shape { return &Shape{kinds: k} }
 
-func oneOf(values ...string) *shape { return &shape{kinds: aString, values: values} }
+// OneOf is a string with one of those values.
+func OneOf(values ...string) *Shape { return &Shape{kinds: aString, values: values} }
 
-func between(k kinds, least, most float64) *shape {
-	return &shape{kinds: k, bounds: []float64{least, most}}
+func between(k kinds, least, most float64) *Shape {
+	return &Shape{kinds: k, bounds: []float64{least, most}}
 }
 
-func arrayOf(item *shape) *shape { return &shape{kinds: anArray, each: item} }
+// ArrayOf is an array whose items have one shape.
+func ArrayOf(item *Shape) *Shape { return &Shape{kinds: anArray, each: item} }
 
-func mapOf(value *shape) *shape { return &shape{kinds: anObject, each: value} }
+// MapOf is an object whose members all have one shape.
+func MapOf(value *Shape) *Shape { return &Shape{kinds: anObject, each: value} }
 
-func object(members ...member) *shape { return of(anObject).with(members...) }
+// Object is an object with those members, and any others.
+func Object(members ...Member) *Shape { return of(anObject).With(members...) }
 
-func union(tag string, rule *session.Rule, variants ...member) *shape {
-	return &shape{kinds: anObject, tag: tag, tagRule: rule, variants: slices.DeleteFunc(variants, member.absent)}
+func union(tag string, rule *session.Rule, variants ...Member) *Shape {
+	return &Shape{kinds: anObject, tag: tag, tagRule: rule, variants: slices.DeleteFunc(variants, Member.absent)}
 }
 
-func need(name string, s *shape) member { return member{name, s, true} }
+// Need is a required member.
+func Need(name string, s *Shape) Member { return Member{name, s, true} }
 
-func may(name string, s *shape) member { return member{name, s, false} }
+// May is an optional member.
+func May(name string, s *Shape) Member { return Member{name, s, false} }
 
-// when keeps a member only if the condition holds.
-func (m member) when(condition bool) member {
+// When keeps a member only if the condition holds.
+func (m Member) When(condition bool) Member {
 	if !condition {
-		return member{}
+		return Member{}
 	}
 	return m
 }
 
-func (m member) absent() bool { return m.shape == nil }
+func (m Member) absent() bool { return m.shape == nil }
 
-// with returns an object's shape with further members.
-func (s shape) with(members ...member) *shape {
-	s.members = slices.DeleteFunc(slices.Concat(s.members, members), member.absent)
+// With returns an object's shape with further members.
+func (s Shape) With(members ...Member) *Shape {
+	s.members = slices.DeleteFunc(slices.Concat(s.members, members), Member.absent)
 	for index, m := range s.members {
 		if m.required {
 			s.required |= 1 << index
@@ -295,17 +308,25 @@ func (s shape) with(members ...member) *shape {
 	return &s
 }
 
-func (s shape) under(rule *session.Rule) *shape {
+// OrNull returns the shape with null allowed too.
+func (s Shape) OrNull() *Shape {
+	s.kinds |= aNull
+	return &s
+}
+
+// Under returns the shape with the rule that a misfit breaks.
+func (s Shape) Under(rule *session.Rule) *Shape {
 	s.rule = rule
 	return &s
 }
 
-func (s shape) and(then func(*Linter, protocol.JSON)) *shape {
+// And returns the shape with a further check, for a value that fits it.
+func (s Shape) And(then func(*Linter, protocol.JSON)) *Shape {
 	s.then = then
 	return &s
 }
 
-func (s shape) watching(other func(l *Linter, name, value protocol.JSON)) *shape {
+func (s Shape) watching(other func(l *Linter, name, value protocol.JSON)) *Shape {
 	s.other = other
 	return &s
 }

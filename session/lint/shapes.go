@@ -11,238 +11,225 @@ import (
 type parts struct {
 	v0326, v0618, v1125, modern, coreTasks bool
 
-	text, texts, flag, integer, number, table, id, role, level *shape
-	meta, annotations, icons                                   *shape
+	// Flag is a boolean, and Table any object.
+	Text, Texts, Flag, Integer, Number, Table *Shape
+	id, role, level, meta, annotations, icons *Shape
 }
 
 func newParts(revision protocol.Revision) *parts {
 	p := &parts{
 		v0326: revision >= v250326, v0618: revision >= v250618, v1125: revision >= v251125,
 		modern: revision.Modern(), coreTasks: revision == v251125,
-		text: of(aString), flag: of(aBoolean), integer: of(anInteger), number: of(aNumber), table: of(anObject),
-		id: of(aString | anInteger), role: oneOf("user", "assistant"), level: oneOf(),
+		Text: of(aString), Flag: of(aBoolean), Integer: of(anInteger), Number: of(aNumber), Table: of(anObject),
+		id: of(aString | anInteger), role: OneOf("user", "assistant"), level: OneOf(),
 	}
 	for level := protocol.LevelDebug; level <= protocol.LevelEmergency; level++ {
 		p.level.values = append(p.level.values, level.String())
 	}
-	p.texts = arrayOf(p.text)
-	p.meta = p.table.watching((*Linter).checkMetaKey)
-	p.annotations = object(
-		may("audience", arrayOf(p.role)), may("priority", between(aNumber, 0, 1)), may("lastModified", p.text).when(p.v0618))
-	p.icons = arrayOf(object(
-		need("src", p.text.and((*Linter).checkIconSource)),
-		may("mimeType", p.text), may("sizes", p.texts), may("theme", oneOf("light", "dark"))))
+	p.Texts = ArrayOf(p.Text)
+	p.meta = p.Table.watching(checkMetaKey)
+	p.annotations = Object(
+		May("audience", ArrayOf(p.role)), May("priority", between(aNumber, 0, 1)), May("lastModified", p.Text).When(p.v0618))
+	p.icons = ArrayOf(Object(
+		Need("src", p.Text.And(checkIconSource)),
+		May("mimeType", p.Text), May("sizes", p.Texts), May("theme", OneOf("light", "dark"))))
 	return p
 }
 
 // named is what implementations and the entries of lists have in common.
-func (p *parts) named(members ...member) *shape {
-	return object(
-		need("name", p.text), may("title", p.text).when(p.v0618), may("icons", p.icons).when(p.v1125),
-		may("icon", of(anything).and((*Linter).flagSingularIcon)),
-	).with(members...)
+func (p *parts) named(members ...Member) *Shape {
+	return Object(
+		Need("name", p.Text), May("title", p.Text).When(p.v0618), May("icons", p.icons).When(p.v1125),
+		May("icon", of(anything).And(flagSingularIcon)),
+	).With(members...)
 }
 
-func (p *parts) entry(members ...member) *shape {
-	return p.named(may("description", p.text), may("_meta", p.meta).when(p.v0618)).with(members...)
+func (p *parts) entry(members ...Member) *Shape {
+	return p.named(May("description", p.Text), May("_meta", p.meta).When(p.v0618)).With(members...)
 }
 
-func (p *parts) implementation() *shape {
-	return p.named(need("version", p.text), may("description", p.text).when(p.v1125), may("websiteUrl", p.text).when(p.v1125))
+func (p *parts) implementation() *Shape {
+	return p.named(Need("version", p.Text), May("description", p.Text).When(p.v1125), May("websiteUrl", p.Text).When(p.v1125))
 }
 
-func (p *parts) capabilities(members ...member) *shape {
-	return object(may("experimental", mapOf(p.table)), may("extensions", mapOf(p.table)).when(p.modern)).
-		with(members...).watching((*Linter).checkStrayCapability)
+func (p *parts) capabilities(members ...Member) *Shape {
+	return Object(May("experimental", MapOf(p.Table)), May("extensions", MapOf(p.Table)).When(p.modern)).
+		With(members...).watching(checkStrayCapability)
 }
 
-func (p *parts) taskCapability(requests ...member) member {
-	return may("tasks", object(may("list", p.table), may("cancel", p.table), may("requests", object(requests...)))).when(p.coreTasks)
+func (p *parts) taskCapability(requests ...Member) Member {
+	return May("tasks", Object(May("list", p.Table), May("cancel", p.Table), May("requests", Object(requests...)))).When(p.coreTasks)
 }
 
-func (p *parts) clientCapabilities() *shape {
+func (p *parts) clientCapabilities() *Shape {
 	return p.capabilities(
-		may("roots", object(may("listChanged", p.flag).when(!p.modern))),
-		may("sampling", object(may("context", p.table).when(p.v1125), may("tools", p.table).when(p.v1125))),
-		may("elicitation", object(may("form", p.table).when(p.v1125), may("url", p.table).when(p.v1125))).when(p.v0618),
-		p.taskCapability(may("sampling", object(may("createMessage", p.table))), may("elicitation", object(may("create", p.table)))))
+		May("roots", Object(May("listChanged", p.Flag).When(!p.modern))),
+		May("sampling", Object(May("context", p.Table).When(p.v1125), May("tools", p.Table).When(p.v1125))),
+		May("elicitation", Object(May("form", p.Table).When(p.v1125), May("url", p.Table).When(p.v1125))).When(p.v0618),
+		p.taskCapability(May("sampling", Object(May("createMessage", p.Table))), May("elicitation", Object(May("create", p.Table)))))
 }
 
-func (p *parts) serverCapabilities() *shape {
-	changing := object(may("listChanged", p.flag))
+func (p *parts) serverCapabilities() *Shape {
+	changing := Object(May("listChanged", p.Flag))
 	return p.capabilities(
-		may("tools", changing), may("prompts", changing), may("resources", changing.with(may("subscribe", p.flag))),
-		may("logging", p.table), may("completions", p.table).when(p.v0326),
-		p.taskCapability(may("tools", object(may("call", p.table)))))
+		May("tools", changing), May("prompts", changing), May("resources", changing.With(May("subscribe", p.Flag))),
+		May("logging", p.Table), May("completions", p.Table).When(p.v0326),
+		p.taskCapability(May("tools", Object(May("call", p.Table)))))
 }
 
-func (p *parts) tool() *shape {
-	schema := object(
-		need("type", oneOf("object")), may("$schema", p.text).when(p.v1125),
-		may("properties", p.table).when(!p.modern), may("required", p.texts).when(!p.modern))
+func (p *parts) tool() *Shape {
+	schema := Object(
+		Need("type", OneOf("object")), May("$schema", p.Text).When(p.v1125),
+		May("properties", p.Table).When(!p.modern), May("required", p.Texts).When(!p.modern))
 	output := schema
 	if p.modern {
-		output = object(may("$schema", p.text))
+		output = Object(May("$schema", p.Text))
 	}
 	return p.entry(
-		need("inputSchema", schema.under(toolInputSchema).and((*Linter).checkInputSchema)),
-		may("outputSchema", output.and((*Linter).checkSchema)).when(p.v0618),
-		may("annotations", object(
-			may("title", p.text), may("readOnlyHint", p.flag), may("destructiveHint", p.flag),
-			may("idempotentHint", p.flag), may("openWorldHint", p.flag))).when(p.v0326),
-		may("execution", object(may("taskSupport", oneOf("forbidden", "optional", "required")))).when(p.coreTasks))
+		Need("inputSchema", schema.Under(toolInputSchema).And(checkInputSchema)),
+		May("outputSchema", output.And(checkSchema)).When(p.v0618),
+		May("annotations", Object(
+			May("title", p.Text), May("readOnlyHint", p.Flag), May("destructiveHint", p.Flag),
+			May("idempotentHint", p.Flag), May("openWorldHint", p.Flag))).When(p.v0326),
+		May("execution", Object(May("taskSupport", OneOf("forbidden", "optional", "required")))).When(p.coreTasks))
 }
 
-func (p *parts) resource() *shape {
-	return p.entry(need("uri", p.text), may("mimeType", p.text), may("size", p.integer), may("annotations", p.annotations))
+func (p *parts) resource() *Shape {
+	return p.entry(Need("uri", p.Text), May("mimeType", p.Text), May("size", p.Integer), May("annotations", p.annotations))
 }
 
-func (p *parts) template() *shape {
-	return p.entry(need("uriTemplate", p.text), may("mimeType", p.text), may("annotations", p.annotations))
+func (p *parts) template() *Shape {
+	return p.entry(Need("uriTemplate", p.Text), May("mimeType", p.Text), May("annotations", p.annotations))
 }
 
-func (p *parts) prompt() *shape {
-	return p.entry(may("arguments", arrayOf(object(
-		need("name", p.text), may("title", p.text).when(p.v0618), may("description", p.text), may("required", p.flag)))))
+func (p *parts) prompt() *Shape {
+	return p.entry(May("arguments", ArrayOf(Object(
+		Need("name", p.Text), May("title", p.Text).When(p.v0618), May("description", p.Text), May("required", p.Flag)))))
 }
 
-func (p *parts) contents() *shape {
-	return object(
-		need("uri", p.text), may("mimeType", p.text), may("_meta", p.meta).when(p.v0618),
-		may("text", p.text), may("blob", p.text.and((*Linter).checkBase64)),
-	).and((*Linter).checkTextOrBlob)
+func (p *parts) contents() *Shape {
+	return Object(
+		Need("uri", p.Text), May("mimeType", p.Text), May("_meta", p.meta).When(p.v0618),
+		May("text", p.Text), May("blob", p.Text.And(checkBase64)),
+	).And(checkTextOrBlob)
 }
 
 // blocks returns a union of text, image, audio and further kinds of block.
-func (p *parts) blocks(further ...member) *shape {
-	media := p.block(need("data", p.text.and((*Linter).checkBase64)), need("mimeType", p.text))
-	return union("type", contentInvalid, append([]member{
-		may("text", p.block(need("text", p.text))), may("image", media), may("audio", media).when(p.v0326),
+func (p *parts) blocks(further ...Member) *Shape {
+	media := p.block(Need("data", p.Text.And(checkBase64)), Need("mimeType", p.Text))
+	return union("type", contentInvalid, append([]Member{
+		May("text", p.block(Need("text", p.Text))), May("image", media), May("audio", media).When(p.v0326),
 	}, further...)...)
 }
 
-func (p *parts) block(members ...member) *shape {
-	return object(members...).with(may("annotations", p.annotations), may("_meta", p.meta).when(p.v0618))
+func (p *parts) block(members ...Member) *Shape {
+	return Object(members...).With(May("annotations", p.annotations), May("_meta", p.meta).When(p.v0618))
 }
 
-func (p *parts) content() *shape {
-	return p.blocks(may("resource", p.block(need("resource", p.contents()))), may("resource_link", p.resource()).when(p.v0618))
+func (p *parts) content() *Shape {
+	return p.blocks(May("resource", p.block(Need("resource", p.contents()))), May("resource_link", p.resource()).When(p.v0618))
 }
 
-func (p *parts) toolOutcome() []member {
-	return []member{
-		need("content", arrayOf(p.content())), may("isError", p.flag), may("structuredContent", p.table).when(p.v0618 && !p.modern),
+func (p *parts) toolOutcome() []Member {
+	return []Member{
+		Need("content", ArrayOf(p.content())), May("isError", p.Flag), May("structuredContent", p.Table).When(p.v0618 && !p.modern),
 	}
 }
 
-func (p *parts) samplingMessage() *shape {
+func (p *parts) samplingMessage() *Shape {
 	block := p.blocks(
-		may("tool_use", object(need("id", p.text), need("name", p.text), need("input", p.table), may("_meta", p.meta))).when(p.v1125),
-		may("tool_result", object(need("toolUseId", p.text), may("_meta", p.meta)).with(p.toolOutcome()...)).when(p.v1125))
+		May("tool_use", Object(Need("id", p.Text), Need("name", p.Text), Need("input", p.Table), May("_meta", p.meta))).When(p.v1125),
+		May("tool_result", Object(Need("toolUseId", p.Text), May("_meta", p.meta)).With(p.toolOutcome()...)).When(p.v1125))
 	content := *block
 	if p.v1125 {
 		content.kinds, content.each = anObject|anArray, block
 	}
-	return object(need("role", p.role), need("content", &content), may("_meta", p.meta).when(p.v1125))
+	return Object(Need("role", p.role), Need("content", &content), May("_meta", p.meta).When(p.v1125))
 }
 
-func (p *parts) samplingParams(base *shape) *shape {
+func (p *parts) samplingParams(base *Shape) *Shape {
 	priority := between(aNumber, 0, 1)
-	return base.with(
-		need("messages", arrayOf(p.samplingMessage())), need("maxTokens", p.integer),
-		may("systemPrompt", p.text), may("temperature", p.number), may("stopSequences", p.texts), may("metadata", p.table),
-		may("includeContext", oneOf("none", "thisServer", "allServers")),
-		may("modelPreferences", object(
-			may("hints", arrayOf(object(may("name", p.text)))),
-			may("costPriority", priority), may("speedPriority", priority), may("intelligencePriority", priority))),
-		may("tools", arrayOf(p.tool())).when(p.v1125),
-		may("toolChoice", object(may("mode", oneOf("auto", "required", "none")))).when(p.v1125))
+	return base.With(
+		Need("messages", ArrayOf(p.samplingMessage())), Need("maxTokens", p.Integer),
+		May("systemPrompt", p.Text), May("temperature", p.Number), May("stopSequences", p.Texts), May("metadata", p.Table),
+		May("includeContext", OneOf("none", "thisServer", "allServers")),
+		May("modelPreferences", Object(
+			May("hints", ArrayOf(Object(May("name", p.Text)))),
+			May("costPriority", priority), May("speedPriority", priority), May("intelligencePriority", priority))),
+		May("tools", ArrayOf(p.tool())).When(p.v1125),
+		May("toolChoice", Object(May("mode", OneOf("auto", "required", "none")))).When(p.v1125))
 }
 
-func (p *parts) form() *shape {
-	field := func(initial *shape, members ...member) *shape {
-		return object(may("title", p.text), may("description", p.text), may("default", initial).when(p.v1125 || initial == p.flag)).
-			with(members...)
+func (p *parts) form() *Shape {
+	field := func(initial *Shape, members ...Member) *Shape {
+		return Object(May("title", p.Text), May("description", p.Text), May("default", initial).When(p.v1125 || initial == p.Flag)).
+			With(members...)
 	}
-	numeric := field(p.number, may("minimum", p.number), may("maximum", p.number))
-	choices := object(
-		may("type", oneOf("string")), may("enum", p.texts),
-		may("anyOf", arrayOf(object(need("const", p.text), need("title", p.text)))))
+	numeric := field(p.Number, May("minimum", p.Number), May("maximum", p.Number))
+	choices := Object(
+		May("type", OneOf("string")), May("enum", p.Texts),
+		May("anyOf", ArrayOf(Object(Need("const", p.Text), Need("title", p.Text)))))
 	fields := union("type", nil,
-		may("string", field(p.text,
-			may("minLength", p.integer), may("maxLength", p.integer), may("format", oneOf("email", "uri", "date", "date-time")),
-			may("enum", p.texts), may("enumNames", p.texts))),
-		may("number", numeric), may("integer", numeric), may("boolean", field(p.flag)),
-		may("array", field(p.texts,
-			need("items", choices.and((*Linter).checkChoices)), may("minItems", p.integer), may("maxItems", p.integer))).when(p.v1125))
-	return object(need("type", oneOf("object")), need("properties", mapOf(fields)), may("required", p.texts), may("$schema", p.text).when(p.v1125)).
-		under(elicitSchema)
+		May("string", field(p.Text,
+			May("minLength", p.Integer), May("maxLength", p.Integer), May("format", OneOf("email", "uri", "date", "date-time")),
+			May("enum", p.Texts), May("enumNames", p.Texts))),
+		May("number", numeric), May("integer", numeric), May("boolean", field(p.Flag)),
+		May("array", field(p.Texts,
+			Need("items", choices.And(checkChoices)), May("minItems", p.Integer), May("maxItems", p.Integer))).When(p.v1125))
+	return Object(Need("type", OneOf("object")), Need("properties", MapOf(fields)), May("required", p.Texts), May("$schema", p.Text).When(p.v1125)).
+		Under(elicitSchema)
 }
 
-func (p *parts) urlElicitation(base *shape) *shape {
-	return base.with(
-		need("message", p.text), need("url", p.text.under(elicitURLParams).and((*Linter).checkElicitedURL)),
-		need("elicitationId", p.text.under(elicitURLParams).and((*Linter).noteElicitationID)).when(!p.modern))
+func (p *parts) urlElicitation(base *Shape) *Shape {
+	return base.With(
+		Need("message", p.Text), Need("url", p.Text.Under(elicitURLParams).And(checkElicitedURL)),
+		Need("elicitationId", p.Text.Under(elicitURLParams).And(noteElicitationID)).When(!p.modern))
 }
 
-func (p *parts) elicitParams(base *shape) *shape {
-	form := base.with(need("message", p.text), need("requestedSchema", p.form()))
+func (p *parts) elicitParams(base *Shape) *Shape {
+	form := base.With(Need("message", p.Text), Need("requestedSchema", p.form()))
 	if !p.v1125 {
 		return form
 	}
-	return union("mode", nil, may("", form), may("form", form), may("url", p.urlElicitation(base)))
+	return union("mode", nil, May("", form), May("form", form), May("url", p.urlElicitation(base)))
 }
 
-func (p *parts) elicitOutcome() []member {
+func (p *parts) elicitOutcome() []Member {
 	value := of(aString | aNumber | aBoolean)
 	if p.v1125 {
-		value = &shape{kinds: value.kinds | anArray, each: p.text}
+		value = &Shape{kinds: value.kinds | anArray, each: p.Text}
 	}
-	return []member{need("action", oneOf("accept", "decline", "cancel")), may("content", mapOf(value))}
+	return []Member{Need("action", OneOf("accept", "decline", "cancel")), May("content", MapOf(value))}
 }
 
-func (p *parts) task() []member {
-	ttl, interval := "ttl", "pollInterval"
-	if p.modern {
-		ttl, interval = "ttlMs", "pollIntervalMs"
-	}
-	text := p.text.under(taskFields)
-	moment := text.and((*Linter).checkTimestamp)
-	return []member{
-		need("taskId", text), need("status", oneOf("working", "input_required", "completed", "failed", "cancelled").under(taskFields)),
-		need("createdAt", moment), need("lastUpdatedAt", moment), need(ttl, of(anInteger|aNull).under(taskFields)),
-		may("statusMessage", text), may(interval, p.integer.under(taskFields)),
+func (p *parts) cacheHints() []Member {
+	return []Member{
+		Need("ttlMs", between(anInteger, 0, math.Inf(1)).Under(cacheHints)).When(p.modern),
+		Need("cacheScope", OneOf("public", "private").Under(cacheHints)).When(p.modern),
 	}
 }
 
-func (p *parts) cacheHints() []member {
-	return []member{
-		need("ttlMs", between(anInteger, 0, math.Inf(1)).under(cacheHints)).when(p.modern),
-		need("cacheScope", oneOf("public", "private").under(cacheHints)).when(p.modern),
-	}
-}
-
-func (p *parts) subscriptionFilter() member {
-	return need("notifications", object(
-		may("toolsListChanged", p.flag), may("promptsListChanged", p.flag), may("resourcesListChanged", p.flag),
-		may("resourceSubscriptions", p.texts), may("taskIds", p.texts)))
+func (p *parts) subscriptionFilter() Member {
+	return Need("notifications", Object(
+		May("toolsListChanged", p.Flag), May("promptsListChanged", p.Flag), May("resourcesListChanged", p.Flag),
+		May("resourceSubscriptions", p.Texts), May("taskIds", p.Texts)))
 }
 
 // requestParams is what the params of every request have.
-func (p *parts) requestParams() *shape {
-	meta := p.meta.with(may(protocol.MetaProgressToken, p.id.under(progressToken)))
+func (p *parts) requestParams() *Shape {
+	meta := p.meta.With(May(protocol.MetaProgressToken, p.id.Under(progressToken)))
 	if !p.modern {
-		return object(may("_meta", meta))
+		return Object(May("_meta", meta))
 	}
-	return object(need("_meta", meta.with(
-		need(protocol.MetaRevision, p.text.under(requestMetaMissing)),
-		need(protocol.MetaCapabilities, p.table.under(requestMetaMissing).and(matching(p.clientCapabilities()))),
-		may(protocol.MetaClientInfo, p.implementation().under(messageShape)),
-		may(protocol.MetaLogLevel, p.level.under(messageShape).and((*Linter).noteLogLevel)),
-	).under(requestMetaMissing).and((*Linter).checkClientIdentity)))
+	return Object(Need("_meta", meta.With(
+		Need(protocol.MetaRevision, p.Text.Under(requestMetaMissing)),
+		Need(protocol.MetaCapabilities, p.Table.Under(requestMetaMissing).And(matching(p.clientCapabilities()))),
+		May(protocol.MetaClientInfo, p.implementation().Under(messageShape)),
+		May(protocol.MetaLogLevel, p.level.Under(messageShape).And(noteLogLevel)),
+	).Under(requestMetaMissing).And(checkClientIdentity)))
 }
 
 // matching goes on to a shape whose faults are those of the message, whichever rule asked for the value.
-func matching(s *shape) func(*Linter, protocol.JSON) {
+func matching(s *Shape) func(*Linter, protocol.JSON) {
 	return func(l *Linter, value protocol.JSON) { l.match(s, value, messageShape) }
 }

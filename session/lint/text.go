@@ -8,8 +8,8 @@ import (
 	"mcploupe/protocol/secrets"
 )
 
-// masked reports whether a part of the data has been replaced, so that its form proves nothing.
-func masked[T ~string | ~[]byte](data T) bool {
+// Masked reports whether a part of the data has been replaced, so that its form proves nothing.
+func Masked[T ~string | ~[]byte](data T) bool {
 	return secrets.Masked(data)
 }
 
@@ -22,10 +22,11 @@ func brief(text string) string {
 	return text[:strings.LastIndexAny(text[:longest], ` ",{[`)+1] + "..."
 }
 
-func quote(text string) string { return strconv.Quote(brief(text)) }
+// Quote shortens and quotes a peer's text for a detail.
+func Quote(text string) string { return strconv.Quote(brief(text)) }
 
-// describe shows a short value as it is, and names the type of any other.
-func describe(value protocol.JSON) string {
+// Describe shows a short value as it is, and names the type of any other.
+func Describe(value protocol.JSON) string {
 	const longest = 40
 	switch {
 	case value == nil:

@@ -10,78 +10,72 @@ import (
 	"mcploupe/session"
 )
 
-func toolRules() Topic {
-	return Topic{"Tools and schemas", []*session.Rule{
-		toolInputSchema, schemaInvalid, schemaRootUnion, schemaBoolean, schemaUnchecked,
-		toolNameFormat, toolNameDuplicate, toolOrderUnstable, toolOutputMismatch, toolOutputNoText,
-	}}
-}
-
 const toolsPage = "server/tools"
 
 var (
-	toolInputSchema = &session.Rule{
+	toolInputSchema = toolRules.Rule(session.Rule{
 		ID: "tool-input-schema", Severity: session.Must, Page: toolsPage,
 		Summary: `A tool has an inputSchema, whose type is "object".`,
 		Fix:     `A tool with no arguments takes {"type": "object"}.`,
-	}
-	schemaInvalid = &session.Rule{
+	})
+	schemaInvalid = toolRules.Rule(session.Rule{
 		ID: "schema-invalid", Severity: session.Must, Since: v251125, Page: "basic",
 		Summary: "A schema is valid in the dialect that it names, or else in 2020-12.",
 		Fix:     "Correct the keyword at the path, or name the schema's dialect in $schema.",
-	}
-	schemaRootUnion = &session.Rule{
+	})
+	schemaRootUnion = toolRules.Rule(session.Rule{
 		ID: "schema-root-union", Severity: session.Hint, Page: toolsPage,
 		Summary: "An inputSchema has no oneOf, anyOf or allOf at its root. That is legal, but some hosts refuse it.",
 		Fix:     "Move the alternatives under one property, or make them separate tools.",
-	}
-	schemaBoolean = &session.Rule{
+	})
+	schemaBoolean = toolRules.Rule(session.Rule{
 		ID: "schema-boolean", Severity: session.Hint, Page: toolsPage,
 		Summary: "A property's schema is not true or false. That is legal JSON Schema, but some hosts then discard every tool.",
 		Fix:     `Write {} for true, and {"not": {}} for false.`,
-	}
-	schemaUnchecked = &session.Rule{
+	})
+	schemaUnchecked = toolRules.Rule(session.Rule{
 		ID: string(SchemaUnchecked), Severity: session.Hint, Page: toolsPage,
 		Summary: "A schema can be used as it is: in a known dialect, with no outside reference, and within mcploupe's limits.",
 		Fix:     "Use 2020-12 or draft-07, and put referenced schemas under $defs. Past a limit, nothing need be wrong.",
-	}
-	toolNameFormat = &session.Rule{
+	})
+	toolNameFormat = toolRules.Rule(session.Rule{
 		ID: "tool-name-format", Severity: session.Should, Since: v251125, Page: toolsPage,
 		Summary: "A tool's name is 1 to 128 letters, digits, underscores, hyphens and dots.",
 		Fix:     "Rename the tool, and put the name for people in title.",
-	}
-	toolNameDuplicate = &session.Rule{
+	})
+	toolNameDuplicate = toolRules.Rule(session.Rule{
 		ID: "tool-name-duplicate", Severity: session.Should, Since: v251125, Page: toolsPage,
 		Summary: "No two tools have the same name.",
 		Fix:     "Rename one, or register it only once.",
-	}
-	toolOrderUnstable = &session.Rule{
+	})
+	toolOrderUnstable = toolRules.Rule(session.Rule{
 		ID: "tool-order-unstable", Severity: session.Should, Since: v260728, Page: toolsPage,
 		Summary: "An unchanged set of tools is listed in the same order.",
 		Fix:     "Sort the tools, for example by name.",
-	}
-	toolOutputMismatch = &session.Rule{
+	})
+	toolOutputMismatch = toolRules.Rule(session.Rule{
 		ID: "tool-output-mismatch", Severity: session.Must, Since: v250618, Page: toolsPage,
 		Summary: "A successful result has structuredContent that fits the tool's outputSchema.",
 		Fix:     "Correct the result or the schema. A failure sets isError.",
-	}
-	toolOutputNoText = &session.Rule{
+	})
+	toolOutputNoText = toolRules.Rule(session.Rule{
 		ID: "tool-output-no-text", Severity: session.Should, Since: v250618, Page: toolsPage,
 		Summary: "Structured content is also given as JSON in a text block.",
 		Fix:     "Add a text block that holds structuredContent serialized, for clients that read only text.",
-	}
+	})
 )
 
-// tool is what the rules need of a listed tool. It is worked out at the tool's first call.
-type tool struct {
-	item        *session.Item
-	taskSupport string
+// Tool is what the rules need of a listed tool. It is worked out at the tool's first call.
+type Tool struct {
+	item *session.Item
+	// TaskSupport is that of protocol.Definition.
+	TaskSupport string
 	output      *valueSchema
 	marks       []protocol.HeaderMark
 }
 
-// toolOf returns the definition that was in force for a call, or nil if that is not known.
-func (l *Linter) toolOf(call *session.Call) *tool {
+// ToolOf returns the definition that was in force for a call, or nil if that is not known.
+func (l *Linter) ToolOf(call *session.Call) *Tool {
 	if known, inForce := l.latestTool(call); inForce {
 		return known
 	}
@@ -89,18 +83,18 @@ func (l *Linter) toolOf(call *session.Call) *tool {
 }
 
 // latestTool returns the latest definition of a call's tool, if there is one, and whether that was in force for it.
-func (l *Linter) latestTool(call *session.Call) (latest *tool, inForce bool) {
-	state := l.u.State
+func (l *Linter) latestTool(call *session.Call) (latest *Tool, inForce bool) {
+	state := l.Update.State
 	list := state.Catalog[protocol.Tools]
 	item := list.Find(call.Name)
 	if item == nil {
 		return nil, false
 	}
 	// Another connection may be to another build of the server, unless a tap has them side by side.
-	sameBuild := state.Entry(list.Seq).Conn == state.Entry(call.Request).Conn || l.past.shared()
+	sameBuild := state.Entry(list.Seq).Conn == state.Entry(call.Request).Conn || l.Shared()
 	known := l.past.tools[call.Name]
 	if known == nil || known.item != item {
-		known = &tool{item: item, taskSupport: item.TaskSupport()}
+		known = &Tool{item: item, TaskSupport: item.TaskSupport()}
 		known.marks, _ = protocol.HeaderMarks(item.Raw.Get("inputSchema"))
 		if output := item.Raw.Get("outputSchema"); output.IsObject() {
 			known.output = l.valueSchemaOf(output)
@@ -110,8 +104,11 @@ func (l *Linter) latestTool(call *session.Call) (latest *tool, inForce bool) {
 	return known, sameBuild && !list.Stale && item.Seq <= call.Request
 }
 
-func (l *Linter) checkToolName(index int, value protocol.JSON) {
+func init() { OnEntry(protocol.Tools, checkToolName) }
+
+func checkToolName(l *Linter, index int, entry protocol.JSON) {
 	const longest = 128
+	value := entry.Get("name")
 	var problem string
 	switch name := value.Text(); {
 	case !value.IsString():
@@ -126,64 +123,95 @@ func (l *Linter) checkToolName(index int, value protocol.JSON) {
 		problem = "the name has " + strconv.Itoa(len(name)) + " characters"
 	}
 	if problem != "" {
-		l.reportUnless(masked(value), toolNameFormat, "/"+strconv.Itoa(index)+"/name", "%s", problem)
+		l.ReportUnless(Masked(value), toolNameFormat, "/"+strconv.Itoa(index)+"/name", "%s", problem)
 	}
 }
 
-func (l *Linter) checkToolList(list *session.List) {
+func init() { OnList(protocol.Tools, checkToolList) }
+
+func checkToolList(l *Linter, list *session.List) {
 	items := list.Items[:list.Len()]
 	for _, item := range items {
 		if item.Key != "" && list.Find(item.Key) != item {
-			finding := l.reportUnless(masked(item.Key), toolNameDuplicate, itemPath(item)+"/name", "%s is listed more than once", quote(item.Key))
+			finding := l.ReportUnless(Masked(item.Key), toolNameDuplicate, itemPath(item)+"/name", "%s is listed more than once", Quote(item.Key))
 			finding.Item, finding.Seq = item, item.Seq
 		}
 	}
 	before := list.Previous
 	if before == nil || before.Len() != len(items) || len(items) != len(list.Items) || before.Problem != "" ||
-		l.u.State.Entry(before.Seq).Conn != l.u.Entry.Conn ||
+		l.Update.State.Entry(before.Seq).Conn != l.Update.Entry.Conn ||
 		slices.ContainsFunc(items, func(item *session.Item) bool { return item.Change == session.Added }) {
 		return
 	}
 	for index, item := range items {
 		if was := before.Items[index].Key; was != item.Key {
-			l.report(toolOrderUnstable, "/result/tools", "the same tools came in another order: %s is now where %s was", quote(item.Key), quote(was))
+			l.Report(toolOrderUnstable, "/result/tools", "the same tools came in another order: %s is now where %s was", Quote(item.Key), Quote(was))
 			return
 		}
 	}
 }
 
-// checkToolResult judges a result, at a path, by the tool that was called.
-func (l *Linter) checkToolResult(path string, call *session.Call, result protocol.JSON, marks protocol.Landmarks) {
-	structured := marks.StructuredContent
-	if marks.IsError.Bool() {
-		l.checkTaskRequiredReply(l.toolOf(call))
+// ToolResult is the result of a tool call, at a path in the current message.
+type ToolResult struct {
+	Path string
+	Call *session.Call
+	Raw  protocol.JSON
+	protocol.Landmarks
+}
+
+func init() { OnResult(checkCallResult, protocol.CallTool) }
+
+func checkCallResult(l *Linter) {
+	if result := l.Update.Message.Result; l.soundResult || result.Get("content").IsArray() {
+		runToolResultChecks(l, ToolResult{"/result", l.Update.Call.Root(), result, l.Update.Message.Body})
+	}
+}
+
+// JudgeToolResult judges a tool call's result that came other than as the reply to that call.
+func (l *Linter) JudgeToolResult(path string, call *session.Call, result protocol.JSON) {
+	if l.walkAt(path, l.grammar.method(protocol.CallTool).result, result) {
+		runToolResultChecks(l, ToolResult{path, call, result, protocol.LandmarksOf(result)})
+	}
+}
+
+func runToolResultChecks(l *Linter, result ToolResult) {
+	for _, check := range checks.toolResult {
+		check(l, result)
+	}
+}
+
+func init() { OnToolResult(checkStructuredContent) }
+
+func checkStructuredContent(l *Linter, result ToolResult) {
+	path, call, structured := result.Path, result.Call, result.StructuredContent
+	if result.IsError.Bool() {
 		return
 	}
-	if l.revision < v250618 || structured != nil && !structured.IsObject() && !l.revision.Modern() {
+	if l.Revision < v250618 || structured != nil && !structured.IsObject() && !l.Revision.Modern() {
 		return
 	}
-	if structured.Exists() && !repeatedAsText(result.Get("content"), structured) {
-		l.report(toolOutputNoText, path+"/content", "no text block of %s holds the structured content as JSON", quote(call.Name))
+	if structured.Exists() && !repeatedAsText(result.Raw.Get("content"), structured) {
+		l.Report(toolOutputNoText, path+"/content", "no text block of %s holds the structured content as JSON", Quote(call.Name))
 	}
-	l.checkOutput(path, call, structured)
+	checkOutput(l, path, call, structured)
 }
 
 // checkOutput holds structured content to the tool's latest outputSchema. A misfit proves nothing if another may have been in force.
-func (l *Linter) checkOutput(path string, call *session.Call, structured protocol.JSON) {
+func checkOutput(l *Linter, path string, call *session.Call, structured protocol.JSON) {
 	known, inForce := l.latestTool(call)
-	defer l.unsureIf(!inForce, ToolUnlisted)()
-	switch list := l.u.State.Catalog[protocol.Tools]; {
+	defer l.UnsureIf(!inForce, ToolUnlisted)()
+	switch list := l.Update.State.Catalog[protocol.Tools]; {
 	case known == nil && structured != nil && (list == nil || list.Partial || list.Stale || list.Problem != ""):
-		l.doubt(ToolUnlisted, toolOutputMismatch, "%s gave structuredContent, but no list has its definition", quote(call.Name))
+		l.Doubt(ToolUnlisted, toolOutputMismatch, "%s gave structuredContent, but no list has its definition", Quote(call.Name))
 	case known == nil || known.output == nil:
 	case structured == nil:
-		l.report(toolOutputMismatch, path+"/structuredContent", "%s has an outputSchema, but its result has no structuredContent", quote(call.Name))
+		l.Report(toolOutputMismatch, path+"/structuredContent", "%s has an outputSchema, but its result has no structuredContent", Quote(call.Name))
 	default:
-		l.checkValue(path+"/structuredContent", known.output, structured, toolOutputMismatch)
+		checkValue(l, path+"/structuredContent", known.output, structured, toolOutputMismatch)
 	}
 }
 
-// repeatedAsText is content with any text block that starts as JSON does. Comparing the values would cost more than the rule is worth.
+// repeatedAsText accepts any text block that starts as JSON does. Comparing the values would cost more than the rule is worth.
 func repeatedAsText(content, structured protocol.JSON) bool {
 	const head = 64
 	for _, block := range content.Items() {

@@ -20,7 +20,7 @@ const (
 // valueSchema is a peer's JSON Schema, ready to check values. Most are simple enough
 // to be a shape, which checks a value of any size in place. If it cannot be used, err says why.
 type valueSchema struct {
-	shape     *shape
+	shape     *Shape
 	validator *schema.Validator
 	err       error
 	// masked means that some of what it asserts has been replaced.
@@ -46,43 +46,43 @@ func (l *Linter) valueSchemaOf(source protocol.JSON) *valueSchema {
 	return prepared
 }
 
-func (l *Linter) checkValue(path string, s *valueSchema, value protocol.JSON, rule *session.Rule) {
+func checkValue(l *Linter, path string, s *valueSchema, value protocol.JSON, rule *session.Rule) {
 	switch {
 	case s.masked:
-		l.doubt(ValueMasked, rule, "a part of the schema for %s is masked", path)
+		l.Doubt(ValueMasked, rule, "a part of the schema for %s is masked", path)
 	case s.shape != nil:
 		l.walk(segment{pointer: path}, s.shape, value, rule)
 	case s.err != nil:
 		// The schema's own finding is where it is listed.
-		l.doubt(SchemaUnchecked, rule, "the schema for %s cannot be used: %v", path, s.err)
+		l.Doubt(SchemaUnchecked, rule, "the schema for %s cannot be used: %v", path, s.err)
 	case len(value) > maxValidated && !l.thorough:
-		l.valueUnchecked(rule, path, fmt.Sprintf("the value is over %d KiB and its schema is not simple, so only mcploupe check validates it", maxValidated>>10))
+		valueUnchecked(l, rule, path, fmt.Sprintf("the value is over %d KiB and its schema is not simple, so only mcploupe check validates it", maxValidated>>10))
 	default:
 		for _, problem := range validate(s.validator, value) {
 			if problem.Unchecked {
-				l.valueUnchecked(rule, path+problem.Path, problem.String())
+				valueUnchecked(l, rule, path+problem.Path, problem.String())
 			} else {
-				l.reportUnless(problem.Masked || masked(problem.Path), rule, path+problem.Path, "%s", problem)
+				l.ReportUnless(problem.Masked || Masked(problem.Path), rule, path+problem.Path, "%s", problem)
 			}
 		}
 	}
 }
 
 func validate(validator *schema.Validator, value protocol.JSON) []schema.Problem {
-	if masked(value) {
-		return validator.ValidateMasked(value, masked[string])
+	if Masked(value) {
+		return validator.ValidateMasked(value, Masked[string])
 	}
 	return validator.Validate(value)
 }
 
 // valueUnchecked says that it is not known whether a value keeps a rule.
-func (l *Linter) valueUnchecked(rule *session.Rule, path, reason string) {
-	l.doubt(SchemaUnchecked, rule, "%s", reason)
-	l.reportOnce(schemaUnchecked, path, "%s", reason)
+func valueUnchecked(l *Linter, rule *session.Rule, path, reason string) {
+	l.Doubt(SchemaUnchecked, rule, "%s", reason)
+	l.ReportOnce(schemaUnchecked, path, "%s", reason)
 }
 
 // simpleShape returns the shape that means the same as a schema, or nil if there is none.
-func simpleShape(source protocol.JSON) *shape {
+func simpleShape(source protocol.JSON) *Shape {
 	const mostParts = 2000
 	return (&simplifier{definitions: definitionsOf(source), left: mostParts}).shapeOf(source, 0)
 }
@@ -93,7 +93,7 @@ type simplifier struct {
 	left int
 }
 
-func (b *simplifier) shapeOf(source protocol.JSON, depth int) *shape {
+func (b *simplifier) shapeOf(source protocol.JSON, depth int) *Shape {
 	if source.Bool() {
 		return of(anything)
 	}
@@ -101,7 +101,7 @@ func (b *simplifier) shapeOf(source protocol.JSON, depth int) *shape {
 		return nil
 	}
 	s, assertions := of(anything), 0
-	var whole *shape
+	var whole *Shape
 	for keyword, argument := range source.Members() {
 		switch keyword {
 		case "title", "description", "default", "examples", "format", "$comment", "$schema", "deprecated", "readOnly", "enumNames", "$defs", "definitions":
@@ -128,11 +128,11 @@ func (b *simplifier) shapeOf(source protocol.JSON, depth int) *shape {
 	if undefined || ambiguous || s.values != nil && s.kinds != aString {
 		return nil
 	}
-	return s.with()
+	return s.With()
 }
 
 // nullable returns the shape of the alternatives "this or null", or nil for any others.
-func (b *simplifier) nullable(alternatives []protocol.JSON, depth int) *shape {
+func (b *simplifier) nullable(alternatives []protocol.JSON, depth int) *Shape {
 	if len(alternatives) != 2 || string(alternatives[1].Compact()) != `{"type":"null"}` {
 		return nil
 	}
@@ -144,7 +144,7 @@ func (b *simplifier) nullable(alternatives []protocol.JSON, depth int) *shape {
 }
 
 // take adds a keyword's meaning to a shape, and reports whether it could.
-func (b *simplifier) take(s *shape, keyword string, argument protocol.JSON, depth int) (ok bool) {
+func (b *simplifier) take(s *Shape, keyword string, argument protocol.JSON, depth int) (ok bool) {
 	switch keyword {
 	case "type":
 		s.kinds, ok = typeKinds(argument)
@@ -170,7 +170,7 @@ func (b *simplifier) take(s *shape, keyword string, argument protocol.JSON, dept
 			if child == nil || len(s.members) == maxMembers || s.find([]byte(name)) >= 0 {
 				return false
 			}
-			s.members = append(s.members, may(name, child))
+			s.members = append(s.members, May(name, child))
 		}
 		return argument.IsObject()
 	case "additionalProperties":

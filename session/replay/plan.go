@@ -195,7 +195,9 @@ func undeclared(conn *session.Connection) (without []string) {
 		"sampling": has("sampling"), "sampling.tools": has("sampling", "tools"), "roots": has("roots"),
 		"elicitation": has("elicitation"), "elicitation.url": has("elicitation", "url"),
 		"elicitation.form": has("elicitation", "form") || !has("elicitation", "url"),
-		"tasks":            has("tasks") || has("extensions", protocol.TasksExtension),
+	}
+	for _, extension := range protocol.Extensions() {
+		declared[extension.Name] = has("extensions", extension.ID) || extension.Legacy != nil && has(extension.Name)
 	}
 	return slices.DeleteFunc(client.Capabilities(), func(name string) bool { return declared[name] })
 }

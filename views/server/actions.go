@@ -96,7 +96,7 @@ func (p *Pane) chooseCapability() tea.Cmd {
 		}
 	}
 	title := "Switch a capability"
-	if conn := ws.State.Current(); conn != nil && conn.Live() && !conn.Revision.Modern() {
+	if ws.Client.SetWithoutRestarts() {
 		title += " (restarts the server)"
 	}
 	return views.Open(dialog.NewChoose(p.theme, dialog.ChooseOptions{Title: title, Items: items, Pick: func(index int) tea.Cmd {

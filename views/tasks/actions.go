@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mcploupe/internal/text"
+	"mcploupe/session/client"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -55,8 +56,7 @@ func (p *Pane) taskActions() []views.Action {
 }
 
 func cannotCancel(state *session.State, task *session.Task) string {
-	conn := state.Current()
-	declared := task.Host == protocol.Client || task.Extension || conn != nil && conn.Server.Has("tasks", "cancel")
+	declared := task.Host == protocol.Client || task.Extension || client.TaskOffer(state).Cancel
 	return views.Unless(declared, "The server does not declare tasks.cancel")
 }
 
@@ -70,8 +70,7 @@ func (p *Pane) boardActions() []views.Action {
 	if pause.Run = views.Do(func() { ws.Client.PausePolling(!paused) }); paused {
 		pause.Label, pause.Hint = "Resume polling", "resume"
 	}
-	conn := ws.State.Current()
-	lists := conn != nil && !conn.Revision.Modern() && conn.Server.Has("tasks", "list")
+	lists := client.TaskOffer(ws.State).List
 	return []views.Action{
 		pause,
 		{

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"mcploupe/internal/text"
-	"mcploupe/protocol"
 	"mcploupe/session"
+	"mcploupe/session/client"
 	"mcploupe/views"
 )
 
@@ -41,7 +41,7 @@ func (p *Pane) View(width, height int) []string {
 }
 
 func (p *Pane) emptyNote() string {
-	conn := p.ws.State.Current()
+	conn, offer := p.ws.State.Current(), client.TaskOffer(p.ws.State)
 	switch {
 	case p.ws.Rewound:
 		return "No call had become a task by then."
@@ -49,9 +49,9 @@ func (p *Pane) emptyNote() string {
 		return "No call in this session has become a task."
 	case conn == nil || conn.Ready == 0:
 		return "A call that becomes a task appears here."
-	case conn.Revision.Modern() && conn.Server.Has("extensions", protocol.TasksExtension):
+	case offer.ServerChooses:
 		return "No tasks yet. This server may turn any call in Tools (1) into one. Press i to attach a task by its id."
-	case !conn.Revision.Modern() && conn.Server.Has("tasks"):
+	case offer.Declared:
 		return "No tasks yet. Call a tool marked task in Tools (1); where that is optional, T there switches it on. Press i to attach a task by its id."
 	}
 	return "This server does not declare tasks. They would appear here, as would any that it asks us to host."
