@@ -50,12 +50,19 @@ type run struct {
 	// before is what the step had done until then.
 	before history
 	step   step
+	// failed is set for a start that did not succeed, which leaves no process to write late.
+	failed bool
 }
 
 // history holds the effects of a step's first run, of its latest, and of the latest that was not cut short.
 type history struct{ first, latest, complete effects }
 
 func (r *run) covers(at time.Time, after time.Duration) bool {
+	// eventLag is how long the system may take to report a write.
+	const eventLag = 10 * time.Millisecond
+	if r.failed {
+		after = eventLag
+	}
 	return !at.Before(r.began) && (r.ended.IsZero() || at.Sub(r.ended) <= after)
 }
 
@@ -104,7 +111,7 @@ func (o *origins) begin(s step, now time.Time) *run {
 func (o *origins) end(r *run, now time.Time, complete bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	r.ended = now
+	r.ended, r.failed = now, r.step == startStep && !complete
 	if past := o.histories[r.step]; complete {
 		past.complete = r.effects
 		o.histories[r.step] = past

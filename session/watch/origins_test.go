@@ -106,3 +106,15 @@ func TestASaveSoonAfterSeveralRunsIsNoRepeatOfItself(t *testing.T) {
 		}
 	}
 }
+
+func TestASaveRightAfterAFailedStartIsNotItsOutput(t *testing.T) {
+	o, now := newOrigins(), time.Unix(0, 0)
+	for _, started := range []bool{true, false} {
+		now = now.Add(time.Minute)
+		o.end(o.begin(startStep, now), now.Add(time.Second), started)
+		at := now.Add(time.Second + quiet/2)
+		if saves, _ := o.sort([]Change{{Path: "main.js", First: at, Last: at}}); len(saves) != 1 {
+			t.Errorf("after a start that succeeded (%t) the save was taken for output", started)
+		}
+	}
+}
