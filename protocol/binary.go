@@ -137,8 +137,3 @@ func (b Binary) Bytes() []byte {
 	data, _ := base64.RawStdEncoding.AppendDecode(nil, b.digits) // ParseBinary has checked them
 	return data
 }
-
-// IsBlob reports whether a resource's contents are binary. Some servers send the unused member as "".
-func IsBlob(text, blob JSON) bool {
-	return !text.IsString() || text.Is("") && blob.IsString() && !blob.Is("")
-}

@@ -13,14 +13,15 @@ func toolResultFault(messages protocol.JSON) string {
 	var awaited []string
 	for index, message := range messages.Items() {
 		var uses []string
-		results, blocks := map[string]bool{}, message.Get("content").List()
-		others := len(blocks)
-		for _, block := range blocks {
-			if kind := block.Get("type"); kind.Is("tool_use") {
-				uses = append(uses, block.Get("id").Display())
-			} else if kind.Is("tool_result") {
-				results[block.Get("toolUseId").Display()] = true
-				others--
+		results, others := map[string]bool{}, 0
+		for block := range protocol.Blocks(message.Get("content")) {
+			if block.Type == protocol.ToolResultBlock {
+				results[block.ToolUseID.Display()] = true
+				continue
+			}
+			others++
+			if block.Type == protocol.ToolUseBlock {
+				uses = append(uses, block.ID.Display())
 			}
 		}
 		if len(results) > 0 && others > 0 {

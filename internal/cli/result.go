@@ -39,10 +39,10 @@ func resultParts(method string, result protocol.JSON) []part {
 	switch method {
 	case protocol.CallTool:
 		content := result.Get("content")
-		for _, block := range content.List() {
-			parts = append(parts, contentPart(block))
+		hasText := false
+		for block := range protocol.Blocks(content) {
+			parts, hasText = append(parts, contentPart(block)), hasText || block.Type == protocol.TextBlock
 		}
-		hasText := slices.ContainsFunc(content.List(), func(block protocol.JSON) bool { return block.Get("type").Is("text") })
 		if structured := result.Get("structuredContent"); structured.Exists() && !hasText {
 			parts = append(parts, jsonPart(structured))
 		}
@@ -56,7 +56,7 @@ func resultParts(method string, result protocol.JSON) []part {
 	case protocol.GetPrompt:
 		for _, message := range result.Get("messages").List() {
 			parts = append(parts, part{text: fmt.Appendf(nil, "[%s]", message.Get("role").Display())})
-			for _, block := range message.Get("content").List() {
+			for block := range protocol.Blocks(message.Get("content")) {
 				parts = append(parts, contentPart(block))
 			}
 		}
@@ -67,31 +67,32 @@ func resultParts(method string, result protocol.JSON) []part {
 	return parts
 }
 
-func contentPart(block protocol.JSON) part {
-	switch kind := block.Get("type").Text(); {
-	case kind == "text" && block.Get("text").IsString():
-		return part{text: block.Get("text").TextBytes()}
-	case kind == "image" || kind == "audio":
-		return binaryPart(block, "data", kind)
-	case kind == "resource":
-		return resourcePart(block.Get("resource"))
-	case kind == "resource_link":
-		return part{kind: linkContent, text: fmt.Appendf(nil, "[link] %s\n", strings.TrimSpace(block.Get("uri").Display()+" "+block.Get("name").Display()))}
+func contentPart(block protocol.Block) part {
+	switch {
+	case block.Type == protocol.TextBlock && block.Text.IsString():
+		return part{text: block.Text.TextBytes()}
+	case block.IsMedia():
+		return binaryPart(block.Data, "data", cmp.Or(block.MIMEType.Text(), string(block.Type)))
+	case block.Type == protocol.ResourceBlock:
+		return resourcePart(block.Resource)
+	case block.Type == protocol.LinkBlock:
+		return part{kind: linkContent, text: fmt.Appendf(nil, "[link] %s\n", strings.TrimSpace(block.URI.Display()+" "+block.Name.Display()))}
 	default:
-		return jsonPart(block)
+		return jsonPart(block.Raw)
 	}
 }
 
-func resourcePart(contents protocol.JSON) part {
-	if text := contents.Get("text"); !protocol.IsBlob(text, contents.Get("blob")) {
-		return part{text: text.TextBytes()}
+func resourcePart(value protocol.JSON) part {
+	contents := protocol.ParseResourceContents(value)
+	if contents.IsText() {
+		return part{text: contents.Text.TextBytes()}
 	}
-	return binaryPart(contents, "blob", "binary")
+	return binaryPart(contents.Blob, "blob", cmp.Or(contents.MIMEType.Text(), "binary"))
 }
 
-func binaryPart(owner protocol.JSON, member, kind string) part {
-	kind = cmp.Or(owner.Get("mimeType").Text(), kind)
-	binary, err := protocol.ParseBinary(owner.Get(member))
+// binaryPart decodes the member of a block that holds base64. kind is its MIME type, or a word for it.
+func binaryPart(encoded protocol.JSON, member, kind string) part {
+	binary, err := protocol.ParseBinary(encoded)
 	if err != nil {
 		return part{
 			kind: brokenContent, text: fmt.Appendf(nil, "[%s whose %s is not base64; --json shows it]\n", kind, member),
@@ -108,7 +109,8 @@ func joinText(parts []part) []byte {
 	}
 	var text []byte
 	for _, p := range parts {
-		if text = append(text, p.text...); !bytes.HasSuffix(p.text, []byte("\n")) {
+		text = append(text, p.text...)
+		if !bytes.HasSuffix(p.text, []byte("\n")) {
 			text = append(text, '\n')
 		}
 	}

@@ -48,7 +48,8 @@ func (a *app) saveParts(parts []part, path string) error {
 			files = append(files, p.binary.Bytes())
 			continue
 		}
-		if rest = append(rest, p); obstacle == nil {
+		rest = append(rest, p)
+		if obstacle == nil {
 			obstacle = p.err
 		}
 	}

@@ -70,9 +70,9 @@ type Reply struct {
 // ReplyOf reads a sampling answer, and leaves a model and stop reason that are the usual ones empty.
 func ReplyOf(answer protocol.JSON) Reply {
 	reply := Reply{Text: TextOf(answer.Get("content"))}
-	for _, block := range answer.Get("content").List() {
-		if block.Get("type").Is("tool_use") {
-			reply.Calls = append(reply.Calls, ToolCall{block.Get("name").Text(), block.Get("input")})
+	for block := range protocol.Blocks(answer.Get("content")) {
+		if block.Type == protocol.ToolUseBlock {
+			reply.Calls = append(reply.Calls, ToolCall{block.Name.Text(), block.Input})
 		}
 	}
 	if model := answer.Get("model").Text(); model != HumanModel {
@@ -121,8 +121,8 @@ func (c ToolCall) input() protocol.JSON {
 func freshIDs(q *session.Question) func() string {
 	taken, number := map[string]bool{}, 0
 	for _, message := range q.Params.Get("messages").Items() {
-		for _, block := range message.Get("content").List() {
-			taken[block.Get("id").Text()] = true
+		for block := range protocol.Blocks(message.Get("content")) {
+			taken[block.ID.Text()] = true
 		}
 	}
 	return func() string {
@@ -172,14 +172,14 @@ func TextOf(content protocol.JSON) string {
 	var texts []string
 	var add func(content protocol.JSON, results bool)
 	add = func(content protocol.JSON, results bool) {
-		for _, block := range content.List() {
-			switch kind := block.Get("type"); {
-			case block.IsString():
-				texts = append(texts, block.Text())
-			case kind.Is("text"):
-				texts = append(texts, block.Get("text").Text())
-			case kind.Is("tool_result") && results:
-				add(block.Get("content"), false)
+		for block := range protocol.Blocks(content) {
+			switch {
+			case block.Raw.IsString():
+				texts = append(texts, block.Raw.Text())
+			case block.Type == protocol.TextBlock:
+				texts = append(texts, block.Text.Text())
+			case block.Type == protocol.ToolResultBlock && results:
+				add(block.Content, false)
 			}
 		}
 	}

@@ -103,7 +103,7 @@ func Gist(frame protocol.Frame) string {
 			return shorten(taskGist(message.Result))
 		}
 		for _, block := range message.Result.Get("content").Items() {
-			if text := block.Get("text"); text.IsString() {
+			if text := protocol.ParseBlock(block).Text; text.IsString() {
 				return shorten(text.TextBytes())
 			}
 		}

@@ -170,7 +170,7 @@ func checkToolChoice(l *Linter, path string, mode, answer protocol.JSON) {
 	if mode == nil {
 		return
 	}
-	used := slices.ContainsFunc(answer.Get("content").List(), func(block protocol.JSON) bool { return block.Get("type").Is("tool_use") })
+	used := slices.ContainsFunc(answer.Get("content").List(), func(block protocol.JSON) bool { return protocol.ParseBlock(block).Type == protocol.ToolUseBlock })
 	switch {
 	case used && mode.Is("none"):
 		l.Report(samplingToolChoice, path, `a tool is used, though toolChoice is "none"`)

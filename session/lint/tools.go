@@ -215,7 +215,7 @@ func checkOutput(l *Linter, path string, call *session.Call, structured protocol
 func repeatedAsText(content, structured protocol.JSON) bool {
 	const head = 64
 	for _, block := range content.Items() {
-		text := block.Get("text")
+		text := protocol.ParseBlock(block).Text
 		if !text.IsString() {
 			continue
 		}

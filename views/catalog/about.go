@@ -10,6 +10,7 @@ import (
 	"mcploupe/views"
 	"mcploupe/views/jsonview"
 	"mcploupe/views/pane"
+	"mcploupe/views/result"
 )
 
 // mostListed is how many of an item's changes, and of its findings, are spelled out.
@@ -114,18 +115,5 @@ func changeLines(theme *views.Theme, before, after protocol.JSON, width int) []s
 	if len(changes) == 0 {
 		return []string{theme.Muted.Render("  only its order or spelling")}
 	}
-	var lines []string
-	for _, change := range changes[:min(len(changes), mostListed)] {
-		lines = append(lines, "  "+text.Preview(change.Path, width))
-		if change.Before != nil {
-			lines = append(lines, theme.Failure.Render("  - ")+jsonview.Inline(theme, change.Before, width-4))
-		}
-		if change.After != nil {
-			lines = append(lines, theme.Success.Render("  + ")+jsonview.Inline(theme, change.After, width-4))
-		}
-	}
-	if len(changes) > mostListed {
-		lines = append(lines, theme.Muted.Render("  and "+text.Count(len(changes)-mostListed, "more change")))
-	}
-	return lines
+	return views.Lead("  ", result.ChangeLines(theme, changes, width-2, 3*mostListed))
 }

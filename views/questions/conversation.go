@@ -31,7 +31,7 @@ type conversation struct {
 	theme   *views.Theme
 	blocks  []block
 	skipped int
-	// decoded counts the images that have come to be drawable.
+	// decoded counts the images that have been decoded.
 	decoded int
 	// lastStart is the line on which the last message began when it was last drawn.
 	lastStart int
@@ -39,15 +39,15 @@ type conversation struct {
 
 // block is a piece of a message.
 type block struct {
+	protocol.Block
 	// role is set on the first of a message.
 	role string
-	json protocol.JSON
 	// tool is the name of the one whose result this is.
 	tool string
 	// inResult marks the content of the tool result before it.
 	inResult bool
-	// content draws what is neither text nor about a tool.
-	content *result.Content
+	// media draws what is neither text nor about a tool.
+	media *result.Content
 }
 
 // newConversation reads a request. The command decodes its images.
@@ -55,14 +55,14 @@ func newConversation(theme *views.Theme, q *session.Question) (*conversation, te
 	c, tools := &conversation{theme: theme}, map[string]string{}
 	for _, message := range q.Params.Get("messages").Items() {
 		role := cmp.Or(message.Get("role").Display(), "?")
-		for _, piece := range message.Get("content").List() {
-			if piece.Get("type").Is("tool_use") {
-				tools[piece.Get("id").Display()] = piece.Get("name").Display()
+		for piece := range protocol.Blocks(message.Get("content")) {
+			if piece.Type == protocol.ToolUseBlock {
+				tools[piece.ID.Display()] = piece.Name.Display()
 			}
-			c.blocks, role = append(c.blocks, block{role: role, json: piece, tool: tools[piece.Get("toolUseId").Display()]}), ""
-			if piece.Get("type").Is("tool_result") {
-				for _, inner := range piece.Get("content").List() {
-					c.blocks = append(c.blocks, block{json: inner, inResult: true})
+			c.blocks, role = append(c.blocks, block{Block: piece, role: role, tool: tools[piece.ToolUseID.Display()]}), ""
+			if piece.Type == protocol.ToolResultBlock {
+				for inner := range protocol.Blocks(piece.Content) {
+					c.blocks = append(c.blocks, block{Block: inner, inResult: true})
 				}
 			}
 		}
@@ -72,28 +72,29 @@ func newConversation(theme *views.Theme, q *session.Question) (*conversation, te
 	var decoding []tea.Cmd
 	for i := range c.blocks {
 		b := &c.blocks[i]
-		if !slices.Contains([]string{"text", "tool_use", "tool_result"}, b.json.Get("type").Text()) && !b.json.IsString() {
-			content, decode := result.NewContent(b.json)
-			b.content, decoding = content, append(decoding, c.counting(decode))
+		if b.Type != protocol.TextBlock && b.Type != protocol.ToolUseBlock && b.Type != protocol.ToolResultBlock && !b.Raw.IsString() {
+			content, decode := result.NewContent(b.Raw)
+			b.media, decoding = content, append(decoding, c.countDecoded(decode))
 		}
 	}
 	if prompt := q.Params.Get("systemPrompt"); prompt.Exists() {
-		c.blocks = slices.Insert(c.blocks, 0, block{role: "system", json: protocol.String(prompt.Display())})
+		c.blocks = slices.Insert(c.blocks, 0, block{role: "system", Block: protocol.ParseBlock(protocol.String(prompt.Display()))})
 	}
 	return c, tea.Batch(decoding...)
 }
 
-// counting runs a chain of jobs that decode images, and counts each as it ends.
-func (c *conversation) counting(decode tea.Cmd) tea.Cmd {
+// countDecoded runs a chain of jobs that decode images, and counts each as it ends.
+func (c *conversation) countDecoded(decode tea.Cmd) tea.Cmd {
 	if decode == nil {
 		return nil
 	}
 	return views.Async(decode, func(msg tea.Msg) tea.Cmd {
 		apply, chained := msg.(views.Apply)
-		if c.decoded++; !chained {
+		c.decoded++
+		if !chained {
 			return views.Send(msg)
 		}
-		return c.counting(apply())
+		return c.countDecoded(apply())
 	})
 }
 
@@ -127,32 +128,32 @@ func (c *conversation) lines(width int) []string {
 }
 
 func (c *conversation) blockLines(b block, width int) []string {
-	theme, kind := c.theme, b.json.Get("type")
+	theme := c.theme
 	switch {
-	case b.content != nil:
-		return b.content.Lines(theme, width, mostJSONLines)
-	case kind.Is("tool_use"):
-		return toolUseLines(theme, b.json.Get("name").Display(), b.json.Get("id").Display(), b.json.Get("input"), width)
-	case kind.Is("tool_result"):
-		head := toolHead(theme, theme.In, cmp.Or(b.tool, "result"), b.json.Get("toolUseId").Display(), width)
-		if b.json.Get("isError").Bool() {
+	case b.media != nil:
+		return b.media.Lines(theme, width, mostJSONLines)
+	case b.Type == protocol.ToolUseBlock:
+		return toolUseLines(theme, b.Name.Display(), b.ID.Display(), b.Input, width)
+	case b.Type == protocol.ToolResultBlock:
+		head := toolHead(theme, theme.In, cmp.Or(b.tool, "result"), b.ToolUseID.Display(), width)
+		if b.IsError.Bool() {
 			head += " " + theme.Failure.Render(theme.Cross+" error")
 		}
-		structured := b.json.Get("structuredContent")
-		if !structured.Exists() || bytes.Equal(protocol.JSON(answers.TextOf(b.json)).Compact(), structured.Compact()) {
+		structured := b.StructuredContent
+		if !structured.Exists() || bytes.Equal(protocol.JSON(answers.TextOf(b.Raw)).Compact(), structured.Compact()) {
 			return []string{head}
 		}
-		return append([]string{head}, hanging("  ", flowing(theme, structured, width-2))...)
+		return append([]string{head}, hanging("  ", wrappedJSON(theme, structured, width-2))...)
 	}
-	text := answers.TextOf(b.json)
-	if value, err := protocol.Check([]byte(text)); b.inResult && err == nil && (value.IsObject() || value.IsArray()) {
-		return flowing(theme, value, width)
+	content := answers.TextOf(b.Raw)
+	if value, err := protocol.Check([]byte(content)); b.inResult && err == nil && (value.IsObject() || value.IsArray()) {
+		return wrappedJSON(theme, value, width)
 	}
-	return formatted(theme, text, width)
+	return formatted(theme, content, width)
 }
 
-// flowing draws JSON as running text, which keeps a conversation short enough to read.
-func flowing(theme *views.Theme, value protocol.JSON, width int) []string {
+// wrappedJSON draws JSON as running text, which keeps a conversation short enough to read.
+func wrappedJSON(theme *views.Theme, value protocol.JSON, width int) []string {
 	const mostCells = 4000
 	return views.WrapStyled(jsonview.Inline(theme, value, mostCells), width)
 }
@@ -162,7 +163,7 @@ func toolHead(theme *views.Theme, arrow, name, id string, width int) string {
 }
 
 func toolUseLines(theme *views.Theme, name, id string, input protocol.JSON, width int) []string {
-	head, lines := toolHead(theme, theme.Out, name, id, width), flowing(theme, input, width-2)
+	head, lines := toolHead(theme, theme.Out, name, id, width), wrappedJSON(theme, input, width-2)
 	if len(lines) == 1 && views.Width(head+lines[0]) < width {
 		return []string{head + " " + lines[0]}
 	}

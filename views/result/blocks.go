@@ -17,91 +17,58 @@ import (
 // maxNesting is how deep tool results are followed inside each other.
 const maxNesting = 4
 
-// block holds the members of a content block or of a resource's contents.
-type block struct {
-	kind, text, data, blob, mimeType, uri, resource, annotations protocol.JSON
-}
-
-func readBlock(value protocol.JSON) (b block) {
-	for name, member := range value.RawMembers() {
-		switch string(name.TextBytes()) {
-		case "type":
-			b.kind = member
-		case "text":
-			b.text = member
-		case "data":
-			b.data = member
-		case "blob":
-			b.blob = member
-		case "mimeType":
-			b.mimeType = member
-		case "uri":
-			b.uri = member
-		case "resource":
-			b.resource = member
-		case "annotations":
-			b.annotations = member
-		}
-	}
-	return b
-}
-
-// blocks adds a block or an array of them, and reports whether it left one out for repeating d.shown.
+// blocks adds a block or an array of them, and reports whether it left one out for repeating d.structured.
 func (d *document) blocks(content protocol.JSON) (repeated bool) {
 	list := content.List()
 	d.parts, d.payloads = slices.Grow(d.parts, 2*len(list)), slices.Grow(d.payloads, 2*len(list))
 	// A result may have very many text blocks, so they share their headings.
 	headings := map[bool]pager.Part{false: headingPart(false, "text"), true: headingPart(true, "text")}
 	for _, value := range list {
-		switch b := readBlock(value); {
-		case b.kind.Is("text") && b.text.IsString():
-			file := &payload{name: "result", mimeType: b.mimeType.Text(), data: jsonview.Unquote(b.text)}
-			if b.annotations == nil && d.repeats(file.data) {
+		b := protocol.ParseBlock(value)
+		if fault := b.Fault(); fault != "" {
+			d.malformed(value, fault)
+			continue
+		}
+		switch b.Type {
+		case protocol.TextBlock:
+			file := &payload{name: "result", mimeType: b.MIMEType.Text(), data: jsonview.Unquote(b.Text)}
+			if b.Annotations == nil && d.repeats(file.data) {
 				repeated = true
 				continue
 			}
-			if b.annotations != nil {
-				d.heading(file, "text", annotations(b.annotations)...)
+			if b.Annotations != nil {
+				d.heading(file, "text", annotations(b.Annotations)...)
 			} else if len(list) > 1 {
 				d.add(file, headings[d.spaced()])
 			}
 			d.text(file)
-		case (b.kind.Is("image") || b.kind.Is("audio")) && b.data.IsString():
-			file := &payload{name: b.kind.Text(), mimeType: b.mimeType.Text()}
-			d.binary(file, b.data, file.name, annotations(b.annotations))
-		case b.kind.Is("resource") && b.resource.IsObject():
-			d.resource(b.resource, "embedded resource", annotations(b.annotations))
-		case b.kind.Is("resource_link") && b.uri.IsString():
-			d.link(value, b)
-		case b.kind.Is("tool_use") && value.Get("input") != nil:
-			d.heading(nil, "tool use", value.Get("name").Display(), value.Get("id").Display())
-			d.value(value.Get("input"), "")
-		case b.kind.Is("tool_result") && d.nesting < maxNesting:
-			d.heading(nil, "tool result", value.Get("toolUseId").Display())
-			outer := d.shown
-			d.nesting++
-			d.toolResult(value.Get("content"), value.Get("structuredContent"), value.Get("isError").Bool(), nil)
-			d.nesting, d.shown = d.nesting-1, outer
-		default:
-			d.malformed(value, fault(b.kind))
+		case protocol.ImageBlock, protocol.AudioBlock:
+			file := &payload{name: string(b.Type), mimeType: b.MIMEType.Text()}
+			d.binary(file, b.Data, file.name, annotations(b.Annotations))
+		case protocol.ResourceBlock:
+			d.resource(b.Resource, "embedded resource", annotations(b.Annotations))
+		case protocol.LinkBlock:
+			d.link(b)
+		case protocol.ToolUseBlock:
+			d.heading(nil, "tool use", b.Name.Display(), b.ID.Display())
+			d.value(b.Input, "")
+		case protocol.ToolResultBlock:
+			d.nestedResult(b)
 		}
 	}
 	return repeated
 }
 
-// fault says why a block of a type could not be rendered.
-func fault(kind protocol.JSON) string {
-	needs := map[string]string{
-		"text": `the string "text"`, "image": `the string "data"`, "audio": `the string "data"`,
-		"resource": `the object "resource"`, "resource_link": `the string "uri"`, "tool_use": `"input"`,
-	}[kind.Text()]
-	switch {
-	case !kind.IsString():
-		return `This block has no "type"`
-	case needs != "":
-		return "This " + kind.Text() + " block lacks " + needs
+func (d *document) nestedResult(b protocol.Block) {
+	if d.nesting == maxNesting {
+		d.malformed(b.Raw, "This tool result is nested too deeply to render")
+		return
 	}
-	return "Unknown block type " + string(kind)
+	d.heading(nil, "tool result", b.ToolUseID.Display())
+	outer := d.structured
+	d.nesting++
+	d.toolResult(b.Content, b.StructuredContent, b.IsError.Bool(), nil)
+	d.nesting, d.structured = d.nesting-1, outer
 }
 
 func (d *document) malformed(value protocol.JSON, reason string) {
@@ -128,32 +95,32 @@ func annotations(value protocol.JSON) []string {
 }
 
 func (d *document) resource(contents protocol.JSON, kind string, notes []string) {
-	b := readBlock(contents)
-	file := &payload{name: b.uri.Text(), mimeType: b.mimeType.Text()}
+	c := protocol.ParseResourceContents(contents)
+	file := &payload{name: c.URI.Text(), mimeType: c.MIMEType.Text()}
 	switch {
-	case !protocol.IsBlob(b.text, b.blob):
-		file.data = jsonview.Unquote(b.text)
+	case c.IsText():
+		file.data = jsonview.Unquote(c.Text)
 		d.heading(file, kind, append([]string{file.name, file.mimeType, text.Size(file.size())}, notes...)...)
 		d.text(file)
-	case b.blob.IsString():
-		d.binary(file, b.blob, kind, append([]string{file.name}, notes...))
+	case c.Blob.IsString():
+		d.binary(file, c.Blob, kind, append([]string{file.name}, notes...))
 	default:
 		d.malformed(contents, `These contents lack the string "text" or "blob"`)
 	}
 }
 
-func (d *document) link(value protocol.JSON, b block) {
-	file := &payload{name: b.uri.Text(), link: true}
+func (d *document) link(b protocol.Block) {
+	file := &payload{name: b.URI.Text(), link: true}
 	var size string
-	if n, ok := value.Get("size").Int(); ok {
+	if n, ok := b.Size.Int(); ok {
 		size = text.Size(n)
 	}
-	title := cmp.Or(value.Get("title").Text(), value.Get("name").Text())
-	d.heading(file, "link", append([]string{title, b.mimeType.Text(), size}, annotations(b.annotations)...)...)
+	title := cmp.Or(b.Title.Text(), b.Name.Text())
+	d.heading(file, "link", append([]string{title, b.MIMEType.Text(), size}, annotations(b.Annotations)...)...)
 	d.add(file, &pager.Lines{Source: []byte(file.name), Render: func(theme *views.Theme, width int) []string {
 		return views.Wrap(theme.Link, text.Preview(file.name, 4*width), width)
 	}})
-	if description := value.Get("description").Text(); description != "" {
+	if description := b.Description.Text(); description != "" {
 		d.add(file, noticePart(neutral, description))
 	}
 }

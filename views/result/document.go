@@ -25,8 +25,8 @@ type document struct {
 	previews, nesting int
 	// passive is true where no keys reach the blocks.
 	passive bool
-	// shown is JSON that has its own section, so that a text block which repeats it need not.
-	shown protocol.JSON
+	// structured is the structuredContent. It has its own section, so a text block that repeats it is left out.
+	structured protocol.JSON
 	// tight is true when the next heading needs no blank line above it.
 	tight bool
 }
@@ -190,7 +190,7 @@ func (d *document) toolResult(content, structured protocol.JSON, failed bool, ou
 	case outputSchema.Exists():
 		d.check(structured, outputSchema)
 	}
-	d.tight, d.shown = failed || d.nesting > 0, structured
+	d.tight, d.structured = failed || d.nesting > 0, structured
 	repeated := d.blocks(content)
 	if structured != nil {
 		var note string
@@ -205,11 +205,11 @@ func (d *document) toolResult(content, structured protocol.JSON, failed bool, ou
 
 // repeats reports whether a text is only the JSON that is shown anyway.
 func (d *document) repeats(text []byte) bool {
-	if d.shown == nil {
+	if d.structured == nil {
 		return false
 	}
 	// The same text with other indents is by far the commonest, and the quickest to tell.
-	return bytes.Equal(protocol.JSON(text).Compact(), d.shown) || protocol.Valid(text) && diff.Equal(text, d.shown)
+	return bytes.Equal(protocol.JSON(text).Compact(), d.structured) || protocol.Valid(text) && diff.Equal(text, d.structured)
 }
 
 // check adds the verdict of the output schema, which arrives later.

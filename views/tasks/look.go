@@ -98,7 +98,7 @@ func gist(question *session.Question) string {
 	}
 	text := question.Params.Get("message")
 	for _, message := range question.Params.Get("messages").Items() {
-		text = message.Get("content", "text")
+		text = protocol.ParseBlock(message.Get("content")).Text
 	}
 	return cmp.Or(text.Text(), question.Method)
 }

@@ -264,16 +264,16 @@ func (k *Asker) showConversation(q *session.Question) {
 		k.indented("system: ", prompt.Display())
 	}
 	for _, message := range q.Params.Get("messages").Items() {
-		for _, block := range message.Get("content").List() {
-			content := answers.TextOf(block)
-			switch kind := block.Get("type").Text(); kind {
-			case "text", "":
-			case "tool_use":
-				content = fmt.Sprintf("(calls %s) %s", block.Get("name").Display(), block.Get("input").Compact())
-			case "tool_result":
-				content = fmt.Sprintf("(result of %s) %s", block.Get("toolUseId").Display(), cmp.Or(content, string(block.Get("structuredContent").Compact())))
+		for block := range protocol.Blocks(message.Get("content")) {
+			content := answers.TextOf(block.Raw)
+			switch block.Type {
+			case protocol.TextBlock, "":
+			case protocol.ToolUseBlock:
+				content = fmt.Sprintf("(calls %s) %s", block.Name.Display(), block.Input.Compact())
+			case protocol.ToolResultBlock:
+				content = fmt.Sprintf("(result of %s) %s", block.ToolUseID.Display(), cmp.Or(content, string(block.StructuredContent.Compact())))
 			default:
-				content = fmt.Sprintf("(%s, %s)", kind, block.Get("mimeType").Display())
+				content = fmt.Sprintf("(%s, %s)", block.Type, block.MIMEType.Display())
 			}
 			k.indented(text.Preview(message.Get("role").Display(), 10)+": ", content)
 		}

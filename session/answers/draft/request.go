@@ -56,17 +56,18 @@ func typed(kind string, value protocol.JSON) protocol.JSON {
 // chatMessages converts one message. Each tool result becomes a message of its
 // own, and as those hold only text, their images and sounds follow in one from the user.
 func chatMessages(message protocol.JSON) ([]protocol.JSON, error) {
-	var converted, calls, blocks []protocol.JSON
-	for _, block := range message.Get("content").List() {
-		switch block.Get("type").Text() {
-		case "tool_use":
+	var converted, calls []protocol.JSON
+	var blocks []protocol.Block
+	for block := range protocol.Blocks(message.Get("content")) {
+		switch block.Type {
+		case protocol.ToolUseBlock:
 			calls = append(calls, typed("function", protocol.Object(
-				protocol.M("name", block.Get("name")),
-				protocol.M("arguments", protocol.String(cmp.Or(string(block.Get("input").Compact()), "{}"))),
-			)).With("id", block.Get("id")))
-		case "tool_result":
+				protocol.M("name", block.Name),
+				protocol.M("arguments", protocol.String(cmp.Or(string(block.Input.Compact()), "{}"))),
+			)).With("id", block.ID))
+		case protocol.ToolResultBlock:
 			text, media := toolResult(block)
-			converted = append(converted, chatMessage("tool", protocol.String(text)).With("tool_call_id", block.Get("toolUseId")))
+			converted = append(converted, chatMessage("tool", protocol.String(text)).With("tool_call_id", block.ToolUseID))
 			blocks = append(blocks, media...)
 		default:
 			blocks = append(blocks, block)
@@ -80,45 +81,41 @@ func chatMessages(message protocol.JSON) ([]protocol.JSON, error) {
 	return append(converted, chatMessage(role, content).With("tool_calls", protocol.When(calls != nil, protocol.Array(calls...)))), err
 }
 
-func isMedia(block protocol.JSON) bool {
-	return block.Get("type").Is("image") || block.Get("type").Is("audio")
-}
-
-func toolResult(result protocol.JSON) (text string, media []protocol.JSON) {
+func toolResult(result protocol.Block) (text string, media []protocol.Block) {
 	var texts []string
-	for _, block := range result.Get("content").List() {
-		if isMedia(block) {
+	for block := range protocol.Blocks(result.Content) {
+		if block.IsMedia() {
 			media = append(media, block)
 		} else {
-			texts = append(texts, plain(block))
+			texts = append(texts, blockText(block))
 		}
 	}
-	text = cmp.Or(strings.Join(texts, "\n"), string(result.Get("structuredContent").Compact()))
-	if result.Get("isError").Bool() {
+	text = cmp.Or(strings.Join(texts, "\n"), string(result.StructuredContent.Compact()))
+	if result.IsError.Bool() {
 		text = "Error: " + text
 	}
 	return text, media
 }
 
-// plain is a block's text, or the JSON of one that has none, such as a resource.
-func plain(block protocol.JSON) string {
-	if block.Get("type").Is("text") {
-		return block.Get("text").Text()
+// blockText is a block's text, or the JSON of one that has none, such as a resource.
+func blockText(block protocol.Block) string {
+	if block.Type == protocol.TextBlock {
+		return block.Text.Text()
 	}
-	return block.Compact().Display()
+	return block.Raw.Compact().Display()
 }
 
 // chatContent is a string where there is only text, which every server reads, and otherwise a list of parts.
-func chatContent(role string, blocks []protocol.JSON) (protocol.JSON, error) {
+func chatContent(role string, blocks []protocol.Block) (protocol.JSON, error) {
 	var texts []string
 	var parts []protocol.JSON
 	for _, block := range blocks {
-		switch mimeType, data := block.Get("mimeType").Text(), block.Get("data"); {
-		case !isMedia(block):
-			texts, parts = append(texts, plain(block)), append(parts, typed("text", protocol.String(plain(block))))
+		switch mimeType, data := block.MIMEType.Text(), block.Data; {
+		case !block.IsMedia():
+			texts, parts = append(texts, blockText(block)), append(parts, typed("text", protocol.String(blockText(block))))
 		case role != "user":
-			return nil, fmt.Errorf("the API takes %s only from the user", block.Get("type").Text())
-		case block.Get("type").Is("image"):
+			return nil, fmt.Errorf("the API takes %s only from the user", block.Type)
+		case block.Type == protocol.ImageBlock:
 			parts = append(parts, typed("image_url", protocol.Object(protocol.M("url", protocol.String("data:"+mimeType+";base64,"+data.Text())))))
 		default:
 			format := map[string]string{"audio/wav": "wav", "audio/x-wav": "wav", "audio/wave": "wav", "audio/mpeg": "mp3", "audio/mp3": "mp3"}[strings.ToLower(mimeType)]
