@@ -6,7 +6,6 @@ import (
 
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/session/diff"
 	"mcploupe/session/replay"
 )
 
@@ -41,14 +40,8 @@ func (p *replayPrinter) result(result replay.Result) error {
 	}
 	for _, change := range result.Changes[:min(len(result.Changes), mostChanges)] {
 		line(4, string(change.Kind)+" "+change.Path)
-		for _, changed := range change.Lines {
-			line(6, map[diff.Kind]string{diff.Removed: "- ", diff.Added: "+ ", "": "  "}[changed.Kind]+changed.Text)
-		}
-		if change.Lines == nil && change.Before != nil {
-			line(6, "- "+string(change.Before.Compact()))
-		}
-		if change.Lines == nil && change.After != nil {
-			line(6, "+ "+string(change.After.Compact()))
+		for _, changed := range change.Text() {
+			line(6, changed)
 		}
 	}
 	if more := len(result.Changes) - mostChanges; more > 0 {

@@ -42,7 +42,7 @@ func TestJSONTypedOnAnObjectIsSentAndCopiedAsItIs(t *testing.T) {
 	const where, want = `{"to.city":"Oslo"}`, `{"where":{"to.city":"Oslo"}}`
 	u, server := newUser(t), shop(t)
 	s := u.Open(on(server, "--record", "typed.jsonl")...).WaitFor("purge").Press("enter").Type(where).Press("enter").WaitFor("purged")
-	copied, err := config.SplitCommand(s.Press("y").WaitClipboard("mcploupe call purge"))
+	copied, err := config.SplitCommand(s.Press("C").WaitClipboard("mcploupe call purge"))
 	must(t, err)
 	s.Press("q").WaitExit()
 	u.Run(on(server, append(copied[1:5], "--record", "copied.jsonl")...)...).Exits(0)

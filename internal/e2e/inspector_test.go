@@ -38,7 +38,7 @@ func TestOneFieldToolIsEnterTextEnter(t *testing.T) {
 	s.Press("v", "v").WaitFor("first answer", "second answer")
 	s.Press("v", "[").WaitFor("first answer", "run 1 of 2")
 	s.Press("e").Type("!").Press("enter").WaitFor("run 3")
-	s.Press("y").WaitClipboard(`mcploupe call echo --args '{"text":"it'\''s q 2!"}' -- `)
+	s.Press("C").WaitClipboard(`mcploupe call echo --args '{"text":"it'\''s q 2!"}' -- `)
 
 	var sent []string
 	for _, message := range server.Received(t) {
@@ -121,7 +121,7 @@ func TestResourcesAreReadSubscribedAndMadeFromTemplates(t *testing.T) {
 			s.Press("s").WaitGone("Subscribed to updates")
 
 			s.Click("orders://order/{id}").Press("enter").Type("1041").WaitFor("→ orders://order/1041")
-			s.Press("enter").WaitFor("Demo Studio", "run 1").Press("y").WaitClipboard("mcploupe read orders://order/1041 ")
+			s.Press("enter").WaitFor("Demo Studio", "run 1").Press("C").WaitClipboard("mcploupe read orders://order/1041 ")
 			s.Press("u").WaitFor("Read a resource").Type("orders://nowhere").Press("enter").WaitFor("not listed", "✗")
 		})
 	}

@@ -105,11 +105,11 @@ func TestStressCostGrowsNoFasterThanTheInput(t *testing.T) {
 		},
 		"20 MB of text": func(t *testing.T, times int) *screen {
 			s := newUser(t).calling(largeResult(`{"content":[{"type":"text","text":"`, `an ordinary line of text\n`, `the last needle"}]}`, 20e6*times)...)
-			return s.outlast("an ordinary line", "/ find").Press("/").Type("last nee").Press("enter").outlast("the last needle")
+			return s.outlast("an ordinary line", "/ search").Press("/").Type("last nee").Press("enter").outlast("the last needle")
 		},
 		"20 MB of JSON": func(t *testing.T, times int) *screen {
 			s := newUser(t).calling(largeResult(`{"content":[],"structuredContent":{"rows":[`, `{"sku":"A-17","qty":3},`, `"the last needle"]}}`, 20e6*times)...)
-			return s.outlast("rows", "/ find").Press("/").Type("last nee").Press("enter").outlast("the last needle")
+			return s.outlast("rows", "/ search").Press("/").Type("last nee").Press("enter").outlast("the last needle")
 		},
 		"a recording of 1,000,000 frames": func(t *testing.T, times int) *screen {
 			s := newUser(t).Open("open", writeRecording(t, 1_000_000*times)).outlast("needle-at-the-end")

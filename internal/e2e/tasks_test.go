@@ -220,7 +220,7 @@ func TestAnOptionalToolRunsAsATaskBySwitchOrWhenRefused(t *testing.T) {
 	jobs, u := target(server.Command(t)), newUser(t)
 	s := u.Open(jobs...).WaitFor("plain call").Press("enter", "enter").WaitFor("T repeats it as a task").Press("T").WaitFor("done", "run 2")
 	s.Press("T").WaitFor("T runs it as a task").Press("T").WaitFor("How long").Type("ages").Press("enter").WaitFor("such as 90")
-	s.Press("ctrl+u").Type("90").Press("enter").WaitFor("TTL 1m 30s").Press("r").WaitFor("run 3", "done").Press("y").WaitClipboard("--task --ttl 1m30s")
+	s.Press("ctrl+u").Type("90").Press("enter").WaitFor("TTL 1m 30s").Press("r").WaitFor("run 3", "done").Press("C").WaitClipboard("--task --ttl 1m30s")
 	var asked []string
 	for _, message := range server.Received(t) {
 		if message.Method.Is(protocol.CallTool) {

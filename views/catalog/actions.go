@@ -46,11 +46,11 @@ func (p *Pane) Actions() []views.Action {
 	return slices.Concat(first, p.runActions(), p.taskActions(), then, p.resourceActions(), p.itemActions(), p.paneActions())
 }
 
-// viewerActions moves the viewer's copy key aside, since y copies the command throughout the pane.
+// viewerActions gives the viewer's copy key a second name, c, which is documented for this pane.
 func (p *Pane) viewerActions() []views.Action {
 	actions := p.viewer.Actions()
 	if at := views.IndexOfKey(actions, "y"); at >= 0 {
-		actions[at].Keys, actions[at].Hint = views.Keys("c"), ""
+		actions[at].Keys = views.Keys("y", "c")
 	}
 	return actions
 }
@@ -186,7 +186,7 @@ func (p *Pane) itemActions() []views.Action {
 	}
 	return []views.Action{
 		{
-			Keys: views.Keys("y"), Label: "Copy as a mcploupe " + p.command + " command", Hint: "copy",
+			Keys: views.Keys("y", "C"), Label: "Copy as a mcploupe " + p.command + " command", Hint: "copy command",
 			Unavailable: views.Unless(d.item.Key != "", "This entry is malformed"), Run: p.copyCommand,
 		},
 		{

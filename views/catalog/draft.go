@@ -30,8 +30,6 @@ type draft struct {
 	task    taskSwitch
 }
 
-func (d *draft) memoryKey() string { return d.item.Kind.String() + "/" + d.item.Key }
-
 // keep holds on to a draft. Those of items that were only passed over are made anew each time.
 func (p *Pane) keep(d *draft) { p.drafts[idOf(d.item)] = d }
 
@@ -52,8 +50,8 @@ func (p *Pane) draftFor(item *session.Item) *draft {
 	if d.item = item; item.Key == "" || item.Kind == protocol.Resources {
 		return d
 	}
-	if d.form == nil && p.ws.Memory != nil {
-		d.sent = p.ws.Memory.Get(d.memoryKey())
+	if d.form == nil {
+		d.sent = p.remembered.arguments[memoryKey(item)]
 	}
 	if wanted := schemaOf(item.Definition); d.form == nil || !bytes.Equal(wanted, d.schema) {
 		p.buildForm(d, wanted)
@@ -147,7 +145,7 @@ func (p *Pane) submit(d *draft, arguments protocol.JSON) tea.Cmd {
 	}
 	started := p.start(d, func() (client.Request, error) { return request, nil })
 	p.focusOn(inResult)
-	memory, key := p.ws.Memory, d.memoryKey()
+	memory, key := p.ws.Memory, memoryKey(d.item)
 	if d.sent = arguments; memory == nil || arguments == nil {
 		return started
 	}

@@ -42,8 +42,9 @@ type Pane struct {
 	list   list
 	ledger ledger
 	// drafts holds what the user has worked on, and current is the selected item's; nil in an empty list.
-	drafts  map[itemID]*draft
-	current *draft
+	drafts     map[itemID]*draft
+	current    *draft
+	remembered remembered
 
 	about  about
 	run    run
@@ -94,7 +95,7 @@ func (p *Pane) Refresh() tea.Cmd {
 		// The item in use keeps a row though the server has dropped it, or what is being typed would turn into commands.
 		p.list.reveal(idOf(d.item))
 	}
-	return tea.Batch(rest, p.follow())
+	return tea.Batch(rest, p.readRemembered(), p.follow())
 }
 
 // follow makes the form and the result those of the selected item.
@@ -194,6 +195,10 @@ func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (p *Pane) point(mouse tea.Msg) tea.Cmd {
+	if switched, hit := p.viewer.ClickTab(mouse); hit {
+		p.focusOn(inResult)
+		return switched
+	}
 	_, clicked := mouse.(views.Click)
 	for _, area := range []struct {
 		place  views.Rect

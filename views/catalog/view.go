@@ -24,6 +24,7 @@ type places struct{ list, about, form, result views.Rect }
 // View implements views.Widget.
 func (p *Pane) View(width, height int) []string {
 	p.places = places{}
+	p.viewer.Hide()
 	whole := views.Rect{Width: width, Height: height}
 	narrow := width < twoColumnsFrom
 	switch {
@@ -149,11 +150,7 @@ func (p *Pane) drawResult(at views.Rect) []string {
 		lines = append(lines, views.Indent(standIn)...)
 	} else {
 		lines = slices.Concat(lines, p.viewer.View(inner.Width, p.places.result.Height))
-		box.Scroll = p.viewer.Extent()
-		status, modes := p.viewer.Status(), p.viewer.Modes()
-		if box.Status = views.Join(theme, status, modes); views.Width(box.Title+box.Status)+9 > at.Width {
-			box.Status = cmp.Or(status, modes)
-		}
+		p.viewer.Frame(&box, at)
 	}
 	return box.Draw(theme, at.Width, at.Height, func(width, height int) []string { return views.Fill(theme, lines, width, height) })
 }

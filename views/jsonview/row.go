@@ -41,7 +41,8 @@ func (r row) Next(l pager.Layout) pager.Row {
 	t, n := r.tree, r.node
 	switch {
 	case r.inner != nil:
-		if r.inner = r.inner.Next(inside(l, n)); r.inner != nil {
+		r.inner = r.inner.Next(inside(l, n))
+		if r.inner != nil {
 			return r
 		}
 	case r.closing || !t.isOpen(l, n):
@@ -77,21 +78,46 @@ func (r row) Prev(l pager.Layout) pager.Row {
 }
 
 func (r row) Draw(l pager.Layout) string {
-	t, n, theme := r.tree, r.node, l.Theme
+	lead := r.lead(l)
+	switch {
+	case r.inner != nil:
+		return lead + r.inner.Draw(inside(l, r.node))
+	case r.closing:
+		return lead + l.Theme.Muted.Render(string(r.tree.data[r.node.end-1])) + r.comma(l.Theme)
+	}
+	return lead + r.drawValue(l, l.Width-views.Width(lead))
+}
+
+// lead is what comes before the value on a row: its margin and its name.
+func (r row) lead(l pager.Layout) string {
+	n, theme := r.node, l.Theme
 	margin := views.Spaces(indent(l, n))
+	if r.inner != nil {
+		return margin + theme.Faint.Render(theme.Vertical) + " "
+	}
 	if len(margin) < n.depth*2 {
 		depth := "depth " + strconv.Itoa(n.depth) + " "
 		margin = views.Spaces(len(margin)-len(depth)) + theme.Faint.Render(depth)
 	}
-	switch {
-	case r.inner != nil:
-		return views.Spaces(indent(l, n)) + theme.Faint.Render(theme.Vertical) + " " + r.inner.Draw(inside(l, n))
-	case r.closing:
-		return margin + theme.Muted.Render(string(t.data[n.end-1])) + r.comma(theme)
-	case n.name != nil:
+	if n.name != nil && !r.closing {
 		margin += theme.JSONName.Render(preview(n.name, l.Width)) + theme.Muted.Render(":") + " "
 	}
-	return margin + r.drawValue(l, l.Width-views.Width(margin))
+	return margin
+}
+
+// Click implements pager.Clickable: a click on a value that can be unfolded unfolds it, or folds it again.
+func (r row) Click(l pager.Layout, x int, move func(pager.Row)) tea.Cmd {
+	t, n, start := r.tree, r.node, views.Width(r.lead(l))
+	if x < start || x >= views.Width(r.Draw(l)) {
+		return nil
+	}
+	if held, ok := r.inner.(pager.Clickable); ok {
+		return held.Click(inside(l, n), x-start, func(to pager.Row) { move(row{tree: t, node: n, inner: to}) })
+	}
+	if r.inner == nil && !r.closing && t.canOpen(l, n) {
+		t.chosen[n.at] = !t.isOpen(l, n)
+	}
+	return nil
 }
 
 // comma follows a value as it does in the bytes, so that unfolded text taken from the screen is JSON.
@@ -138,7 +164,7 @@ func (r row) drawValue(l pager.Layout, room int) string {
 
 func (r row) Actions(l pager.Layout, move func(pager.Row)) []views.Action {
 	t, n := r.tree, r.node
-	copyPath := views.Action{Keys: views.Keys("Y"), Label: "Copy the jq path", Hint: "path", Run: func() tea.Cmd {
+	copyPath := views.Action{Keys: views.Keys("Y"), Label: "Copy the jq path", Hint: "copy path", Run: func() tea.Cmd {
 		return views.Copy("the path", r.path())
 	}}
 	if held, ok := r.inner.(row); ok && held.node.parent != nil {

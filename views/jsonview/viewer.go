@@ -102,7 +102,8 @@ func (v *Viewer) show() tea.Cmd {
 
 // Reveal puts the cursor on a JSON Pointer, or on as much of it as exists. If the tree is not in view, that waits until it is.
 func (v *Viewer) Reveal(pointer string) {
-	if v.pointer = pointer; v.tree != nil && !v.raw && v.query.output == nil {
+	v.pointer = pointer
+	if v.tree != nil && !v.raw && v.query.output == nil {
 		v.pager.Jump(0, v.tree.pointed(pointer))
 		v.pointer = ""
 	}
@@ -144,7 +145,7 @@ func (v *Viewer) Actions() []views.Action {
 	if q.typing {
 		return []views.Action{
 			{Keys: views.Keys("enter"), Label: "Run the query", Hint: "run", Run: v.runQuery},
-			{Keys: views.Keys("esc"), Label: "Stop the query", Hint: "back", Run: views.Do(v.stopQuery)},
+			{Keys: views.Keys("esc"), Label: "Cancel the query", Hint: "cancel", Run: views.Do(v.stopQuery)},
 		}
 	}
 	actions := v.pager.Actions()
@@ -205,7 +206,8 @@ func (v *Viewer) runQuery() tea.Cmd {
 		if ctx.Err() != nil {
 			return nil
 		}
-		if v.stopQuery(); a.err != nil {
+		v.stopQuery()
+		if a.err != nil {
 			q.typing, q.problem = true, a.err.Error()
 			return nil
 		}

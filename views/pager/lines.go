@@ -2,6 +2,7 @@ package pager
 
 import (
 	"math"
+	"strings"
 
 	"mcploupe/internal/text"
 
@@ -19,6 +20,8 @@ type Lines struct {
 	Whole []byte
 	// Render returns safe, styled lines.
 	Render func(theme *views.Theme, width int) []string
+	// Click, if set, runs when the text is clicked.
+	Click func() tea.Cmd
 
 	drawn views.Memo
 }
@@ -97,9 +100,19 @@ func (r linesRow) Actions(Layout, func(Row)) []views.Action {
 	return []views.Action{CopyAction("the text", func() []byte { return r.part.Whole })}
 }
 
-// CopyAction is the copy key for something of any size.
+func (r linesRow) Click(l Layout, x int, _ func(Row)) tea.Cmd {
+	if r.part.Click == nil || x >= views.Width(r.Draw(l)) {
+		return nil
+	}
+	return r.part.Click()
+}
+
+// CopyAction is the copy key for something of any size. what names it, as in "the value".
 func CopyAction(what string, content func() []byte) views.Action {
-	return views.Action{Keys: views.Keys("y"), Label: "Copy " + what, Hint: "copy", Run: func() tea.Cmd { return Copy(what, content()) }}
+	return views.Action{
+		Keys: views.Keys("y"), Label: "Copy " + what, Hint: "copy " + strings.TrimPrefix(what, "the "),
+		Run: func() tea.Cmd { return Copy(what, content()) },
+	}
 }
 
 // Copy is views.Copy for something of any size.

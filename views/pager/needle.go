@@ -81,7 +81,8 @@ func (n Needle) in(ctx context.Context, text []byte) iter.Seq2[int, int] {
 			for _, spelling := range n.spellings {
 				for at := max(done-base, 0); at < len(window); at += len(spelling) {
 					next := bytes.Index(window[at:], spelling)
-					if at += next; next < 0 || at >= chunk {
+					at += next
+					if next < 0 || at >= chunk {
 						break
 					}
 					found = append(found, [2]int{base + at, base + at + len(spelling)})
@@ -92,7 +93,8 @@ func (n Needle) in(ctx context.Context, text []byte) iter.Seq2[int, int] {
 				if span[0] < done {
 					continue
 				}
-				if done = span[1]; !yield(span[0], span[1]) {
+				done = span[1]
+				if !yield(span[0], span[1]) {
 					return
 				}
 			}

@@ -46,6 +46,11 @@ type Row interface {
 	Actions(l Layout, move func(Row)) []views.Action
 }
 
+// Clickable is a Row that does something when it is clicked, x cells from its start.
+type Clickable interface {
+	Click(l Layout, x int, move func(Row)) tea.Cmd
+}
+
 // place is a row of the document.
 type place struct {
 	part int
@@ -217,6 +222,10 @@ func (p *Pager) Update(msg tea.Msg) tea.Cmd {
 	case views.Click:
 		if msg.Y >= 0 && msg.Y < p.rows() {
 			p.y += p.move(msg.Y - p.y)
+		}
+		// The first cell of a line is the cursor's.
+		if row, ok := p.cursor.row.(Clickable); ok && p.y == msg.Y && msg.X > 0 {
+			return row.Click(p.Layout(), msg.X-1, func(to Row) { p.cursor.row = to })
 		}
 	default:
 		if p.search.typing && p.search.line.Update(msg) {

@@ -66,7 +66,7 @@ func (p *Pager) typingActions() []views.Action {
 			s.typing = false
 			s.line.SetValue("")
 		})},
-		{Keys: views.Keys("esc"), Label: "Stop finding", Hint: "back", Run: func() tea.Cmd {
+		{Keys: views.Keys("esc"), Label: "Cancel the search", Hint: "cancel", Run: func() tea.Cmd {
 			s.typing = false
 			return p.find("", false)
 		}},
@@ -77,7 +77,7 @@ func (p *Pager) typingActions() []views.Action {
 
 func (p *Pager) searchActions() []views.Action {
 	s := &p.search
-	actions := []views.Action{{Keys: views.Keys("/"), Label: "Find text", Hint: "find", Run: func() tea.Cmd {
+	actions := []views.Action{{Keys: views.Keys("/"), Label: "Search the text", Hint: "search", Run: func() tea.Cmd {
 		s.typing, s.origin = true, p.here()
 		return p.find(s.line.Value(), true)
 	}}}
@@ -85,7 +85,7 @@ func (p *Pager) searchActions() []views.Action {
 		return actions
 	}
 	return append(actions, p.matchAction("n", "Next match", "next", 1), p.matchAction("N", "Previous match", "", -1),
-		views.Action{Keys: views.Keys("esc"), Label: "Clear the search", Hint: "clear", Run: func() tea.Cmd { return p.find("", false) }})
+		views.Action{Keys: views.Keys("esc"), Label: "Clear the search", Hint: "clear search", Run: func() tea.Cmd { return p.find("", false) }})
 }
 
 func (p *Pager) matchAction(key, label, hint string, direction int) views.Action {
@@ -155,7 +155,8 @@ func findAll(ctx context.Context, parts []Part, needle Needle) []match {
 	var matches []match
 	for i, part := range parts {
 		for start := range needle.in(ctx, part.Text()) {
-			if matches = append(matches, match{int32(i), int32(start)}); len(matches) == maxMatches {
+			matches = append(matches, match{int32(i), int32(start)})
+			if len(matches) == maxMatches {
 				return matches
 			}
 		}

@@ -95,7 +95,8 @@ func (t *Text) fit(line []byte, width int) int {
 		if b := line[at]; b < ' ' || b >= 0x7f || at+1 < len(line) && line[at+1] >= utf8.RuneSelf {
 			size, cells = t.measure(line[at:])
 		}
-		if used += cells; used > width && at > 0 && cells > 0 {
+		used += cells
+		if used > width && at > 0 && cells > 0 {
 			switch {
 			case t.Exact || afterSpace == 0:
 				return at
@@ -104,7 +105,8 @@ func (t *Text) fit(line []byte, width int) int {
 			}
 			return afterSpace
 		}
-		if at += size; line[at-1] == ' ' && used > width/2 {
+		at += size
+		if line[at-1] == ' ' && used > width/2 {
 			afterSpace = at
 		}
 	}
@@ -116,7 +118,8 @@ func (t *Text) measure(text []byte) (size, cells int) {
 	if text[0] == '\n' || !t.Exact && bytes.HasPrefix(text, []byte("\r\n")) {
 		return 1, 0
 	}
-	if _, size = utf8.DecodeRune(text); size > 1 || text[0] >= ' ' && text[0] < 0x7f {
+	_, size = utf8.DecodeRune(text)
+	if size > 1 || text[0] >= ' ' && text[0] < 0x7f {
 		cluster, _ := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
 		size = len(cluster)
 	}

@@ -90,7 +90,7 @@ func (a *Asker) retryStep(questions []*session.Question, settle func(bool) tea.C
 			lines = slices.Concat(lines, []string{""}, views.Break(text.Safe(answers.PageOf(q).URL), width), []string{pageStatus(theme, q)})
 		}
 		return lines
-	}, stamp: func() (stamp int) {
+	}, version: func() (stamp int) {
 		for _, q := range questions {
 			stamp += int(q.Completed)
 		}

@@ -52,21 +52,22 @@ func hanging(label string, lines []string) []string {
 type reading struct {
 	theme  *views.Theme
 	render func(width int) []string
-	// stamp, if set, changes when render would return something else.
-	stamp func() int
+	// version, if set, changes when render would return something else.
+	version func() int
 
 	scroll views.Scroll
-	rows   int
-	drawn  []string
-	memo   views.Memo
-	// stamped is the stamp of what the memo holds.
-	stamped int
+	// width and rows are the size of the last View.
+	width, rows int
+	drawn       []string
+	memo        views.Memo
+	// drawnVersion is the version that the memo holds.
+	drawnVersion int
 }
 
 // lines returns the text for an area of a width, which includes a margin and room for the arrows.
 func (r *reading) lines(width int) []string {
-	if r.stamp != nil && r.stamp() != r.stamped {
-		r.stamped = r.stamp()
+	if r.version != nil && r.version() != r.drawnVersion {
+		r.drawnVersion = r.version()
 		r.memo.Forget()
 	}
 	r.drawn = r.memo.Lines(r.theme, width, func() []string { return views.Indent(r.render(max(width-3, 1))) })
@@ -90,16 +91,28 @@ func (r *reading) paging() []views.Action {
 	}
 }
 
-func (r *reading) Actions() []views.Action    { return r.scroll.Actions() }
-func (r *reading) Typing() bool               { return false }
-func (r *reading) Update(msg tea.Msg) tea.Cmd { return r.scroll.Update(msg) }
+func (r *reading) Actions() []views.Action { return r.scroll.Actions() }
+func (r *reading) Typing() bool            { return false }
+
+// Update also turns a page for a click on one of the arrows.
+func (r *reading) Update(msg tea.Msg) tea.Cmd {
+	if click, ok := msg.(views.Click); ok && click.X == r.width-1 {
+		switch page := max(r.rows-1, 1); click.Y {
+		case r.rows - 1:
+			r.scroll.By(page)
+		case 0:
+			r.scroll.By(-page)
+		}
+	}
+	return r.scroll.Update(msg)
+}
 
 func (r *reading) View(width, height int) []string {
 	if width < 1 || height < 1 {
 		return views.Fill(r.theme, nil, width, height)
 	}
 	lines := r.lines(width)
-	r.rows = height
+	r.width, r.rows = width, height
 	shown := r.scroll.View(r.theme, lines, width-1, height)
 	for i := range shown {
 		switch {

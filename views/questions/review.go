@@ -25,7 +25,7 @@ import (
 func (a *Asker) review(q *session.Question) tea.Cmd {
 	s, theme := a.newStep(q), a.Theme
 	talk, decoding := newConversation(theme, q)
-	s.body = &reading{theme: theme, stamp: func() int { return talk.decoded + int(q.Settled+q.Completed) + len(q.Answer) }, render: func(width int) []string {
+	s.body = &reading{theme: theme, version: func() int { return talk.decoded + int(q.Settled+q.Completed) + len(q.Answer) }, render: func(width int) []string {
 		var request []string
 		switch {
 		case !answers.ForUser(q):

@@ -41,7 +41,7 @@ func (o asking) askSampling(start protocol.JSON) tea.Cmd {
 	var decoding tea.Cmd
 	b.conversation, decoding = newConversation(theme, q)
 	b.terms = reading{theme: theme, render: func(width int) []string { return termsLines(theme, q, width) }}
-	b.request = reading{theme: theme, stamp: func() int { return b.conversation.decoded }, render: func(width int) []string {
+	b.request = reading{theme: theme, version: func() int { return b.conversation.decoded }, render: func(width int) []string {
 		if b.wide {
 			return b.conversation.lines(width)
 		}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	tea "charm.land/bubbletea/v2"
+
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/views"
@@ -117,9 +119,13 @@ func (d *document) link(b protocol.Block) {
 	}
 	title := cmp.Or(b.Title.Text(), b.Name.Text())
 	d.heading(file, "link", append([]string{title, b.MIMEType.Text(), size}, annotations(b.Annotations)...)...)
-	d.add(file, &pager.Lines{Source: []byte(file.name), Render: func(theme *views.Theme, width int) []string {
+	uri := &pager.Lines{Source: []byte(file.name), Render: func(theme *views.Theme, width int) []string {
 		return views.Wrap(theme.Link, text.Preview(file.name, 4*width), width)
-	}})
+	}}
+	if open := d.options.OpenResource; open != nil {
+		uri.Click = func() tea.Cmd { return open(file.name) }
+	}
+	d.add(file, uri)
 	if description := b.Description.Text(); description != "" {
 		d.add(file, noticePart(neutral, description))
 	}

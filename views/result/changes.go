@@ -73,11 +73,11 @@ func ChangeLines(theme *views.Theme, changes []diff.Change, width, limit int) []
 func sign(theme *views.Theme, kind diff.Kind) (views.Style, string) {
 	switch kind {
 	case diff.Added:
-		return theme.Success, "+ "
+		return theme.Success, kind.Sign()
 	case diff.Removed:
-		return theme.Failure, "- "
+		return theme.Failure, kind.Sign()
 	default:
-		return theme.Muted, "  "
+		return theme.Muted, kind.Sign()
 	}
 }
 
@@ -97,7 +97,8 @@ func drawChange(theme *views.Theme, change *diff.Change, width int) []string {
 		switch {
 		case value == nil:
 		case value.IsObject() || value.IsArray():
-			if drawn = []string{jsonview.Inline(theme, value, width-2)}; len(value) <= valueBytes {
+			drawn = []string{jsonview.Inline(theme, value, width-2)}
+			if len(value) <= valueBytes {
 				drawn = jsonview.Highlight(theme, value, width-2, valueLines)
 			}
 		case same > 2*width+leadingCommon:

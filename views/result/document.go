@@ -8,7 +8,6 @@ import (
 
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/schema"
 	"mcploupe/session/diff"
 	"mcploupe/views"
 	"mcploupe/views/jsonview"
@@ -17,7 +16,8 @@ import (
 
 // document is an outcome as parts for a pager. It is built off the UI loop, so it takes a theme only when drawn.
 type document struct {
-	parts []pager.Part
+	options Options
+	parts   []pager.Part
 	// payloads has, for each part, what it can save or open, or nil.
 	payloads []*payload
 	later    []job
@@ -34,7 +34,7 @@ type document struct {
 // job is slow work for off the UI loop. It returns what to do with the result on the loop.
 type job func() (apply func())
 
-// tone is how good a piece of news is.
+// tone picks the colour and glyph of a notice.
 type tone int
 
 const (
@@ -102,8 +102,8 @@ func (d *document) value(value protocol.JSON, path string) {
 	}
 }
 
-func read(outcome Outcome) *document {
-	d := &document{}
+func read(outcome Outcome, options Options) *document {
+	d := &document{options: options}
 	if value := outcome.value(); !utf8.Valid(value) {
 		d.add(nil, noticePart(doubtful, "Not valid UTF-8, first at byte "+strconv.Itoa(firstInvalid(value))+`. Such bytes show as \xNN.`))
 	}
@@ -188,7 +188,7 @@ func (d *document) toolResult(content, structured protocol.JSON, failed bool, ou
 	case outputSchema.Exists() && structured == nil:
 		d.add(nil, noticePart(doubtful, "The tool declares an outputSchema, but sent no structuredContent"))
 	case outputSchema.Exists():
-		d.check(structured, outputSchema)
+		d.checkOutput(structured, outputSchema)
 	}
 	d.tight, d.structured = failed || d.nesting > 0, structured
 	repeated := d.blocks(content)
@@ -210,51 +210,6 @@ func (d *document) repeats(text []byte) bool {
 	}
 	// The same text with other indents is by far the commonest, and the quickest to tell.
 	return bytes.Equal(protocol.JSON(text).Compact(), d.structured) || protocol.Valid(text) && diff.Equal(text, d.structured)
-}
-
-// check adds the verdict of the output schema, which arrives later.
-func (d *document) check(structured, outputSchema protocol.JSON) {
-	type line struct {
-		tone tone
-		text string
-	}
-	verdict := []line{{neutral, "Checking structuredContent against the outputSchema"}}
-	part := &pager.Lines{Render: func(theme *views.Theme, width int) []string {
-		lines := notice(theme, verdict[0].tone, verdict[0].text, width)
-		for _, problem := range verdict[1:] {
-			lines = append(lines, views.Lead("  ", notice(theme, problem.tone, problem.text, width-2))...)
-		}
-		return lines
-	}}
-	judge := func() []line {
-		const listed, skipped = 50, "structuredContent was not checked against the outputSchema: "
-		validator, err := schema.Compile(outputSchema)
-		if err != nil {
-			return []line{{doubtful, skipped + err.Error()}}
-		}
-		problems := validator.Validate(structured)
-		if len(problems) == 0 {
-			return []line{{good, "structuredContent conforms to the outputSchema"}}
-		} else if problems[0].Unchecked {
-			return []line{{doubtful, skipped + problems[0].String()}}
-		}
-		lines := []line{{bad, "structuredContent breaks the outputSchema: " + text.Count(len(problems), "problem")}}
-		for _, problem := range problems[:min(len(problems), listed)] {
-			lines = append(lines, line{bad, problem.String()})
-		}
-		if len(problems) > listed {
-			lines = append(lines, line{neutral, "and " + strconv.Itoa(len(problems)-listed) + " more"})
-		}
-		return lines
-	}
-	d.add(nil, part)
-	d.later = append(d.later, func() func() {
-		judged := judge()
-		return func() {
-			verdict = judged
-			part.Redraw()
-		}
-	})
 }
 
 func (d *document) prompt(description, messages protocol.JSON) {

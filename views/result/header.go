@@ -5,7 +5,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"mcploupe/internal/text"
 	"mcploupe/views"
 )
 
@@ -16,13 +15,12 @@ var modeNames = [modeCount]string{"rendered", "json", "diff"}
 func (v *Viewer) Frame(box *views.Box, at views.Rect) {
 	// A box's top edge keeps this many cells for itself, of which some follow the status.
 	const edgeCells, afterStatus = 9, 3
-	theme, status := v.theme, v.widget().Status()
-	size := theme.Muted.Render(text.Size(int64(len(v.outcome.value()))))
+	theme, status := v.theme, v.Status()
 	room, tabs := at.Width-views.Width(box.Title)-edgeCells, v.tabLabels()
 	box.Scroll, v.tabPlaces = v.Extent(), nil
 	for _, layout := range []struct{ before, gap string }{
-		{views.Join(theme, status, size) + "  ", " " + theme.Vertical + " "},
-		{views.Join(theme, status, size) + " ", theme.Vertical},
+		{status + "  ", " " + theme.Vertical + " "},
+		{status + " ", theme.Vertical},
 	} {
 		box.Status = layout.before + strings.Join(tabs, theme.Faint.Render(layout.gap))
 		if views.Width(box.Status) > room {
@@ -35,11 +33,11 @@ func (v *Viewer) Frame(box *views.Box, at views.Rect) {
 		}
 		return
 	}
-	box.Status = views.Join(theme, status, size)
-	if status != "" && views.Width(box.Status) > room {
-		box.Status = status
-	}
+	box.Status = status
 }
+
+// Hide forgets where the tabs were, for an owner that may not draw the viewer again.
+func (v *Viewer) Hide() { v.tabPlaces = nil }
 
 // tabLabels returns the styled names of the modes, with the current one marked.
 func (v *Viewer) tabLabels() []string {

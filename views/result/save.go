@@ -30,6 +30,8 @@ type payload struct {
 	data   []byte
 	binary *protocol.Binary
 	link   bool
+	// whole is true for all of an outcome, as opposed to one block.
+	whole bool
 	// broken says why data that should be base64 cannot be decoded.
 	broken error
 }

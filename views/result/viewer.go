@@ -4,7 +4,6 @@ package result
 
 import (
 	"context"
-	"strings"
 
 	"mcploupe/internal/text"
 
@@ -66,6 +65,8 @@ type Viewer struct {
 	unload context.CancelFunc
 	// unsaved is a path that was typed and then set aside.
 	unsaved string
+	// tabPlaces are where Frame last put the tabs of the modes.
+	tabPlaces []views.Rect
 }
 
 // New returns an empty viewer.
@@ -84,8 +85,11 @@ func (v *Viewer) Load(outcome Outcome) tea.Cmd {
 	return tea.Batch(v.pages.Show(), v.changes.Show(), v.json.Load(nil), v.start())
 }
 
+// has reports whether there is anything to show in a mode.
+func (v *Viewer) has(m mode) bool { return m != asDiff || len(v.outcome.Previous) > 0 }
+
 func (v *Viewer) mode() mode {
-	if v.chosen == asDiff && len(v.outcome.Previous) == 0 {
+	if !v.has(v.chosen) {
 		return rendered
 	}
 	return v.chosen
@@ -110,7 +114,7 @@ func (v *Viewer) start() tea.Cmd {
 			return v.changes.Show(parts...)
 		})
 	default:
-		return prepare(v.loaded, len(outcome.value()), func() *document { return read(outcome) }, func(d *document) tea.Cmd {
+		return prepare(v.loaded, len(outcome.value()), func() *document { return read(outcome, v.options) }, func(d *document) tea.Cmd {
 			v.document, v.ready[rendered] = d, true
 			return tea.Batch(v.pages.Show(d.parts...), finish(v.loaded, d.later))
 		})
@@ -161,25 +165,9 @@ func (v *Viewer) SetFocused(focused bool) {
 // Extent returns the part in view.
 func (v *Viewer) Extent() views.Extent { return v.widget().Extent() }
 
-// Status returns the styled state of the search and, as JSON, the cursor's path.
-func (v *Viewer) Status() string { return v.widget().Status() }
-
-// Modes returns the styled names of the modes, with the current one marked.
-func (v *Viewer) Modes() string {
-	names := []string{"rendered", "json", "diff"}
-	for i, name := range names {
-		switch {
-		case mode(i) == v.mode() && v.theme.Colour:
-			names[i] = v.theme.Title.Render(name)
-		case mode(i) == v.mode():
-			names[i] = v.theme.Title.Render("[" + name + "]")
-		case mode(i) == asDiff && len(v.outcome.Previous) == 0:
-			names[i] = v.theme.Faint.Render(name)
-		default:
-			names[i] = v.theme.Muted.Render(name)
-		}
-	}
-	return strings.Join(names, v.theme.Faint.Render(" "+v.theme.Vertical+" "))
+// Status returns the styled state of the search and, as JSON, the cursor's path, and then the outcome's size.
+func (v *Viewer) Status() string {
+	return views.Join(v.theme, v.widget().Status(), v.theme.Muted.Render(text.Size(int64(len(v.outcome.value())))))
 }
 
 // Typing implements views.Widget.
@@ -193,21 +181,26 @@ func (v *Viewer) Actions() []views.Action {
 	actions, file := v.blockActions()
 	save := views.Action{Keys: views.Keys("o"), Label: "Save to a file", Run: func() tea.Cmd { return v.askWhereToSave(file) }}
 	cycle := views.Action{Keys: views.Keys("v"), Label: "Switch between rendered, JSON and diff", Hint: "view", Run: func() tea.Cmd {
-		if v.chosen = (v.mode() + 1) % modeCount; v.mode() != v.chosen {
+		v.chosen = (v.mode() + 1) % modeCount
+		if !v.has(v.chosen) {
 			v.chosen = rendered
 		}
 		return v.start()
 	}}
 	actions = append(append(actions, cycle), v.widget().Actions()...)
 	if views.IndexOfKey(actions, "y") < 0 {
-		actions = append(actions, pager.CopyAction("what is shown", func() []byte { return file.data }))
+		what := "the block"
+		if file.whole {
+			what = "the result"
+		}
+		actions = append(actions, pager.CopyAction(what, func() []byte { return file.data }))
 	}
 	return append(actions, save)
 }
 
 // blockActions returns what the block under the cursor offers, and what saving would write.
 func (v *Viewer) blockActions() ([]views.Action, *payload) {
-	whole := &payload{name: "result", mimeType: "application/json", data: v.outcome.value()}
+	whole := &payload{name: "result", mimeType: "application/json", data: v.outcome.value(), whole: true}
 	if v.mode() != rendered || v.document == nil {
 		return nil, whole
 	}

@@ -95,14 +95,19 @@ func TestRendering(t *testing.T) {
 	}
 }
 
-func TestOutputSchemaVerdicts(t *testing.T) {
+func TestConformanceIsClaimedOnlyAsFarAsItWasChecked(t *testing.T) {
+	const masked = "[secret:key]"
 	const tuple = `{"$schema":"http://json-schema.org/draft-07/schema#","type":"object","properties":{"xy":{"type":"array","items":[{"type":"number"},{"type":"number"}]}}}`
 	for name, c := range map[string]struct{ schema, result, want string }{
-		"conforms in its own dialect": {tuple, `{"content":[],"structuredContent":{"xy":[1,2]}}`, "✓ structuredContent conforms"},
-		"a problem has its path":      {tuple, `{"content":[],"structuredContent":{"xy":[1,"2"]}}`, "✗ xy.1 must be"},
-		"an unknown dialect":          {`{"$schema":"urn:other"}`, `{"structuredContent":{}}`, "was not checked"},
-		"missing":                     {tuple, `{"content":[]}`, "sent no structuredContent"},
-		"repeated as text":            {tuple, `{"content":[` + text(`{"a": 1}`) + `],"structuredContent":{"a":1}}`, "also sent as text"},
+		"conforms in its own dialect":     {tuple, `{"content":[],"structuredContent":{"xy":[1,2]}}`, "✓ structuredContent conforms"},
+		"a problem has its path":          {tuple, `{"content":[],"structuredContent":{"xy":[1,"2"]}}`, "✗ xy.1 must be"},
+		"an unknown dialect":              {`{"$schema":"urn:other"}`, `{"structuredContent":{}}`, "was not checked"},
+		"a pattern on a masked value":     {`{"properties":{"k":{"pattern":"^.{9}"}}}`, `{"structuredContent":{"k":"` + masked + `"}}`, "not checked against the outputSchema: that depends on a masked value"},
+		"a masked value that seems wrong": {`{"properties":{"k":{"maxLength":3}}}`, `{"structuredContent":{"k":"` + masked + `"}}`, "was not checked"},
+		"a masked value beside a problem": {`{"required":["id"]}`, `{"structuredContent":{"k":"` + masked + `"}}`, "breaks the outputSchema: 1 problem"},
+		"a masked schema":                 {`{"const":"` + masked + `"}`, `{"structuredContent":"` + masked + `"}`, "a part of the schema is masked"},
+		"missing":                         {tuple, `{"content":[]}`, "sent no structuredContent"},
+		"repeated as text":                {tuple, `{"content":[` + text(`{"a": 1}`) + `],"structuredContent":{"a":1}}`, "also sent as text"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, d := show(t, result.Outcome{Method: "tools/call", Result: protocol.JSON(c.result), OutputSchema: protocol.JSON(c.schema)})
@@ -195,6 +200,18 @@ func TestModes(t *testing.T) {
 	d.Run(v.Load(outcome)).Press("v", "v").Shows("2 changes", ".content[0].text", "-    3 old", "+    3 new", `- {"type": "text", "text": "gone"}`)
 	outcome.Previous = outcome.Result
 	d.Run(v.Load(outcome)).Shows("The same as the run before")
+}
+
+func TestLinksAndFoldsAreClickable(t *testing.T) {
+	_, d := show(t, call(`{"type":"resource_link","uri":"orders://7"}`))
+	if d.Send(views.Click{X: 40, Y: 1}).Send(views.Click{X: 3, Y: 9}); d.Toast.Text != "" {
+		t.Errorf("a click beside the link gave %v", d.Toast)
+	}
+	if d.Send(views.Click{X: 3, Y: 1}); d.Toast.Text != "read orders://7" {
+		t.Errorf("got %v", d.Toast)
+	}
+	_, d = show(t, call(text(`{"a":[1,2]}`)))
+	d.Send(views.Click{X: 4, Y: 1}).Hides("2 items").Send(views.Click{X: 8, Y: 1}).Shows("▸ 2 items").Send(views.Click{X: 8, Y: 1}).Hides("2 items")
 }
 
 func TestSearchAndCopyAcrossBlocks(t *testing.T) {

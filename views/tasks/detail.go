@@ -107,6 +107,10 @@ func (d *detail) actions() []views.Action {
 }
 
 func (d *detail) update(msg tea.Msg) tea.Cmd {
+	if switched, hit := d.viewer.ClickTab(msg); hit {
+		d.focusResult(true)
+		return switched
+	}
 	_, clicked := msg.(views.Click)
 	if inside, hit := d.transitionsAt.Hit(msg); hit {
 		d.focusResult(d.inResult && !clicked)
@@ -126,6 +130,7 @@ func (d *detail) update(msg tea.Msg) tea.Cmd {
 func (d *detail) view(paint painter, width, height int) []string {
 	const besideFrom, bothFrom, leastResult = 160, 14, 4
 	d.transitionsAt, d.resultAt = views.Rect{}, views.Rect{}
+	d.viewer.Hide()
 	whole := views.Rect{Width: width, Height: height}
 	switch {
 	case width >= besideFrom:
@@ -237,7 +242,7 @@ func (d *detail) drawResult(at views.Rect) []string {
 	}
 	d.resultAt = at.Inner()
 	lines := d.viewer.View(d.resultAt.Width, d.resultAt.Height)
-	box.Status, box.Scroll = views.Join(theme, d.viewer.Status(), d.viewer.Modes()), d.viewer.Extent()
+	d.viewer.Frame(&box, at)
 	return box.Draw(theme, at.Width, at.Height, func(int, int) []string { return lines })
 }
 
