@@ -40,7 +40,7 @@ func commands() string {
 			}
 		}
 	}
-	page.WriteString("\n### Shared flags\n\n")
+	page.WriteString("\n## Shared flags\n\n")
 	byName := func(a, b flagDoc) int { return strings.Compare(a.name+" "+a.usage, b.name+" "+b.usage) }
 	for _, flag := range slices.SortedFunc(maps.Keys(takers), byName) {
 		switch names := takers[flag]; {
