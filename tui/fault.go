@@ -30,6 +30,7 @@ func (m *model) drawFault() {
 		"\n\nThe session goes on, and is still being recorded. Please report this with the output of mcploupe share." +
 		"\n\nAny key goes back. If this returns, a number shows another pane and ctrl+c quits."
 	lines := strings.Split(ansi.Wrap(text, max(m.width, 1), ""), "\n")
+	m.view.Images = nil
 	m.view.SetContent(strings.Join(lines[:min(len(lines), m.height)], "\n"))
 }
 

@@ -67,10 +67,12 @@ func (m *model) draw() {
 	if saves := m.places.saves; saves.Height > 0 {
 		lines = append(lines, w.saves.View(saves.Width, saves.Height)...)
 	}
+	m.view.Images = views.TakePictures(lines, 0, 0)
 	if dialog := m.topDialog(); dialog != nil {
 		m.places.dialog = m.overlay(lines, dialog)
 	}
 	footer := m.footer()
+	m.view.Images = views.CutOut(m.view.Images, views.Rect{Y: m.height - len(footer), Width: m.width, Height: len(footer)})
 	lines = append(lines[:max(min(len(lines), m.height-len(footer)), 0)], footer...)
 	m.view.SetContent(strings.Join(lines[:min(len(lines), m.height)], "\n"))
 }
@@ -90,6 +92,8 @@ func (m *model) overlay(lines []string, dialog views.Dialog) views.Rect {
 	at.X, at.Y = (m.width-at.Width)/2, top+(len(lines)-top-at.Height)*2/5
 	box := views.Box{Title: dialog.Title(), Focused: true}.Draw(theme, at.Width, at.Height, dialog.View)
 	margin := min(at.X, 1)
+	covered := views.Rect{X: at.X - margin, Y: at.Y, Width: at.Width + 2*margin, Height: at.Height}
+	m.view.Images = append(views.CutOut(m.view.Images, covered), views.TakePictures(box, at.X, at.Y)...)
 	behind := lines[top:]
 	for y, line := range behind {
 		behind[y] = theme.Border.Render(ansi.Strip(line))

@@ -112,7 +112,7 @@ func (n Needle) count(text []byte) int {
 
 // mark restyles the matches in a styled line.
 func (n Needle) mark(theme *views.Theme, line string) string {
-	if len(n.spellings) == 0 {
+	if len(n.spellings) == 0 || views.HasPicture(line) {
 		return line
 	}
 	plain := ansi.Strip(line)

@@ -21,8 +21,11 @@ type document struct {
 	// payloads has, for each part, what it can save or open, or nil.
 	payloads []*payload
 	later    []job
-	// previews counts the images to decode, and nesting the tool results being read.
-	previews, nesting int
+	// pictures are the parts that show images, which hold so many pixels and take at most pictureRows each.
+	pictures            []*pager.Lines
+	pixels, pictureRows int
+	// nesting counts the tool results being read.
+	nesting int
 	// passive is true where no keys reach the blocks.
 	passive bool
 	// structured is the structuredContent. It has its own section, so a text block that repeats it is left out.

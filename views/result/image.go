@@ -5,26 +5,28 @@ import (
 	"fmt"
 	"image"
 	"image/color"
-	"strings"
+	"math"
 
 	// Each registers its format.
 	_ "image/gif"
 	_ "image/jpeg"
 	_ "image/png"
 
-	"github.com/charmbracelet/x/ansi"
+	"golang.org/x/image/draw"
 	_ "golang.org/x/image/webp"
 
 	"mcploupe/views"
 	"mcploupe/views/pager"
 )
 
-// The limits of previews. A cell is two pixels high.
+// The limits of previews.
 const (
-	maxPixels     = 36_000_000
-	maxPreviews   = 64
-	previewWidth  = 96
-	previewHeight = 40
+	maxPixels   = 36_000_000
+	maxPreviews = 64
+	// An image is scaled down to keptPixels. Once a document holds keptInAll, and within a conversation, that is keptSmall.
+	keptPixels, keptInAll, keptSmall = 4_000_000, 16_000_000, 250_000
+	// leastRows is the height that a picture may take however short the viewer is, and embeddedRows its height in a conversation.
+	leastRows, embeddedRows = 8, 12
 )
 
 func (p *payload) imageConfig() (image.Config, string, error) {
@@ -41,11 +43,17 @@ func (d *document) preview(file *payload, config image.Config) {
 		d.add(file, noticePart(doubtful, fmt.Sprintf("No preview: only images of 1 to %d million pixels are decoded", maxPixels/1_000_000)))
 		return
 	}
-	if d.previews++; d.previews > maxPreviews {
+	if len(d.pictures) == maxPreviews {
 		d.add(file, noticePart(neutral, fmt.Sprintf("No preview: only the first %d images are decoded", maxPreviews)))
 		return
 	}
-	var picture image.Image
+	keep := keptPixels
+	if d.passive || d.pixels >= keptInAll {
+		keep = keptSmall
+	}
+	d.pixels += min(config.Width*config.Height, keep)
+	var pixels image.Image
+	var picture *views.Picture
 	var failure error
 	part := &pager.Lines{Render: func(theme *views.Theme, width int) []string {
 		switch {
@@ -54,95 +62,78 @@ func (d *document) preview(file *payload, config image.Config) {
 		case picture == nil:
 			return notice(theme, neutral, "Decoding"+theme.Ellipsis, width)
 		}
-		return drawImage(theme, picture, width)
+		columns, rows := boxFor(pixels.Bounds().Size(), width, max(d.pictureRows, leastRows))
+		if !theme.Colour || theme.ASCII {
+			return shade(pixels, columns, rows)
+		}
+		return picture.Lines(columns, rows)
 	}}
 	d.add(file, part)
+	d.pictures = append(d.pictures, part)
 	d.later = append(d.later, func() func() {
-		decoded, _, err := image.Decode(withoutPNGExtras(file.reader()))
-		if err == nil && decoded.Bounds().Empty() {
-			err = errors.New("the image has no pixels")
-		}
-		if err == nil {
-			decoded = resample(decoded, previewWidth, previewHeight)
-		}
+		decoded, err := file.decodeImage(keep)
 		return func() {
-			picture, failure = decoded, err
+			pixels, picture, failure = decoded, views.NewPicture(decoded), err
 			part.Redraw()
 		}
 	})
 }
 
-// resample scales an image to fit a size, averaging a few samples for each pixel so that the cost follows the result.
-func resample(source image.Image, maxWidth, maxHeight int) *image.RGBA {
-	const samples, mostEnlarged = 4, 4
-	bounds := source.Bounds()
-	scale := min(float64(maxWidth)/float64(bounds.Dx()), float64(maxHeight)/float64(bounds.Dy()), mostEnlarged)
-	if scale > 1 {
-		scale = float64(int(scale))
+// fitPictures sets the most rows that a picture takes.
+func (d *document) fitPictures(rows int) {
+	if rows == d.pictureRows {
+		return
 	}
-	width, height := max(int(float64(bounds.Dx())*scale), 1), max(int(float64(bounds.Dy())*scale), 1)
-	out := image.NewRGBA(image.Rect(0, 0, width, height))
-	for y := range height {
-		for x := range width {
-			var red, green, blue, alpha uint32
-			for i := range samples * samples {
-				r, g, b, a := source.At(
-					bounds.Min.X+(x*samples+i%samples)*bounds.Dx()/(width*samples),
-					bounds.Min.Y+(y*samples+i/samples)*bounds.Dy()/(height*samples)).RGBA()
-				red, green, blue, alpha = red+r, green+g, blue+b, alpha+a
-			}
-			mean := func(sum uint32) uint8 { return uint8(sum / (samples * samples) >> 8) }
-			out.SetRGBA(x, y, color.RGBA{R: mean(red), G: mean(green), B: mean(blue), A: mean(alpha)})
-		}
+	d.pictureRows = rows
+	for _, part := range d.pictures {
+		part.Redraw()
 	}
+}
+
+// decodeImage returns the image, scaled down to about so many pixels if it has more.
+func (p *payload) decodeImage(most int) (image.Image, error) {
+	decoded, _, err := image.Decode(withoutPNGExtras(p.reader()))
+	if err != nil {
+		return nil, err
+	}
+	size := decoded.Bounds().Size()
+	switch pixels := size.X * size.Y; {
+	case pixels == 0:
+		return nil, errors.New("the image has no pixels")
+	case pixels > most:
+		scale := math.Sqrt(float64(most) / float64(pixels))
+		return scaled(decoded, int(float64(size.X)*scale), int(float64(size.Y)*scale)), nil
+	}
+	return decoded, nil
+}
+
+func scaled(source image.Image, width, height int) *image.RGBA {
+	out := image.NewRGBA(image.Rect(0, 0, max(width, 1), max(height, 1)))
+	draw.ApproxBiLinear.Scale(out, out.Bounds(), source, source.Bounds(), draw.Src, nil)
 	return out
 }
 
-func drawImage(theme *views.Theme, picture image.Image, width int) []string {
-	if picture.Bounds().Dx() > width {
-		picture = resample(picture, width, previewHeight)
-	}
-	var lines []string
-	for y := 0; y < picture.Bounds().Dy(); y += 2 {
-		var line strings.Builder
-		for x := range picture.Bounds().Dx() {
-			line.WriteString(cell(theme, opaque(picture.At(x, y)), opaque(picture.At(x, y+1))))
+// boxFor returns the cells that an image fills. A cell is about twice as high as wide.
+func boxFor(size image.Point, maxColumns, maxRows int) (columns, rows int) {
+	const mostColumnsPerPixel = 4
+	width, height := float64(size.X), float64(size.Y)/2
+	scale := min(float64(maxColumns)/width, float64(maxRows)/height, mostColumnsPerPixel)
+	return max(int(math.Round(width*scale)), 1), max(int(math.Round(height*scale)), 1)
+}
+
+// shade draws an image in ASCII characters, where Bubble Tea's coloured half blocks are not allowed.
+func shade(source image.Image, columns, rows int) []string {
+	const shades = ".:-=+*#%@"
+	cells, lines := scaled(source, columns, rows), make([]string, rows)
+	for y := range lines {
+		line := []byte(views.Spaces(columns))
+		for x := range line {
+			if pixel := cells.RGBAAt(x, y); pixel.A >= 0x80 {
+				light, _, _, _ := color.Gray16Model.Convert(pixel).RGBA()
+				line[x] = shades[int(light)*len(shades)>>16]
+			}
 		}
-		lines = append(lines, line.String())
+		lines[y] = string(line)
 	}
 	return lines
-}
-
-// opaque returns a pixel's colour, or nil if it is mostly transparent.
-func opaque(pixel color.Color) color.Color {
-	r, g, b, a := pixel.RGBA()
-	if a < 0x8000 {
-		return nil
-	}
-	return ansi.RGBColor{R: uint8(r * 0xff / a), G: uint8(g * 0xff / a), B: uint8(b * 0xff / a)}
-}
-
-// cell draws two pixels, one above the other: in a half block, as a coloured space in ASCII, or as a shade without colour.
-func cell(theme *views.Theme, top, bottom color.Color) string {
-	const shades, upperHalf, lowerHalf = ".:-=+*#%@", "▀", "▄"
-	style, glyph, either := ansi.Style{}, " ", top
-	if top == nil {
-		either = bottom
-	}
-	switch {
-	case either == nil:
-		return " "
-	case !theme.Colour:
-		light, _, _, _ := color.Gray16Model.Convert(either).RGBA()
-		return string(shades[int(light)*len(shades)>>16])
-	case theme.ASCII:
-		style = style.BackgroundColor(either)
-	case top == nil:
-		style, glyph = style.ForegroundColor(bottom), lowerHalf
-	case bottom == nil:
-		style, glyph = style.ForegroundColor(top), upperHalf
-	default:
-		style, glyph = style.ForegroundColor(top).BackgroundColor(bottom), upperHalf
-	}
-	return style.Styled(glyph)
 }

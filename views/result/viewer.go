@@ -232,6 +232,10 @@ func (v *Viewer) View(width, height int) []string {
 	if size := len(v.outcome.value()); size > 0 && !v.ready[v.mode()] {
 		return views.Empty(v.theme, "Reading "+text.Size(int64(size))+v.theme.Ellipsis, width, height)
 	}
+	if v.document != nil {
+		// A picture and its heading fit the view.
+		v.document.fitPictures(height - 1)
+	}
 	return v.widget().View(width, height)
 }
 
@@ -240,7 +244,7 @@ type Content struct{ document *document }
 
 // NewContent reads one block or an array of them. The command decodes images, which show once it has run.
 func NewContent(blocks protocol.JSON) (*Content, tea.Cmd) {
-	d := &document{passive: true}
+	d := &document{passive: true, pictureRows: embeddedRows}
 	d.blocks(blocks)
 	return &Content{d}, finish(context.Background(), d.later)
 }

@@ -116,15 +116,41 @@ func TestConformanceIsClaimedOnlyAsFarAsItWasChecked(t *testing.T) {
 	}
 }
 
+func showsPicture(t *testing.T, d *viewtest.Driver) *viewtest.Driver {
+	t.Helper()
+	screen := d.Screen()
+	if len(d.Pictures) != 1 || d.Pictures[0].Image.Bounds().Size() != image.Pt(8, 4) {
+		t.Errorf("pictures %v on\n%s", d.Pictures, screen)
+	}
+	return d
+}
+
+func TestAPictureScrollsAndIsClippedToTheView(t *testing.T) {
+	_, d := show(t, call(imageBlock("image/png", picture(t, png.Encode)), text(strings.Repeat("line\n", 40))))
+	d.Height = 6
+	for _, want := range []struct {
+		y    int
+		clip image.Rectangle
+	}{{1, image.Rect(1, 1, 33, 6)}, {-2, image.Rect(1, 0, 33, 6)}, {-5, image.Rect(1, 0, 33, 3)}} {
+		if got := showsPicture(t, d).Pictures[0]; got.Y != want.y || got.Height != 8 || *got.Clip != want.clip {
+			t.Errorf("at row %d, clipped to %v; want %v", got.Y, got.Clip, want)
+		}
+		d.Send(views.Wheel{Rows: 3})
+	}
+	if d.Screen(); len(d.Pictures) > 0 {
+		t.Errorf("out of view, yet drawn: %v", d.Pictures)
+	}
+}
+
 func TestImages(t *testing.T) {
 	pngData := picture(t, png.Encode)
 	webp, _ := base64.StdEncoding.DecodeString("UklGRhoAAABXRUJQVlA4TA0AAAAvAAAAEAcQERGIiP4HAA==")
 	for name, c := range map[string]struct{ block, want string }{
-		"png":             {imageBlock("image/png", pngData), "▀▀▀▀"},
-		"jpeg":            {imageBlock("image/jpeg", picture(t, func(w io.Writer, m image.Image) error { return jpeg.Encode(w, m, nil) })), "▀▀▀▀"},
-		"gif":             {imageBlock("image/gif", picture(t, func(w io.Writer, m image.Image) error { return gif.Encode(w, m, nil) })), "▀▀▀▀"},
+		"png":             {imageBlock("image/png", pngData), ""},
+		"jpeg":            {imageBlock("image/jpeg", picture(t, func(w io.Writer, m image.Image) error { return jpeg.Encode(w, m, nil) })), ""},
+		"gif":             {imageBlock("image/gif", picture(t, func(w io.Writer, m image.Image) error { return gif.Encode(w, m, nil) })), ""},
 		"webp":            {imageBlock("image/webp", webp), "image/webp · 1x1"},
-		"a damaged extra": {imageBlock("image/png", []byte(string(pngData[:33])+"\x00\x00\x00\x01iCCPx1234"+string(pngData[33:]))), "▀▀▀▀"},
+		"a damaged extra": {imageBlock("image/png", []byte(string(pngData[:33])+"\x00\x00\x00\x01iCCPx1234"+string(pngData[33:]))), ""},
 		"the wrong type":  {imageBlock("image/jpeg", pngData), "The data is image/png, not image/jpeg"},
 		"cut short":       {imageBlock("image/png", pngData[:50]), "No preview"},
 		"not an image":    {imageBlock("image/svg+xml", []byte("<svg/>")), "No preview"},
@@ -133,11 +159,14 @@ func TestImages(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			_, d := show(t, call(c.block))
 			d.Shows(c.want).Hides("Decoding")
+			if c.want == "" {
+				showsPicture(t, d)
+			}
 		})
 	}
 	t.Run("shades without colour", func(t *testing.T) {
 		v := result.New(viewtest.Theme(themes.Options{NoColour: true}), result.Options{})
-		viewtest.Drive(t, v, 60, 12).Run(v.Load(call(imageBlock("image/png", pngData)))).Shows("....@@@@")
+		viewtest.Drive(t, v, 60, 12).Run(v.Load(call(imageBlock("image/png", pngData)))).Shows("....", "@@@@")
 	})
 }
 
@@ -173,7 +202,7 @@ func TestUnusualBase64IsPreviewedAndSaved(t *testing.T) {
 	for _, encoded := range []string{base64.RawURLEncoding.EncodeToString(data), standard[:8] + ` \r\n` + standard[8:], "data:image/png;base64," + standard} {
 		t.Chdir(t.TempDir())
 		_, d := show(t, call(`{"type":"image","mimeType":"image/png","data":"`+encoded+`"}`))
-		d.Shows("▀▀▀▀").Press("enter", "enter")
+		showsPicture(t, d).Press("enter", "enter")
 		if saved, err := os.ReadFile("image.png"); !bytes.Equal(saved, data) {
 			t.Errorf("%.30s was saved as %x, %v", encoded, saved, err)
 		}

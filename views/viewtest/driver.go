@@ -3,6 +3,7 @@ package viewtest
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -32,6 +33,8 @@ type Driver struct {
 	Width, Height int
 	Toast         views.Toast
 	Clipboard     string
+	// Pictures are those of the last Screen.
+	Pictures []tea.Image
 
 	t       T
 	widget  views.Widget
@@ -132,6 +135,8 @@ func Key(name string) tea.KeyPressMsg {
 func (d *Driver) Screen() string {
 	d.t.Helper()
 	lines := Settled(func() []string { return d.top().View(d.Width, d.Height) })
+	lines = slices.Clone(lines)
+	d.Pictures = views.TakePictures(lines, 0, 0)
 	if len(lines) != d.Height {
 		d.t.Fatalf("%d lines for a height of %d", len(lines), d.Height)
 	}

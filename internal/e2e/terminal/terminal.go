@@ -48,6 +48,14 @@ func Start(cmd *exec.Cmd, columns, rows int) (*Terminal, error) {
 		EnableMode:  func(mode ansi.Mode) { t.modes[mode] = true },
 		DisableMode: func(mode ansi.Mode) { t.modes[mode] = false },
 	})
+	// A program that is told that it runs in kitty gets kitty's answer to its query for graphics.
+	t.emulator.RegisterApcHandler(func(data []byte) bool {
+		options, _, _ := strings.Cut(strings.TrimPrefix(string(data), "G"), ";")
+		if slices.Contains(cmd.Env, "TERM=xterm-kitty") && strings.Contains(options, "a=q") {
+			_, _ = t.pty.WriteString("\x1b_G" + options + ";OK\x1b\\") // the program may have ended
+		}
+		return true
+	})
 	t.emulator.RegisterOscHandler(52, func(data []byte) bool {
 		if text, err := base64.StdEncoding.DecodeString(string(data[bytes.LastIndexByte(data, ';')+1:])); err == nil {
 			t.clipboard = string(text)
