@@ -46,6 +46,10 @@ linters:
           allow: [*atomicfile, *text, *browser, mcploupe/protocol]
           deny: &upward
             - { pkg: mcploupe/, desc: "imports point one way; see docs/architecture.md" }
+        recording-file:
+          files: ["${base-path}/recordings/*.go", "!$test"]
+          deny:
+            - { pkg: mcploupe/recordings/, desc: "recordings is only the file; importing and redacting are built on it" }
         recordings:
           files: ["${base-path}/recordings/**", "!$test"]
           list-mode: lax

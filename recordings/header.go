@@ -32,7 +32,7 @@ func (h header) line() []byte {
 
 func parseHeader(line protocol.JSON) header {
 	h := header{version: line.Get("version").Text(), label: line.Get("name").Text(), automatic: line.Get("automatic").Text()}
-	if started, err := parseTime(line.Get("started")); err == nil {
+	if started, err := ParseTime(line.Get("started")); err == nil {
 		h.time = started
 	}
 	return h

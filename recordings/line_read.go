@@ -196,17 +196,18 @@ func (d *lineDecoder) members(line protocol.JSON) (protocol.Frame, flags, error)
 		}
 	}
 	var err error
-	if frame.Time, err = parseTime(stamp); err != nil {
+	if frame.Time, err = ParseTime(stamp); err != nil {
 		return frame, 0, errors.New(`"t" is missing, or is not an RFC 3339 time`)
 	}
-	if frame.From, err = parseSide(from); err != nil {
+	if frame.From, err = ParseSide(from); err != nil {
 		return frame, 0, err
 	}
 	form, err := payload.fill(&frame, d)
 	return frame, form | irregular, err
 }
 
-func parseTime(value protocol.JSON) (time.Time, error) {
+// ParseTime reads an RFC 3339 time, also with a space for its T, in any case, or with no colon in its zone.
+func ParseTime(value protocol.JSON) (time.Time, error) {
 	text := strings.Replace(strings.ToUpper(value.Text()), " ", "T", 1)
 	t, err := time.Parse(time.RFC3339Nano, text)
 	if err != nil {
@@ -215,7 +216,8 @@ func parseTime(value protocol.JSON) (time.Time, error) {
 	return t.Local(), err
 }
 
-func parseSide(value protocol.JSON) (protocol.Side, error) {
+// ParseSide reads "client" or "server", in any case.
+func ParseSide(value protocol.JSON) (protocol.Side, error) {
 	for _, side := range [...]protocol.Side{protocol.Client, protocol.Server} {
 		if bytes.EqualFold(value.TextBytes(), []byte(side.String())) {
 			return side, nil

@@ -1,6 +1,5 @@
 // Package recordings is the file that a session is logged to: writing, indexing,
-// following, searching and importing it.
-// docs/recordings.md defines the format.
+// following and searching it. docs/recordings.md defines the format.
 package recordings
 
 import (

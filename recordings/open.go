@@ -21,12 +21,13 @@ type source struct {
 	current atomic.Pointer[os.File]
 	regular bool
 	header  header
-	// importer and text are set for a file that cannot be indexed where it lies.
-	importer *importer
-	text     *bufio.Reader
-	utf16    bool
+	// format and text are set for a file that cannot be indexed where it lies.
+	format Format
+	layout layout
+	text   *bufio.Reader
+	utf16  bool
 
-	// Of total bytes, done have become frames. An import has fetched some more.
+	// Of total bytes, done have become frames. A conversion has fetched some more.
 	done, fetched, total atomic.Int64
 	following            atomic.Bool
 	closeOnce            sync.Once
@@ -49,22 +50,24 @@ type source struct {
 
 func (s *source) file() *os.File { return s.current.Load() }
 
-// Open opens a recording, an mcpsnoop session, an Inspector export or a file of
-// JSON-RPC lines. It reads only enough to tell which; Read does the rest.
-func Open(path string) (*Log, error) {
+// Open opens a recording. It reads only its start; Read does the rest.
+func Open(path string) (*Log, error) { return OpenAny(path, nil) }
+
+// OpenAny is Open for a file that may also be in a format that detect knows.
+func OpenAny(path string, detect Detector) (*Log, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	s := &source{}
 	s.current.Store(file)
-	if err := s.identify(); err != nil {
+	if err := s.identify(detect); err != nil {
 		_ = file.Close()
 		return nil, fmt.Errorf("%s %w", path, err)
 	}
 	l := &Log{source: s, status: Status{Path: path, Label: s.header.label}}
-	if s.importer != nil {
-		l.status.Imported = s.importer.name
+	if s.format != nil {
+		l.status.Imported = s.format.Name()
 	} else {
 		s.text = nil
 		l.store.settle(extent{file: file, size: math.MaxInt64})
@@ -130,7 +133,7 @@ func (l *Log) ReadMessages(ctx context.Context, follow bool, each func(protocol.
 
 	var err error
 	switch {
-	case s.importer != nil:
+	case s.format != nil:
 		err = l.convert(ctx, watcher)
 	case follow:
 		err = l.follow(ctx, watcher)
@@ -173,8 +176,8 @@ func (l *Log) Annotate(frame protocol.Frame) error {
 	if s == nil {
 		return errors.New("only an opened file can be annotated")
 	}
-	if s.importer != nil {
-		return fmt.Errorf("%s (%s) cannot take notes: convert it with `mcploupe share -o FILE.jsonl`, and open that", s.file().Name(), s.importer.name)
+	if s.format != nil {
+		return fmt.Errorf("%s (%s) cannot take notes: convert it with `mcploupe share -o FILE.jsonl`, and open that", s.file().Name(), s.format.Name())
 	}
 	s.mu.Lock()
 	frame.Time = after(time.Now().Round(0), s.lastTime)

@@ -108,11 +108,8 @@ func TestUnreadableFileNamesTheCause(t *testing.T) {
 		t.TempDir():                     "is a folder",
 		save(t, ""):                     "is empty",
 		save(t, "\uFEFF\r\n"):           "is empty",
-		save(t, "[ ]\n"):                "holds no messages",
 		save(t, "{}\r{}\r"):             "carriage return",
 		save(t, "hello\n"):              "is not a recording",
-		save(t, "\x1f\x8b\x08"):         "is compressed",
-		save(t, `{"mcpServers":{}}`):    "--config",
 		save(t, `{"mcploupe":2}`+"\n"):  "is in format 2",
 		save(t, `{"mcploupe":"first"}`): "damaged header",
 	} {
@@ -201,9 +198,6 @@ func TestNoteFollowsATornLine(t *testing.T) {
 
 func FuzzOpen(f *testing.F) {
 	f.Add(contents(f, record(f, awkwardFrames()[:40]...)), "a")
-	for _, sample := range []string{snoopSample, inspectorSample, rpcSample} {
-		f.Add(sample, `"id"`)
-	}
 	path := save(f, "")
 	f.Fuzz(func(t *testing.T, text, wanted string) {
 		must(t, os.WriteFile(path, []byte(text), 0o600))

@@ -11,7 +11,7 @@ import (
 
 	"mcploupe/internal/atomicfile"
 	"mcploupe/internal/cli/exit"
-	"mcploupe/recordings"
+	"mcploupe/recordings/importer"
 	"mcploupe/session"
 	"mcploupe/session/check"
 	"mcploupe/session/lint"
@@ -112,7 +112,7 @@ func (a *app) checkSubject(cmd *cobra.Command, args []string, linter *lint.Linte
 }
 
 func foldFile(ctx context.Context, path string, linter session.Linter) (*session.Session, error) {
-	log, err := recordings.Open(path)
+	log, err := importer.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/recordings"
+	"mcploupe/recordings/importer"
 	"mcploupe/session"
 	"mcploupe/session/lint"
 )
@@ -45,7 +46,7 @@ func (a *app) recordingPath(args []string) (string, error) {
 
 // openSession opens a recording, whose state is empty until it is folded.
 func openSession(path string) (*session.Session, error) {
-	log, err := recordings.Open(path)
+	log, err := importer.Open(path)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +60,7 @@ func (a *app) openUnjudged(args []string) (*session.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	log, err := recordings.Open(path)
+	log, err := importer.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	"mcploupe/internal/config"
 	"mcploupe/internal/target"
 	"mcploupe/protocol"
-	"mcploupe/recordings"
+	"mcploupe/recordings/importer"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/answers/draft"
@@ -70,7 +70,7 @@ func (in *Inspector) liveServer(server target.Server) (tui.Source, error) {
 
 // Recorded opens a file for the screen. If a tap is recording to it, the source has that tap's breakpoints.
 func (in *Inspector) Recorded(path string) (tui.Source, error) {
-	log, err := recordings.Open(path)
+	log, err := importer.Open(path)
 	if err != nil {
 		return tui.Source{}, err
 	}
