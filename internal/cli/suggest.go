@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/hbollon/go-edlib"
 )
 
 // suggestion returns "; did you mean ...?" with the names that are near a mistyped one, or "" if none is.
@@ -30,7 +32,7 @@ func nearNames(typed string, names []string) []string {
 			continue
 		}
 		lower := strings.ToLower(name)
-		distance := editDistance([]rune(typed), []rune(lower))
+		distance := edlib.OSADamerauLevenshteinDistance(typed, lower)
 		if distance <= min(1+len(typed)/6, 3) || len(typed) > 2 && strings.Contains(lower, typed) {
 			near = append(near, candidate{name, distance})
 		}
@@ -41,27 +43,4 @@ func nearNames(typed string, names []string) []string {
 		shown = append(shown, c.name)
 	}
 	return shown
-}
-
-// editDistance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.
-func editDistance(a, b []rune) int {
-	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range a {
-		older, previous, row = previous, row, older
-		row[0] = i + 1
-		for j := range b {
-			change := previous[j]
-			if a[i] != b[j] {
-				change++
-			}
-			row[j+1] = min(change, previous[j+1]+1, row[j]+1)
-			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
-				row[j+1] = min(row[j+1], older[j-1]+1)
-			}
-		}
-	}
-	return row[len(b)]
 }

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"mcploupe/internal/text"
 	"mcploupe/themes"
 )
 
@@ -133,7 +134,27 @@ func TestSplitCommandHonoursQuotes(t *testing.T) {
 	equal(t, err, nil)
 	equal(t, words, []string{"node", "my server.js", `--name=a "b"`, ""})
 	_, err = SplitCommand(`node "open`)
-	mentions(t, err, "quote")
+	mentions(t, err, "inside a quote")
+}
+
+func TestSplitCommandExpandsNothingAndDropsNothing(t *testing.T) {
+	words, err := SplitCommand(`srv $HOME "${x}" *.js {a,b} ~/a a#b if`)
+	equal(t, err, nil)
+	equal(t, words, []string{"srv", "$HOME", "${x}", "*.js", "{a,b}", "~/a", "a#b", "if"})
+	for _, line := range []string{`srv --colour #fff`, `srv | tee log`, `srv a&b`, `srv > out`, `srv; other`} {
+		_, err := SplitCommand(line)
+		mentions(t, err, "put quotes around")
+	}
+}
+
+func TestSplitCommandUndoesShellLine(t *testing.T) {
+	want := []string{"srv", "", "it's", `a\b`, "#1", "a|b", "$x", "é!", "a=b"}
+	if runtime.GOOS == "windows" {
+		want = slices.Delete(want, 2, 3) // its quoted form has a backslash
+	}
+	words, err := SplitCommand(text.ShellLine(want...))
+	equal(t, err, nil)
+	equal(t, words, want)
 }
 
 func hide(value []byte) []byte { return bytes.ReplaceAll(value, []byte("hunter22"), []byte("***")) }

@@ -112,7 +112,7 @@ func TestArchiveIsReproducibleAndRuns(t *testing.T) {
 	described = func(parent *cobra.Command) {
 		for _, command := range parent.Commands() {
 			if command.IsAvailableCommand() {
-				expect(t, "the manual", manual, `.SS "`+escape(command.CommandPath()))
+				expect(t, "the manual", manual, ".SS "+command.CommandPath())
 				described(command)
 			}
 		}

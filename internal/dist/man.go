@@ -2,114 +2,80 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/cpuguy83/go-md2man/v2/md2man"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"mcploupe/internal/cli"
 )
 
-// page is a manual page in the making.
-type page struct {
-	bytes.Buffer
-	root *cobra.Command
-}
+// plainPunctuation has groff draw dashes and quotes as ASCII, so that what is copied from the page works in a shell.
+const plainPunctuation = ".if \\n(.g \\{\\\n.char - \\-\n.char ' \\(aq\n.char ` \\(ga\n.\\}\n"
 
-// manPage describes every command in one page of roff, from the same text as --help.
+var markdownSyntax = regexp.MustCompile("[\\\\`*_<>\\[\\]|&~]")
+
+func escape(text string) string { return markdownSyntax.ReplaceAllString(text, `\$0`) }
+
+// manPage describes every command in one page, from the same text as --help.
 func manPage(root *cobra.Command, date time.Time) []byte {
-	p := &page{root: root}
-	fmt.Fprintf(p, ".TH MCPLOUPE 1 %s \"mcploupe %s\"\n", date.Format(time.DateOnly), cli.Release)
-	fmt.Fprintf(p, ".SH NAME\nmcploupe \\- %s\n", escape(root.Short))
-	fmt.Fprintf(p, ".SH SYNOPSIS\n.B %s\n.br\n.B mcploupe COMMAND [flags]\n.SH DESCRIPTION\n", escape(root.Use))
-	p.prose(root.Long)
-	p.WriteString(".SH OPTIONS\n")
-	root.Flags().VisitAll(p.flag)
-	p.WriteString(".SH COMMANDS\n")
-	p.commands(root)
-	p.WriteString(".SH EXAMPLES\n")
-	p.verbatim(root.Example)
-	p.WriteString(".SH FILES\n")
-	p.entry("$XDG_CONFIG_HOME/mcploupe/config.toml", "Settings.")
-	p.entry("$XDG_STATE_HOME/mcploupe/", "Recordings, history and sign-ins. MCPLOUPE_HOME moves this folder and the settings.")
-	p.WriteString(".SH SEE ALSO\nThe docs folder that came with this page.\n")
-	return p.Bytes()
+	var page bytes.Buffer
+	fmt.Fprintf(&page, "# MCPLOUPE 1 %s \"mcploupe %s\"\n\n", date.Format(time.DateOnly), cli.Release)
+	fmt.Fprintf(&page, "# NAME\n\nmcploupe - %s\n\n", root.Short)
+	fmt.Fprintf(&page, "# SYNOPSIS\n\n**%s**\n\n**mcploupe COMMAND %s**\n\n", escape(root.Use), escape("[flags]"))
+	fmt.Fprintf(&page, "# DESCRIPTION\n\n%s\n\n# OPTIONS\n\n", escape(root.Long))
+	root.Flags().VisitAll(func(flag *pflag.Flag) { writeFlag(&page, flag) })
+	page.WriteString("# COMMANDS\n\n")
+	writeCommands(&page, root)
+	fmt.Fprintf(&page, "# EXAMPLES\n\n```\n%s\n```\n\n", root.Example)
+	page.WriteString("# FILES\n\n`$XDG_CONFIG_HOME/mcploupe/config.toml`\n: Settings.\n\n" +
+		"`$XDG_STATE_HOME/mcploupe/`\n: Recordings, history and sign-ins. `MCPLOUPE_HOME` moves this folder and the settings.\n\n" +
+		"# SEE ALSO\n\nThe docs folder that came with this page.\n")
+	return bytes.Replace(md2man.Render(page.Bytes()), []byte(".SH NAME"), []byte(plainPunctuation+".SH NAME"), 1)
 }
 
-func (p *page) commands(parent *cobra.Command) {
+// writeCommands describes each command with its own flags, and only names those that OPTIONS describes.
+func writeCommands(page *bytes.Buffer, parent *cobra.Command) {
 	for _, command := range parent.Commands() {
 		if !command.IsAvailableCommand() {
 			continue
 		}
-		fmt.Fprintf(p, ".SS \"%s\"\n", escape(parent.CommandPath()+" "+command.Use))
-		if command.Long == "" {
-			p.prose(command.Short + ".")
-		} else {
-			p.prose(command.Long)
-		}
+		fmt.Fprintf(page, "### %s\n\n%s\n\n", escape(parent.CommandPath()+" "+command.Use), escape(cmp.Or(command.Long, command.Short+".")))
 		if command.Example != "" {
-			p.WriteString(".PP\n")
-			p.verbatim(command.Example)
+			fmt.Fprintf(page, "```\n%s\n```\n\n", command.Example)
 		}
-		p.flags(command)
-		p.commands(command)
+		var shared []string
+		command.Flags().VisitAll(func(flag *pflag.Flag) {
+			if same := command.Root().Flags().Lookup(flag.Name); same != nil && same.Usage == flag.Usage && !same.Hidden {
+				shared = append(shared, "--"+flag.Name)
+			} else {
+				writeFlag(page, flag)
+			}
+		})
+		if len(shared) > 0 {
+			fmt.Fprintf(page, "As under OPTIONS: %s.\n\n", strings.Join(shared, ", "))
+		}
+		writeCommands(page, command)
 	}
 }
 
-// flags describes a command's own flags, and only names those that OPTIONS describes.
-func (p *page) flags(command *cobra.Command) {
-	var shared []string
-	command.Flags().VisitAll(func(f *pflag.Flag) {
-		if same := p.root.Flags().Lookup(f.Name); same != nil && same.Usage == f.Usage && !f.Hidden {
-			shared = append(shared, "--"+f.Name)
-		} else {
-			p.flag(f)
-		}
-	})
-	if len(shared) > 0 {
-		fmt.Fprintf(p, ".PP\nAs under OPTIONS:\n%s.\n", strings.ReplaceAll(escape(strings.Join(shared, ", ")), " ", "\n"))
-	}
-}
-
-func (p *page) flag(f *pflag.Flag) {
-	if f.Hidden {
+func writeFlag(page *bytes.Buffer, flag *pflag.Flag) {
+	if flag.Hidden {
 		return
 	}
-	value, usage := pflag.UnquoteUsage(f)
-	name := strings.TrimSpace("--" + f.Name + " " + value)
-	if f.Shorthand != "" {
-		name = "-" + f.Shorthand + ", " + name
+	value, usage := pflag.UnquoteUsage(flag)
+	name := strings.TrimSpace("--" + flag.Name + " " + value)
+	if flag.Shorthand != "" {
+		name = "-" + flag.Shorthand + ", " + name
 	}
-	if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, f.DefValue) {
-		usage += " (default " + f.DefValue + ")"
+	if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, flag.DefValue) {
+		usage += " (default " + flag.DefValue + ")"
 	}
-	p.entry(name, usage)
-}
-
-func (p *page) entry(term, text string) {
-	fmt.Fprintf(p, ".TP\n\\fB%s\\fR\n%s\n", escape(term), escape(text))
-}
-
-// prose writes paragraphs, keeping the layout of those that have indented lines.
-func (p *page) prose(text string) {
-	for i, paragraph := range strings.Split(text, "\n\n") {
-		if i > 0 {
-			p.WriteString(".PP\n")
-		}
-		if strings.Contains("\n"+paragraph, "\n ") {
-			p.verbatim(paragraph)
-		} else {
-			fmt.Fprintln(p, escape(paragraph))
-		}
-	}
-}
-
-func (p *page) verbatim(text string) { fmt.Fprintf(p, ".nf\n%s\n.fi\n", escape(text)) }
-
-// escape keeps text from being read as roff, and its dashes and quotes fit to paste into a shell.
-func escape(text string) string {
-	return strings.NewReplacer(`\`, `\e`, "-", `\-`, "'", `\(aq`, `"`, `\(dq`, "`", `\(ga`, "\n.", "\n\\&.").Replace("\n" + text)[1:]
+	fmt.Fprintf(page, "**%s**\n: %s\n\n", escape(name), escape(usage))
 }

@@ -8,6 +8,8 @@ import (
 )
 
 // ShellQuote returns text as one word of a POSIX shell, with no raw control character in it.
+// The word is for pasting at a prompt, which rules out mvdan.cc/sh's Quote: that leaves "!" open to
+// history expansion, refuses a NUL, and writes \u escapes, whose meaning depends on the locale.
 func ShellQuote(text string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+:,./@"
 	if text != "" && strings.Trim(text, plain) == "" {

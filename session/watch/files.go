@@ -137,7 +137,7 @@ func (f *Files) addTree(root string) (files []string, err error) {
 }
 
 func (f *Files) ignores(path string, isFolder bool) bool {
-	return !f.named[path] && (!f.folders[filepath.Dir(path)] || f.ignorer.ignores(path, isFolder, f.folders))
+	return !f.named[path] && (!f.folders[filepath.Dir(path)] || f.ignorer.ignores(path, isFolder))
 }
 
 func (f *Files) listen() {
@@ -162,13 +162,14 @@ func (f *Files) listen() {
 func (f *Files) changesIn(event fsnotify.Event) []string {
 	path := event.Name
 	if filepath.Base(path) == ignoreFile {
-		f.ignorer.forget(filepath.Dir(path))
+		f.ignorer.forget()
 	}
 	info, err := os.Lstat(path)
 	switch {
 	case err != nil:
 		wasFolder := f.folders[path]
-		if delete(f.folders, path); f.ignores(path, wasFolder) {
+		delete(f.folders, path)
+		if f.ignores(path, wasFolder) {
 			return nil
 		}
 	case f.ignores(path, info.IsDir()):

@@ -1,12 +1,12 @@
 package watch
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	gitignore "github.com/sabhiram/go-gitignore"
+	"github.com/git-pkgs/gitignore"
 )
 
 const ignoreFile = ".gitignore"
@@ -24,12 +24,12 @@ var (
 type ignorer struct {
 	// skip holds what mcploupe itself writes.
 	skip []string
-	// rules holds each folder's .gitignore, nil where it has none.
-	rules map[string]*gitignore.GitIgnore
+	// rules caches what applies in each folder.
+	rules map[string]*rules
 }
 
 func newIgnorer(skip []string) ignorer {
-	i := ignorer{rules: map[string]*gitignore.GitIgnore{}}
+	i := ignorer{rules: map[string]*rules{}}
 	for _, path := range skip {
 		if path != "" {
 			i.skip = append(i.skip, filepath.Join(realPath(filepath.Dir(path)), filepath.Base(path)))
@@ -38,10 +38,11 @@ func newIgnorer(skip []string) ignorer {
 	return i
 }
 
-func (i ignorer) forget(folder string) { delete(i.rules, folder) }
+// forget is called when any .gitignore has changed.
+func (i ignorer) forget() { clear(i.rules) }
 
 // ignores judges a path whose folder is among the watched ones.
-func (i ignorer) ignores(path string, isFolder bool, watched map[string]bool) bool {
+func (i ignorer) ignores(path string, isFolder bool) bool {
 	name := filepath.Base(path)
 	matches := func(pattern string) bool {
 		matched, _ := filepath.Match(pattern, name)
@@ -51,28 +52,49 @@ func (i ignorer) ignores(path string, isFolder bool, watched map[string]bool) bo
 		!isFolder && slices.ContainsFunc(skippedFiles, matches) {
 		return true
 	}
-	for folder := filepath.Dir(path); ; folder = filepath.Dir(folder) {
-		// A rule from above that ignores the very folder which the user named is overruled.
-		if i.rulesIgnore(folder, path, isFolder) && (watched[folder] || !i.rulesIgnore(folder, filepath.Dir(path), true)) {
-			return true
-		}
-		if _, err := os.Lstat(filepath.Join(folder, ".git")); err == nil || folder == filepath.Dir(folder) {
-			return false
-		}
-	}
+	return i.gitIgnores(path, isFolder)
 }
 
-func (i ignorer) rulesIgnore(folder, path string, isFolder bool) bool {
-	rules, read := i.rules[folder]
-	if !read {
-		if text, err := os.ReadFile(filepath.Join(folder, ignoreFile)); err == nil {
-			rules = gitignore.CompileIgnoreLines(strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n")...)
+// gitIgnores reports whether git would ignore a path. If git ignores the folder that the path is in, the user
+// must have named that folder, and then only the .gitignore files from that folder down apply.
+func (i ignorer) gitIgnores(path string, isFolder bool) bool {
+	rules := i.rulesIn(filepath.Dir(path))
+	return rules.matcher.MatchPath(rules.relative(path), isFolder)
+}
+
+// rules are the .gitignore files that apply in a folder.
+type rules struct {
+	// top is the folder that the files' patterns are relative to.
+	top string
+	// folders hold the files, the outermost first.
+	folders []string
+	matcher *gitignore.Matcher
+}
+
+func (r *rules) relative(path string) string {
+	relative, _ := filepath.Rel(r.top, path) // both are absolute, and on one volume
+	if relative == "." {
+		return ""
+	}
+	return filepath.ToSlash(relative)
+}
+
+func (i ignorer) rulesIn(folder string) *rules {
+	if known := i.rules[folder]; known != nil {
+		return known
+	}
+	found := &rules{top: folder, matcher: gitignore.New("")}
+	if _, err := os.Lstat(filepath.Join(folder, ".git")); err != nil && folder != filepath.Dir(folder) && !i.gitIgnores(folder, true) {
+		found = i.rulesIn(filepath.Dir(folder))
+	}
+	if _, err := os.Stat(filepath.Join(folder, ignoreFile)); err == nil {
+		found = &rules{top: found.top, folders: append(slices.Clip(found.folders), folder), matcher: gitignore.New("")}
+		for _, holder := range found.folders {
+			// A file that cannot be read has no rules.
+			patterns, _ := os.ReadFile(filepath.Join(holder, ignoreFile))
+			found.matcher.AddPatterns(bytes.TrimPrefix(patterns, []byte("\ufeff")), found.relative(holder))
 		}
-		i.rules[folder] = rules
 	}
-	relative, err := filepath.Rel(folder, path)
-	if isFolder {
-		relative += "/"
-	}
-	return rules != nil && err == nil && rules.MatchesPath(relative)
+	i.rules[folder] = found
+	return found
 }
