@@ -123,8 +123,28 @@ func (j JSON) Without(names ...string) JSON {
 
 // Merge returns a copy of an object with each member of other set as by With.
 func (j JSON) Merge(other JSON) JSON {
+	var added []Member
 	for name, value := range other.Members() {
-		j = j.With(name, value)
+		added = append(added, M(name, value))
 	}
-	return j
+	if added == nil {
+		return j
+	}
+	var members []Member
+	first := map[string]int{}
+	for name, value := range j.Members() {
+		if _, repeated := first[name]; !repeated {
+			first[name] = len(members)
+		}
+		members = append(members, M(name, value))
+	}
+	for _, member := range added {
+		if index, exists := first[member.Name]; exists {
+			members[index] = member
+			continue
+		}
+		first[member.Name] = len(members)
+		members = append(members, member)
+	}
+	return Object(members...)
 }

@@ -98,7 +98,7 @@ func (h HTTP) newConn(sink Sink) (*HTTPConn, error) {
 	address.User, address.Fragment = nil, ""
 	c := &HTTPConn{
 		address: address, origin: OriginOf(address), header: header, kind: h.Kind, authorizer: h.Authorizer,
-		userAgent: []string{cmp.Or(h.UserAgent, "mcploupe")}, journal: journal, done: make(chan struct{}), standby: make(chan func()),
+		userAgent: []string{cmp.Or(h.UserAgent, "mcploupe")}, journal: journal, done: make(chan struct{}),
 	}
 	c.ctx, c.cancel = context.WithCancel(journal.Context(context.Background()))
 	return c, nil
@@ -119,10 +119,7 @@ type HTTPConn struct {
 	cancel  context.CancelFunc
 	done    chan struct{}
 	working sync.WaitGroup // every goroutine
-	// standby leads to the one idle goroutine, while standingBy.
-	standby    chan func()
-	standingBy atomic.Bool
-	telling    sync.WaitGroup // those that carry a notification or a response
+	telling sync.WaitGroup // those that carry a notification or a response
 
 	// reached is set once the server has accepted a request, which ends the Steps.
 	reached atomic.Bool
@@ -191,26 +188,8 @@ func (c *HTTPConn) Send(ctx context.Context, outgoing Outgoing) <-chan error {
 	if p.message.Type != protocol.Request {
 		c.telling.Add(1)
 	}
-	send := func() { p.run(ctx) }
-	select {
-	case c.standby <- send:
-	default:
-		c.working.Go(func() { c.carry(send) })
-	}
+	c.working.Go(func() { p.run(ctx) })
 	return p.result
-}
-
-// carry sends a message, and stays for the next unless another goroutine does.
-// A new one would first have to grow its stack to the depth of net/http.
-func (c *HTTPConn) carry(send func()) {
-	for send(); c.standingBy.CompareAndSwap(false, true); send() {
-		select {
-		case send = <-c.standby:
-			c.standingBy.Store(false)
-		case <-c.ctx.Done():
-			return
-		}
-	}
 }
 
 // Close implements Conn. It tells a legacy server that the session is over, unless LeaveOpen was called.
