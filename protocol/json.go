@@ -84,10 +84,12 @@ func (j JSON) RawMembers() iter.Seq2[JSON, JSON] {
 		}
 		for at++; ; {
 			var name, value JSON
-			if name, at = nextValue(j, at); name == nil {
+			name, at = nextValue(j, at)
+			if name == nil {
 				return
 			}
-			if value, at = nextValue(j, at); value == nil || !yield(name, value) {
+			value, at = nextValue(j, at)
+			if value == nil || !yield(name, value) {
 				return
 			}
 		}
@@ -104,7 +106,8 @@ func (j JSON) Items() iter.Seq2[int, JSON] {
 		at++
 		for index := 0; ; index++ {
 			var item JSON
-			if item, at = nextValue(j, at); item == nil || !yield(index, item) {
+			item, at = nextValue(j, at)
+			if item == nil || !yield(index, item) {
 				return
 			}
 		}

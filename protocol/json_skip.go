@@ -32,7 +32,8 @@ func hasEscape(text []byte) bool {
 // nextValue returns the value that follows any separators at data[at:], and the
 // offset after it. It returns nil at the end of the enclosing object or array.
 func nextValue(data []byte, at int) (JSON, int) {
-	if at = skipSeparators(data, at); at == len(data) {
+	at = skipSeparators(data, at)
+	if at == len(data) {
 		return nil, at
 	}
 	end := at
@@ -114,7 +115,8 @@ func skipContainer(data []byte, at int) int {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return at + 1
 			}
 		}

@@ -83,7 +83,8 @@ func (l *Landmarks) nextValue(data []byte, at int) (JSON, int) {
 	for at = start + 1; ; {
 		var name, value JSON
 		name, at = nextValue(data, at)
-		if value, at = nextValue(data, at); value == nil {
+		value, at = nextValue(data, at)
+		if value == nil {
 			at = min(at+1, len(data))
 			return data[start:at:at], at
 		}
@@ -160,7 +161,8 @@ func (m *Message) readEnvelope() {
 	var bodies int
 	for at := skipSpace(m.Raw, 0) + 1; ; {
 		var name JSON
-		if name, at = nextValue(m.Raw, at); name == nil {
+		name, at = nextValue(m.Raw, at)
+		if name == nil {
 			break
 		}
 		switch string(name.TextBytes()) {

@@ -6,7 +6,7 @@ import (
 	"mcploupe/protocol"
 )
 
-// Status is how a call stands.
+// Status is the state of a call.
 type Status uint8
 
 // The statuses. The first three are open.
@@ -20,7 +20,7 @@ const (
 	Succeeded
 	// Continued is a round that asked for another.
 	Continued
-	// Unsupported is an era probe that was turned down or ignored, which is nobody's fault.
+	// Unsupported is an era probe that was turned down or ignored, which is not a failure.
 	Unsupported
 	// ToolFailed is a result with isError, or a failed task.
 	ToolFailed
@@ -45,7 +45,7 @@ func (s Status) Open() bool { return s <= Working }
 // Failure reports whether the call went wrong.
 func (s Status) Failure() bool { return s >= ToolFailed && s != Cancelled }
 
-// Role is what a call is to its parent.
+// Role is how a call relates to its parent.
 type Role uint8
 
 const (
@@ -89,7 +89,7 @@ type Call struct {
 	flow *flow
 }
 
-// flow is what only some calls have, kept apart so that the rest stay small.
+// flow holds the fields that only some calls need, so that the others stay small.
 type flow struct {
 	children  []*Call
 	questions []*Question

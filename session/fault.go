@@ -14,8 +14,8 @@ var InternalFault = &Rule{
 	Fix:     "Neither side is at fault, and the recording is whole. Report it with the output of mcploupe share.",
 }
 
-// survive turns a panic into a finding on the frame in hand. It must be deferred.
-func (u *Update) survive() {
+// recoverFault turns a panic into a finding on the current frame. It must be deferred.
+func (u *Update) recoverFault() {
 	if cause := recover(); cause != nil {
 		u.Report(InternalFault, "", DescribePanic(cause))
 	}

@@ -15,11 +15,11 @@ const DefaultFloodLimit = 256_000_000
 const (
 	// minFloodCost is what the smallest frame counts for, so that the limit bounds the index in memory too.
 	minFloodCost = 256
-	// freshRoom is the room that each call and each connection has at least, however much came before.
-	freshRoom = 256 << 10
-	// Of a flood that ends with its connection, so many frames of up to so many bytes are kept: they may say why.
+	// minAllowance is how many bytes each call and each connection may add at least, however much came before.
+	minAllowance = 256 << 10
+	// When a flood ends with its connection, its last frames are kept, up to this count and size, since they may say why.
 	lastFrames, lastFrameBytes = 100, 4 << 10
-	// progressInterval is how often a call's progress is kept past the limit, which keeps its timeout away.
+	// progressInterval is how often a call's progress is kept past the limit, so that the call does not time out.
 	progressInterval = 100 * time.Millisecond
 )
 
@@ -38,21 +38,21 @@ type flood struct {
 	nextGap time.Time
 	gapWait time.Duration
 
-	// heard holds the news that was kept since the client last spoke.
-	heard map[news]bool
+	// heard holds the notifications that were kept since the client last spoke.
+	heard map[noticeKey]bool
 	// progressed holds the calls whose progress was kept since progressSince.
 	progressed    map[*Call]bool
 	progressSince time.Time
 }
 
-// news is what a notification tells of. Hearing it twice changes nothing until the client has acted on it.
-type news struct {
+// noticeKey identifies what a notification is about. A repeat changes nothing until the client has acted on the first.
+type noticeKey struct {
 	method, subject string
 	status          TaskStatus
 }
 
 func newFlood(limit int64) *flood {
-	return &flood{limit: limit, room: limit, gapWait: time.Second, heard: map[news]bool{}, progressed: map[*Call]bool{}}
+	return &flood{limit: limit, room: limit, gapWait: time.Second, heard: map[noticeKey]bool{}, progressed: map[*Call]bool{}}
 }
 
 // admit logs a frame of a live session, unless it is part of a flood that is past the limit.
@@ -83,7 +83,7 @@ func (s *Session) admit(next queued) {
 	}
 }
 
-func (f *flood) renew() { f.room = max(f.room, min(freshRoom, f.limit)) }
+func (f *flood) renew() { f.room = max(f.room, min(minAllowance, f.limit)) }
 
 func isEvent(frame *protocol.Frame, like protocol.Event) bool {
 	return frame.Channel == protocol.Meta && protocol.JSON(frame.Data).Get("type").Is(like.EventType())
@@ -181,7 +181,7 @@ func anyMember(batch *protocol.Message, holds func(*protocol.Message) bool) bool
 }
 
 // needs reports whether a call, a task or the catalog would go wrong without a notification.
-// Each kind is kept only while it is news, so that a flood of it is bounded too.
+// Each kind is kept only if it is new, so that a flood of it is bounded too.
 func (f *flood) needs(state *State, frame *protocol.Frame, message *protocol.Message) bool {
 	conn, params := state.connections[frame.Conn], message.Params
 	if message.Type == protocol.Batch {
@@ -198,24 +198,24 @@ func (f *flood) needs(state *State, frame *protocol.Frame, message *protocol.Mes
 		call := conn.tokens[requestKey{protocol.Client, protocol.IDOf(params.Get("progressToken"))}]
 		return call != nil && call.Status.Open() && f.progressIsDue(call, frame.Time)
 	case protocol.ToolsChanged, protocol.PromptsChanged, protocol.ResourcesChanged:
-		return f.isNews(news{method: method})
+		return f.isNew(noticeKey{method: method})
 	case protocol.ResourceUpdated:
 		uri := params.Get("uri").Text()
-		return slices.Contains(conn.Subscriptions, uri) && f.isNews(news{method: method, subject: uri})
+		return slices.Contains(conn.Subscriptions, uri) && f.isNew(noticeKey{method: method, subject: uri})
 	case protocol.ListenAcknowledged:
 		id := protocol.IDOf(params.Get("_meta", protocol.MetaSubscriptionID))
-		return conn.OpenCall(protocol.Client, id) != nil && f.isNews(news{method: method, subject: string(id)})
+		return conn.OpenCall(protocol.Client, id) != nil && f.isNew(noticeKey{method: method, subject: string(id)})
 	case protocol.ElicitationComplete:
 		return conn.urlQuestions[params.Get("elicitationId").Text()] != nil
 	case protocol.TaskStatusChanged, protocol.TaskChanged:
 		task, status := state.Task(protocol.Server, params.Get("taskId").Text()), TaskStatus(params.Get("status").Text())
 		defined := status.Final() || status == TaskWorking || status == TaskInputRequired
-		return task != nil && defined && status != task.Status && f.isNews(news{method, task.ID, status})
+		return task != nil && defined && status != task.Status && f.isNew(noticeKey{method, task.ID, status})
 	}
 	return false
 }
 
-func (f *flood) isNews(n news) bool {
+func (f *flood) isNew(n noticeKey) bool {
 	heard := f.heard[n]
 	f.heard[n] = true
 	return !heard

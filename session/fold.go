@@ -104,11 +104,11 @@ func (u *Update) foldMessage() {
 	switch u.Message.Type {
 	case protocol.Request:
 		u.Entry.Kind = RequestEntry
-		u.takeMethod()
+		u.readMethod()
 		u.foldRequest()
 	case protocol.Notification:
 		u.Entry.Kind = NotificationEntry
-		u.takeMethod()
+		u.readMethod()
 		u.foldNotification()
 	case protocol.Response:
 		u.foldResponse()
@@ -123,7 +123,7 @@ func (u *Update) foldMessage() {
 	}
 }
 
-func (u *Update) takeMethod() {
+func (u *Update) readMethod() {
 	method := u.Message.Method.TextBytes()
 	u.Entry.method = u.State.word(method[:min(len(method), maxMethodLength)])
 	u.Method, u.Params = *u.Entry.method, u.Message.Params

@@ -47,8 +47,8 @@ func (u *Update) pastLimit(format string, args ...any) string {
 	return u.Report(LimitReached, "", fmt.Sprintf(format, args...)).Detail
 }
 
-// turnAway ends a server's request that is one too many, and reports whether it did.
-func (u *Update) turnAway(call *Call) bool {
+// rejectExcessRequest ends a server's request that is one too many, and reports whether it did.
+func (u *Update) rejectExcessRequest(call *Call) bool {
 	var problem string
 	switch conn := u.Conn; {
 	case call.From != protocol.Server:
@@ -98,7 +98,8 @@ func (u *Update) keepParams(q *Question) {
 	if crowded || q.Undeclared != "" || q.Malformed != "" || q.Kind == RootsQuestion {
 		u.State.unaskedBytes += len(q.Params)
 		if u.State.unaskedBytes > maxUnaskedBytes {
-			if q.Params = nil; q.Malformed == "" && q.Kind != RootsQuestion {
+			q.Params = nil
+			if q.Malformed == "" && q.Kind != RootsQuestion {
 				q.Malformed = "it came in a flood of questions"
 			}
 		}
@@ -125,7 +126,8 @@ func (u *Update) roomForTask(id string) bool {
 
 // shorten cuts the message of a task's move, once those of earlier moves have used up the room.
 func (s *State) shorten(move *Transition) {
-	if s.moveBytes += len(move.Message); s.moveBytes > maxMoveBytes {
+	s.moveBytes += len(move.Message)
+	if s.moveBytes > maxMoveBytes {
 		move.Message = *s.word([]byte(move.Message[:min(len(move.Message), maxMethodLength)]))
 	}
 }
@@ -142,7 +144,8 @@ func (u *Update) noteUpdated(uri []byte) {
 
 // trimHistory forgets all but the state before a list, once its earlier states take too much room.
 func (s *State) trimHistory(list *List, size int) {
-	if s.listHistory[list.Kind] += size; s.listHistory[list.Kind] > maxListHistory {
+	s.listHistory[list.Kind] += size
+	if s.listHistory[list.Kind] > maxListHistory {
 		s.listHistory[list.Kind], list.Previous.Previous, list.Previous.replaced = 0, nil, nil
 	}
 }

@@ -42,7 +42,7 @@ func (u *Update) foldRequest() {
 		u.giveUp(call, Lost, conn.Exit.Summary())
 		return
 	}
-	if u.turnAway(call) {
+	if u.rejectExcessRequest(call) {
 		return
 	}
 	request := u.track(call, protocol.IDOf(meta.Get(protocol.MetaProgressToken)))
@@ -167,7 +167,7 @@ func (c *Connection) requestAnsweredBy(frame *protocol.Frame, response *protocol
 	if response.ID.Exists() {
 		return c.open[requestKey{asker, protocol.IDOf(response.ID)}]
 	}
-	// An error about an unreadable request has no id, but its circumstances may tell.
+	// An error about an unreadable request has no id, but its HTTP exchange or an open probe may identify the request.
 	if call := c.exchanges[frame.Exchange]; call != nil && call.From == asker {
 		return c.open[requestKey{asker, call.ID}]
 	}
@@ -319,7 +319,7 @@ func (u *Update) giveUp(call *Call, status Status, problem string) {
 		task.PollFailures, task.PollProblem = task.PollFailures+1, call.Problem()
 	}
 	if task := call.Task(); task != nil && call.Method == protocol.UpdateTask && status.Failure() {
-		task.unheard = u.Frame.Seq
+		task.updateFailed = u.Frame.Seq
 	}
 	u.end(call, status)
 	if call.Role == Round {

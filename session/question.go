@@ -179,7 +179,8 @@ func (u *Update) raise(q Question) {
 	if q.Call != nil {
 		cause := q.Call.extend()
 		cause.questions = append(cause.questions, question)
-		if cause.unanswered++; cause.unanswered == 1 {
+		cause.unanswered++
+		if cause.unanswered == 1 {
 			cause.askingSince = q.AskedAt
 		}
 	}
@@ -295,7 +296,8 @@ func (u *Update) settle(q *Question, verdict Verdict) {
 	u.Settled = append(u.Settled, q)
 	if q.Call != nil {
 		cause := q.Call.extend()
-		if cause.unanswered--; cause.unanswered == 0 {
+		cause.unanswered--
+		if cause.unanswered == 0 {
 			cause.askingTime += time.Duration(q.SettledAt - cause.askingSince)
 		}
 	}

@@ -27,7 +27,8 @@ func toolResultFault(messages protocol.JSON) string {
 		if len(results) > 0 && others > 0 {
 			return fmt.Sprintf("its message %d mixes tool results with other content", index+1)
 		}
-		if awaited = slices.DeleteFunc(awaited, func(id string) bool { return results[id] && message.Get("role").Is("user") }); len(awaited) > 0 {
+		awaited = slices.DeleteFunc(awaited, func(id string) bool { return results[id] && message.Get("role").Is("user") })
+		if len(awaited) > 0 {
 			break
 		}
 		awaited = uses

@@ -29,7 +29,8 @@ func (s *Scratch) Fold(frame protocol.Frame) (protocol.Frame, *State) {
 	if s.session == nil || s.session.state.Last() >= scratchFrames {
 		s.restart()
 	}
-	if frame.Seq = s.session.state.Last() + 1; frame.Time.IsZero() {
+	frame.Seq = s.session.state.Last() + 1
+	if frame.Time.IsZero() {
 		frame.Time = time.Now()
 	}
 	s.session.fold(frame, new(frame.Message()), func(update *Update) {

@@ -50,7 +50,7 @@ func NewWithin(log *recordings.Log, linter Linter, floodLimit int64) *Session {
 	return s
 }
 
-// notePruning puts in the log what making room for it has cost.
+// notePruning logs which old recordings were pruned to make room for this one.
 func (s *Session) notePruning() {
 	s.Log.AwaitPruning()
 	if report := s.Log.Status().Pruned; report != "" {
@@ -146,7 +146,8 @@ func (s *Session) drain() {
 	defer close(s.drained)
 	var batch []queued
 	for {
-		if batch = s.queue.swap(batch); batch == nil {
+		batch = s.queue.swap(batch)
+		if batch == nil {
 			s.closeGap(true)
 			return
 		}
@@ -181,12 +182,12 @@ func (s *Session) fold(frame protocol.Frame, message *protocol.Message, then Obs
 func (s *Session) change(step func(*Update)) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	defer s.update.survive()
+	defer s.update.recoverFault()
 	step(&s.update)
 }
 
 func (s *Session) tell(observer Observer) {
-	defer s.update.survive()
+	defer s.update.recoverFault()
 	observer(&s.update)
 }
 
@@ -205,7 +206,7 @@ func (s *Session) publish(then Observer) {
 	s.attachFindings(judged)
 }
 
-// attachFindings puts the update's findings in the state, but for the first few, and returns how many it has.
+// attachFindings puts the update's findings in the state, except those attached already, and returns their total.
 func (s *Session) attachFindings(attached int) int {
 	findings := s.update.findings
 	if len(findings) > attached {

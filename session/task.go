@@ -97,9 +97,9 @@ type Task struct {
 	noOutcome protocol.Seq
 	// confirmed means that the host has since named the final status that its result only implied.
 	confirmed bool
-	// unheard is the frame at which a tasks/update last failed, so that what it answered is asked again.
-	unheard protocol.Seq
-	token   requestKey
+	// updateFailed is the frame at which a tasks/update last failed, so that what it answered is asked again.
+	updateFailed protocol.Seq
+	token        requestKey
 }
 
 // Settled reports whether the task has ended and all that will be known of its outcome is known.

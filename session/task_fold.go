@@ -71,7 +71,8 @@ func (u *Update) attachTask(event protocol.Attached) {
 	if task == nil {
 		task = u.addTask(protocol.Server, event.TaskID)
 	}
-	if task.Tool = cmp.Or(task.Tool, event.Tool); task.Status == "" || task.Status == TaskLost {
+	task.Tool = cmp.Or(task.Tool, event.Tool)
+	if task.Status == "" || task.Status == TaskLost {
 		task.Conn, task.Message = u.Conn, ""
 		u.move(task, TaskUnknown, Attached)
 	}
@@ -229,7 +230,7 @@ func (u *Update) noteTask(task *Task, raw protocol.JSON, source Source) {
 	spelled := fields.status.TextBytes()
 	status := TaskStatus(*u.State.word(spelled[:min(len(spelled), maxMethodLength)]))
 	status = cmp.Or(status, task.Status, TaskUnknown)
-	u.correctGuess(task, status)
+	u.correctImpliedStatus(task, status)
 	updated := timestamp(fields.updated)
 	report := TaskReport{Task: task, Raw: raw, Source: source, Before: task.Status}
 	report.Stale = u.outdated(task, status, updated, source)
@@ -257,8 +258,8 @@ func (u *Update) noteTask(task *Task, raw protocol.JSON, source Source) {
 	u.endTaskCall(task)
 }
 
-// correctGuess takes the host's word for how a task ended, over what its reply to tasks/result implied.
-func (u *Update) correctGuess(task *Task, status TaskStatus) {
+// correctImpliedStatus replaces the final status that a reply to tasks/result implied with the one that the host states.
+func (u *Update) correctImpliedStatus(task *Task, status TaskStatus) {
 	if task.Latest().Source != ResultReply || !status.Final() || task.confirmed {
 		return
 	}
@@ -295,7 +296,7 @@ func (u *Update) takeTaskPayload(task *Task, fields taskFields) {
 		}
 		count++
 		asked := func(q *Question) bool {
-			return q.Key == key && (q.Verdict == Unanswered || q.Asked > task.unheard && (q.Verdict != Withdrawn || q.Conn == u.Conn))
+			return q.Key == key && (q.Verdict == Unanswered || q.Asked > task.updateFailed && (q.Verdict != Withdrawn || q.Conn == u.Conn))
 		}
 		if !task.Status.Final() && !slices.ContainsFunc(task.Questions, asked) {
 			u.raise(Question{

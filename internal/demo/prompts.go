@@ -24,7 +24,7 @@ func (r *request) getPrompt() (protocol.JSON, error) {
 	switch name := r.params.Get("name"); name.Text() {
 	case "daily_summary":
 		return fill(`{"description":"A summary of the day","messages":[%s]}`,
-			message("user", textBlock("Sum up these orders in two sentences.\n\n"+orderTable(r.server.desk.all())))), nil
+			message("user", textBlock("Sum up these orders in two sentences.\n\n"+orderTable(r.server.shop.all())))), nil
 	case "apology":
 		id := args.Get("order").Text()
 		attached, err := r.embed(orderPrefix + id)
@@ -61,7 +61,7 @@ func (r *request) candidates(ref, argument string) []string {
 	case [2]string{stockTemplate, "warehouse"}:
 		return warehouses()
 	case [2]string{"apology", "order"}, [2]string{orderTemplate, "id"}:
-		for _, o := range r.server.desk.all() {
+		for _, o := range r.server.shop.all() {
 			values = append(values, strconv.Itoa(o.id))
 		}
 	case [2]string{stockTemplate, "sku"}:

@@ -164,7 +164,8 @@ func (r *request) page(name string, entries []protocol.JSON) (protocol.JSON, err
 	if cursor := r.params.Get("cursor"); cursor.Exists() {
 		offset, prefixed := strings.CutPrefix(cursor.Text(), cursorPrefix)
 		var err error
-		if start, err = strconv.Atoi(offset); !prefixed || err != nil || start < 0 || start > len(entries) {
+		start, err = strconv.Atoi(offset)
+		if !prefixed || err != nil || start < 0 || start > len(entries) {
 			return nil, invalidParams("Unknown cursor %s", cursor)
 		}
 	}

@@ -72,7 +72,7 @@ func (r *request) contents(uri string) (protocol.JSON, error) {
 	}
 	switch uri {
 	case recentURI:
-		return text("application/json", string(ordersJSON(r.server.desk.all())))
+		return text("application/json", string(ordersJSON(r.server.shop.all())))
 	case handbookURI:
 		return text("text/markdown", handbook)
 	case pricesURI:
@@ -82,7 +82,7 @@ func (r *request) contents(uri string) (protocol.JSON, error) {
 	}
 	if rest, ok := strings.CutPrefix(uri, orderPrefix); ok {
 		id, _ := strconv.Atoi(rest) // no order has the number 0
-		if found, err := r.server.desk.find(id); err == nil {
+		if found, err := r.server.shop.find(id); err == nil {
 			return text("application/json", string(found.json()))
 		}
 	}

@@ -27,7 +27,7 @@ type server struct {
 	ctx       context.Context
 	revisions []protocol.Revision // oldest first
 	stderr    *log.Logger
-	desk      *desk
+	shop      *shop
 	tasks     taskStore // they belong to no session, so that a client can come back for them
 
 	mu       sync.Mutex
@@ -46,7 +46,7 @@ func newServer(ctx context.Context, stderr io.Writer, options Options) *server {
 		ctx:       ctx,
 		revisions: revisions,
 		stderr:    log.New(stderr, "orders: ", 0),
-		desk:      newDesk(),
+		shop:      newShop(),
 		watchers:  map[*watcher]bool{},
 	}
 }

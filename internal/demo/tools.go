@@ -60,7 +60,7 @@ func (t tool) definition() protocol.JSON {
 }
 
 func (r *request) offeredTools() []tool {
-	manager := r.server.desk.managerMode()
+	manager := r.server.shop.managerMode()
 	return slices.DeleteFunc(slices.Clone(tools()), func(t tool) bool {
 		return r.revision < t.since || t.until != "" && r.revision > t.until || t.managerOnly && !manager
 	})

@@ -90,7 +90,7 @@ func cancelOrder(r *request, args protocol.JSON) (protocol.JSON, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.server.desk.setStatus(found.id, "cancelled")
+	r.server.shop.setStatus(found.id, "cancelled")
 	r.changed(recentURI, found.uri())
 	return say("Order %d is cancelled: %s", found.id, answer.Get("reason").Text())
 }
@@ -171,7 +171,7 @@ func payOrder(r *request, args protocol.JSON) (protocol.JSON, error) {
 	if !r.revision.Modern() {
 		r.notify(protocol.ElicitationComplete, visitEnded(page))
 	}
-	r.server.desk.setStatus(found.id, "paid")
+	r.server.shop.setStatus(found.id, "paid")
 	r.changed(recentURI, found.uri())
 	return say("Order %d is paid.", found.id)
 }

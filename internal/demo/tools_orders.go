@@ -48,7 +48,7 @@ func orderTools() []tool {
 		name: "list_orders", title: "List orders", annotations: readOnly, icons: []protocol.JSON{pngIcon()},
 		description: "Lists every order as a **Markdown** table.",
 		run: func(r *request, _ protocol.JSON) (protocol.JSON, error) {
-			return say("## Orders\n\n%s", orderTable(r.server.desk.all()))
+			return say("## Orders\n\n%s", orderTable(r.server.shop.all()))
 		},
 	}, {
 		name: "search_orders", title: "Search orders", annotations: readOnly, icons: []protocol.JSON{hostedIcon("webp")},
@@ -103,7 +103,7 @@ func managerTools() []tool {
 		name: "toggle_manager_mode", title: "Toggle manager mode", annotations: additive,
 		description: "Adds `purge_orders` to the list of tools, or takes it away again.",
 		run: func(r *request, _ protocol.JSON) (protocol.JSON, error) {
-			on := r.server.desk.toggleManagerMode()
+			on := r.server.shop.toggleManagerMode()
 			r.server.announce(protocol.ToolsChanged, nil)
 			if on {
 				return say("Manager mode is on: purge_orders is available.")
@@ -114,7 +114,7 @@ func managerTools() []tool {
 		name: "purge_orders", title: "Purge orders", annotations: destructive, managerOnly: true,
 		description: "Deletes every cancelled order **for good**.",
 		run: func(r *request, _ protocol.JSON) (protocol.JSON, error) {
-			purged := r.server.desk.purge()
+			purged := r.server.shop.purge()
 			r.changed(recentURI)
 			return say("Cancelled orders purged: %d.", purged)
 		},
@@ -122,7 +122,7 @@ func managerTools() []tool {
 }
 
 func (r *request) namedOrder(args protocol.JSON) (order, error) {
-	return r.server.desk.find(integer(args.Get("id"), 0))
+	return r.server.shop.find(integer(args.Get("id"), 0))
 }
 
 // changed tells the subscribers of some resources to read them again.
@@ -144,7 +144,7 @@ func orderTable(orders []order) string {
 
 func searchOrders(r *request, args protocol.JSON) (protocol.JSON, error) {
 	query := args.Get("query").Text()
-	found := slices.DeleteFunc(r.server.desk.all(), func(o order) bool {
+	found := slices.DeleteFunc(r.server.shop.all(), func(o order) bool {
 		return !strings.Contains(strings.ToLower(fmt.Sprintln(o.id, o.customer, o.status, o.items)), strings.ToLower(query))
 	})
 	if len(found) == 0 {
@@ -162,7 +162,7 @@ func createOrder(r *request, args protocol.JSON) (protocol.JSON, error) {
 		}
 		items = append(items, item{p.sku, integer(line.Get("qty"), 1)})
 	}
-	placed := r.server.desk.place(args.Get("customer").Text(), items)
+	placed := r.server.shop.place(args.Get("customer").Text(), items)
 	r.server.stderr.Printf("placed order %d", placed.id)
 	r.log(protocol.LevelInfo, fill(`{"event":"order placed","id":%s,"priority":%s}`, number(placed.id), args.Get("priority")))
 	r.changed(recentURI)
@@ -180,7 +180,7 @@ func stockOf(warehouse, sku string) (protocol.JSON, error) {
 }
 
 func salesChart(r *request, _ protocol.JSON) (protocol.JSON, error) {
-	orders := r.server.desk.all()
+	orders := r.server.shop.all()
 	var totals []int
 	for _, o := range orders[max(len(orders)-12, 0):] {
 		totals = append(totals, o.cents())

@@ -33,7 +33,7 @@ func slowTools() []tool {
 			if err := r.work(args, "Writing part", 1, steps); err != nil {
 				return nil, err
 			}
-			orders := r.server.desk.all()
+			orders := r.server.shop.all()
 			return blocks(textBlock(fmt.Sprintf("Exported %d orders.", len(orders))), textBlock(string(ordersJSON(orders)))), nil
 		},
 	}, {

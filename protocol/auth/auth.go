@@ -67,7 +67,7 @@ type Authorizer struct {
 	ended atomic.Pointer[error]
 
 	// challenges and renewals each run one at a time. A challenge may wait on a renewal, never the reverse.
-	challenges, renewals turn
+	challenges, renewals contextLock
 }
 
 // New checks the options. It reads and sends nothing.
@@ -83,7 +83,7 @@ func New(options Options) (*Authorizer, error) {
 	if options.Store == nil {
 		options.Store = &Store{}
 	}
-	return &Authorizer{options: options, server: server, challenges: make(turn, 1), renewals: make(turn, 1)}, nil
+	return &Authorizer{options: options, server: server, challenges: make(contextLock, 1), renewals: make(contextLock, 1)}, nil
 }
 
 func (o Options) check() error {
@@ -193,7 +193,7 @@ func (a *Authorizer) Challenge(ctx context.Context, response *http.Response) (re
 	if ended := a.ended.Load(); ended != before && *ended != nil {
 		err = *ended
 	} else if held := a.held.Load(); held == nil || held.AccessToken == asked.refused || held.AccessToken == "" || a.anew.Load() {
-		err = a.newFlow(transport.JournalFrom(ctx)).meet(ctx, asked)
+		err = a.newFlow(transport.JournalFrom(ctx)).answerChallenge(ctx, asked)
 		if outcome := err; ctx.Err() == nil {
 			a.ended.Store(&outcome)
 		}
@@ -222,7 +222,7 @@ func (a *Authorizer) Complete(ctx context.Context, connected error) error {
 	if !a.anew.Load() {
 		return nil
 	}
-	return a.newFlow(a.journal.Load()).meet(ctx, challenge{})
+	return a.newFlow(a.journal.Load()).answerChallenge(ctx, challenge{})
 }
 
 // Status describes the sign-in in a line, or is empty if there is none. It does no I/O.
@@ -233,10 +233,10 @@ func (a *Authorizer) Status() string {
 	return ""
 }
 
-// turn is a lock whose wait can be given up.
-type turn chan struct{}
+// contextLock is a lock whose wait can be given up.
+type contextLock chan struct{}
 
-func (t turn) take(ctx context.Context) error {
+func (t contextLock) take(ctx context.Context) error {
 	select {
 	case t <- struct{}{}:
 		return nil
@@ -245,4 +245,4 @@ func (t turn) take(ctx context.Context) error {
 	}
 }
 
-func (t turn) release() { <-t }
+func (t contextLock) release() { <-t }

@@ -75,7 +75,8 @@ func TestAnAnswerFromAnotherIssuerIsNeitherUsedNorShown(t *testing.T) {
 		"access_denied": func(answer url.Values) { answer.Del("code"); answer.Set("error", "access_denied") },
 	} {
 		p := provider.Start(t, provider.Behaviour{Answer: change})
-		if start(t, p, "").fails(list, want); p.Events() != "register" {
+		start(t, p, "").fails(list, want)
+		if p.Events() != "register" {
 			t.Errorf("%s: the code was redeemed", want)
 		}
 	}
@@ -125,7 +126,8 @@ func TestProcessesTakeTurnsWithARotatingRefreshToken(t *testing.T) {
 	p, dir := provider.Start(t, provider.Behaviour{}), t.TempDir()
 	rigs := []*rig{start(t, p, dir).works(p, list, firstSignIn), start(t, p, dir).works(p, list, ""), start(t, p, dir).works(p, list, "")}
 	for round := range 6 {
-		if p.Expire(); round%2 == 0 {
+		p.Expire()
+		if round%2 == 0 {
 			for _, r := range rigs {
 				r.age()
 			}
@@ -192,7 +194,8 @@ func TestStepUpKeepsEarlierScopesAndEnds(t *testing.T) {
 
 	r := start(t, p, dir).works(p, prompts, firstSignIn).works(p, list, "")
 	p.Change(func(b *provider.Behaviour) { b.Needs[prompts], b.Withheld = "admin", "admin" })
-	if r.fails(prompts, "still wants more scope").fails(prompts, "admin"); r.visits.Load() != 2 {
+	r.fails(prompts, "still wants more scope").fails(prompts, "admin")
+	if r.visits.Load() != 2 {
 		t.Errorf("%d visits", r.visits.Load())
 	}
 }
@@ -253,7 +256,8 @@ func TestAClientThatWasRegisteredBeforehandIsRememberedForItsIssuerAlone(t *test
 	other := provider.Start(t, provider.Behaviour{})
 	p.Expire()
 	at(p, "/team/prm", http.StatusOK, protocol.Object(protocol.M("resource", protocol.String(p.URL)), protocol.M("authorization_servers", protocol.Strings(other.Issuer))))
-	if start(t, p, dir, known).fails(list, "belongs to "+p.Issuer); other.Events() != "" {
+	start(t, p, dir, known).fails(list, "belongs to "+p.Issuer)
+	if other.Events() != "" {
 		t.Error("the secret went to the new issuer")
 	}
 }
@@ -311,7 +315,8 @@ func TestATokenGoesToNoOtherOrigin(t *testing.T) {
 		}
 	})
 	r.fails(list, "HTTP 401").age()
-	if r.fails(list, "HTTP 307"); len(arrived) != 1 || <-arrived != "" {
+	r.fails(list, "HTTP 307")
+	if len(arrived) != 1 || <-arrived != "" {
 		t.Error("a credential followed a redirect")
 	}
 }

@@ -72,7 +72,7 @@ func (f *flow) knownClient(p discovery, earlier *heldGrant) (client, error) {
 		c.Method = methodKey
 	case o.ClientSecret != "":
 		c.Method = p.secretMethod()
-		// A machine's secret is all that it takes to sign in, so it stays where the user keeps it.
+		// A machine's secret is enough to sign in, so it is never copied to the store.
 		if !o.Machine {
 			c.Secret = o.ClientSecret
 		}

@@ -87,7 +87,8 @@ func (f *flow) discover(ctx context.Context, asked challenge) (discovery, error)
 	}
 	var s search
 	for _, issuer := range issuers[:min(len(issuers), maxIssuers)] {
-		if p.metadata = f.findIssuer(ctx, &s, issuer); p.metadata != nil {
+		p.metadata = f.findIssuer(ctx, &s, issuer)
+		if p.metadata != nil {
 			p.Issuer = p.text("issuer")
 			return p, nil
 		}
@@ -121,7 +122,8 @@ func (f *flow) findResource(ctx context.Context, asked challenge) (p discovery, 
 		if document == nil {
 			continue
 		}
-		if p.Resource = document.Get("resource").Text(); p.Resource == "" {
+		p.Resource = document.Get("resource").Text()
+		if p.Resource == "" {
 			s.miss(address, "it names no resource", document.Get("authorization_servers").Exists())
 			continue
 		}

@@ -31,7 +31,7 @@ const (
 const offlineAccess = "offline_access"
 
 var (
-	// errNoOAuth leaves a 401 to speak for itself, since the server may want some other credential.
+	// errNoOAuth lets a 401 be reported as it is, since the server may want some other credential.
 	errNoOAuth     = errors.New("the server offers no OAuth sign-in that can be used")
 	errSignInAgain = errors.New("the sign-in has ended")
 )
@@ -77,9 +77,9 @@ type maskedError struct {
 func (e *maskedError) Error() string { return e.text }
 func (e *maskedError) Unwrap() error { return e.cause }
 
-// meet gets a token that answers a challenge, troubling a person only if nothing else will do.
+// answerChallenge gets a token that answers a challenge, asking a person only as a last resort.
 // It discovers afresh each time, since the server may have moved to another issuer.
-func (f *flow) meet(ctx context.Context, asked challenge) error {
+func (f *flow) answerChallenge(ctx context.Context, asked challenge) error {
 	anew := f.anew.Load()
 	defer f.anew.CompareAndSwap(anew, false)
 	if asked.status != 0 {
@@ -114,7 +114,8 @@ func (f *flow) meet(ctx context.Context, asked challenge) error {
 	}
 	issued.obtained = obtained{at: time.Now(), signedIn: true}
 	// A machine's token is cheap to get again, and must not quietly take the place of a person's.
-	if issued.stored = anew || !issued.Machine; issued.stored {
+	issued.stored = anew || !issued.Machine
+	if issued.stored {
 		f.keep(context.WithoutCancel(ctx), issued)
 	}
 	f.held.Store(issued)
@@ -191,14 +192,15 @@ func (f *flow) signIn(ctx context.Context, p discovery, scopes []string, earlier
 		return nil, f.fail(stepClient, err)
 	}
 	if g.Machine {
-		if g.Client = known; known.ID == "" {
+		g.Client = known
+		if known.ID == "" {
 			return nil, f.fail(stepClient, errors.New("the authorization server does not take client metadata documents"))
 		}
 		f.pass(stepClient, "%v", known)
 		return f.requestToken(ctx, stepToken, g, g.machineForm())
 	}
 	if prompter := f.prompter.Load(); prompter == nil || *prompter == nil {
-		return nil, f.nobody(p, scopes, earlier != nil)
+		return nil, f.needsPerson(p, scopes, earlier != nil)
 	}
 	if methods := p.list("code_challenge_methods_supported"); !slices.Contains(methods, "S256") && (!p.legacy || len(methods) > 0) {
 		return nil, f.fail(stepServer, &transport.Failure{
@@ -213,8 +215,8 @@ func (f *flow) signIn(ctx context.Context, p discovery, scopes []string, earlier
 	return issued, err
 }
 
-// nobody is the error for a sign-in that needs a person where there is none.
-func (f *flow) nobody(p discovery, scopes []string, again bool) error {
+// needsPerson is the error for a sign-in that needs a person where there is none.
+func (f *flow) needsPerson(p discovery, scopes []string, again bool) error {
 	if p.guessed {
 		return errNoOAuth
 	}

@@ -214,7 +214,8 @@ func (f *flow) renew(ctx context.Context, stale *heldGrant) (*heldGrant, error) 
 	if renewed == nil {
 		return nil, err
 	}
-	if renewed.stored = latest.stored; renewed.stored {
+	renewed.stored = latest.stored
+	if renewed.stored {
 		f.save(renewed)
 	}
 	f.held.Store(renewed)

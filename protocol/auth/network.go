@@ -143,13 +143,13 @@ func (g *guard) dialer(target *url.URL) *net.Dialer {
 	}}
 }
 
-// headed adds our headers to a request before it is logged.
-type headed struct {
+// headerTransport adds our headers to a request before it is logged.
+type headerTransport struct {
 	next  http.RoundTripper
 	agent string
 }
 
-func (h headed) RoundTrip(request *http.Request) (*http.Response, error) {
+func (h headerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
 	request.Header.Set("User-Agent", h.agent)
 	request.Header.Set("Accept", "application/json")
@@ -159,7 +159,7 @@ func (h headed) RoundTrip(request *http.Request) (*http.Response, error) {
 // client returns a logged client that follows redirects only where nothing was posted.
 func (f *flow) client() *http.Client {
 	return &http.Client{
-		Transport: headed{f.journal.Logged(f.guard), strings.TrimSuffix("mcploupe/"+f.options.Version, "/")},
+		Transport: headerTransport{f.journal.Logged(f.guard), strings.TrimSuffix("mcploupe/"+f.options.Version, "/")},
 		Timeout:   exchangeTimeout,
 		CheckRedirect: func(_ *http.Request, via []*http.Request) error {
 			if via[0].Method != http.MethodGet || len(via) > maxRedirects {

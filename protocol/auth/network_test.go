@@ -16,7 +16,8 @@ func TestARemoteServerCannotSendUsToLoopback(t *testing.T) {
 		r.zone.Store(new(zonePublic))
 		return r
 	}
-	if remote(start(t, p, "")).fails(list, "private or loopback", "--issuer"); p.Events() != "" {
+	remote(start(t, p, "")).fails(list, "private or loopback", "--issuer")
+	if p.Events() != "" {
 		t.Error("the issuer was reached")
 	}
 	remote(start(t, p, "", func(o *Options) { o.Issuer = p.Issuer })).works(p, list, firstSignIn)

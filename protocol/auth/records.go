@@ -62,7 +62,8 @@ func (f *flow) stored(key grantKey) *heldGrant {
 // save stores a grant that is not yet shared, under its lock. It returns where, or "" if it could not.
 func (f *flow) save(g *heldGrant) string {
 	place, err := f.options.Store.put(g.name(), g.Resource, g.grant)
-	if g.stored = place != ""; err != nil {
+	g.stored = place != ""
+	if err != nil {
 		f.warn("the sign-in lasts only until mcploupe ends: %v", err)
 	}
 	return place

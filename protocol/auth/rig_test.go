@@ -106,7 +106,8 @@ func (r *rig) logs(texts ...string) {
 	rest := r.logged()
 	for _, text := range texts {
 		var found bool
-		if _, rest, found = strings.Cut(rest, text); !found {
+		_, rest, found = strings.Cut(rest, text)
+		if !found {
 			r.t.Fatalf("%q is not in its place in the log:\n%s", text, r.logged())
 		}
 	}

@@ -126,7 +126,8 @@ func (f *Field) setMember(current protocol.JSON, parts []keyPart, a *assignment)
 	member := f.member(current, name)
 	if member == nil {
 		// Nothing is below a map's plain values, so there the dots belong to the name.
-		if member = f.Extra(name); member.shaped(Object, Array, Any) == nil {
+		member = f.Extra(name)
+		if member.shaped(Object, Array, Any) == nil {
 			name, used = joinParts(parts), len(parts)
 			member = f.Extra(name)
 		}

@@ -60,7 +60,7 @@ func (f *Field) Constraints() []string {
 		{"contentMediaType", "%"}, {"contentEncoding", "%"},
 	} {
 		value := f.Keyword(rule[0])
-		// Zod bounds every integer by what JavaScript can hold, which is no news.
+		// Zod bounds every integer by what JavaScript can hold, which is not worth showing.
 		if _, isNumber := value.Float(); (isNumber || value.IsString()) && strings.TrimPrefix(string(value), "-") != "9007199254740991" {
 			notes = append(notes, strings.Replace(rule[1], "%", shorten(value.Display()), 1))
 		}

@@ -22,7 +22,8 @@ func (f *Field) Parse(text string) (protocol.JSON, error) {
 	var value protocol.JSON
 	switch f.Kind {
 	case Any:
-		if value = literal; syntax != nil && !looksLikeJSON(word) {
+		value = literal
+		if syntax != nil && !looksLikeJSON(word) {
 			value = protocol.String(text)
 		}
 	case Integer, Number:

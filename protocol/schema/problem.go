@@ -151,13 +151,15 @@ func explainUnion(failure *jsonschema.ValidationError, path string) []Problem {
 		if want, ok := strings.CutPrefix(problem.Message, "must be "); ok && problem.Path == first.Path {
 			wants = append(wants, want)
 		}
-		if problem.Path = strings.TrimPrefix(problem.Path, path); problem.Path == "" {
+		problem.Path = strings.TrimPrefix(problem.Path, path)
+		if problem.Path == "" {
 			reasons = append(reasons, shorten(problem.Message))
 		} else {
 			reasons = append(reasons, shorten(problem.String()))
 		}
 	}
-	switch reasons = slices.Compact(reasons); {
+	reasons = slices.Compact(reasons)
+	switch {
 	case len(reasons) == 1:
 		return nearest[0]
 	case len(wants) == len(nearest):

@@ -21,7 +21,8 @@ func (f *Field) settleUnions() {
 				continue
 			}
 			f.settled = append(f.settled, &list[0])
-			if f.alternatives = f.settle(list); f.alternatives != nil {
+			f.alternatives = f.settle(list)
+			if f.alternatives != nil {
 				return
 			}
 		}
@@ -70,7 +71,8 @@ func (f *Field) settle(list protocol.JSON) []protocol.JSON {
 func (f *Field) Branches() []*Field {
 	if f.Kind == Union && f.branches == nil {
 		budget := maxBranches
-		if f.branches = f.spread(&budget); f.branches == nil {
+		f.branches = f.spread(&budget)
+		if f.branches == nil {
 			f.branches = []*Field{f.doc.field("any")}
 		}
 	}
@@ -80,7 +82,8 @@ func (f *Field) Branches() []*Field {
 func (f *Field) spread(budget *int) []*Field {
 	var branches []*Field
 	for _, raw := range f.alternatives {
-		if *budget--; *budget < 0 {
+		*budget--
+		if *budget < 0 {
 			return branches
 		}
 		branch := &Field{doc: f.doc, parts: f.doc.flatten(slices.Clip(f.parts), raw), settled: slices.Clip(f.settled)}

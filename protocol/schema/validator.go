@@ -85,7 +85,7 @@ type Validator struct {
 
 	mu    sync.Mutex
 	steps int
-	// masking is nil unless the value in hand is masked.
+	// masking is nil unless the value being validated is masked.
 	masking *masking
 }
 
@@ -188,7 +188,8 @@ func (v *Validator) meter(s *jsonschema.Schema, assertFormats bool, seen map[*js
 		format = *s.Format
 	}
 	s.Format = &jsonschema.Format{Name: format.Name, Validate: func(value any) error {
-		if v.steps--; v.steps < 0 {
+		v.steps--
+		if v.steps < 0 {
 			panic(abandoned("the schema takes too many steps"))
 		}
 		if v.masking != nil {

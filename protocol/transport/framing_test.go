@@ -28,7 +28,8 @@ func TestLinesLoseNothingHoweverTheyAreCut(t *testing.T) {
 		var got []byte
 		lines := NewLines(func(line Payload) { got = append(append(got, line.Data...), '\n') })
 		writeInPieces(lines, []byte(text), rapid.IntRange(1, 9).Draw(t, "size"))
-		if _ = lines.Close(); string(got) != text {
+		_ = lines.Close()
+		if string(got) != text {
 			t.Fatalf("got %q", got)
 		}
 	})

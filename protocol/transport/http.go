@@ -28,8 +28,8 @@ const (
 	SSE
 )
 
-// farewellGrace bounds each wait on closing: for the last notifications, then for the DELETE.
-const farewellGrace = 700 * time.Millisecond
+// closeGrace bounds each wait on closing: for the last notifications, then for the DELETE.
+const closeGrace = 700 * time.Millisecond
 
 // HTTP reaches a server at a URL, through the proxy that the environment names, if any.
 type HTTP struct {
@@ -115,11 +115,11 @@ type HTTPConn struct {
 	authorizer Authorizer
 	journal    *Journal
 
-	ctx     context.Context
-	cancel  context.CancelFunc
-	done    chan struct{}
-	working sync.WaitGroup // every goroutine
-	telling sync.WaitGroup // those that carry a notification or a response
+	ctx         context.Context
+	cancel      context.CancelFunc
+	done        chan struct{}
+	working     sync.WaitGroup // every goroutine
+	oneWaySends sync.WaitGroup // those that carry a notification or a response
 
 	// reached is set once the server has accepted a request, which ends the Steps.
 	reached atomic.Bool
@@ -186,7 +186,7 @@ func (c *HTTPConn) Send(ctx context.Context, outgoing Outgoing) <-chan error {
 		c.startListening()
 	}
 	if p.message.Type != protocol.Request {
-		c.telling.Add(1)
+		c.oneWaySends.Add(1)
 	}
 	c.working.Go(func() { p.run(ctx) })
 	return p.result
@@ -210,8 +210,8 @@ func (c *HTTPConn) end(lost error) {
 	go func() {
 		exit := protocol.Exit{Asked: true}
 		if lost == nil {
-			stop := time.AfterFunc(farewellGrace, c.cancel)
-			c.telling.Wait()
+			stop := time.AfterFunc(closeGrace, c.cancel)
+			c.oneWaySends.Wait()
 			stop.Stop()
 		} else {
 			exit = FailedExit(lost)
@@ -232,7 +232,7 @@ func (c *HTTPConn) leave() {
 	if session.id == "" || c.leftOpen.Load() {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), farewellGrace)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(c.ctx), closeGrace)
 	defer cancel()
 	request := exchange{number: c.NextExchange(), method: http.MethodDelete, address: c.address, header: session.header(), session: session}
 	if response, err := c.do(ctx, request); err == nil {

@@ -11,8 +11,8 @@ import (
 	"mcploupe/protocol"
 )
 
-// endpointPatience is how long an open stream may take to name its endpoint.
-const endpointPatience = 10 * time.Second
+// endpointTimeout is how long an open stream may take to name its endpoint.
+const endpointTimeout = 10 * time.Second
 
 // errNotEvents is wrapped in the error of a server that does not speak HTTP+SSE.
 var errNotEvents = errors.New("no HTTP+SSE stream")
@@ -53,12 +53,13 @@ func (c *HTTPConn) runEvents(events *eventSession, signingIn func(bool)) {
 	}
 	hangUp := func() { _ = response.Body.Close() }
 	defer response.Body.Close()
-	patience := time.AfterFunc(endpointPatience, hangUp)
+	patience := time.AfterFunc(endpointTimeout, hangUp)
 	defer patience.Stop()
 	s.endpoint = func(address string) {
 		s.endpoint = nil
 		patience.Stop()
-		if events.endpoint, events.err = resolveEndpoint(response.Request.URL, address); events.err != nil {
+		events.endpoint, events.err = resolveEndpoint(response.Request.URL, address)
+		if events.err != nil {
 			hangUp()
 			return
 		}

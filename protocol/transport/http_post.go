@@ -50,7 +50,7 @@ func (p *post) finish(err error) {
 		close(p.delivered)
 	}
 	if p.message.Type != protocol.Request {
-		p.conn.telling.Done()
+		p.conn.oneWaySends.Done()
 	}
 }
 

@@ -161,7 +161,8 @@ func (p *post) readStream(ctx context.Context, response *http.Response) error {
 	older := false
 	s := &stream{conn: p.conn, exchange: p.Exchange}
 	s.deliver = func(payload Payload) {
-		if p.deliverFrom(response, payload); p.answered {
+		p.deliverFrom(response, payload)
+		if p.answered {
 			p.release()
 		}
 	}
@@ -178,10 +179,12 @@ func (p *post) readStream(ctx context.Context, response *http.Response) error {
 		return &StatusError{Status: response.StatusCode, detail: "the stream of the HTTP+SSE transport"}
 	}
 	for failures := 0; p.resumable(s) && failures < maxResumeFailures && s.pause(ctx, "the stream ended before the reply"); {
-		if err = s.follow(ctx, p.SigningIn); p.answered {
+		err = s.follow(ctx, p.SigningIn)
+		if p.answered {
 			return nil
 		}
-		if failures++; err == nil {
+		failures++
+		if err == nil {
 			failures = 0
 		} else if !worthRetrying(err) {
 			break

@@ -151,7 +151,7 @@ func (p *Process) Signal(signal os.Signal) { p.tree.signal(signal) }
 // Stop ends the server in the order that the protocol gives: its stdin is
 // closed, then it is terminated, then killed. It returns once it has exited.
 func (p *Process) Stop() {
-	p.tree.survey()
+	p.tree.noteGroups()
 	_ = p.Stdin.Close()
 	if closedWithin(p.exited, stdinGrace) {
 		return

@@ -62,8 +62,8 @@ func startGuard(serverStderr *os.File) (watch func(group int), release func()) {
 	}
 }
 
-// survey notes the groups of the server's descendants, while parents still lead to them.
-func (t *tree) survey() {
+// noteGroups notes the groups of the server's descendants, while parents still lead to them.
+func (t *tree) noteGroups() {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !slices.Contains(t.groups, t.root) {

@@ -79,7 +79,7 @@ func (t *tree) adopt(pid uint32) error {
 
 // The job tracks and guards its processes by itself, and Windows has no gentler way to end them.
 
-func (t *tree) survey()          {}
+func (t *tree) noteGroups()      {}
 func (t *tree) signal(os.Signal) { t.sweep() }
 func (t *tree) terminate()       { t.sweep() }
 func (t *tree) sweep()           { t.closed.Do(func() { _ = windows.CloseHandle(t.job) }) }

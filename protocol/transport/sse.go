@@ -126,7 +126,8 @@ func (p *SSEParser) beginValue() {
 	}
 	p.inValue = true
 	if string(p.name) == "data" {
-		if p.dataLines++; p.dataLines > 1 {
+		p.dataLines++
+		if p.dataLines > 1 {
 			_, _ = p.data.Write([]byte{'\n'})
 		}
 	}
@@ -150,7 +151,8 @@ func (p *SSEParser) endField() {
 	if len(p.value) <= maxFieldValue {
 		switch string(p.name) {
 		case "event":
-			if p.event.Name = ""; strings.TrimSpace(string(p.value)) != "message" {
+			p.event.Name = ""
+			if strings.TrimSpace(string(p.value)) != "message" {
 				p.event.Name = strings.TrimSpace(string(p.value))
 			}
 		case "id":

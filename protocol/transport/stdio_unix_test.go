@@ -136,7 +136,8 @@ func TestExitFollowsAllOutputThoughADaemonHoldsThePipe(t *testing.T) {
 	server := Stdio{Command: []string{"bash", "-c", `set -m; sleep 120 & echo $!; read -r _; seq 5000`}}
 	var err error
 	l.conn, err = server.Dial(t.Context(), func(frame protocol.Frame) {
-		if l.sink(frame); len(l.frames) == 2 {
+		l.sink(frame)
+		if len(l.frames) == 2 {
 			// A slow sink leaves the rest of the output in the pipe when the exit is noticed.
 			time.Sleep(4 * leftoverGrace)
 		}
@@ -163,7 +164,8 @@ func TestTreeEndsWhenWeAreKilled(t *testing.T) {
 		t.Fatal(err)
 	}
 	pid, _ := bufio.NewReader(output).ReadString('\n')
-	if pid = strings.TrimSpace(pid); !running(pid) {
+	pid = strings.TrimSpace(pid)
+	if !running(pid) {
 		t.Fatalf("no server: %q", pid)
 	}
 	_ = parent.Process.Kill()

@@ -94,9 +94,15 @@ func Fields(q *session.Question) []*schema.Field { return schema.Root(Schema(q))
 
 // Fill returns a form's content: for each field its value among values, or else its default.
 func Fill(q *session.Question, values protocol.JSON) protocol.JSON {
+	given := map[string]protocol.JSON{}
+	for name, value := range values.Members() {
+		if given[name] == nil {
+			given[name] = value
+		}
+	}
 	var members []protocol.Member
 	for _, field := range Fields(q) {
-		value := values.Get(field.Name)
+		value := given[field.Name]
 		if value == nil && field.Default.Exists() {
 			value = field.Default
 		}

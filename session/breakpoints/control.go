@@ -8,11 +8,11 @@ import (
 	"mcploupe/protocol"
 )
 
-// Control works a Gate, in this process or in a tap's.
+// Control operates a Gate, in this process or in a tap's.
 type Control interface {
 	// Apply carries out a command. It may wait, so it is not for the UI loop.
 	Apply(Command) error
-	// Next waits for a change and returns how things stand then. It serves one caller.
+	// Next waits for a change and returns the status after it. It serves one caller.
 	Next(context.Context) (Status, error)
 }
 
@@ -43,7 +43,7 @@ type Verdict struct {
 	DelayMS int64 `json:"delayMs,omitzero"`
 }
 
-// Status is how a gate stands.
+// Status is the state of a gate.
 type Status struct {
 	Breakpoints []Breakpoint `json:"breakpoints"`
 	Stepping    bool         `json:"stepping"`

@@ -88,7 +88,8 @@ func (g *Gate) rule(expression string) *rule {
 // announce follows every change, with the lock held.
 func (g *Gate) announce() {
 	armed := len(g.rules) > 0 || g.stepping || len(g.holds) > 0
-	if g.armed.Store(armed); !armed {
+	g.armed.Store(armed)
+	if !armed {
 		g.pairing = session.Scratch{}
 	}
 	select {

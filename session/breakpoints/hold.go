@@ -109,7 +109,7 @@ func (g *Gate) Offer(p Passage) (taken bool) {
 	if stops {
 		h.logHeld()
 	}
-	go g.keep(h, before)
+	go g.process(h, before)
 	return true
 }
 
@@ -147,10 +147,13 @@ func label(entry *session.Entry, kind protocol.Type) string {
 
 // stop decides, when a message's turn has come, whether it awaits a verdict.
 func (g *Gate) stop(h *hold) bool {
-	if r := g.rule(h.Breakpoint); r != nil {
+	switch r := g.rule(h.Breakpoint); {
+	case r != nil:
 		r.Hits++
-	} else if h.Breakpoint = ""; !g.stepping {
-		h.stage = decided
+	case g.stepping:
+		h.Breakpoint = ""
+	default:
+		h.Breakpoint, h.stage = "", decided
 		return false
 	}
 	h.stage, h.Since, g.stepping = stopped, time.Now(), false
@@ -168,12 +171,14 @@ func (g *Gate) change(change func()) {
 	g.announce()
 }
 
-// keep sees a message through. It stays among the holds until it has gone out, so that nothing overtakes it.
-func (g *Gate) keep(h *hold, before *hold) {
+// process waits for a decision on a message, and carries it out.
+// It stays among the holds until it has gone out, so that nothing overtakes it.
+func (g *Gate) process(h *hold, before *hold) {
 	stops := true
 	if before != nil {
 		<-before.gone
-		if g.change(func() { stops = g.stop(h) }); stops {
+		g.change(func() { stops = g.stop(h) })
+		if stops {
 			h.logHeld()
 		}
 	}
@@ -216,7 +221,8 @@ func (g *Gate) await(h *hold) (verdict Verdict, detail string) {
 	resume()
 	if delay := time.Duration(verdict.DelayMS) * time.Millisecond; delay > 0 {
 		g.change(func() { h.stage = delayed })
-		if verdict, detail = h.wait(verdict, time.After(delay)); detail == "" {
+		verdict, detail = h.wait(verdict, time.After(delay))
+		if detail == "" {
 			detail = "delayed by " + delay.String()
 		}
 	}
@@ -224,7 +230,7 @@ func (g *Gate) await(h *hold) (verdict Verdict, detail string) {
 	return verdict, detail
 }
 
-// wait returns a new verdict, or else the standing one when the time is over or there is none left.
+// wait returns a new verdict, or else the standing one once over yields or the message must go on.
 func (h *hold) wait(standing Verdict, over <-chan time.Time) (Verdict, string) {
 	detail := ""
 	select {

@@ -26,7 +26,8 @@ func (l *link) offerOutgoing(ctx context.Context, message outgoing) (<-chan erro
 		Context: ctx, Log: l.log, Pause: l.client.clock.pause,
 		Forward: func(data []byte) {
 			edited := message
-			if edited.data = data; protocol.Parse(data).Type != protocol.Request {
+			edited.data = data
+			if protocol.Parse(data).Type != protocol.Request {
 				edited.folded = nil
 			}
 			sent = l.transmit(ctx, edited)
@@ -49,7 +50,8 @@ func (l *link) offerOutgoing(ctx context.Context, message outgoing) (<-chan erro
 
 // receive takes a frame from the transport.
 func (l *link) receive(frame protocol.Frame) {
-	if frame.Conn = l.number; frame.Channel != protocol.Wire || !l.client.gate.Armed() || !l.offerIncoming(frame) {
+	frame.Conn = l.number
+	if frame.Channel != protocol.Wire || !l.client.gate.Armed() || !l.offerIncoming(frame) {
 		l.log(frame)
 	}
 }

@@ -39,8 +39,8 @@ func (r rig) gate() breakpoints.Status {
 	return status
 }
 
-func (r rig) decide(message breakpoints.Message, verdict breakpoints.Verdict) {
-	r.must(r.Breakpoints().Apply(breakpoints.Command{Held: message.Number, Verdict: verdict}))
+func (r rig) decide(message breakpoints.Message, probeResult breakpoints.Verdict) {
+	r.must(r.Breakpoints().Apply(breakpoints.Command{Held: message.Number, Verdict: probeResult}))
 }
 
 func TestDecidingOnAHeldMessageTakesNoTimeFromTheTimeout(t *testing.T) {
@@ -59,10 +59,10 @@ func TestDecidingOnAHeldMessageTakesNoTimeFromTheTimeout(t *testing.T) {
 
 func TestADroppedOrMalformedMessageTimesOut(t *testing.T) {
 	for _, filter := range []string{"tool:weigh is:request", "tool:weigh is:reply"} {
-		for _, verdict := range []breakpoints.Verdict{{How: protocol.Dropped}, {How: protocol.Edited, Data: []byte("{oops")}} {
+		for _, probeResult := range []breakpoints.Verdict{{How: protocol.Dropped}, {How: protocol.Edited, Data: []byte("{oops")}} {
 			connected(t, weighing(script.Text("3 kg")), client.Options{Timeout: time.Second}, func(r rig) {
 				message, ended := r.held(filter)
-				r.decide(message, verdict)
+				r.decide(message, probeResult)
 				r.failsWith((<-ended).err, "no reply to tools/call within 1s")
 			})
 		}

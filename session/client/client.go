@@ -108,9 +108,9 @@ type Client struct {
 	operations  map[*session.Call]*Operation
 	taskWaits   map[*session.Task]context.CancelCauseFunc
 	subscribed  []string
-	// turn lasts until the user next connects or disconnects.
-	turn    context.Context
-	endTurn context.CancelFunc
+	// attemptCtx lasts until the user next connects or disconnects.
+	attemptCtx    context.Context
+	cancelAttempt context.CancelFunc
 }
 
 // New makes a client for a live session. It starts nothing until Connect.
@@ -124,7 +124,7 @@ func New(live *session.Session, options Options) *Client {
 		waiters: map[*session.Call]*waiter{}, operations: map[*session.Call]*Operation{},
 		taskWaits: map[*session.Task]context.CancelCauseFunc{}, interrupt: func() {},
 	}
-	c.turn, c.endTurn = context.WithCancel(context.Background())
+	c.attemptCtx, c.cancelAttempt = context.WithCancel(context.Background())
 	c.tasks, c.taskLimit = newScheduler(c), taskLimit
 	c.memory.store, c.memory.failed = options.Memory, c.noteUnremembered
 	live.Observe(c.observe)
@@ -139,13 +139,13 @@ func (c *Client) Session() *session.Session { return c.session }
 func (c *Client) Connect(ctx context.Context) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	c.takeOver(cancel)
+	c.lockConnecting(cancel)
 	defer c.connecting.Unlock()
-	c.hangUp()
+	c.closeLink()
 
 	l, err := c.open(ctx)
 	if err != nil {
-		c.hangUp()
+		c.closeLink()
 		c.session.Sync()
 		return err
 	}
@@ -164,23 +164,23 @@ func (c *Client) Close() {
 
 // Disconnect ends the server, until the next Connect.
 func (c *Client) Disconnect() {
-	c.takeOver(func() {})
+	c.lockConnecting(func() {})
 	defer c.connecting.Unlock()
-	c.hangUp()
+	c.closeLink()
 }
 
-// takeOver interrupts any Connect, and takes the connecting lock once it has returned.
-func (c *Client) takeOver(interrupt context.CancelFunc) {
+// lockConnecting interrupts any Connect, and takes the connecting lock once it has returned.
+func (c *Client) lockConnecting(interrupt context.CancelFunc) {
 	c.mu.Lock()
 	c.interrupt()
 	c.interrupt = interrupt
-	c.endTurn()
-	c.turn, c.endTurn = context.WithCancel(context.Background())
+	c.cancelAttempt()
+	c.attemptCtx, c.cancelAttempt = context.WithCancel(context.Background())
 	c.mu.Unlock()
 	c.connecting.Lock()
 }
 
-func (c *Client) hangUp() {
+func (c *Client) closeLink() {
 	if l := c.latestLink(); l != nil {
 		l.close()
 	}

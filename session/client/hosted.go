@@ -24,7 +24,7 @@ type hostedTask struct {
 	stop context.CancelCauseFunc
 }
 
-// json describes the task. It has no time to live, as a person is not to be hurried: it lasts as long as the connection.
+// json describes the task. It has no time to live, so that the user may take any time: it lasts as long as the connection.
 func (t *hostedTask) json() protocol.JSON {
 	const pollInterval, layout = 1000, "2006-01-02T15:04:05.000Z"
 	return protocol.Object(
@@ -51,14 +51,14 @@ func (l *link) hostTask(question *session.Question, ahead <-chan struct{}) {
 	l.mu.Lock()
 	l.hosted = append(l.hosted, task)
 	l.mu.Unlock()
-	l.tell(protocol.NewResult(question.Request.ID, protocol.Object(protocol.M("task", created))))
+	l.postOrLog(protocol.NewResult(question.Request.ID, protocol.Object(protocol.M("task", created))))
 
 	answer, err := l.answerTo(ctx, question, ahead)
 	if errors.Is(err, errWithdrawn) {
 		return
 	}
 	if err != nil {
-		answer = turnDown(question, "cancel")
+		answer = negativeAnswer(question, "cancel")
 		l.client.failCause(question, err)
 	}
 	status, message := session.TaskCompleted, ""
@@ -67,7 +67,7 @@ func (l *link) hostTask(question *session.Question, ahead <-chan struct{}) {
 	}
 	l.noteAnswer(question, answer)
 	if ended, ok := l.endHosted(task, status, message, answer); ok {
-		l.tell(protocol.NewNotification(protocol.TaskStatusChanged, ended))
+		l.postOrLog(protocol.NewNotification(protocol.TaskStatusChanged, ended))
 		close(task.ended)
 	}
 }
@@ -88,7 +88,7 @@ func (l *link) cancelHosted(task *hostedTask, why string, announce func(task pro
 	ended, ok := l.endHosted(task, session.TaskCancelled, why, nil)
 	if ok {
 		task.stop(errWithdrawn)
-		l.tell(announce(ended))
+		l.postOrLog(announce(ended))
 		close(task.ended)
 	}
 	return ok
@@ -105,18 +105,18 @@ func (l *link) hostedTask(id string) *hostedTask {
 
 func (l *link) serveHosted(id protocol.ID, method string, params protocol.JSON) {
 	refuse := func(message string) {
-		l.tell(protocol.NewError(id, &protocol.Error{Code: protocol.CodeInvalidParams, Message: message}))
+		l.postOrLog(protocol.NewError(id, &protocol.Error{Code: protocol.CodeInvalidParams, Message: message}))
 	}
 	task := l.hostedTask(params.Get("taskId").Text())
 	switch {
 	case method == protocol.ListTasks && params.Get("cursor").Exists():
 		refuse("Unknown cursor")
 	case method == protocol.ListTasks:
-		l.tell(protocol.NewResult(id, protocol.Object(protocol.M("tasks", protocol.Array(l.describeHosted(nil)...)))))
+		l.postOrLog(protocol.NewResult(id, protocol.Object(protocol.M("tasks", protocol.Array(l.describeHosted(nil)...)))))
 	case task == nil:
 		refuse("Unknown task")
 	case method == protocol.GetTask:
-		l.tell(protocol.NewResult(id, l.describeHosted(task)[0]))
+		l.postOrLog(protocol.NewResult(id, l.describeHosted(task)[0]))
 	case method == protocol.CancelTask:
 		if !l.cancelHosted(task, "Cancelled by the server", func(ended protocol.JSON) protocol.JSON { return protocol.NewResult(id, ended) }) {
 			refuse("The task has already ended")
@@ -124,7 +124,7 @@ func (l *link) serveHosted(id protocol.ID, method string, params protocol.JSON) 
 	default:
 		select {
 		case <-task.ended:
-			l.tell(task.outcome(id))
+			l.postOrLog(task.outcome(id))
 		case <-l.ctx.Done():
 		}
 	}

@@ -24,15 +24,16 @@ type httpLink struct {
 	http      *transport.HTTPConn
 	signingIn func(active bool)
 
-	// turn is the client's at the time of dialling.
-	turn   context.Context
-	opened time.Time
+	// attemptCtx is the client's attemptCtx when the link was dialled.
+	attemptCtx context.Context
+	opened     time.Time
 	// recoveries counts the attempts since a session last lasted.
 	recoveries int
 }
 
 func (l *link) adoptHTTP() {
-	if l.http, _ = l.conn.(*transport.HTTPConn); l.http == nil {
+	l.http, _ = l.conn.(*transport.HTTPConn)
+	if l.http == nil {
 		return
 	}
 	l.opened = time.Now()

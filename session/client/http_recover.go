@@ -39,10 +39,10 @@ func (c *Client) noticeLoss(update *session.Update) {
 
 func (c *Client) keepRecovering(lost *link, attempts int) {
 	for ; attempts < maxRecoveries; attempts++ {
-		if attempts > 0 && !sleep(lost.turn, transport.Backoff(attempts-1)) {
+		if attempts > 0 && !sleep(lost.attemptCtx, transport.Backoff(attempts-1)) {
 			return
 		}
-		if c.replace(lost.turn, lost) == nil || lost.turn.Err() != nil {
+		if c.replace(lost.attemptCtx, lost) == nil || lost.attemptCtx.Err() != nil {
 			return
 		}
 	}
@@ -50,15 +50,15 @@ func (c *Client) keepRecovering(lost *link, attempts int) {
 		"no session has lasted in %d attempts, so no more are made until you reconnect; behind a load balancer, sessions need sticky routing", maxRecoveries)})
 }
 
-// replace opens a session in place of a lost one, unless that has been seen to.
+// replace opens a session in place of a lost one, unless that has been done already.
 // Nothing that was in flight is sent again.
 func (c *Client) replace(ctx context.Context, lost *link) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(lost.turn, cancel)()
+	defer context.AfterFunc(lost.attemptCtx, cancel)()
 	c.connecting.Lock()
 	defer c.connecting.Unlock()
-	if c.lost.Load() != lost || lost.turn.Err() != nil {
+	if c.lost.Load() != lost || lost.attemptCtx.Err() != nil {
 		return nil
 	}
 	lost.recoveries++
@@ -66,7 +66,7 @@ func (c *Client) replace(ctx context.Context, lost *link) error {
 	lost.note(protocol.Notice{Warning: true, Text: "the session was lost; starting a new one, in which no tool call is repeated"})
 	l, err := c.negotiate(ctx, lost.revision())
 	if err != nil {
-		c.hangUp()
+		c.closeLink()
 		return err
 	}
 	l.recoveries = lost.recoveries

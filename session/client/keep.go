@@ -11,9 +11,9 @@ import (
 	"mcploupe/session/kept"
 )
 
-// keeping is the part of a link that keeps its HTTP session open while a task
+// sessionKeeper is the part of a link that keeps its HTTP session open while a task
 // needs it. A server of 2025-11-25 may end a session's tasks with the session.
-type keeping struct {
+type sessionKeeper struct {
 	mu sync.Mutex
 	// begun and over are the ids of tasks that the store has yet to be told of.
 	begun, over []string
@@ -41,7 +41,7 @@ func (l *link) noteTasks(update *session.Update) {
 	if len(update.Reports) == 0 || l.sessionID() == "" {
 		return
 	}
-	k := &l.keeping
+	k := &l.keeper
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	idle := k.begun == nil && k.over == nil
@@ -61,7 +61,7 @@ func (l *link) noteTasks(update *session.Update) {
 
 // storeTasks brings the store up to date, and reports whether the session is in it. It warns of a failure.
 func (l *link) storeTasks() (stored bool) {
-	k := &l.keeping
+	k := &l.keeper
 	k.storing.Lock()
 	defer k.storing.Unlock()
 	k.mu.Lock()
@@ -102,7 +102,7 @@ func (l *link) describeSession(tasks []string) kept.Session {
 	return described
 }
 
-// setup stands for all that a server may have bound to a session, apart from its tasks.
+// setup returns a digest of all that a server may have bound to a session, apart from its tasks.
 func (c *Client) setup(capabilities protocol.JSON) string {
 	return kept.Digest(c.options.Credentials, string(capabilities), fmt.Sprint(c.Preferences().Roots))
 }
@@ -115,7 +115,7 @@ func (l *link) leaveSession() {
 	}
 	l.client.session.Sync()
 	l.storeTasks()
-	k := &l.keeping
+	k := &l.keeper
 	k.storing.Lock()
 	defer k.storing.Unlock()
 	if k.left {

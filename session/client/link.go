@@ -41,7 +41,7 @@ type link struct {
 	sending sync.Mutex
 	conn    transport.Conn
 	httpLink
-	keeping keeping
+	keeper sessionKeeper
 	// resumed means that an earlier link opened the session.
 	resumed atomic.Bool
 
@@ -80,7 +80,7 @@ func (c *Client) dial(ctx context.Context) (*link, error) {
 		return nil, context.Canceled
 	}
 	c.links++
-	l.number, l.turn, c.link = c.links, c.turn, l
+	l.number, l.attemptCtx, c.link = c.links, c.attemptCtx, l
 	c.mu.Unlock()
 
 	conn, err := c.options.Dialer.Dial(ctx, l.receive)
@@ -183,8 +183,8 @@ func (l *link) post(ctx context.Context, data protocol.JSON) error {
 	}
 }
 
-// tell is post for a message whose failure the log shows well enough.
-func (l *link) tell(data protocol.JSON) { _ = l.post(l.ctx, data) }
+// postOrLog is post for a message whose failure the log shows well enough.
+func (l *link) postOrLog(data protocol.JSON) { _ = l.post(l.ctx, data) }
 
 // decorate adds to a request's params what every request of the revision carries.
 // Members that the params' own _meta has are kept.

@@ -12,17 +12,17 @@ import (
 	"mcploupe/session"
 )
 
-// probePatience is how long the era probe may go unanswered before initialize is
+// probeTimeout is how long the era probe may go unanswered before initialize is
 // sent as well. A slow launch loses nothing by it: a late answer still counts.
-const probePatience = 1500 * time.Millisecond
+const probeTimeout = 1500 * time.Millisecond
 
-// startOver is an attempt's finding that the revision must be tried on a new connection.
-type startOver struct {
+// retryRevision is the error of an attempt that must be repeated on a new connection, with that revision.
+type retryRevision struct {
 	revision protocol.Revision
 	why      string
 }
 
-func (e *startOver) Error() string { return e.why }
+func (e *retryRevision) Error() string { return e.why }
 
 // negotiate connects with a revision, or finds one if that is empty.
 func (c *Client) negotiate(ctx context.Context, revision protocol.Revision) (*link, error) {
@@ -36,7 +36,7 @@ func (c *Client) negotiate(ctx context.Context, revision protocol.Revision) (*li
 	}
 	l, err := c.attempt(ctx, revision)
 	first := l
-	if again, ok := errors.AsType[*startOver](err); ok {
+	if again, ok := errors.AsType[*retryRevision](err); ok {
 		l.note(protocol.Notice{Text: fmt.Sprintf("%s; starting again with %s", again.why, again.revision)})
 		l.close()
 		l, err = c.attempt(ctx, again.revision)
@@ -76,8 +76,8 @@ func (c *Client) attempt(ctx context.Context, revision protocol.Revision) (*link
 	return l, err
 }
 
-// verdict is what the era probe showed.
-type verdict struct {
+// probeResult is what the era probe showed.
+type probeResult struct {
 	// revision is the newest that both sides speak, or empty if the server said nothing of revisions.
 	revision protocol.Revision
 	// refusal is the server's error reply, and err any reason why there was no reply or no agreement.
@@ -85,14 +85,14 @@ type verdict struct {
 	err     error
 }
 
-func (l *link) probe(ctx context.Context, revision protocol.Revision) verdict {
+func (l *link) probe(ctx context.Context, revision protocol.Revision) probeResult {
 	// -32022 may list the very revision that it refused, which earns one more try.
 	for attempt := 1; ; attempt++ {
 		id := protocol.IDOf(protocol.String(fmt.Sprintf("probe-%d", attempt)))
 		data := protocol.NewRequest(id, protocol.Discover, l.decorate(nil, revision, ""))
 		answer, err := l.roundTrip(ctx, &request{outgoing: outgoing{data: data, revision: revision}, id: id, method: protocol.Discover})
 		l.probeAnswered.Store(err == nil)
-		found := verdict{refusal: answer.Failure(), err: err}
+		found := probeResult{refusal: answer.Failure(), err: err}
 		offered := answer.Result.Get("supportedVersions").Texts()
 		if found.refusal != nil && found.refusal.Code == protocol.CodeUnsupportedRevision {
 			offered = found.refusal.Data.Get("supported").Texts()
@@ -137,9 +137,9 @@ func (l *link) openModern(ctx context.Context, revision protocol.Revision) error
 func (l *link) findEra(ctx context.Context) error {
 	probing, giveUp := context.WithCancel(ctx)
 	defer giveUp()
-	probed := make(chan verdict, 1)
+	probed := make(chan probeResult, 1)
 	go func() { probed <- l.probe(probing, protocol.Latest) }()
-	timer := time.NewTimer(min(probePatience, l.client.options.Timeout/2))
+	timer := time.NewTimer(min(probeTimeout, l.client.options.Timeout/2))
 	defer timer.Stop()
 	select {
 	case found := <-probed:
@@ -148,35 +148,35 @@ func (l *link) findEra(ctx context.Context) error {
 	}
 
 	l.note(protocol.Notice{Text: "no answer to server/discover yet; trying initialize as well"})
-	greeting, cancel := context.WithCancel(ctx)
+	initializing, cancel := context.WithCancel(ctx)
 	defer cancel()
-	greeted := make(chan reply, 1)
+	initialized := make(chan reply, 1)
 	go func() {
-		greeted <- l.greet(greeting, protocol.LatestLegacy)
+		initialized <- l.sendInitialize(initializing, protocol.LatestLegacy)
 		// A server that has answered initialize is awake, so its answer to the probe is near or never coming.
-		if sleep(probing, probePatience) {
+		if sleep(probing, probeTimeout) {
 			giveUp()
 		}
 	}()
 	found := <-probed
 	if found.err != nil || !found.revision.Modern() {
-		return l.afterProbe(l.finishHandshake(ctx, protocol.LatestLegacy, <-greeted), protocol.LatestLegacy)
+		return l.afterProbe(l.finishHandshake(ctx, protocol.LatestLegacy, <-initialized), protocol.LatestLegacy)
 	}
-	// It was only slow to start. It will do as it is, unless initialize has changed its era.
-	timer.Reset(probePatience)
+	// The server was only slow to start. The connection is usable, unless initialize has changed its era.
+	timer.Reset(probeTimeout)
 	select {
-	case answer := <-greeted:
+	case answer := <-initialized:
 		if answer.Error != nil {
 			l.adopt()
 			return nil
 		}
 	case <-timer.C:
 	}
-	return &startOver{revision: found.revision, why: "the server answered server/discover after initialize had been sent"}
+	return &retryRevision{revision: found.revision, why: "the server answered server/discover after initialize had been sent"}
 }
 
 // follow acts on a probe that ended before anything else was sent.
-func (l *link) follow(ctx context.Context, found verdict) error {
+func (l *link) follow(ctx context.Context, found probeResult) error {
 	switch {
 	case found.err != nil && (errors.Is(found.err, errNoCommonRevision) || ctx.Err() != nil):
 		return found.err
@@ -197,18 +197,18 @@ func (l *link) afterProbe(err error, revision protocol.Revision) error {
 	case err == nil:
 		return nil
 	case l.ctx.Err() != nil:
-		return &startOver{revision: revision, why: "the server exited after server/discover"}
+		return &retryRevision{revision: revision, why: "the server exited after server/discover"}
 	case errors.As(err, new(*protocol.Error)):
-		return &startOver{revision: revision, why: "the server refused initialize after server/discover"}
+		return &retryRevision{revision: revision, why: "the server refused initialize after server/discover"}
 	}
 	return err
 }
 
 func (l *link) initialize(ctx context.Context, revision protocol.Revision) error {
-	return l.finishHandshake(ctx, revision, l.greet(ctx, revision))
+	return l.finishHandshake(ctx, revision, l.sendInitialize(ctx, revision))
 }
 
-func (l *link) greet(ctx context.Context, revision protocol.Revision) reply {
+func (l *link) sendInitialize(ctx context.Context, revision protocol.Revision) reply {
 	answer, err := l.roundTrip(ctx, l.newRequest(protocol.Initialize, protocol.Object(
 		protocol.M("protocolVersion", protocol.String(string(revision))),
 		protocol.M("capabilities", l.client.Preferences().capabilities(revision)),

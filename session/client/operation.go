@@ -169,7 +169,7 @@ func (l *link) launch(ctx context.Context, r Request, first *request) (*Operatio
 	operation := &Operation{asker: r.Asker, done: make(chan struct{})}
 	ctx, operation.cancel = context.WithCancelCause(ctx)
 	opened := make(chan *session.Call, 1)
-	first.patient = r.Method == protocol.Listen || r.Method == protocol.TaskResult
+	first.untimed = r.Method == protocol.Listen || r.Method == protocol.TaskResult
 	var tracked *session.Call // under c.mu
 	first.opened = func(call *session.Call) {
 		c.mu.Lock()

@@ -22,7 +22,7 @@ func (e *RoundsError) Error() string {
 	return fmt.Sprintf("the server still needs input after %s; allow more with --max-rounds", text.Count(e.Rounds, "round"))
 }
 
-// Asker stands for the user. Its methods are called from goroutines of their
+// Asker puts questions to the user. Its methods are called from goroutines of their
 // own, several at once, and must return when ctx ends.
 type Asker interface {
 	// Ask returns the bare result that answers a form, URL or sampling question,
@@ -71,15 +71,15 @@ func (c *Client) askerFor(call *session.Call) Asker {
 type Nobody struct{}
 
 func (Nobody) Ask(_ context.Context, question *session.Question) (protocol.JSON, error) {
-	return turnDown(question, "cancel"), nil
+	return negativeAnswer(question, "cancel"), nil
 }
 func (Nobody) Refused(*session.Question)                                        {}
 func (Nobody) MoreRounds(context.Context, *session.Call, int) bool              { return false }
 func (Nobody) Retry(context.Context, []*session.Question, <-chan struct{}) bool { return false }
 func (Nobody) Person() bool                                                     { return false }
 
-// turnDown returns the answer that says no: an action for an elicitation, and none for anything else.
-func turnDown(question *session.Question, action string) protocol.JSON {
+// negativeAnswer returns the answer that says no: an action for an elicitation, and none for anything else.
+func negativeAnswer(question *session.Question, action string) protocol.JSON {
 	return protocol.When(question.Method == protocol.Elicit, protocol.Object(protocol.M("action", protocol.String(action))))
 }
 
@@ -96,8 +96,8 @@ func objection(question *session.Question) *protocol.Error {
 	return nil
 }
 
-// withPatience returns a context for waiting on the Asker: timeouts pause for a person, and apply to a pipe.
-func (l *link) withPatience(ctx context.Context) (context.Context, func()) {
+// withAnswerTimeout returns a context for waiting on the Asker: timeouts pause for a person, and apply to a pipe.
+func (l *link) withAnswerTimeout(ctx context.Context) (context.Context, func()) {
 	c := l.client
 	if c.Asker().Person() {
 		return ctx, c.clock.pause()
@@ -113,14 +113,14 @@ func (l *link) answerTo(ctx context.Context, question *session.Question, ahead <
 	asker := c.askerFor(question.Call)
 	if objection(question) != nil {
 		asker.Refused(question)
-		return turnDown(question, "decline"), nil
+		return negativeAnswer(question, "decline"), nil
 	}
 	if question.Kind == session.RootsQuestion {
 		return c.Preferences().rootsResult(), nil
 	}
 	defer l.asking.Add(-1)
 	if l.asking.Add(1) > session.MaxOpenQuestions {
-		return l.oneTooMany(question), nil
+		return l.answerExcess(question), nil
 	}
 
 	ctx, withdraw := context.WithCancelCause(ctx)
@@ -137,22 +137,22 @@ func (l *link) answerTo(ctx context.Context, question *session.Question, ahead <
 			return nil, context.Cause(ctx)
 		}
 	}
-	patient, done := l.withPatience(ctx)
+	timed, done := l.withAnswerTimeout(ctx)
 	defer done()
-	answer, err := asker.Ask(patient, question)
-	if patient.Err() != nil {
-		return nil, context.Cause(patient)
+	answer, err := asker.Ask(timed, question)
+	if timed.Err() != nil {
+		return nil, context.Cause(timed)
 	}
 	return answer.Compact(), err
 }
 
-// oneTooMany returns the answer to a question that there is no room for.
-func (l *link) oneTooMany(question *session.Question) protocol.JSON {
+// answerExcess returns the answer to a question that there is no room for.
+func (l *link) answerExcess(question *session.Question) protocol.JSON {
 	if question.Kind == session.RootsQuestion {
 		return l.client.Preferences().rootsResult()
 	}
 	l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("refused a question: %d are open already", session.MaxOpenQuestions)})
-	return turnDown(question, "cancel")
+	return negativeAnswer(question, "cancel")
 }
 
 // noteAnswer logs that a question is settled, for an answer that does not go out at once.
@@ -176,7 +176,8 @@ func (l *link) answerRound(ctx context.Context, asked reply, round int) (protoco
 	for i, question := range asked.questions {
 		answering.Go(func() {
 			answer, err := l.answerInRound(ctx, question)
-			if responses[i] = protocol.M(question.Key, answer); err != nil {
+			responses[i] = protocol.M(question.Key, answer)
+			if err != nil {
 				cancel(err)
 			}
 		})
@@ -187,7 +188,8 @@ func (l *link) answerRound(ctx context.Context, asked reply, round int) (protoco
 			break
 		}
 	}
-	if answering.Wait(); ctx.Err() != nil {
+	answering.Wait()
+	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
 	if asked.Error != nil && !l.awaitElicitations(ctx, asked.questions) {
@@ -218,7 +220,7 @@ func (l *link) answerInRound(ctx context.Context, question *session.Question) (p
 // awaitElicitations reports whether to retry a call whose URL elicitations have been accepted.
 func (l *link) awaitElicitations(ctx context.Context, questions []*session.Question) bool {
 	c := l.client
-	ctx, done := l.withPatience(ctx)
+	ctx, done := l.withAnswerTimeout(ctx)
 	defer done()
 	completed := make(chan struct{})
 	go func() {
@@ -245,7 +247,7 @@ func (l *link) takeQuestions(update *session.Update) {
 			}
 			declared := update.Conn.Client
 			if l.pushed.Load() >= session.MaxOpenQuestions {
-				l.replies.add(func() { l.tell(response(question, l.oneTooMany(question))) })
+				l.replies.add(func() { l.postOrLog(response(question, l.answerExcess(question))) })
 				continue
 			}
 			l.pushed.Add(1)
@@ -273,7 +275,8 @@ func (l *link) inTurn(answer func(ahead <-chan struct{})) {
 	l.lastTurn = over
 	go func() {
 		defer close(over)
-		if answer(ahead); ahead != nil {
+		answer(ahead)
+		if ahead != nil {
 			<-ahead
 		}
 	}()
@@ -283,7 +286,7 @@ func (l *link) answerPushed(question *session.Question, declared session.Peer, a
 	id := question.Request.ID
 	if failure := objection(question); failure != nil {
 		l.client.Asker().Refused(question)
-		l.tell(protocol.NewError(id, failure))
+		l.postOrLog(protocol.NewError(id, failure))
 		return
 	}
 	if question.Params.Get("task").IsObject() && question.Kind != session.RootsQuestion && declared.Has("tasks") {
@@ -294,16 +297,17 @@ func (l *link) answerPushed(question *session.Question, declared session.Peer, a
 	if errors.Is(err, errWithdrawn) {
 		// A question goes with the task that needed it, but its request is still owed a response.
 		var owed bool
-		if l.client.session.Read(func(*session.State) { owed = question.Task != nil && question.Request.Status.Open() }); owed {
-			l.tell(response(question, turnDown(question, "cancel")))
+		l.client.session.Read(func(*session.State) { owed = question.Task != nil && question.Request.Status.Open() })
+		if owed {
+			l.postOrLog(response(question, negativeAnswer(question, "cancel")))
 		}
 		return
 	}
 	if err != nil {
-		answer = turnDown(question, "cancel")
+		answer = negativeAnswer(question, "cancel")
 		l.client.failCause(question, err)
 	}
-	l.tell(response(question, answer))
+	l.postOrLog(response(question, answer))
 }
 
 // response returns the message that answers a pushed question.
@@ -393,14 +397,14 @@ func (l *link) serve(update *session.Update) {
 	switch {
 	case update.Call.Role == session.Asks, !update.Call.Status.Open():
 	case method == protocol.Ping:
-		l.replies.add(func() { l.tell(protocol.NewResult(id, protocol.Object())) })
+		l.replies.add(func() { l.postOrLog(protocol.NewResult(id, protocol.Object())) })
 	case hosting && method == protocol.TaskResult:
 		go l.serveHosted(id, method, params) // it waits for the user
 	case hosting && (method == protocol.GetTask || method == protocol.ListTasks || method == protocol.CancelTask):
 		l.replies.add(func() { l.serveHosted(id, method, params) })
 	default:
 		l.replies.add(func() {
-			l.tell(protocol.NewError(id, &protocol.Error{Code: protocol.CodeMethodNotFound, Message: "Method not found"}))
+			l.postOrLog(protocol.NewError(id, &protocol.Error{Code: protocol.CodeMethodNotFound, Message: "Method not found"}))
 		})
 	}
 }

@@ -131,12 +131,12 @@ func (l *link) pickUpTasks() {
 		return
 	}
 	for _, task := range l.unfinishedTasks() {
-		var seenTo bool
+		var handled bool
 		l.client.session.Read(func(state *session.State) {
 			known := state.Task(protocol.Server, task.TaskID)
-			seenTo = known != nil && (known.Settled() || l.client.tasks.follows(known))
+			handled = known != nil && (known.Settled() || l.client.tasks.follows(known))
 		})
-		if !seenTo {
+		if !handled {
 			l.note(task)
 		}
 	}

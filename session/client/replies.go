@@ -6,7 +6,7 @@ import (
 	"mcploupe/session"
 )
 
-// replies sends, one at a time, the replies that wait on nobody. So a server that
+// replies sends, one at a time, the replies that need no answer from the user. So a server that
 // floods us with requests, or does not read, costs a bounded queue and one goroutine.
 type replies struct {
 	mu      sync.Mutex

@@ -18,8 +18,8 @@ type request struct {
 	outgoing
 	id     protocol.ID
 	method string
-	// patient exempts it from timeouts, for a request that is meant to stay open.
-	patient bool
+	// untimed exempts it from timeouts, for a request that is meant to stay open.
+	untimed bool
 	// opened is given the call, on the fold's goroutine.
 	opened func(*session.Call)
 	// acknowledged is given what a listen request's acknowledgement agrees to, on the fold's goroutine.
@@ -112,7 +112,7 @@ func (l *link) await(ctx context.Context, w *waiter, sent <-chan error) (reply, 
 	heard := started
 	timer := time.NewTimer(c.options.Timeout)
 	defer timer.Stop()
-	if w.request.patient {
+	if w.request.untimed {
 		timer.Stop()
 	}
 	for {
@@ -123,7 +123,8 @@ func (l *link) await(ctx context.Context, w *waiter, sent <-chan error) (reply, 
 			heard, _ = c.clock.now()
 			continue
 		case err := <-sent:
-			if sent = nil; err == nil {
+			sent = nil
+			if err == nil {
 				continue
 			}
 			return l.explainUnsent(w, err), nil
@@ -135,7 +136,8 @@ func (l *link) await(ctx context.Context, w *waiter, sent <-chan error) (reply, 
 		case <-resumed:
 		}
 		var now time.Time
-		if now, resumed = c.clock.now(); resumed != nil || w.request.patient {
+		now, resumed = c.clock.now()
+		if resumed != nil || w.request.untimed {
 			continue
 		}
 		idle, total := c.options.Timeout-now.Sub(heard), c.options.MaxTime-now.Sub(started)

@@ -103,7 +103,7 @@ func (l *link) resume(ctx context.Context, stored kept.Session, hold *kept.Hold)
 	// No id may be used twice in a session, and other runs may be in it even now.
 	const firstID, idRange = 1 << 20, 1 << 30
 	l.lastID.Store(firstID + rand.Int64N(idRange))
-	l.keeping.hold = hold
+	l.keeper.hold = hold
 	l.resumed.Store(true)
 	l.http.Resume(stored.ID, stored.Origin, stored.Handshake.Revision)
 	// The gap tells a reader that what it would look for at the start is not here.

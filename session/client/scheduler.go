@@ -125,7 +125,7 @@ func (s *scheduler) fetchResult(p *poll) {
 	}
 	p.fetching = l
 	r := l.newRequest(protocol.TaskResult, taskParams(task.ID))
-	r.patient = !task.Status.Final()
+	r.untimed = !task.Status.Final()
 	go func() {
 		// The fold takes the outcome. If none came, the next poll's report brings us back here.
 		_, _ = l.roundTrip(l.ctx, r)

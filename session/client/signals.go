@@ -78,13 +78,15 @@ func (c *clock) now() (time.Time, <-chan struct{}) {
 func (c *clock) pause() (resume func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.pauses++; c.pauses == 1 {
+	c.pauses++
+	if c.pauses == 1 {
 		c.pausedAt, c.resumed = time.Now(), make(chan struct{})
 	}
 	return func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		if c.pauses--; c.pauses == 0 {
+		c.pauses--
+		if c.pauses == 0 {
 			c.skipped += time.Since(c.pausedAt)
 			close(c.resumed)
 		}

@@ -114,10 +114,10 @@ func (l *link) listen(topic string, filter protocol.JSON) <-chan listenStart {
 	go func() {
 		for rest, again := firstRest, false; ; rest, again = min(2*rest, longestRest), true {
 			r := l.newRequest(protocol.Listen, protocol.Object(protocol.M("notifications", filter)))
-			r.patient, r.acknowledged = true, func(agreed protocol.JSON) {
+			r.untimed, r.acknowledged = true, func(agreed protocol.JSON) {
 				report(listenStart{agreed: agreed})
 				if again && topic == listsTopic {
-					l.refreshAll() // changes in between went unheard
+					l.refreshAll() // changes in between were missed
 				}
 			}
 			opened := time.Now()

@@ -26,7 +26,8 @@ const errNoTasks = Unoffered("the server does not declare tasks")
 
 // ParseTTL reads a time to live: a duration, or bare seconds. No text gives 0, which leaves it to the server.
 func ParseTTL(text string) (time.Duration, error) {
-	if text = strings.ToLower(strings.Join(strings.Fields(text), "")); text == "" {
+	text = strings.ToLower(strings.Join(strings.Fields(text), ""))
+	if text == "" {
 		return 0, nil
 	}
 	if strings.Trim(text, "0123456789.") == "" {
@@ -223,7 +224,7 @@ func (c *Client) AttachTask(ctx context.Context, id string) (*session.Task, erro
 	return task, nil
 }
 
-// FollowTask sees to it that a server's task is followed until its outcome is known, as one that was listed after it ended is not.
+// FollowTask follows a server's task until its outcome is known. A task that was listed after it ended is not followed otherwise.
 func (c *Client) FollowTask(task *session.Task) {
 	c.session.Read(func(*session.State) { c.tasks.follow(task) })
 }

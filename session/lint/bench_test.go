@@ -26,7 +26,8 @@ func BenchmarkLiveSession(b *testing.B) {
 			b.Run(c.name+"/rules "+rules, func(b *testing.B) {
 				for b.Loop() {
 					var linter session.Linter
-					if grammars.Clear(); rules == "on" {
+					grammars.Clear()
+					if rules == "on" {
 						linter = New()
 					}
 					sessiontest.Play(b, sessiontest.New(b, linter), sessiontest.Legacy+c.transcript)

@@ -15,10 +15,10 @@ const crossingTime = time.Second
 // history is what the rules remember of a connection, beyond what the fold does. Arrays are by side.
 type history struct {
 	conn *session.Connection
-	// begun means that the log has the connection from its first message, and holed that frames are missing since.
-	begun, holed bool
-	// spoken means that the client has sent a request, and greeted that one was initialize.
-	spoken, greeted bool
+	// begun means that the log has the connection from its first message, and hasGap that frames are missing since.
+	begun, hasGap bool
+	// sentRequest means that the client has sent a request, and sentInitialize that one was initialize.
+	sentRequest, sentInitialize bool
 	// garbled means that the side sent something unreadable, to which an error may refer.
 	garbled  [2]bool
 	reported []fault
@@ -64,11 +64,12 @@ func (l *Linter) findHistory() {
 	if l.past != nil && l.past.conn == conn {
 		return
 	}
-	if l.past = l.histories[conn]; l.past != nil {
+	l.past = l.histories[conn]
+	if l.past != nil {
 		return
 	}
 	l.past = &history{
-		conn: conn, holed: conn.Exit != nil || l.gapped && conn.Start.Transport == "",
+		conn: conn, hasGap: conn.Exit != nil || l.gapped && conn.Start.Transport == "",
 		ids: [2]idSet{{}, {}}, shadowed: [2]idSet{{}, {}}, elicitations: idSet{},
 		cancelled: map[*session.Call]session.Instant{},
 		levels:    map[*session.Call]protocol.Level{},
@@ -81,7 +82,7 @@ func (l *Linter) findHistory() {
 }
 
 // whole reports whether the log has all that was said on the connection.
-func (h *history) whole() bool { return h.begun && !h.holed }
+func (h *history) whole() bool { return h.begun && !h.hasGap }
 
 // Recorded reports whether the connection was captured as it happened. Messages
 // that were imported without a start have no true times, and may lack notifications.
@@ -135,11 +136,11 @@ func idKey(id protocol.ID) uint64 {
 
 func init() {
 	OnEvent(func(l *Linter, start protocol.Start) { l.past.begun = !start.Tapped || start.URL == "" })
-	OnEvent(func(l *Linter, _ protocol.Oversize) { l.past.holed = true })
+	OnEvent(func(l *Linter, _ protocol.Oversize) { l.past.hasGap = true })
 	OnEvent(func(l *Linter, _ protocol.Gap) {
 		l.gapped = true
 		for _, past := range l.histories {
-			past.holed = true
+			past.hasGap = true
 		}
 	})
 }

@@ -291,7 +291,7 @@ func checkHTTPResponse(l *Linter, response protocol.HTTPResponse) {
 
 func checkStreamOpened(l *Linter, x *exchange, declared string) {
 	// With a session or an event id, a refusal may be about those.
-	plain := x.header.Get(protocol.HeaderSession) == "" && x.header.Get(protocol.HeaderLastEvent) == "" && l.past.http.session == "" && !l.past.holed
+	plain := x.header.Get(protocol.HeaderSession) == "" && x.header.Get(protocol.HeaderLastEvent) == "" && l.past.http.session == "" && !l.past.hasGap
 	switch {
 	case l.Revision.Modern():
 	case x.status/100 == 2 && declared != protocol.MediaEvents:

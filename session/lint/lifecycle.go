@@ -79,8 +79,8 @@ func checkOpening(l *Linter) {
 	u, past, conn := l.Update, l.past, l.Update.Conn
 	if u.Frame.From == protocol.Client {
 		opening := u.Method == protocol.Initialize || u.Method == protocol.Discover
-		past.begun = past.begun || opening && !past.spoken
-		past.spoken, past.greeted = true, past.greeted || u.Method == protocol.Initialize
+		past.begun = past.begun || opening && !past.sentRequest
+		past.sentRequest, past.sentInitialize = true, past.sentInitialize || u.Method == protocol.Initialize
 		if opening {
 			return
 		}
@@ -92,7 +92,7 @@ func checkOpening(l *Linter) {
 		if !slices.Contains(past.reported, fault{initializedMissing, protocol.Client}) {
 			l.Report(requestTooEarly, "/method", "%s came before notifications/initialized", Quote(u.Method))
 		}
-	case !past.greeted:
+	case !past.sentInitialize:
 		l.ReportOnce(initializeFirst, "/method", "%s came before any initialize", Quote(u.Method))
 	case conn.Ready == 0:
 		l.Report(requestTooEarly, "/method", "%s came before initialize had succeeded", Quote(u.Method))

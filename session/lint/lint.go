@@ -7,9 +7,9 @@
 // functions because Go lets no variable's initialiser refer to a function that
 // uses the variable.
 //
-// A false alarm is a bug. A check stays quiet where its premise was not captured,
+// A false finding is a bug, so a check stays quiet where its premise was not captured,
 // where messages may have crossed in flight, and where a value has been masked.
-// So is a false pass: what could not be judged is kept as a Doubt.
+// A false pass is a bug too: what could not be judged is kept as a Doubt.
 package lint
 
 import (
@@ -103,8 +103,8 @@ func (l *Linter) Check(u *session.Update) {
 	l.Update, l.perRule, l.compilations = u, nil, maxCompilations
 	l.findHistory()
 	if len(u.Findings()) > 0 {
-		// The fold met a limit or a fault, so what it knows of the connection has a hole.
-		l.past.holed = true
+		// The fold met a limit or a fault, so what it knows of the connection is incomplete.
+		l.past.hasGap = true
 		return
 	}
 	l.judgeBy(u.Revision)

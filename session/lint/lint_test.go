@@ -56,10 +56,10 @@ func TestASoundSessionWithFramesMissingHasNoFindings(t *testing.T) {
 				if _, full := findingsOf(fold(t, frames[index:])); full != "" {
 					t.Errorf("starting at frame %d:%s", index+1, full)
 				}
-				holed := slices.Clone(frames)
-				holed[index] = protocol.EventFrame(protocol.Client, protocol.Gap{Frames: 1})
-				holed[index].Time = frames[index].Time
-				if _, full := findingsOf(fold(t, holed)); full != "" {
+				hasGap := slices.Clone(frames)
+				hasGap[index] = protocol.EventFrame(protocol.Client, protocol.Gap{Frames: 1})
+				hasGap[index].Time = frames[index].Time
+				if _, full := findingsOf(fold(t, hasGap)); full != "" {
 					t.Errorf("with a gap at frame %d:%s", index+1, full)
 				}
 			}

@@ -95,7 +95,7 @@ func checkSubscribed(l *Linter) {
 		}
 	case u.Method == protocol.ListenAcknowledged:
 		open.acknowledged = true
-	case !open.acknowledged && !past.holed:
+	case !open.acknowledged && !past.hasGap:
 		open.acknowledged = true
 		l.Report(listenAckFirst, "/method", "%s came before the acknowledgement", u.Method)
 	case !slices.Contains(open.methods, u.Method):

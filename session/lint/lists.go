@@ -125,7 +125,7 @@ func checkPage(l *Linter) {
 	}
 }
 
-// checkEntries spares hosts that list again and again. A page that was flawed before
+// checkEntries skips a page that was checked before, since hosts list often. A page that was flawed before
 // waits for the end of its list, when it is known whether its entries are new ones.
 func checkEntries(l *Linter, kind protocol.ListKind, page protocol.JSON, unchanged bool) {
 	u, past, key := l.Update, l.past, digest(page)

@@ -177,9 +177,9 @@ func checkRequestID(l *Linter) {
 	}
 	switch {
 	case fresh && u.Shadowed == nil, l.Shared():
-	case u.Shadowed != nil && u.Shadowed.Method != protocol.Discover && !past.holed:
+	case u.Shadowed != nil && u.Shadowed.Method != protocol.Discover && !past.hasGap:
 		l.ReportUnless(Masked(u.Message.ID), idReused, "/id", "the id %s is that of %s, which is still open", Describe(u.Message.ID), Quote(u.Shadowed.Method))
-	case !fresh && l.Revision != "" && !l.Revision.Modern() && !past.holed:
+	case !fresh && l.Revision != "" && !l.Revision.Modern() && !past.hasGap:
 		l.ReportUnless(Masked(u.Message.ID), idReused, "/id", "the id %s was used earlier in the session", Describe(u.Message.ID))
 	}
 }

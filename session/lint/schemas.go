@@ -38,7 +38,7 @@ func checkInputSchema(l *Linter, root protocol.JSON) {
 
 func checkSchema(l *Linter, root protocol.JSON) {
 	dialect, err := schema.Dialect(root)
-	s := survey{Linter: l, root: root, draft07: dialect == "draft-07"}
+	s := schemaScan{Linter: l, root: root, draft07: dialect == "draft-07"}
 	s.doubtful = err != nil || !s.draft07 && dialect != "2020-12"
 	s.visit(root, 0)
 	switch {
@@ -106,22 +106,22 @@ func assertsMasked(source protocol.JSON, depth int) bool {
 	return false
 }
 
-// survey is one cheap pass over a schema. It knows the common keywords in their common
+// schemaScan is one cheap pass over a schema. It knows the common keywords in their common
 // forms, and doubts all else, so that only a doubtful schema needs the full check.
-type survey struct {
+type schemaScan struct {
 	*Linter
 	root                       protocol.JSON
 	definitions                map[string]protocol.JSON
 	draft07, doubtful, tooDeep bool
 }
 
-func (s *survey) enter(step segment, value protocol.JSON, depth int) {
+func (s *schemaScan) enter(step segment, value protocol.JSON, depth int) {
 	s.path = append(s.path, step)
 	s.visit(value, depth+1)
 	s.path = s.path[:len(s.path)-1]
 }
 
-func (s *survey) visit(value protocol.JSON, depth int) {
+func (s *schemaScan) visit(value protocol.JSON, depth int) {
 	if depth > maxSchemaDepth {
 		s.doubtful, s.tooDeep = true, true
 		return
@@ -136,12 +136,12 @@ func (s *survey) visit(value protocol.JSON, depth int) {
 	}
 }
 
-func (s *survey) expect(value protocol.JSON, allowed kinds) { s.doubt(kindOf(value)&allowed == 0) }
+func (s *schemaScan) expect(value protocol.JSON, allowed kinds) { s.doubt(kindOf(value)&allowed == 0) }
 
-func (s *survey) doubt(condition bool) { s.doubtful = s.doubtful || condition }
+func (s *schemaScan) doubt(condition bool) { s.doubtful = s.doubtful || condition }
 
 // applicator visits the schemas under a keyword, and reports whether it is one that has any.
-func (s *survey) applicator(keyword, argument protocol.JSON, depth int) bool {
+func (s *schemaScan) applicator(keyword, argument protocol.JSON, depth int) bool {
 	switch string(keyword.TextBytes()) {
 	case "properties", "$defs", "definitions":
 		s.expect(argument, anObject)
@@ -164,7 +164,7 @@ func (s *survey) applicator(keyword, argument protocol.JSON, depth int) bool {
 	return true
 }
 
-func (s *survey) assertion(keyword, argument protocol.JSON, depth int) {
+func (s *schemaScan) assertion(keyword, argument protocol.JSON, depth int) {
 	switch name := string(keyword.TextBytes()); name {
 	case "type":
 		_, known := typeKinds(argument)
@@ -252,7 +252,8 @@ func namedKinds(name protocol.JSON) kinds {
 func distinctTexts(array protocol.JSON) bool {
 	seen := map[uint64]struct{}{}
 	for index, item := range array.Items() {
-		if seen[digest(item.TextBytes())] = struct{}{}; !item.IsString() || len(seen) <= index {
+		seen[digest(item.TextBytes())] = struct{}{}
+		if !item.IsString() || len(seen) <= index {
 			return false
 		}
 	}

@@ -65,8 +65,9 @@ func TestTheCheapPassesAgreeWithTheFullValidator(t *testing.T) {
 		for range 20 {
 			source := drawSchema(r, 2).With("$schema", protocol.When(rapid.Bool().Draw(r, "draft-07"), protocol.String("http://json-schema.org/draft-07/schema#")))
 			validator, err := schema.Compile(source)
-			s := survey{Linter: bareLinter(v251125), root: source, draft07: source.Get("$schema") != nil}
-			if s.visit(source, 0); !s.doubtful && err != nil {
+			s := schemaScan{Linter: bareLinter(v251125), root: source, draft07: source.Get("$schema") != nil}
+			s.visit(source, 0)
+			if !s.doubtful && err != nil {
 				r.Fatalf("%s passes the survey, but: %v", source, err)
 			}
 			simple := simpleShape(source)
@@ -90,7 +91,8 @@ func TestGeneratedSchemasOfPopularLibrariesNeedNoFullCheck(t *testing.T) {
 	} {
 		l := bareLinter(v251125)
 		l.compilations = 1
-		if checkSchema(l, protocol.JSON(source)); l.compilations != 1 {
+		checkSchema(l, protocol.JSON(source))
+		if l.compilations != 1 {
 			t.Errorf("%s was compiled", source)
 		}
 	}

@@ -118,7 +118,7 @@ func checkStreamMessage(l *Linter, x *exchange) {
 func init() { OnEvent(checkEndpointNamed) }
 
 func checkEndpointNamed(l *Linter, exit protocol.Exit) {
-	if opened := l.past.http.awaitedEndpoint; opened != 0 && !l.past.holed && (!exit.Asked || l.Arrived(l.Update.State.Entry(opened).At)) {
+	if opened := l.past.http.awaitedEndpoint; opened != 0 && !l.past.hasGap && (!exit.Asked || l.Arrived(l.Update.State.Entry(opened).At)) {
 		l.Blame(l.Report(sseEndpointMissing, "", "the stream never named an endpoint"), opened)
 	}
 }

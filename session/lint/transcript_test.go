@@ -164,7 +164,8 @@ func (p *player) play(line string) {
 func amend(header http.Header, changes, other string) string {
 	for change := range strings.SplitSeq(changes, "|") {
 		name, value, _ := strings.Cut(strings.TrimSpace(change), ":")
-		if header.Del(name); value != "" {
+		header.Del(name)
+		if value != "" {
 			header.Set(name, strings.TrimSpace(value))
 		}
 	}

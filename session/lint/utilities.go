@@ -69,7 +69,7 @@ func checkCancellation(l *Linter) {
 	switch {
 	case kindOf(value)&(aString|anInteger) == 0:
 	case u.Call != nil && u.Call.Method == protocol.Initialize:
-		if !past.holed {
+		if !past.hasGap {
 			l.Report(cancelTarget, path, "initialize may not be cancelled")
 		}
 	case u.Call != nil:
@@ -108,7 +108,7 @@ func checkAfterCancel(l *Linter) {
 func init() { OnRequest(checkProgressToken) }
 
 func checkProgressToken(l *Linter) {
-	if holder := l.Update.TokenHolder; holder != nil && !l.past.holed && !l.Shared() {
+	if holder := l.Update.TokenHolder; holder != nil && !l.past.hasGap && !l.Shared() {
 		l.ReportUnless(Masked(l.Update.Params.Get("_meta", "progressToken")), progressToken, "/params/_meta/progressToken", "the open request %s has the same token", brief(string(holder.ID)))
 	}
 }
@@ -171,19 +171,21 @@ func checkLog(l *Linter) {
 	var floor protocol.Level
 	switch {
 	case !l.Revision.Modern():
-		if past.levelSet != 0 && !past.holed && !l.Shared() && l.Arrived(past.levelSet) {
+		if past.levelSet != 0 && !past.hasGap && !l.Shared() && l.Arrived(past.levelSet) {
 			floor = u.Conn.LogLevel
 		}
 	case !past.whole() || !l.Recorded():
 	case x != nil && x.method == protocol.Listen:
 		l.Report(logUnrequested, "", "a log message came on a subscription's stream")
 	case x != nil && u.Call != nil:
-		if floor = past.levels[u.Call]; floor == 0 {
+		floor = past.levels[u.Call]
+		if floor == 0 {
 			l.Report(logUnrequested, "", "the request on this stream set no log level")
 		}
 	default:
 		lowest := slices.IndexFunc(past.levelCounts[:], func(count int) bool { return count > 0 })
-		if floor = protocol.Level(max(lowest, 0)); lowest < 0 {
+		floor = protocol.Level(max(lowest, 0))
+		if lowest < 0 {
 			l.Report(logUnrequested, "", "no open request has set a log level")
 		}
 	}

@@ -97,7 +97,8 @@ func (b *simplifier) shapeOf(source protocol.JSON, depth int) *Shape {
 	if source.Bool() {
 		return of(anything)
 	}
-	if b.left--; !source.IsObject() || depth > maxSchemaDepth || b.left < 0 {
+	b.left--
+	if !source.IsObject() || depth > maxSchemaDepth || b.left < 0 {
 		return nil
 	}
 	s, assertions := of(anything), 0
@@ -111,7 +112,8 @@ func (b *simplifier) shapeOf(source protocol.JSON, depth int) *Shape {
 		case "anyOf":
 			whole = b.nullable(argument.List(), depth)
 		}
-		if assertions++; whole == nil && !b.take(s, keyword, argument, depth) || whole != nil && assertions > 1 {
+		assertions++
+		if whole == nil && !b.take(s, keyword, argument, depth) || whole != nil && assertions > 1 {
 			return nil
 		}
 	}

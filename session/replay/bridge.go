@@ -8,11 +8,11 @@ import (
 	"mcploupe/session"
 )
 
-// A recording is usually of the newest revision, and the client that is to meet it often older.
-// The bridge serves such a client as a server of both eras would.
+// This file serves a client of 2025-11-25 or earlier from a recording of 2026-07-28,
+// as a server that speaks both would.
 
 // handshakeFromDiscovery answers initialize for a recording that has none.
-func (p *performance) handshakeFromDiscovery() protocol.JSON {
+func (p *playback) handshakeFromDiscovery() protocol.JSON {
 	conn := p.server()
 	revision := protocol.Revision(p.request.Params.Get("protocolVersion").Text())
 	if !revision.Known() || revision.Modern() {
@@ -36,20 +36,20 @@ func (p *performance) handshakeFromDiscovery() protocol.JSON {
 }
 
 // bridge takes a reply through its rounds and its task, by pushing their questions, to a plain result.
-func (p *performance) bridge(reply protocol.JSON, rest []beat) (_ protocol.JSON, _ []beat, failure *protocol.Error) {
+func (p *playback) bridge(reply protocol.JSON, rest []recordedFrame) (_ protocol.JSON, _ []recordedFrame, failure *protocol.Error) {
 	const mostRounds = 1000
 	for range mostRounds {
 		result := reply.Get("result")
 		switch {
 		case p.task != nil && reply != nil:
-			// The task's performance outlives the request, so it is one of its own.
+			// The task outlives the request, so it gets its own playback.
 			own := *p
 			p.peer.Go(func() { own.finish(rest) })
 			reply, failure = p.bridgeTask()
 			p.task = nil
 			return reply, nil, failure
 		case !result.Get("resultType").Is("input_required"):
-			return protocol.When(reply != nil, reply.With("result", protocol.When(result != nil, withoutEra(result)))), rest, nil
+			return protocol.When(reply != nil, reply.With("result", protocol.When(result != nil, withoutEnvelope(result)))), rest, nil
 		}
 		p.finish(rest)
 		responses, failure := p.push(result.Get("inputRequests"))
@@ -61,10 +61,12 @@ func (p *performance) bridge(reply protocol.JSON, rest []beat) (_ protocol.JSON,
 		if next == nil {
 			return nil, nil, notRecorded(protocol.CodeInternal, "what the server does once these questions are answered.")
 		}
-		if failure = p.choose(next, params); failure != nil {
+		failure = p.choose(next, params)
+		if failure != nil {
 			return nil, nil, failure
 		}
-		if reply, rest, failure = p.untilReply(); failure != nil {
+		reply, rest, failure = p.untilReply()
+		if failure != nil {
 			return nil, nil, failure
 		}
 	}
@@ -72,7 +74,7 @@ func (p *performance) bridge(reply protocol.JSON, rest []beat) (_ protocol.JSON,
 }
 
 // push puts questions to the client as requests, and returns the answers under the same keys.
-func (p *performance) push(questions protocol.JSON) (responses protocol.JSON, failure *protocol.Error) {
+func (p *playback) push(questions protocol.JSON) (responses protocol.JSON, failure *protocol.Error) {
 	for key, question := range questions.Members() {
 		method, params := question.Get("method").Text(), question.Get("params")
 		if params.Get("mode").Is("url") && params.Get("elicitationId") == nil {
@@ -87,7 +89,7 @@ func (p *performance) push(questions protocol.JSON) (responses protocol.JSON, fa
 	return responses, nil
 }
 
-func (p *performance) bridgeTask() (protocol.JSON, *protocol.Error) {
+func (p *playback) bridgeTask() (protocol.JSON, *protocol.Error) {
 	t := p.task
 	defer t.cancel()
 	t.change(func() { t.fetching = p.send })
@@ -99,7 +101,7 @@ func (p *performance) bridgeTask() (protocol.JSON, *protocol.Error) {
 		})
 		switch {
 		case state.Get("result").Exists():
-			return protocol.NewResult(p.request.ID, withoutEra(state.Get("result"))), nil
+			return protocol.NewResult(p.request.ID, withoutEnvelope(state.Get("result"))), nil
 		case state.Get("error").Exists():
 			return protocol.NewError(p.request.ID, session.Outcome{Error: state.Get("error")}.Failure()), nil
 		case questions == nil:

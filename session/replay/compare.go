@@ -15,8 +15,8 @@ import (
 	"mcploupe/session/diff"
 )
 
-// withoutEra returns a result less what says only how it travelled.
-func withoutEra(result protocol.JSON) protocol.JSON {
+// withoutEnvelope returns a result without the members that depend on the revision or the transport.
+func withoutEnvelope(result protocol.JSON) protocol.JSON {
 	if !result.IsObject() {
 		return result
 	}
@@ -45,7 +45,7 @@ func document(outcome session.Outcome, acrossEras bool) protocol.JSON {
 		}
 		return protocol.Object(protocol.M("error", shown))
 	}
-	result := withoutEra(outcome.Result)
+	result := withoutEnvelope(outcome.Result)
 	if result.Get("isError").Kind() == protocol.FalseKind {
 		return result.Without("isError")
 	}
@@ -75,11 +75,13 @@ func fillsIn(masked, text string) bool {
 	if len(pieces) == 1 || !ok {
 		return masked == text
 	}
-	if rest, ok = strings.CutSuffix(rest, pieces[len(pieces)-1]); !ok {
+	rest, ok = strings.CutSuffix(rest, pieces[len(pieces)-1])
+	if !ok {
 		return false
 	}
 	for _, piece := range pieces[1 : len(pieces)-1] {
-		if _, rest, ok = strings.Cut(rest, piece); !ok {
+		_, rest, ok = strings.Cut(rest, piece)
+		if !ok {
 			return false
 		}
 	}
@@ -102,8 +104,8 @@ func maskChanges(changes []diff.Change, before, after protocol.JSON) {
 	}
 }
 
-// clock tells the times that a server reads off its clock from those that are its data.
-type clock struct {
+// clockShift recognises times that differ between two runs only because the server read its clock.
+type clockShift struct {
 	// then is when the recorded call was made, and shift how much later it was made again.
 	then  time.Time
 	shift time.Duration
@@ -112,7 +114,7 @@ type clock struct {
 }
 
 // moved reports whether two times lie about as far apart as the two runs.
-func (c clock) moved(before, after time.Time) bool {
+func (c clockShift) moved(before, after time.Time) bool {
 	return (after.Sub(before) - c.shift).Abs() <= c.slack
 }
 
@@ -122,7 +124,7 @@ var varying = sync.OnceValue(func() *regexp.Regexp {
 })
 
 // alwaysVaries reports whether a change is only in UUIDs, readings of the clock and masked values.
-func (c clock) alwaysVaries(change diff.Change) bool {
+func (c clockShift) alwaysVaries(change diff.Change) bool {
 	if differsByMask(change) {
 		return true
 	}

@@ -14,22 +14,22 @@ import (
 	"mcploupe/protocol"
 )
 
-// shape is how a request is put, apart from what it asks for.
-type shape struct {
+// requestForm is the form of a request, apart from what it asks for.
+type requestForm struct {
 	modern, asTask, hasState bool
 	// answered is a digest of the names of the questions that it answers.
 	answered uint64
 }
 
-// sceneKey is the same for requests that are alike, whatever their _meta and the order of their members.
-type sceneKey struct {
+// requestKey is the same for requests that are alike, whatever their _meta and the order of their members.
+type requestKey struct {
 	method string
-	shape
+	requestForm
 	params uint64
 }
 
-func keyOf(method string, params protocol.JSON, modern bool) sceneKey {
-	key := sceneKey{method: method}
+func keyOf(method string, params protocol.JSON, modern bool) requestKey {
+	key := requestKey{method: method}
 	if method == protocol.Initialize || method == protocol.Discover || method == protocol.SetLogLevel {
 		return key
 	}
@@ -44,15 +44,15 @@ func keyOf(method string, params protocol.JSON, modern bool) sceneKey {
 			for question := range value.RawMembers() {
 				key.answered += digest(question, 0)
 			}
-		case matters(text, value):
+		case isSignificant(text, value):
 			key.params += mix(digest(name, 0), digest(value, 0))
 		}
 	}
 	return key
 }
 
-// matters reports whether a member of a request's params says what is asked for.
-func matters(name string, value protocol.JSON) bool {
+// isSignificant reports whether a member of a request's params says what is asked for.
+func isSignificant(name string, value protocol.JSON) bool {
 	switch name {
 	case "_meta", "task", "requestState", "inputResponses":
 		return false
@@ -62,11 +62,11 @@ func matters(name string, value protocol.JSON) bool {
 	return value.Exists()
 }
 
-// essence returns the members of params that matter.
-func essence(params protocol.JSON) protocol.JSON {
+// significantParams returns the members of params that matter.
+func significantParams(params protocol.JSON) protocol.JSON {
 	var members []protocol.Member
 	for name, value := range params.Members() {
-		if matters(name, value) {
+		if isSignificant(name, value) {
 			members = append(members, protocol.M(name, value))
 		}
 	}
@@ -101,66 +101,66 @@ func digest(value protocol.JSON, depth int) uint64 {
 	return sum
 }
 
-func (s *script) params(t *take) protocol.JSON {
+func (s *recordedServer) params(t *recordedCall) protocol.JSON {
 	request, _ := s.session.LoadRequest(t.call) // A file that has gone fails the reply, with the cause.
 	return request.Params
 }
 
-// find returns the scene of a request, in which a masked value stands for any.
-func (s *script) find(method string, params protocol.JSON, modern bool) *scene {
+// find returns the group that matches a request. A masked value in the recording matches any value.
+func (s *recordedServer) find(method string, params protocol.JSON, modern bool) *callGroup {
 	key := keyOf(method, params, modern)
-	if found := s.scenes[key]; found != nil {
+	if found := s.groups[key]; found != nil {
 		return found
 	}
 	for _, masked := range s.masked[method] {
-		if masked.shape == key.shape && alike(essence(s.params(masked.takes[0])), essence(params)) {
+		if masked.form == key.requestForm && alike(significantParams(s.params(masked.calls[0])), significantParams(params)) {
 			return masked
 		}
 	}
 	return nil
 }
 
-// current returns the takes of a scene that fit the server's state after so many tool calls.
-// A tool call is itself what changes that state, so of those all do.
-func (s *scene) current(epoch int) []*take {
-	if s.takes[0].call.Method == protocol.CallTool {
-		return s.takes
+// callsAt returns the calls of a group that fit the server's state after so many tool calls.
+// All recorded tool calls fit, since they are what changes the state.
+func (s *callGroup) callsAt(epoch int) []*recordedCall {
+	if s.calls[0].call.Method == protocol.CallTool {
+		return s.calls
 	}
 	firstAfter := func(epoch int) int {
-		return sort.Search(len(s.takes), func(i int) bool { return s.takes[i].epoch > epoch })
+		return sort.Search(len(s.calls), func(i int) bool { return s.calls[i].epoch > epoch })
 	}
-	latest := s.takes[max(firstAfter(epoch), 1)-1].epoch
-	takes := s.takes[firstAfter(latest-1):firstAfter(latest)]
-	if _, lists := protocol.ListKindOf(takes[0].call.Method); lists {
-		return takes[len(takes)-1:] // A list settles as its server starts.
+	latest := s.calls[max(firstAfter(epoch), 1)-1].epoch
+	calls := s.calls[firstAfter(latest-1):firstAfter(latest)]
+	if _, lists := protocol.ListKindOf(calls[0].call.Method); lists {
+		return calls[len(calls)-1:] // A list may grow while its server starts, so the last one counts.
 	}
-	return takes
+	return calls
 }
 
 // fit says how well an answer agrees with a recorded one.
 type fit int
 
 const (
-	otherVerdict fit = iota
-	sameVerdict
+	otherAction fit = iota
+	sameAction
 	sameAnswer
 )
 
 func fitOf(recorded, given protocol.JSON) fit {
 	switch {
 	case recorded.Exists() != given.Exists() || recorded.Get("action").Text() != given.Get("action").Text():
-		return otherVerdict
+		return otherAction
 	case alike(recorded.Without("_meta"), given.Without("_meta")):
 		return sameAnswer
 	}
-	return sameVerdict
+	return sameAction
 }
 
-// best returns the take that scores highest, and of equals the first from an index on.
-func best(takes []*take, from int, score func(*take) fit) (chosen *take, top fit) {
+// best returns the call that scores highest. Ties go to the first, counting from an index.
+func best(calls []*recordedCall, from int, score func(*recordedCall) fit) (chosen *recordedCall, top fit) {
 	const mostTried = 64
-	for i := range min(len(takes), mostTried) {
-		t := takes[(from+i)%len(takes)]
+	for i := range min(len(calls), mostTried) {
+		t := calls[(from+i)%len(calls)]
 		if got := score(t); chosen == nil || got > top {
 			chosen, top = t, got
 		}
@@ -171,7 +171,7 @@ func best(takes []*take, from int, score func(*take) fit) (chosen *take, top fit
 	return chosen, top
 }
 
-func verdictOf(answer protocol.JSON) string {
+func describeAnswer(answer protocol.JSON) string {
 	if !answer.Exists() {
 		return "a refusal"
 	}
@@ -183,25 +183,25 @@ func notRecorded(code int64, format string, args ...any) *protocol.Error {
 }
 
 func otherAnswer(recorded, given protocol.JSON) *protocol.Error {
-	return notRecorded(protocol.CodeInvalidParams, "what the server does when its question gets %s. The recorded answer was %s.", verdictOf(given), verdictOf(recorded))
+	return notRecorded(protocol.CodeInvalidParams, "what the server does when its question gets %s. The recorded answer was %s.", describeAnswer(given), describeAnswer(recorded))
 }
 
 // explainMissing says what the recording has in place of a request.
-func (s *script) explainMissing(method string, params protocol.JSON) *protocol.Error {
+func (s *recordedServer) explainMissing(method string, params protocol.JSON) *protocol.Error {
 	const mostListed, longest = 8, 200
-	scenes := s.byMethod[method]
-	if len(scenes) == 0 {
+	groups := s.byMethod[method]
+	if len(groups) == 0 {
 		return notRecorded(protocol.CodeMethodNotFound, "%s. It has %s.", method, strings.Join(slices.Sorted(maps.Keys(s.byMethod)), ", "))
 	}
 	name := protocol.Subject(method, params).Text()
-	known := slices.ContainsFunc(scenes, func(other *scene) bool { return other.takes[0].call.Name == name })
+	known := slices.ContainsFunc(groups, func(other *callGroup) bool { return other.calls[0].call.Name == name })
 	var have []string
-	for _, other := range scenes {
-		text := other.takes[0].call.Name
-		if known && (text != name || other.takes[0].call.Parent != nil) {
+	for _, other := range groups {
+		text := other.calls[0].call.Name
+		if known && (text != name || other.calls[0].call.Parent != nil) {
 			continue
 		} else if known {
-			text = describeParams(s.params(other.takes[0]), longest) + map[bool]string{true: " as a task"}[other.shape.asTask]
+			text = describeParams(s.params(other.calls[0]), longest) + map[bool]string{true: " as a task"}[other.form.asTask]
 		}
 		if len(have) == mostListed {
 			have = append(have, "more")
@@ -221,7 +221,7 @@ func (s *script) explainMissing(method string, params protocol.JSON) *protocol.E
 
 // describeParams returns the start of what a request asks with, besides its name.
 func describeParams(params protocol.JSON, longest int) string {
-	shown := essence(params)
+	shown := significantParams(params)
 	if shown.Get("name") != nil {
 		shown = protocol.Object().Merge(shown.Get("arguments"))
 	}

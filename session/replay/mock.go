@@ -22,16 +22,16 @@ type MockOptions struct {
 
 // Mock is a recorded server.
 type Mock struct {
-	*script
+	*recordedServer
 	options MockOptions
 	// shared is the server as all lone HTTP requests find it.
-	shared *world
+	shared *serverState
 }
 
 // NewMock folds an opened recording, and returns its server.
 func NewMock(ctx context.Context, recorded *session.Session, options MockOptions) (*Mock, error) {
-	s, err := readScript(ctx, recorded)
-	return &Mock{script: s, options: options, shared: newWorld(ctx)}, err
+	s, err := indexServer(ctx, recorded)
+	return &Mock{recordedServer: s, options: options, shared: newServerState(ctx)}, err
 }
 
 // Crashed is the error of ServeStdio where the recorded server ended by itself.
@@ -43,7 +43,7 @@ func (c *Crashed) Error() string { return "the recorded server ended here: " + c
 func (m *Mock) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	return serve.Stdio(ctx, in, out, func(peer *serve.Peer) serve.Handler {
 		c := m.newClient(peer)
-		c.unasked().finish(m.greeting.beats)
+		c.unasked().finish(m.startupOutput.frames)
 		return c
 	})
 }
@@ -59,28 +59,28 @@ func (m *Mock) Handler() http.Handler {
 
 func isModern(params protocol.JSON) bool { return params.Get("_meta", protocol.MetaRevision).Exists() }
 
-// world is how far the recorded server has come.
-type world struct {
+// serverState is what the mock remembers between requests: its place in the recording, its tasks and its subscriptions.
+type serverState struct {
 	ctx context.Context
 
 	mu    sync.Mutex
 	epoch int
-	// played counts the requests that each group of takes has served, by its first.
-	played    map[*take]int
+	// played counts the requests that each run of recorded calls has served, by the first call of the run.
+	played    map[*recordedCall]int
 	tasks     []*mockTask
 	tasksByID map[string]*mockTask
 	listeners []*serve.Request
 }
 
-func newWorld(ctx context.Context) *world {
-	return &world{ctx: ctx, played: map[*take]int{}, tasksByID: map[string]*mockTask{}}
+func newServerState(ctx context.Context) *serverState {
+	return &serverState{ctx: ctx, played: map[*recordedCall]int{}, tasksByID: map[string]*mockTask{}}
 }
 
 // mockClient is one client of the mock.
 type mockClient struct {
 	*Mock
 	peer *serve.Peer
-	own  *world
+	own  *serverState
 
 	mu           sync.Mutex
 	capabilities protocol.JSON
@@ -89,28 +89,28 @@ type mockClient struct {
 }
 
 func (m *Mock) newClient(peer *serve.Peer) *mockClient {
-	return &mockClient{Mock: m, peer: peer, own: newWorld(peer.Context), subscribed: map[string]bool{}}
+	return &mockClient{Mock: m, peer: peer, own: newServerState(peer.Context), subscribed: map[string]bool{}}
 }
 
-// unasked returns a performance that no request began.
-func (c *mockClient) unasked() *performance {
-	return &performance{mockClient: c, world: c.own, ctx: c.own.ctx, send: c.peer.Push}
+// unasked returns a playback for what the server sends unasked.
+func (c *mockClient) unasked() *playback {
+	return &playback{mockClient: c, state: c.own, ctx: c.own.ctx, send: c.peer.Push}
 }
 
 // Notification implements serve.Handler.
 func (c *mockClient) Notification(method string) {
-	if method == protocol.Initialized && c.opening != nil {
-		c.peer.Go(func() { c.unasked().finish(c.opening.beats) })
+	if method == protocol.Initialized && c.afterHandshake != nil {
+		c.peer.Go(func() { c.unasked().finish(c.afterHandshake.frames) })
 	}
 }
 
 // Request implements serve.Handler.
 func (c *mockClient) Request(r *serve.Request) {
-	p := &performance{mockClient: c, world: c.own, ctx: r.Context, send: r.Send, request: r, modern: isModern(r.Params)}
+	p := &playback{mockClient: c, state: c.own, ctx: r.Context, send: r.Send, request: r, modern: isModern(r.Params)}
 	if p.modern && c.peer.Crash == nil {
-		p.world = c.shared
+		p.state = c.shared
 	}
-	if task := p.world.task(r.Params.Get("taskId").Text()); task != nil && isUpkeep(r.Method) {
+	if task := p.state.task(r.Params.Get("taskId").Text()); task != nil && isHousekeeping(r.Method) {
 		c.peer.Go(func() { p.serveTask(task) })
 		return
 	}
@@ -127,16 +127,16 @@ func (c *mockClient) Request(r *serve.Request) {
 		p.refuse(c.explainMissing(r.Method, r.Params))
 		return
 	}
-	// The take is chosen here, so that requests move the server on in the order that they came.
+	// The recorded call is chosen here, so that requests change the state in the order that they came.
 	if failure := p.choose(found, r.Params); failure != nil {
 		p.refuse(failure)
 		return
 	}
-	if len(p.take.beats) == 1 && p.take.beats[0].kind == replyBeat && p.take.task == nil && !p.bridged && !c.options.Realtime {
-		p.perform()
+	if len(p.current.frames) == 1 && p.current.frames[0].kind == replyFrame && p.current.task == nil && !p.bridged && !c.options.Realtime {
+		p.respond()
 		return
 	}
-	c.peer.Go(p.perform)
+	c.peer.Go(p.respond)
 }
 
 // note remembers what a request says of the client's wishes.
@@ -155,12 +155,12 @@ func (c *mockClient) note(r *serve.Request) {
 }
 
 // serveItself answers what any client may ask at any time, and reports whether the request was such.
-func (p *performance) serveItself(recorded bool) bool {
+func (p *playback) serveItself(recorded bool) bool {
 	switch method := p.request.Method; {
 	case method == protocol.Listen && p.Mock.modern:
 		p.listen()
-	case method == protocol.ListTasks && p.legacy && (recorded && len(p.world.taskStates()) > 0 || !recorded):
-		p.succeed(protocol.Object(protocol.M("tasks", protocol.Array(p.world.taskStates()...))))
+	case method == protocol.ListTasks && p.legacy && (recorded && len(p.state.taskStates()) > 0 || !recorded):
+		p.succeed(protocol.Object(protocol.M("tasks", protocol.Array(p.state.taskStates()...))))
 	case method == protocol.Initialize && p.Mock.modern && !p.legacy:
 		p.succeed(p.handshakeFromDiscovery())
 	case method == protocol.Discover && (!p.Mock.modern || !recorded):
@@ -178,52 +178,53 @@ func (p *performance) serveItself(recorded bool) bool {
 }
 
 // succeed replies with a result of the mock's own making.
-func (p *performance) succeed(result protocol.JSON) {
+func (p *playback) succeed(result protocol.JSON) {
 	if p.modern {
 		result = withMeta(result.With("resultType", protocol.String("complete")), protocol.MetaServerInfo, p.server().Server.Info)
 	}
 	p.request.Reply(protocol.NewResult(p.request.ID, result))
 }
 
-func (p *performance) refuse(failure *protocol.Error) {
+func (p *playback) refuse(failure *protocol.Error) {
 	p.options.Warn(failure.Message)
 	p.request.Reply(protocol.NewError(p.request.ID, failure))
 }
 
-// choose picks the next take of a scene, or the last again, or the one that had the same answers.
-func (p *performance) choose(s *scene, params protocol.JSON) (failure *protocol.Error) {
-	w := p.world
+// choose picks the next call of a group, or the last again, or the one that had the same answers.
+func (p *playback) choose(s *callGroup, params protocol.JSON) (failure *protocol.Error) {
+	w := p.state
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	takes := s.current(w.epoch)
-	next := min(w.played[takes[0]], len(takes)-1)
-	w.played[takes[0]]++
-	p.scene, p.take = s, takes[next]
-	if given := params.Get("inputResponses"); s.shape.answered != 0 {
+	calls := s.callsAt(w.epoch)
+	next := min(w.played[calls[0]], len(calls)-1)
+	w.played[calls[0]]++
+	p.group, p.current = s, calls[next]
+	if given := params.Get("inputResponses"); s.form.answered != 0 {
 		var top fit
-		p.take, top = best(takes, next, func(t *take) fit {
+		p.current, top = best(calls, next, func(t *recordedCall) fit {
 			worst := sameAnswer
 			for name, recorded := range p.params(t).Get("inputResponses").Members() {
-				if worst = min(worst, fitOf(recorded, given.Get(name))); worst == otherVerdict {
+				worst = min(worst, fitOf(recorded, given.Get(name)))
+				if worst == otherAction {
 					failure = otherAnswer(recorded, given.Get(name))
 					break
 				}
 			}
 			return worst
 		})
-		if top == otherVerdict {
+		if top == otherAction {
 			return failure
 		}
 	}
-	if p.take.call.Method == protocol.CallTool {
-		w.epoch = p.take.epoch + 1
+	if p.current.call.Method == protocol.CallTool {
+		w.epoch = p.current.epoch + 1
 	}
 	return nil
 }
 
 // listen holds a subscription open, and agrees to all that it asks for.
-func (p *performance) listen() {
-	w, r := p.world, p.request
+func (p *playback) listen() {
+	w, r := p.state, p.request
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	notifyListener(r, protocol.ListenAcknowledged, protocol.Object(protocol.M("notifications", r.Params.Get("notifications"))))
@@ -247,7 +248,7 @@ func withMeta(object protocol.JSON, key string, value protocol.JSON) protocol.JS
 }
 
 // broadcast sends a notification of 2026-07-28 to each subscription that asks for it.
-func (w *world) broadcast(method string, params protocol.JSON) {
+func (w *serverState) broadcast(method string, params protocol.JSON) {
 	w.mu.Lock()
 	listeners := w.listeners
 	w.mu.Unlock()

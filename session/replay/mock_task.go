@@ -32,9 +32,9 @@ type mockTask struct {
 	over bool
 }
 
-// newTask makes the take's task, under its recorded id the first time.
-func (p *performance) newTask() *mockTask {
-	w, recorded := p.world, p.take.task.call.Task().ID
+// newTask makes the current call's task, under its recorded id the first time.
+func (p *playback) newTask() *mockTask {
+	w, recorded := p.state, p.current.task.call.Task().ID
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	t := &mockTask{id: recorded, changed: make(chan struct{}), answered: map[string]bool{}}
@@ -47,13 +47,13 @@ func (p *performance) newTask() *mockTask {
 	return t
 }
 
-func (w *world) task(id string) *mockTask {
+func (w *serverState) task(id string) *mockTask {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.tasksByID[id]
 }
 
-func (w *world) taskStates() (states []protocol.JSON) {
+func (w *serverState) taskStates() (states []protocol.JSON) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, t := range w.tasks {
@@ -112,7 +112,7 @@ func (t *mockTask) publish(state protocol.JSON) {
 }
 
 // sender returns the way for questions and progress: in a task, the stream of a tasks/result that waits.
-func (p *performance) sender() serve.Sender {
+func (p *playback) sender() serve.Sender {
 	if p.task == nil {
 		return p.send
 	}
@@ -124,35 +124,36 @@ func (p *performance) sender() serve.Sender {
 	return p.send
 }
 
-func (p *performance) playTaskBeat(b beat, message protocol.Message) bool {
+func (p *playback) playTaskFrame(f recordedFrame, message protocol.Message) bool {
 	t := p.task
-	switch b.kind {
-	case stateBeat:
+	switch f.kind {
+	case taskStateFrame:
 		t.publish(p.renamed(message.Result))
 		t.awaitBriefly(func() bool { return t.seen || t.fetching != nil || t.status().Final() })
-	case fetchBeat:
+	case taskFetchFrame:
 		t.awaitBriefly(func() bool { return t.fetching != nil || t.status() != session.TaskInputRequired })
-	case resultBeat:
+	case taskResultFrame:
 		t.change(func() {
-			if t.outcome = p.renamed(message.Raw); !t.status().Final() {
-				t.state = t.state.With("status", protocol.String(string(p.take.task.call.Task().Status)))
+			t.outcome = p.renamed(message.Raw)
+			if !t.status().Final() {
+				t.state = t.state.With("status", protocol.String(string(p.current.task.call.Task().Status)))
 			}
 		})
-	case updateBeat:
+	case taskUpdateFrame:
 		for key := range message.Params.Get("inputResponses").Members() {
 			if !t.await(t.ctx, func() bool { return t.answered[key] }) {
 				return false
 			}
 		}
-	case cancelBeat:
-		// It worked until it was cancelled, and so it does now.
+	case taskCancelFrame:
+		// The recorded task ran until it was cancelled, so this one waits for that too.
 		t.await(t.ctx, func() bool { return t.status().Final() })
 	}
 	return t.ctx.Err() == nil
 }
 
 // serveTask answers a request about a task.
-func (p *performance) serveTask(t *mockTask) {
+func (p *playback) serveTask(t *mockTask) {
 	var result protocol.JSON
 	switch method := p.request.Method; method {
 	case protocol.GetTask:
@@ -162,7 +163,8 @@ func (p *performance) serveTask(t *mockTask) {
 	case protocol.CancelTask:
 		var ended bool
 		t.change(func() {
-			if ended = t.status().Final(); !ended {
+			ended = t.status().Final()
+			if !ended {
 				t.state = t.state.With("status", protocol.String(string(session.TaskCancelled))).Without("inputRequests", "statusMessage")
 				t.cancel()
 			}
@@ -190,7 +192,7 @@ func (t *mockTask) answer(responses protocol.JSON) {
 	})
 }
 
-func (p *performance) serveTaskResult(t *mockTask) {
+func (p *playback) serveTaskResult(t *mockTask) {
 	var outcome protocol.JSON
 	var status session.TaskStatus
 	t.change(func() { t.fetching = p.send })

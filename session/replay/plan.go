@@ -79,7 +79,7 @@ func NewPlan(ctx context.Context, recorded *session.Session, only ...*session.Ca
 	if len(p.Steps) == 0 {
 		return nil, errors.New("there is nothing to replay: the client made no call and fetched no list")
 	}
-	return p, p.survey(ctx)
+	return p, p.findActions(ctx)
 }
 
 func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
@@ -109,7 +109,8 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 		step.restart, step.list = before != nil && before != conn && before.Closed != 0 && before.Closed < call.Request, lists[call]
 		step.unsent, step.destructive = call.Unsent || slices.ContainsFunc(call.Children(), isUnsent), call.Method == protocol.CallTool && destructive[call.Name]
 		if before == nil {
-			if p.Without = undeclared(conn); conn.Revision.Known() {
+			p.Without = undeclared(conn)
+			if conn.Revision.Known() {
 				p.Revision = conn.Revision
 			}
 		}
@@ -148,7 +149,7 @@ func destructiveTools(state *session.State) map[string]bool {
 
 // isStep reports whether a call is one to repeat, and not part of connecting or of following a task.
 func isStep(call *session.Call, endsList bool) bool {
-	return endsList || !isUpkeep(call.Method) || call.Method == protocol.Complete || call.Method == protocol.Ping
+	return endsList || !isHousekeeping(call.Method) || call.Method == protocol.Complete || call.Method == protocol.Ping
 }
 
 // newStep takes the questions that no call is known to have caused, in order.
@@ -202,8 +203,8 @@ func undeclared(conn *session.Connection) (without []string) {
 	return slices.DeleteFunc(client.Capabilities(), func(name string) bool { return declared[name] })
 }
 
-// survey finds the plan's actions and placeholders.
-func (p *Plan) survey(ctx context.Context) error {
+// findActions finds the plan's actions and placeholders.
+func (p *Plan) findActions(ctx context.Context) error {
 	// Past so many, an action is counted under its name alone, so that the list stays short enough to read and still names all.
 	const mostSpelledOut, longestArguments = 40, 400
 	names, actions := map[string]bool{}, map[[2]string]*Action{}
@@ -222,7 +223,7 @@ func (p *Plan) survey(ctx context.Context) error {
 		for _, name := range secrets.Placeholders(bytes.Join(sent, nil)) {
 			names[name] = true
 		}
-		if method := step.Call.Method; isUpkeep(method) || slices.Contains([]string{protocol.ReadResource, protocol.GetPrompt, protocol.Subscribe, protocol.Unsubscribe}, method) {
+		if method := step.Call.Method; isHousekeeping(method) || slices.Contains([]string{protocol.ReadResource, protocol.GetPrompt, protocol.Subscribe, protocol.Unsubscribe}, method) {
 			continue
 		}
 		key := [2]string{step.Label(), describeParams(request.Params, longestArguments)}

@@ -16,7 +16,7 @@ import (
 )
 
 func TestOnlyWhatAlwaysVariesIsIgnored(t *testing.T) {
-	times := clock{then: time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC), shift: 24 * time.Hour, slack: time.Minute}
+	times := clockShift{then: time.Date(2027, 1, 2, 12, 0, 0, 0, time.UTC), shift: 24 * time.Hour, slack: time.Minute}
 	for _, c := range []struct {
 		before, after string
 		varies        bool

@@ -61,8 +61,8 @@ type runner struct {
 	started time.Time
 	// taskIDs holds each recorded task's id with that of its repetition.
 	taskIDs map[string]string
-	// tookTurn says that a call has been made since the server started.
-	tookTurn bool
+	// madeCall says that a call has been made since the server started.
+	madeCall bool
 	// unanswered is the step's latest question to which the recording has no answer.
 	unanswered atomic.Pointer[session.Question]
 }
@@ -94,7 +94,7 @@ func (p *Plan) Run(ctx context.Context, c *client.Client, options Options, repor
 			if err := c.Connect(ctx); err != nil {
 				return err
 			}
-			r.tookTurn = false
+			r.madeCall = false
 		}
 		run := r.call
 		if step.list != nil && !step.unsent {
@@ -123,7 +123,7 @@ func (r *runner) acrossEras(step *Step) bool {
 func (r *runner) list(ctx context.Context, step *Step) (Result, error) {
 	// A server may still be registering its tools just after its handshake.
 	const settling = 300 * time.Millisecond
-	for tried := r.tookTurn; ; tried = true {
+	for tried := r.madeCall; ; tried = true {
 		across := r.acrossEras(step)
 		list, err := r.client.List(ctx, step.list.Kind)
 		after := noAnswer(err)
@@ -164,7 +164,8 @@ func (r *runner) prepare(ctx context.Context, step *Step) (client.Request, error
 	for i := range given {
 		given[i].Answer = r.Values.Fill(given[i].Answer)
 	}
-	if request.Asker = answers.NewAgain(given, unrecorded{r.Asker, &r.unanswered}); r.Exclusive {
+	request.Asker = answers.NewAgain(given, unrecorded{r.Asker, &r.unanswered})
+	if r.Exclusive {
 		r.client.SetAsker(request.Asker)
 	}
 	return request, err
@@ -192,7 +193,8 @@ func (r *runner) call(ctx context.Context, step *Step) (Result, error) {
 	operation, failed := r.client.Start(ctx, request)
 	// Read while the server works.
 	recorded, err := r.plan.recorded.Load(step.source)
-	if r.tookTurn = true; failed == nil {
+	r.madeCall = true
+	if failed == nil {
 		outcome, failed = operation.Wait()
 		r.noteTask(step, operation.Call)
 	}
@@ -232,7 +234,8 @@ func (r *runner) judge(step *Step, recorded, outcome session.Outcome, failed err
 	if before == nil || step.Call.Late {
 		silent, isSilent := errors.AsType[*client.NoAnswer](failed)
 		timedOut := isSilent && errors.Is(silent, context.DeadlineExceeded)
-		if before = noAnswer(errors.New(cmp.Or(step.Call.Problem(), step.Call.Status.String()))); failed != nil && timedOut == (step.Call.Status == session.TimedOut) {
+		before = noAnswer(errors.New(cmp.Or(step.Call.Problem(), step.Call.Status.String())))
+		if failed != nil && timedOut == (step.Call.Status == session.TimedOut) {
 			return Result{Step: step, Verdict: Same, Note: "no answer, as recorded: " + r.Secrets.MaskText(failed.Error())}
 		}
 	}
@@ -248,14 +251,15 @@ func (r *runner) compare(step *Step, before, after protocol.JSON) Result {
 		return result
 	}
 	then := step.Call.Started.Time()
-	times := clock{then: then, shift: time.Since(then), slack: time.Minute + time.Duration(max(step.Call.Ended, step.Call.Started)-step.opened) + time.Since(r.started)}
+	times := clockShift{then: then, shift: time.Since(then), slack: time.Minute + time.Duration(max(step.Call.Ended, step.Call.Started)-step.opened) + time.Since(r.started)}
 	if r.plan.recorded.Log.Status().Imported != "" {
 		times.slack = max(times.slack, times.shift.Abs()) // Its times may be made up.
 	}
 	changes := diff.Compare(r.Secrets.Mask(before), r.Secrets.Mask(after), r.Ignore...)
 	found := len(changes)
 	result.Changes = slices.DeleteFunc(changes, times.alwaysVaries)
-	if result.Ignored = found - len(result.Changes); len(result.Changes) > 0 {
+	result.Ignored = found - len(result.Changes)
+	if len(result.Changes) > 0 {
 		result.Verdict = Different
 		// Where the recorded server handed out a secret, so will this one.
 		if len(secrets.Placeholders(before)) > 0 {

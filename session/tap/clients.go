@@ -59,8 +59,8 @@ func (cs *clients) add() *client {
 	return c
 }
 
-// visit is what tells the client of a request.
-type visit struct {
+// requestInfo holds the parts of a request that identify its client.
+type requestInfo struct {
 	agent, socket, info, session string
 	method                       string
 	// id is that of a request, and empty for anything else.
@@ -69,9 +69,9 @@ type visit struct {
 	opensStream bool
 }
 
-func visitOf(request *http.Request, message protocol.Message) visit {
+func requestInfoOf(request *http.Request, message protocol.Message) requestInfo {
 	address, _, _ := net.SplitHostPort(request.RemoteAddr)
-	v := visit{
+	v := requestInfo{
 		agent: address + " " + request.UserAgent(), socket: request.RemoteAddr, session: request.Header.Get(protocol.HeaderSession),
 		method: message.Method.Text(), info: string(message.Params.Get("_meta", protocol.MetaClientInfo)),
 	}
@@ -82,16 +82,20 @@ func visitOf(request *http.Request, message protocol.Message) visit {
 }
 
 // enter finds or opens the connection of a request to an address.
-func (cs *clients) enter(v visit, address string) (c *client, stream *relay) {
+func (cs *clients) enter(v requestInfo, address string) (c *client, stream *relay) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	named := slices.IndexFunc(cs.open, func(c *client) bool { return c.session != "" && (c.session == v.session || c.session == address) })
 	if named >= 0 && (v.method != protocol.Initialize || cs.open[named].stream != nil) {
 		c = cs.open[named]
-	} else if c = cs.guess(v); v.method != protocol.Initialize {
-		c.session = v.session
+	} else {
+		c = cs.guess(v)
+		if v.method != protocol.Initialize {
+			c.session = v.session
+		}
 	}
-	if c.agent, c.socket = v.agent, v.socket; v.info != "" {
+	c.agent, c.socket = v.agent, v.socket
+	if v.info != "" {
 		c.info = v.info
 	}
 	c.settled = c.settled || v.method != "" && v.method != protocol.Discover || v.session != "" || v.opensStream
@@ -104,7 +108,7 @@ func (cs *clients) enter(v visit, address string) (c *client, stream *relay) {
 
 // guess chooses among the clients that no session names: the one that last used the
 // same socket, or else the latest that looks the same and has no request of this id under way.
-func (cs *clients) guess(v visit) *client {
+func (cs *clients) guess(v requestInfo) *client {
 	begins := v.method == protocol.Initialize || v.session != ""
 	var best *client
 	for _, c := range cs.open {
@@ -129,7 +133,8 @@ func (cs *clients) guess(v visit) *client {
 func (cs *clients) answered(c *client, id protocol.ID) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
-	if c.awaited[id]--; c.awaited[id] <= 0 {
+	c.awaited[id]--
+	if c.awaited[id] <= 0 {
 		delete(c.awaited, id)
 	}
 }
@@ -141,8 +146,8 @@ func (cs *clients) name(c *client, session string, stream *relay) {
 	c.session, c.stream = session, stream
 }
 
-// unsettle lets a client whose handshake was turned away try again on the same connection.
-func (cs *clients) unsettle(c *client) {
+// resetHandshake lets a client whose handshake was turned away try again on the same connection.
+func (cs *clients) resetHandshake(c *client) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	c.settled = false

@@ -19,14 +19,14 @@ func (x *exchange) relayEvents(response *http.Response) {
 	reader, writer := io.Pipe()
 	response.Body, response.ContentLength = reader, -1
 	response.Header.Del("Content-Length")
-	session := cmp.Or(response.Header.Get(protocol.HeaderSession), x.visit.session)
+	session := cmp.Or(response.Header.Get(protocol.HeaderSession), x.info.session)
 
 	// endpoint is set once the stream has turned out to be that of HTTP+SSE.
 	var endpoint atomic.Pointer[url.URL]
 	stream := newEvents()
 	r := &relay{tap: x.Tap, framing: stream, stamp: x.frame(protocol.Server, nil), ctx: ctx, out: writer, settled: x.noteSettled}
 	r.reply = func(data []byte) { x.post(cmp.Or(endpoint.Load(), x.request.URL), session, data) }
-	if x.visit.opensStream {
+	if x.info.opensStream {
 		r.keepsBack = func() bool { return stream.count == 0 }
 		stream.endpoint = func(given string) string {
 			address, told := x.localize(given)
@@ -44,7 +44,7 @@ func (x *exchange) relayEvents(response *http.Response) {
 		_, err := io.Copy(r, upstream)
 		_ = upstream.Close()
 		r.finish()
-		if x.muted.Load() {
+		if x.replyDropped.Load() {
 			// To the host, a dropped reply is one that never comes.
 			<-ctx.Done()
 		}
@@ -60,13 +60,13 @@ func (x *exchange) relayEvents(response *http.Response) {
 	})
 }
 
-// noteSettled looks out for the reply to the exchange's own request.
+// noteSettled watches for the reply to the exchange's own request.
 func (x *exchange) noteSettled(data []byte, how protocol.Release) {
-	if x.visit.id == "" || data != nil && protocol.ParseValid(data).Type != protocol.Response {
+	if x.info.id == "" || data != nil && protocol.ParseValid(data).Type != protocol.Response {
 		return
 	}
 	if how == protocol.Dropped {
-		x.muted.Store(true)
+		x.replyDropped.Store(true)
 		return
 	}
 	x.replied.Store(true)
@@ -121,27 +121,30 @@ func (e *events) take() unit {
 		}
 	}
 	event, has := e.parsed, e.has
-	if e.parsed, e.has = (transport.SSEEvent{}), false; !has {
+	e.parsed, e.has = (transport.SSEEvent{}), false
+	if !has {
 		return unit{}
 	}
-	u := unit{spell: spellEvent(event)}
+	u := unit{encode: eventEncoder(event)}
 	if detail, some := event.Detail(); some {
 		u.detail = detail
 	}
-	if u.some = event.IsMessage(); u.some {
+	u.some = event.IsMessage()
+	if u.some {
 		u.message.Frame = event.Frame(protocol.Server, protocol.Wire)
 	}
-	if e.count++; e.count == 1 && event.Name == "endpoint" && e.endpoint != nil {
+	e.count++
+	if e.count == 1 && event.Name == "endpoint" && e.endpoint != nil {
 		given := string(bytes.TrimSpace(event.Data))
 		if told := e.endpoint(given); told != given {
-			u.instead = u.spell([]byte(told))
+			u.instead = u.encode([]byte(told))
 		}
 	}
 	return u
 }
 
-// spellEvent returns what writes an event like the given one, with other data.
-func spellEvent(like transport.SSEEvent) func(data []byte) []byte {
+// eventEncoder returns a function that writes an event like the given one, with other data.
+func eventEncoder(like transport.SSEEvent) func(data []byte) []byte {
 	head := "event: " + cmp.Or(like.Name, "message") + "\n"
 	if like.HasID {
 		head += "id: " + like.ID + "\n"

@@ -25,16 +25,16 @@ type exchange struct {
 	local   *url.URL
 	request *http.Request
 	client  *client
-	visit   visit
+	info    requestInfo
 	// message is the request's body, if posted says that it is where a message belongs.
 	message protocol.Message
 	posted  bool
 	// stream is the client's HTTP+SSE stream, if it has one.
 	stream *relay
 
-	// replied says that the reply has passed, and muted that it was dropped.
-	replied, muted atomic.Bool
-	freeID         func()
+	// replied says that the reply has passed, and replyDropped that it was dropped.
+	replied, replyDropped atomic.Bool
+	freeID                func()
 }
 
 // roundTrip forwards a request. Its body is read whole first, since only that tells whose it is.
@@ -96,13 +96,13 @@ func (x *exchange) enter(body []byte, whole bool) {
 		atEndpoint := request.URL.Path == x.routes.target.Path && protocol.MediaType(request.Header) == protocol.MediaJSON
 		x.posted = x.message.Type.IsRPC() || atEndpoint
 	}
-	x.visit = visitOf(request, x.message)
-	x.visit.opensStream = request.Method == http.MethodGet && x.visit.session == "" && strings.Contains(request.Header.Get("Accept"), protocol.MediaEvents)
-	x.client, x.stream = x.clients.enter(x.visit, request.URL.String())
+	x.info = requestInfoOf(request, x.message)
+	x.info.opensStream = request.Method == http.MethodGet && x.info.session == "" && strings.Contains(request.Header.Get("Accept"), protocol.MediaEvents)
+	x.client, x.stream = x.clients.enter(x.info, request.URL.String())
 	x.exchanges.Store(x.number, x.client.number)
 	x.freeID = sync.OnceFunc(func() {
-		if x.visit.id != "" {
-			x.clients.answered(x.client, x.visit.id)
+		if x.info.id != "" {
+			x.clients.answered(x.client, x.info.id)
 		}
 	})
 }
@@ -110,7 +110,7 @@ func (x *exchange) enter(body []byte, whole bool) {
 // leave ends the exchange. If it was to bring a reply and has not, the reason is logged.
 func (x *exchange) leave(reason string) {
 	gone, modern := x.request.Context().Err() != nil, x.message.Params.Get("_meta", protocol.MetaRevision).Exists()
-	if x.visit.id != "" && !x.replied.Load() {
+	if x.info.id != "" && !x.replied.Load() {
 		abandoned := protocol.Abandoned{ID: x.message.ID, Reason: protocol.AbandonFailed, Detail: reason}
 		switch {
 		case gone && modern:
@@ -145,21 +145,21 @@ func (x *exchange) note(from protocol.Side, event protocol.Event) {
 // hold puts a whole body to the breakpoints and waits. It returns what to send, and
 // logged, to call once that is in the log.
 func (x *exchange) hold(from protocol.Side, body []byte) (data []byte, how protocol.Release, logged func()) {
-	type verdict struct {
+	type decision struct {
 		data []byte
 		how  protocol.Release
 	}
-	decided, done := make(chan verdict, 1), make(chan struct{})
+	decided, done := make(chan decision, 1), make(chan struct{})
 	pass := func(how protocol.Release) func([]byte) {
 		return func(data []byte) {
-			decided <- verdict{data, how}
+			decided <- decision{data, how}
 			<-done
 		}
 	}
 	taken := x.gate.Armed() && x.gate.Offer(breakpoints.Passage{
 		Frame: x.frame(from, body), Context: x.request.Context(), Log: x.logEvent,
 		Forward: pass(protocol.Continued), Reply: pass(protocol.Replied),
-		Done: func(how protocol.Release) { decided <- verdict{nil, how} },
+		Done: func(how protocol.Release) { decided <- decision{nil, how} },
 	})
 	if !taken {
 		return body, protocol.Continued, func() {}
@@ -236,7 +236,7 @@ func (x *exchange) respond(status int, body []byte) *http.Response {
 // answer gives the host a reply of the user's, the way the server would.
 func (x *exchange) answer(reply []byte) *http.Response {
 	if x.stream != nil {
-		x.stream.say(reply, spellEvent(transport.SSEEvent{}))
+		x.stream.say(reply, eventEncoder(transport.SSEEvent{}))
 		return x.respond(http.StatusAccepted, nil)
 	}
 	x.log(x.frame(protocol.Server, reply))
@@ -245,7 +245,7 @@ func (x *exchange) answer(reply []byte) *http.Response {
 
 // ignore treats a message like a server that takes it and does nothing.
 func (x *exchange) ignore() (*http.Response, error) {
-	if x.visit.id == "" || x.stream != nil {
+	if x.info.id == "" || x.stream != nil {
 		return x.respond(http.StatusAccepted, nil), nil
 	}
 	<-x.request.Context().Done()
@@ -268,7 +268,8 @@ func (x *exchange) post(address *url.URL, session string, reply []byte) {
 		x.journal.LogFailure(number, err)
 		return
 	}
-	if request.Header = x.request.Header.Clone(); !x.routes.isOwn(address) {
+	request.Header = x.request.Header.Clone()
+	if !x.routes.isOwn(address) {
 		request.Header = withoutCredentials(request.Header)
 	}
 	request.Header.Del("Content-Length")

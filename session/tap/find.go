@@ -17,8 +17,8 @@ import (
 	"mcploupe/session/breakpoints"
 )
 
-// greetingPatience is how long a tap may take to describe itself. One that is suspended never does.
-const greetingPatience = 500 * time.Millisecond
+// describeTimeout is how long a tap may take to describe itself. One that is suspended never does.
+const describeTimeout = 500 * time.Millisecond
 
 // ErrEnded is returned for a tap that is no longer running.
 var ErrEnded = errors.New("the tap has ended")
@@ -31,8 +31,8 @@ type Live struct {
 	socket  string
 }
 
-// greet connects to the tap of an entry. If that is gone, its entry is cleared away.
-func greet(entry string) (Live, *wire, error) {
+// dialEntry connects to the tap of an entry. If that is gone, its entry is cleared away.
+func dialEntry(entry string) (Live, *jsonConn, error) {
 	socket, err := os.ReadFile(entry)
 	if err != nil {
 		return Live{}, nil, err
@@ -44,12 +44,12 @@ func greet(entry string) (Live, *wire, error) {
 		}
 		return Live{}, nil, err
 	}
-	return Live{socket: string(socket)}, newWire(conn), nil
+	return Live{socket: string(socket)}, newJSONConn(conn), nil
 }
 
-// hear takes the next report of a tap.
-func (l *Live) hear(w *wire) error {
-	next, err := receive[report](w)
+// readReport takes the next report of a tap.
+func (l *Live) readReport(w *jsonConn) error {
+	next, err := receive[controlMessage](w)
 	if next.Origin != nil {
 		l.Origin, l.Started = *next.Origin, next.Started
 	}
@@ -78,11 +78,11 @@ func Find(folder, recording string) (Live, bool) {
 		return Live{}, false
 	}
 	for _, entry := range entries(folder) {
-		live, w, err := greet(entry)
+		live, w, err := dialEntry(entry)
 		if err != nil {
 			continue
 		}
-		err = errors.Join(w.SetDeadline(time.Now().Add(greetingPatience)), live.hear(w), w.Close())
+		err = errors.Join(w.SetDeadline(time.Now().Add(describeTimeout)), live.readReport(w), w.Close())
 		if file, missing := os.Stat(live.Recording); err == nil && missing == nil && os.SameFile(file, wanted) {
 			return live, true
 		}
@@ -135,13 +135,13 @@ func (f *Finder) scan(ctx context.Context, folder string) {
 
 func (f *Finder) follow(ctx context.Context, entry string) {
 	defer f.update(func() { delete(f.taps, entry) })
-	live, w, err := greet(entry)
+	live, w, err := dialEntry(entry)
 	if err != nil {
 		return
 	}
 	defer w.Close()
 	defer context.AfterFunc(ctx, func() { _ = w.Close() })()
-	for live.hear(w) == nil {
+	for live.readReport(w) == nil {
 		f.update(func() { f.taps[entry] = new(live) })
 	}
 }
@@ -150,7 +150,7 @@ func (f *Finder) update(change func()) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	change()
-	raise(f.changed)
+	notify(f.changed)
 }
 
 // Changed yields once after any number of changes. It serves one receiver.
@@ -170,9 +170,9 @@ func (f *Finder) List() []Live {
 	return taps
 }
 
-// Remote works a tap's breakpoints. Closing it, or dying, continues all that is held.
+// Remote controls a tap's breakpoints. Closing it, or the end of our process, continues all that is held.
 type Remote struct {
-	wire *wire
+	conn *jsonConn
 	// bodies are those of the latest status.
 	bodies map[uint32][]byte
 }
@@ -183,12 +183,12 @@ func (l Live) Control() (*Remote, error) {
 	if err != nil {
 		return nil, ErrEnded
 	}
-	return &Remote{wire: newWire(conn)}, nil
+	return &Remote{conn: newJSONConn(conn)}, nil
 }
 
 // Apply implements breakpoints.Control. A refusal comes later, from Next.
 func (r *Remote) Apply(command breakpoints.Command) error {
-	if send(r.wire, command) != nil {
+	if send(r.conn, command) != nil {
 		return ErrEnded
 	}
 	return nil
@@ -198,7 +198,7 @@ func (r *Remote) Apply(command breakpoints.Command) error {
 func (r *Remote) Next(ctx context.Context) (breakpoints.Status, error) {
 	defer context.AfterFunc(ctx, r.Close)()
 	for {
-		next, err := receive[report](r.wire)
+		next, err := receive[controlMessage](r.conn)
 		switch {
 		case err != nil:
 			return breakpoints.Status{}, ErrEnded
@@ -221,4 +221,4 @@ func (r *Remote) Next(ctx context.Context) (breakpoints.Status, error) {
 }
 
 // Close leaves the tap.
-func (r *Remote) Close() { _ = r.wire.Close() }
+func (r *Remote) Close() { _ = r.conn.Close() }

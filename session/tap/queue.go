@@ -22,8 +22,8 @@ const (
 
 type queued struct {
 	protocol.Frame
-	// lent means that nothing else refers to Data, which can be used again once it is written.
-	lent bool
+	// pooled means that nothing else refers to Data, which can be used again once it is written.
+	pooled bool
 }
 
 func (q queued) cost() int { return cap(q.Data) + frameCost }
@@ -47,7 +47,7 @@ type queue struct {
 
 func newQueue() *queue { return &queue{begun: make(chan struct{}, 1), due: make(chan struct{}, 1)} }
 
-func raise(signal chan<- struct{}) {
+func notify(signal chan<- struct{}) {
 	select {
 	case signal <- struct{}{}:
 	default:
@@ -100,13 +100,14 @@ func (q *queue) add(next queued) {
 		now = q.last.Add(time.Nanosecond)
 	}
 	q.last, next.Time = now, now
-	if q.frames = append(q.frames, next); len(q.frames) == 1 {
-		raise(q.begun)
+	q.frames = append(q.frames, next)
+	if len(q.frames) == 1 {
+		notify(q.begun)
 	}
 	before := q.size
 	q.size, q.held = q.size+next.cost(), q.held+next.cost()
 	if before < gatherSize && q.size >= gatherSize {
-		raise(q.due)
+		notify(q.due)
 	}
 }
 
@@ -146,14 +147,14 @@ func (q *queue) close() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.closed = true
-	raise(q.begun)
-	raise(q.due)
+	notify(q.begun)
+	notify(q.due)
 }
 
 // smallestBuffer is what a message that spans several reads starts with.
 const smallestBuffer = 128 << 10
 
-// buffers are those of large messages, which go round between the relays and the writer.
+// buffers are those of large messages, which the relays and the writer reuse.
 var buffers = sync.Pool{New: func() any { return new(make([]byte, 0, smallestBuffer)) }}
 
 func takeBuffer() []byte { return *buffers.Get().(*[]byte) }

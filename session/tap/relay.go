@@ -24,8 +24,8 @@ type unit struct {
 	// message is a Wire frame or an Oversize event, if some.
 	message queued
 	some    bool
-	// spell returns the bytes of a unit like this one with another message.
-	spell func(message []byte) []byte
+	// encode returns the bytes of a unit like this one with another message.
+	encode func(message []byte) []byte
 	// instead, if set, goes out in the unit's place where that has been kept back.
 	instead []byte
 }
@@ -104,7 +104,7 @@ func (r *relay) proceed(ended bool) error {
 		return r.send(raw)
 	}
 	whole := r.framing.take()
-	whole.message.lent = false
+	whole.message.pooled = false
 	if whole.instead != nil {
 		raw = whole.instead
 	}
@@ -150,7 +150,7 @@ func (r *relay) offer(u unit, raw []byte) bool {
 		Log: func(event protocol.Frame) { r.tap.log(r.stamped(event)) },
 		Forward: func(data []byte) {
 			if string(data) != string(original.Data) {
-				u.message.Frame, raw = protocol.Frame{Data: data}, u.spell(data)
+				u.message.Frame, raw = protocol.Frame{Data: data}, u.encode(data)
 			}
 			r.insert(u, raw)
 		},
@@ -188,8 +188,8 @@ func (r *relay) insert(u unit, raw []byte) {
 }
 
 // say inserts a message of our own.
-func (r *relay) say(data []byte, spell func([]byte) []byte) {
-	r.insert(unit{message: queued{Frame: protocol.Frame{Data: data}}, some: true}, spell(data))
+func (r *relay) say(data []byte, encode func([]byte) []byte) {
+	r.insert(unit{message: queued{Frame: protocol.Frame{Data: data}}, some: true}, encode(data))
 }
 
 func (r *relay) wake() {

@@ -16,7 +16,7 @@ import (
 
 // receive returns the response with a body that is logged as the host reads it.
 func (x *exchange) receive(response *http.Response) (*http.Response, error) {
-	if session := response.Header.Get(protocol.HeaderSession); session != "" && x.visit.method == protocol.Initialize {
+	if session := response.Header.Get(protocol.HeaderSession); session != "" && x.info.method == protocol.Initialize {
 		x.clients.name(x.client, session, nil)
 	}
 	encoded := response.Header.Get("Content-Encoding") != "" && !strings.EqualFold(response.Header.Get("Content-Encoding"), "identity")
@@ -37,7 +37,8 @@ func (x *exchange) receive(response *http.Response) (*http.Response, error) {
 	default:
 		body := &watchedBody{ReadCloser: response.Body, left: response.ContentLength}
 		body.ended = func(payload transport.Payload, err error) { x.finish(&head, payload, err) }
-		if response.Body = body; body.left == 0 {
+		response.Body = body
+		if body.left == 0 {
 			body.end(nil)
 		}
 	}
@@ -73,7 +74,7 @@ func (x *exchange) redirect(response *http.Response) {
 	if err != nil || response.StatusCode/100 != 3 {
 		return
 	}
-	if x.routes.isOwn(address) || x.posted || x.visit.opensStream || x.visit.session != "" {
+	if x.routes.isOwn(address) || x.posted || x.info.opensStream || x.info.session != "" {
 		_, told := x.localize(response.Header.Get("Location"))
 		response.Header.Set("Location", told)
 	}
@@ -89,7 +90,7 @@ func (x *exchange) carriesMessage(head *http.Response, body []byte) bool {
 	}
 	reply := protocol.Parse(body)
 	refusesCredentials := head.StatusCode == http.StatusUnauthorized || head.StatusCode == http.StatusForbidden
-	return reply.Type == protocol.Response && reply.ID.Exists() && protocol.IDOf(reply.ID) == x.visit.id && !refusesCredentials
+	return reply.Type == protocol.Response && reply.ID.Exists() && protocol.IDOf(reply.ID) == x.info.id && !refusesCredentials
 }
 
 // finish logs a response that is not a stream, and ends the exchange.
@@ -125,12 +126,12 @@ func (x *exchange) conclude(head *http.Response, err error) {
 func (x *exchange) noteStatus(status int) {
 	accepted := status/100 == 2
 	switch {
-	case x.visit.session != "" && accepted && x.request.Method == http.MethodDelete:
+	case x.info.session != "" && accepted && x.request.Method == http.MethodDelete:
 		x.clients.end(x.client, protocol.Exit{Asked: true})
-	case x.visit.session != "" && status == http.StatusNotFound && x.posted && !x.replied.Load():
+	case x.info.session != "" && status == http.StatusNotFound && x.posted && !x.replied.Load():
 		x.clients.end(x.client, protocol.Exit{Error: "the server no longer knows the session"})
-	case !accepted && x.visit.method == protocol.Initialize && x.stream == nil:
-		x.clients.unsettle(x.client)
+	case !accepted && x.info.method == protocol.Initialize && x.stream == nil:
+		x.clients.resetHandshake(x.client)
 	}
 }
 
@@ -179,7 +180,8 @@ type watchedBody struct {
 func (b *watchedBody) Read(buffer []byte) (int, error) {
 	n, err := b.ReadCloser.Read(buffer)
 	_, _ = b.gathered.Write(buffer[:n])
-	if b.left -= int64(n); b.left == 0 || err == io.EOF {
+	b.left -= int64(n)
+	if b.left == 0 || err == io.EOF {
 		b.end(nil)
 	} else if err != nil {
 		b.end(err)

@@ -41,8 +41,8 @@ func Run(server transport.Stdio, host Host, options Options) (protocol.Exit, err
 	defer stopped()
 	in := t.lineRelay(running, protocol.Frame{From: protocol.Client, Conn: conn}, process.Stdin)
 	out := t.lineRelay(context.Background(), protocol.Frame{From: protocol.Server, Conn: conn}, host.Stdout)
-	in.reply = func(data []byte) { out.say(data, spellLine) }
-	out.reply = func(data []byte) { in.say(data, spellLine) }
+	in.reply = func(data []byte) { out.say(data, encodeLine) }
+	out.reply = func(data []byte) { in.say(data, encodeLine) }
 	go func() {
 		// Whichever side ended the copying, closing both tells the other.
 		_, _ = io.CopyBuffer(in, struct{ io.Reader }{host.Stdin}, make([]byte, readSize))
@@ -53,7 +53,7 @@ func Run(server transport.Stdio, host Host, options Options) (protocol.Exit, err
 			select {
 			case signal := <-host.Signals:
 				if signal == syscall.SIGTERM {
-					raise(t.hurried)
+					notify(t.hurried)
 				}
 				if running.Err() == nil {
 					process.Signal(signal)
@@ -125,7 +125,7 @@ func (l *lines) scan(data []byte) (int, bool) {
 }
 
 func (l *lines) take() unit {
-	return unit{message: queued{l.line.Take().Frame(0, protocol.Wire), true}, some: true, spell: spellLine}
+	return unit{message: queued{l.line.Take().Frame(0, protocol.Wire), true}, some: true, encode: encodeLine}
 }
 
-func spellLine(message []byte) []byte { return append(bytes.Clone(message), '\n') }
+func encodeLine(message []byte) []byte { return append(bytes.Clone(message), '\n') }

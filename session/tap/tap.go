@@ -24,7 +24,7 @@ const (
 	hurriedGrace = time.Second
 	// gapGrace is how long it then waits for the gap to be written.
 	gapGrace = 500 * time.Millisecond
-	// retryAfter is how long a tap that could not write leaves the disk alone.
+	// retryAfter is how long a tap that could not write waits before it tries again.
 	retryAfter = 5 * time.Second
 )
 
@@ -45,7 +45,7 @@ type Tap struct {
 	options Options
 	queue   *queue
 	gate    *breakpoints.Gate
-	beacon  *beacon
+	control *controlServer
 	written chan struct{}
 	closing sync.Once
 	// hurried is signalled when the host wants the tap gone.
@@ -56,7 +56,7 @@ type Tap struct {
 
 func newTap(options Options, origin Origin) *Tap {
 	t := &Tap{options: options, queue: newQueue(), gate: breakpoints.New(), written: make(chan struct{}), hurried: make(chan struct{}, 1)}
-	t.beacon = newBeacon(t.gate, origin)
+	t.control = newControlServer(t.gate, origin)
 	go t.write()
 	return t
 }
@@ -83,7 +83,8 @@ func (t *Tap) close() {
 				return
 			}
 		}
-		if t.givingUp.Store(true); !t.writtenWithin(gapGrace) {
+		t.givingUp.Store(true)
+		if !t.writtenWithin(gapGrace) {
 			t.options.Warn("the end of the session is missing from the recording: writing it had stalled at exit")
 		}
 	})
@@ -104,7 +105,7 @@ type writer struct {
 	recording recordings.Options
 	// file is nil while nothing is being recorded.
 	file     *recordings.Log
-	outline  outline
+	preamble preamble
 	failedAt time.Time
 	lost     protocol.Gap
 	// abandoned counts the frames that were given up at exit, and abandonedAt is the last one's time.
@@ -115,13 +116,13 @@ type writer struct {
 func (t *Tap) write() {
 	defer close(t.written)
 	w := &writer{Tap: t, recording: t.options.Recording()}
-	w.recording.WriteOnly, w.recording.RollAt, w.recording.Carry = true, rollAt, w.outline.frames
+	w.recording.WriteOnly, w.recording.RollAt, w.recording.Carry = true, rollAt, w.preamble.frames
 	w.open()
 	w.publish()
-	if err := t.beacon.open(t.options.Folder); err != nil && w.file != nil {
+	if err := t.control.open(t.options.Folder); err != nil && w.file != nil {
 		t.options.Warn("the inspector will not find this tap by itself: " + err.Error())
 	}
-	defer t.beacon.close()
+	defer t.control.close()
 	var batch []queued
 	for last := false; !last; {
 		batch, last = t.queue.swap(batch)
@@ -170,12 +171,13 @@ func (w *writer) check(frames int) {
 	w.file, w.failedAt, w.lost = nil, time.Now(), protocol.Gap{Frames: w.lost.Frames + frames, Reason: reason}
 }
 
-// resume begins a new file with the outline of what came before, and the count of what is missing.
+// resume begins a new file with the preamble, and the count of what is missing.
 func (w *writer) resume(before time.Time) {
-	if w.open(); w.file == nil {
+	w.open()
+	if w.file == nil {
 		return
 	}
-	for _, frame := range w.outline.frames() {
+	for _, frame := range w.preamble.frames() {
 		w.file.Append(frame)
 	}
 	if w.lost.Frames > 0 {
@@ -195,12 +197,12 @@ func (w *writer) record(batch []queued) {
 			w.abandoned, w.abandonedAt = w.abandoned+1, next.Time
 			continue
 		}
-		w.outline.note(next.Frame)
+		w.preamble.note(next.Frame)
 		if w.file != nil {
 			w.file.Append(next.Frame)
 		}
 		w.queue.release(next)
-		if next.lent {
+		if next.pooled {
 			giveBuffer(next.Data)
 		}
 	}
@@ -213,9 +215,9 @@ func (w *writer) record(batch []queued) {
 }
 
 func (w *writer) publish() {
-	info := Info{Name: w.recording.Name, Host: w.outline.host, Server: w.outline.server, Problem: w.lost.Reason}
+	info := Info{Name: w.recording.Name, Host: w.preamble.host, Server: w.preamble.server, Problem: w.lost.Reason}
 	if w.file != nil {
 		info.Recording = w.file.Status().Path
 	}
-	w.beacon.publish(info)
+	w.control.publish(info)
 }

@@ -177,7 +177,7 @@ func TestATapThatMustGiveUpAtExitLogsAGapAndSaysSo(t *testing.T) {
 			for range 3 {
 				tap.log(protocol.Frame{Data: []byte(`{}`)})
 			}
-			raise(tap.hurried)
+			notify(tap.hurried)
 			tap.close()
 			want := map[bool]string{false: "lacks 3 frames", true: "the end of the session is missing"}[stall == time.Hour]
 			var said string

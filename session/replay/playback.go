@@ -16,19 +16,19 @@ import (
 // It is not none, because some clients drop a notification that the reply overtakes.
 const longestPause = 10 * time.Millisecond
 
-// performance is a take being played to a client.
-type performance struct {
+// playback sends a client the frames of a recorded call.
+type playback struct {
 	*mockClient
-	world *world
+	state *serverState
 	ctx   context.Context
 	send  serve.Sender
 	// request is nil for what the server did unasked.
 	request *serve.Request
-	// modern is the client's era, and bridged says that it is served from takes of the later one.
+	// modern is the client's era, and bridged says that it is served from a recording of the later one.
 	modern, bridged bool
 
-	scene *scene
-	take  *take
+	group   *callGroup
+	current *recordedCall
 	// at is the frame that was played last.
 	at protocol.Seq
 	// renames holds the recorded ids of tasks, each followed by the one that stands for it now.
@@ -37,8 +37,8 @@ type performance struct {
 	task    *mockTask
 }
 
-// perform answers the request, and then plays what followed the reply.
-func (p *performance) perform() {
+// respond answers the request, and then plays what followed the reply.
+func (p *playback) respond() {
 	reply, rest, failure := p.untilReply()
 	if p.bridged && failure == nil {
 		reply, rest, failure = p.bridge(reply, rest)
@@ -48,48 +48,49 @@ func (p *performance) perform() {
 		return
 	}
 	p.request.Reply(protocol.When(reply != nil, reply.With("id", p.request.ID.JSON())))
-	p.ctx = p.world.ctx
+	p.ctx = p.state.ctx
 	p.finish(rest)
 }
 
-// untilReply plays the take up to its reply, which it returns with the beats that are left. There may be none.
-func (p *performance) untilReply() (reply protocol.JSON, rest []beat, failure *protocol.Error) {
-	p.at = p.take.call.Request
-	if p.take.task != nil {
+// untilReply plays the current call up to its reply, and returns that with the frames after it. The reply is nil if none is due.
+func (p *playback) untilReply() (reply protocol.JSON, rest []recordedFrame, failure *protocol.Error) {
+	p.at = p.current.call.Request
+	if p.current.task != nil {
 		p.task = p.newTask()
 	}
-	for beats := p.take.beats; len(beats) > 0; {
-		b := beats[0]
-		beats = beats[1:]
-		if b.kind != replyBeat || p.at != p.take.call.Request || p.options.Realtime {
-			p.pauseBefore(b)
+	for frames := p.current.frames; len(frames) > 0; {
+		f := frames[0]
+		frames = frames[1:]
+		if f.kind != replyFrame || p.at != p.current.call.Request || p.options.Realtime {
+			p.pauseBefore(f)
 		}
 		// A client that has only closed its end still gets what needs nothing more of it.
 		if p.ctx.Err() != nil && p.peer.Context.Err() == nil {
 			return nil, nil, nil
 		}
-		frame, message, err := p.load(b)
+		frame, message, err := p.load(f)
 		if err != nil {
 			return nil, nil, &protocol.Error{Code: protocol.CodeInternal, Message: "The recording cannot be read: " + err.Error()}
 		}
-		if b.kind == replyBeat {
+		if f.kind == replyFrame {
 			if p.task == nil {
-				return p.renamed(message.Raw), beats, nil
+				return p.renamed(message.Raw), frames, nil
 			}
 			p.task.publish(p.renamed(orElse(message.Result.Get("task"), message.Result)))
-			return p.renamed(message.Raw), slices.Concat(beats, p.take.task.beats), nil
+			return p.renamed(message.Raw), slices.Concat(frames, p.current.task.frames), nil
 		}
 		asked := len(p.answers)
-		if !p.play(b, frame, message) {
+		if !p.play(f, frame, message) {
 			return nil, nil, nil
 		}
 		if len(p.answers) > asked {
-			if beats, failure = p.followAnswers(); failure != nil {
+			frames, failure = p.followAnswers()
+			if failure != nil {
 				return nil, nil, failure
 			}
 		}
 	}
-	if call := p.take.call; call.Status != session.TimedOut {
+	if call := p.current.call; call.Status != session.TimedOut {
 		return nil, nil, notRecorded(protocol.CodeInternal, "the reply to this request, which was left %s.", call.Status)
 	}
 	<-p.ctx.Done()
@@ -103,67 +104,72 @@ func orElse(value, otherwise protocol.JSON) protocol.JSON {
 	return otherwise
 }
 
-func isQuestion(b beat) bool {
-	return b.kind == requestBeat && b.call.Role == session.Asks && b.call.Method != protocol.ListRoots && b.call.Questions()[0].Verdict != session.Withdrawn
+func isQuestion(f recordedFrame) bool {
+	return f.kind == requestFrame && f.call.Role == session.Asks && f.call.Method != protocol.ListRoots && f.call.Questions()[0].Verdict != session.Withdrawn
 }
 
-// followAnswers goes over to the take whose answers were most like the client's, and returns what is left of it.
-func (p *performance) followAnswers() (rest []beat, failure *protocol.Error) {
-	score := func(t *take) fit {
+// followAnswers switches to the recorded call whose answers were most like the client's, and returns what is left of it.
+func (p *playback) followAnswers() (rest []recordedFrame, failure *protocol.Error) {
+	score := func(t *recordedCall) fit {
 		worst, left := sameAnswer, p.answers
-		for i, b := range t.beats {
-			if !isQuestion(b) {
+		for i, f := range t.frames {
+			if !isQuestion(f) {
 				continue
 			}
-			recorded := b.call.Questions()[0].Answer
-			if worst = min(worst, fitOf(recorded, left[0])); worst == otherVerdict {
+			recorded := f.call.Questions()[0].Answer
+			worst = min(worst, fitOf(recorded, left[0]))
+			if worst == otherAction {
 				failure = otherAnswer(recorded, left[0])
 				break
 			}
-			if left = left[1:]; len(left) == 0 {
-				rest = t.beats[i+1:]
+			left = left[1:]
+			if len(left) == 0 {
+				rest = t.frames[i+1:]
 				return worst
 			}
 		}
-		return otherVerdict
+		return otherAction
 	}
-	from, _ := slices.BinarySearchFunc(p.scene.takes, p.take, func(a, b *take) int { return cmp.Compare(a.call.Request, b.call.Request) })
-	chosen, top := best(p.scene.takes, from, score)
-	if top == otherVerdict {
+	from, _ := slices.BinarySearchFunc(p.group.calls, p.current, func(a, b *recordedCall) int { return cmp.Compare(a.call.Request, b.call.Request) })
+	chosen, top := best(p.group.calls, from, score)
+	if top == otherAction {
 		return nil, failure
 	}
-	if score(chosen); chosen != p.take {
-		if p.take, p.task, p.at = chosen, nil, chosen.call.Request; chosen.task != nil {
+	score(chosen)
+	if chosen != p.current {
+		p.current, p.task, p.at = chosen, nil, chosen.call.Request
+		if chosen.task != nil {
 			p.task = p.newTask()
 		}
 	}
 	return rest, nil
 }
 
-// finish plays beats that no request waits for.
-func (p *performance) finish(beats []beat) {
+// finish plays frames that no request waits for.
+func (p *playback) finish(frames []recordedFrame) {
 	if p.task != nil {
 		p.ctx = p.task.ctx
 		defer p.task.change(func() { p.task.over = true })
 	}
-	for _, b := range beats {
+	for _, f := range frames {
 		if p.request != nil {
-			p.pauseBefore(b)
+			p.pauseBefore(f)
 		}
-		frame, message, err := p.load(b)
-		if err != nil || p.ctx.Err() != nil || !p.play(b, frame, message) {
+		frame, message, err := p.load(f)
+		if err != nil || p.ctx.Err() != nil || !p.play(f, frame, message) {
 			return
 		}
 	}
 }
 
-func (p *performance) pauseBefore(b beat) {
+func (p *playback) pauseBefore(f recordedFrame) {
 	state := p.session.State()
-	pause := time.Duration(state.Entry(b.seq).At - state.Entry(p.at).At)
+	pause := time.Duration(state.Entry(f.seq).At - state.Entry(p.at).At)
 	if !p.options.Realtime {
 		pause = min(pause, longestPause)
 	}
-	if p.at = b.seq; pause < time.Millisecond || b.kind == stderrBeat && !p.options.Realtime {
+	p.at = f.seq
+	if pause < time.Millisecond || f.kind == stderrFrame && !p.options.Realtime {
 		return
 	}
 	select {
@@ -172,7 +178,7 @@ func (p *performance) pauseBefore(b beat) {
 	}
 }
 
-func (p *performance) renamed(value protocol.JSON) protocol.JSON {
+func (p *playback) renamed(value protocol.JSON) protocol.JSON {
 	for pair := range slices.Chunk(p.renames, 2) {
 		member := func(id protocol.JSON) []byte { return append([]byte(`"taskId":`), id...) }
 		value = bytes.ReplaceAll(value.Compact(), member(pair[0]), member(pair[1]))
@@ -180,32 +186,32 @@ func (p *performance) renamed(value protocol.JSON) protocol.JSON {
 	return value
 }
 
-// play plays a beat other than the reply, and reports whether to go on.
-func (p *performance) play(b beat, frame protocol.Frame, message protocol.Message) bool {
-	switch overStdio := p.peer.Crash != nil; b.kind {
-	case stderrBeat:
+// play plays a frame other than the reply, and reports whether to go on.
+func (p *playback) play(f recordedFrame, frame protocol.Frame, message protocol.Message) bool {
+	switch overStdio := p.peer.Crash != nil; f.kind {
+	case stderrFrame:
 		p.options.Stderr(string(frame.Data))
-	case strayBeat:
+	case strayFrame:
 		if overStdio {
 			p.send(frame.Data)
 		}
-	case crashBeat:
+	case crashFrame:
 		if exit, _ := frame.Event().(protocol.Exit); overStdio {
 			p.peer.Crash(&Crashed{exit})
 		}
 		return false
-	case notificationBeat:
+	case notificationFrame:
 		p.notify(message.Method.Text(), p.renamed(message.Params))
-	case requestBeat:
-		return p.ask(b, message)
+	case requestFrame:
+		return p.ask(f, message)
 	default:
-		return p.playTaskBeat(b, message)
+		return p.playTaskFrame(f, message)
 	}
 	return true
 }
 
 // notify sends a notification if the client has asked for such, in the way of its era.
-func (p *performance) notify(method string, params protocol.JSON) {
+func (p *playback) notify(method string, params protocol.JSON) {
 	var meta protocol.JSON
 	if p.request != nil {
 		meta = p.request.Params.Get("_meta")
@@ -231,14 +237,14 @@ func (p *performance) notify(method string, params protocol.JSON) {
 	case params.Get("_meta", protocol.MetaSubscriptionID) == nil && (method != protocol.ResourceUpdated || subscribed):
 		p.send(protocol.NewNotification(method, params))
 	case p.modern:
-		p.world.broadcast(method, params)
+		p.state.broadcast(method, params)
 	case method != protocol.TaskChanged && (method != protocol.ResourceUpdated || subscribed):
 		p.send(protocol.NewNotification(method, withMeta(params, protocol.MetaSubscriptionID, nil)))
 	}
 }
 
 // ask sends one of the recorded server's requests, and waits if the server did.
-func (p *performance) ask(b beat, message protocol.Message) bool {
+func (p *playback) ask(f recordedFrame, message protocol.Message) bool {
 	p.mu.Lock()
 	client := session.Peer{Capabilities: p.capabilities}
 	p.mu.Unlock()
@@ -246,12 +252,12 @@ func (p *performance) ask(b beat, message protocol.Message) bool {
 	switch {
 	case p.modern || method == protocol.ListRoots && !client.Has("roots"):
 		return true
-	case b.call.Task() != nil && b.call.Task().Call != b.call:
+	case f.call.Task() != nil && f.call.Task().Call != f.call:
 		return true // It is about a task of the client's, which answerOf follows at this client's pace.
-	case !isQuestion(b):
-		go p.peer.Call(p.world.ctx, send, method, params) //nolint:errcheck // nothing recorded depends on the answer
-		if method == protocol.ListRoots && p.take != nil && b.call.Reply != 0 && b.call.Reply < p.take.call.Reply {
-			p.pauseBefore(beat{seq: b.call.Reply})
+	case !isQuestion(f):
+		go p.peer.Call(p.state.ctx, send, method, params) //nolint:errcheck // nothing recorded depends on the answer
+		if method == protocol.ListRoots && p.current != nil && f.call.Reply != 0 && f.call.Reply < p.current.call.Reply {
+			p.pauseBefore(recordedFrame{seq: f.call.Reply})
 		}
 		return true
 	}
@@ -259,12 +265,12 @@ func (p *performance) ask(b beat, message protocol.Message) bool {
 		params = params.Without("task")
 	}
 	answer, err := p.answerOf(send, method, params)
-	p.answers, p.at = append(p.answers, answer), max(p.at, b.call.Questions()[0].Settled)
+	p.answers, p.at = append(p.answers, answer), max(p.at, f.call.Questions()[0].Settled)
 	return err == nil
 }
 
 // answerOf puts a question to the client. The answer is nil for a refusal.
-func (p *performance) answerOf(send serve.Sender, method string, params protocol.JSON) (protocol.JSON, error) {
+func (p *playback) answerOf(send serve.Sender, method string, params protocol.JSON) (protocol.JSON, error) {
 	response, err := p.peer.Call(p.ctx, send, method, params)
 	if id := response.Result.Get("task", "taskId"); id != nil {
 		response, err = p.peer.Call(p.ctx, send, protocol.TaskResult, protocol.Object(protocol.M("taskId", id)))

@@ -23,8 +23,8 @@ const (
 	entrySuffix = ".tap"
 	// maxSocketPath is the shortest limit among the systems.
 	maxSocketPath = 103
-	// lonePrefix begins the name of a temporary folder that holds nothing but a socket.
-	lonePrefix = "mcploupe-tap-"
+	// tempDirPrefix begins the name of a temporary folder that holds nothing but a socket.
+	tempDirPrefix = "mcploupe-tap-"
 )
 
 // Info describes a live tap. Its text is untrusted.
@@ -49,8 +49,8 @@ type Origin struct {
 	Listen string `json:"listen"`
 }
 
-// report is a line from a tap to an inspector. The first has the Origin.
-type report struct {
+// controlMessage is a line from a tap to an inspector. The first has the Origin.
+type controlMessage struct {
 	Origin  *Origin             `json:"origin,omitzero"`
 	Started time.Time           `json:"started,omitzero"`
 	Info    *Info               `json:"info,omitzero"`
@@ -59,16 +59,18 @@ type report struct {
 	Refusal string `json:"refusal,omitempty"`
 }
 
-// wire is a socket that carries a JSON value a line.
-type wire struct {
+// jsonConn is a socket that carries a JSON value a line.
+type jsonConn struct {
 	net.Conn
 	reader  *bufio.Reader
 	writing sync.Mutex
 }
 
-func newWire(conn net.Conn) *wire { return &wire{Conn: conn, reader: bufio.NewReader(conn)} }
+func newJSONConn(conn net.Conn) *jsonConn {
+	return &jsonConn{Conn: conn, reader: bufio.NewReader(conn)}
+}
 
-func send[T report | breakpoints.Command](w *wire, value T) error {
+func send[T controlMessage | breakpoints.Command](w *jsonConn, value T) error {
 	line, err := json.Marshal(value, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return err
@@ -79,7 +81,7 @@ func send[T report | breakpoints.Command](w *wire, value T) error {
 	return err
 }
 
-func receive[T report | breakpoints.Command](w *wire) (value T, err error) {
+func receive[T controlMessage | breakpoints.Command](w *jsonConn) (value T, err error) {
 	line, err := w.reader.ReadBytes('\n')
 	if err == nil {
 		err = json.Unmarshal(line, &value)
@@ -87,13 +89,13 @@ func receive[T report | breakpoints.Command](w *wire) (value T, err error) {
 	return value, err
 }
 
-// beacon makes a tap known to its user's inspectors, and lets one at a time work its gate.
+// controlServer makes a tap known to its user's inspectors, and lets one at a time set its breakpoints.
 // An inspector stays connected, so each side learns at once when the other is gone.
-type beacon struct {
+type controlServer struct {
 	gate    *breakpoints.Gate
 	origin  Origin
 	started time.Time
-	// listener is nil unless the beacon is open.
+	// listener is nil unless the server is open.
 	listener net.Listener
 	entry    string
 	ctx      context.Context
@@ -106,10 +108,10 @@ type beacon struct {
 	controlled bool
 }
 
-func newBeacon(gate *breakpoints.Gate, origin Origin) *beacon {
-	b := &beacon{gate: gate, origin: origin, started: time.Now(), changed: make(chan struct{})}
-	b.ctx, b.cancel = context.WithCancel(context.Background())
-	return b
+func newControlServer(gate *breakpoints.Gate, origin Origin) *controlServer {
+	s := &controlServer{gate: gate, origin: origin, started: time.Now(), changed: make(chan struct{})}
+	s.ctx, s.cancel = context.WithCancel(context.Background())
+	return s
 }
 
 // privateFolder makes a folder that only its user can enter. It fails on someone else's.
@@ -123,33 +125,33 @@ func privateFolder(path string) error {
 	return os.Chmod(path, 0o700)
 }
 
-func (b *beacon) open(folder string) (err error) {
+func (s *controlServer) open(folder string) (err error) {
 	if err = privateFolder(folder); err != nil {
 		return err
 	}
 	name := rand.Text()[:10]
 	socket := filepath.Join(folder, name+".sock")
 	if len(socket) > maxSocketPath {
-		lone, err := os.MkdirTemp("", lonePrefix)
+		tempDir, err := os.MkdirTemp("", tempDirPrefix)
 		if err != nil {
 			return err
 		}
-		socket = filepath.Join(lone, "s")
+		socket = filepath.Join(tempDir, "s")
 	}
-	b.entry = filepath.Join(folder, name+entrySuffix)
-	if b.listener, err = net.Listen("unix", socket); err == nil {
-		go b.accept()
+	s.entry = filepath.Join(folder, name+entrySuffix)
+	if s.listener, err = net.Listen("unix", socket); err == nil {
+		go s.accept()
 		// The entry appears whole, and only once the socket answers.
-		err = errors.Join(os.Chmod(socket, 0o600), atomicfile.WriteBytes(b.entry, []byte(socket), atomicfile.Options{Private: true, NoSync: true}))
+		err = errors.Join(os.Chmod(socket, 0o600), atomicfile.WriteBytes(s.entry, []byte(socket), atomicfile.Options{Private: true, NoSync: true}))
 	}
 	return err
 }
 
-func (b *beacon) close() {
-	b.cancel()
-	if b.listener != nil {
-		_ = b.listener.Close()
-		remove(b.entry, b.listener.Addr().String())
+func (s *controlServer) close() {
+	s.cancel()
+	if s.listener != nil {
+		_ = s.listener.Close()
+		remove(s.entry, s.listener.Addr().String())
 	}
 }
 
@@ -159,82 +161,85 @@ func remove(entry, socket string) {
 	if info, err := os.Lstat(socket); err == nil && info.Mode().Type() == os.ModeSocket {
 		_ = os.Remove(socket)
 	}
-	if lone, _ := filepath.Match(lonePrefix+"*", filepath.Base(filepath.Dir(socket))); lone {
+	if tempDir, _ := filepath.Match(tempDirPrefix+"*", filepath.Base(filepath.Dir(socket))); tempDir {
 		_ = os.Remove(filepath.Dir(socket))
 	}
 }
 
-func (b *beacon) publish(info Info) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if info != b.info {
-		close(b.changed)
-		b.info, b.changed = info, make(chan struct{})
+func (s *controlServer) publish(info Info) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if info != s.info {
+		close(s.changed)
+		s.info, s.changed = info, make(chan struct{})
 	}
 }
 
-func (b *beacon) accept() {
+func (s *controlServer) accept() {
 	for {
-		conn, err := b.listener.Accept()
+		conn, err := s.listener.Accept()
 		if err != nil {
 			return
 		}
-		go b.serve(newWire(conn))
+		go s.serve(newJSONConn(conn))
 	}
 }
 
 // serve talks to one inspector. Its first command gives it the gate, which is cleared when it leaves.
-func (b *beacon) serve(w *wire) {
-	ctx, cancel := context.WithCancel(b.ctx)
+func (s *controlServer) serve(w *jsonConn) {
+	ctx, cancel := context.WithCancel(s.ctx)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = w.Close() })
-	go b.reportInfo(ctx, w)
+	go s.reportInfo(ctx, w)
 	var reporting sync.WaitGroup
 	for controls := false; ; {
 		command, err := receive[breakpoints.Command](w)
 		if err != nil {
-			if cancel(); controls {
+			cancel()
+			if controls {
 				reporting.Wait()
-				b.yield()
+				s.releaseControl()
 			}
 			return
 		}
-		if !controls && b.seize() {
+		if !controls && s.takeControl() {
 			controls = true
-			reporting.Go(func() { b.reportStatus(ctx, w) })
+			reporting.Go(func() { s.reportStatus(ctx, w) })
 		}
-		if err = errors.New("another inspector has breakpoints on this tap"); controls {
-			err = b.gate.Apply(command)
+		if controls {
+			err = s.gate.Apply(command)
+		} else {
+			err = errors.New("another inspector has breakpoints on this tap")
 		}
 		if err != nil {
 			// An inspector that has gone is noticed by the next read.
-			_ = send(w, report{Refusal: err.Error()})
+			_ = send(w, controlMessage{Refusal: err.Error()})
 		}
 	}
 }
 
-func (b *beacon) seize() bool {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	free := !b.controlled
-	b.controlled = true
+func (s *controlServer) takeControl() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	free := !s.controlled
+	s.controlled = true
 	return free
 }
 
-func (b *beacon) yield() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
+func (s *controlServer) releaseControl() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	// Only a filter can be refused.
-	_ = b.gate.Apply(breakpoints.Command{Clear: true})
-	b.controlled = false
+	_ = s.gate.Apply(breakpoints.Command{Clear: true})
+	s.controlled = false
 }
 
-func (b *beacon) reportInfo(ctx context.Context, w *wire) {
-	for next := (report{Origin: &b.origin, Started: b.started}); ; next = (report{}) {
-		b.mu.Lock()
-		next.Info = new(b.info)
-		changed := b.changed
-		b.mu.Unlock()
+func (s *controlServer) reportInfo(ctx context.Context, w *jsonConn) {
+	for next := (controlMessage{Origin: &s.origin, Started: s.started}); ; next = (controlMessage{}) {
+		s.mu.Lock()
+		next.Info = new(s.info)
+		changed := s.changed
+		s.mu.Unlock()
 		if send(w, next) != nil {
 			return
 		}
@@ -247,20 +252,22 @@ func (b *beacon) reportInfo(ctx context.Context, w *wire) {
 }
 
 // reportStatus sends each held message's bytes only in the first status that has it.
-func (b *beacon) reportStatus(ctx context.Context, w *wire) {
+func (s *controlServer) reportStatus(ctx context.Context, w *jsonConn) {
 	var sent map[uint32]bool
 	for {
-		status, err := b.gate.Next(ctx)
+		status, err := s.gate.Next(ctx)
 		if err != nil {
 			return
 		}
 		held := map[uint32]bool{}
 		for i, message := range status.Held {
-			if held[message.Number] = true; sent[message.Number] {
+			held[message.Number] = true
+			if sent[message.Number] {
 				status.Held[i].Data = nil
 			}
 		}
-		if sent = held; send(w, report{Status: &status}) != nil {
+		sent = held
+		if send(w, controlMessage{Status: &status}) != nil {
 			return
 		}
 	}

@@ -9,17 +9,17 @@ import (
 	"mcploupe/session"
 )
 
-// maxOutlined bounds the bytes that are kept of one connection.
-const maxOutlined = 8 << 20
+// maxPreamble bounds the bytes that are kept of one connection.
+const maxPreamble = 8 << 20
 
-// outline keeps the frames that a new file needs in order to make sense: each open
+// preamble keeps the frames that a new file needs in order to make sense: each open
 // connection's start, handshake and latest lists. It also learns who is talking.
-type outline struct {
-	connections  map[uint32]*outlined
+type preamble struct {
+	connections  map[uint32]*connPreamble
 	host, server string
 }
 
-type outlined struct {
+type connPreamble struct {
 	// frames are by method, and the start under none.
 	frames  map[string][]protocol.Frame
 	awaited map[protocol.ID]string
@@ -27,14 +27,14 @@ type outlined struct {
 	spoke   bool
 }
 
-func (o *outline) note(frame protocol.Frame) {
+func (o *preamble) note(frame protocol.Frame) {
 	conn, data := o.connections[frame.Conn], protocol.JSON(frame.Data)
 	switch {
 	case frame.Channel == protocol.Meta && data.Get("type").Is(protocol.Start{}.EventType()):
 		if o.connections == nil {
-			o.connections = map[uint32]*outlined{}
+			o.connections = map[uint32]*connPreamble{}
 		}
-		conn = &outlined{frames: map[string][]protocol.Frame{}, awaited: map[protocol.ID]string{}}
+		conn = &connPreamble{frames: map[string][]protocol.Frame{}, awaited: map[protocol.ID]string{}}
 		o.connections[frame.Conn] = conn
 		conn.keep("", frame)
 	case frame.Channel == protocol.Meta && data.Get("type").Is(protocol.Exit{}.EventType()):
@@ -47,7 +47,7 @@ func (o *outline) note(frame protocol.Frame) {
 	}
 }
 
-func (o *outline) noteRequest(conn *outlined, frame protocol.Frame) {
+func (o *preamble) noteRequest(conn *connPreamble, frame protocol.Frame) {
 	data := protocol.JSON(frame.Data)
 	method := data.Get("method").Text()
 	// A modern host may skip discovery, and then names itself in its first request.
@@ -67,7 +67,7 @@ func (o *outline) noteRequest(conn *outlined, frame protocol.Frame) {
 	}
 }
 
-func (o *outline) noteReply(conn *outlined, frame protocol.Frame) {
+func (o *preamble) noteReply(conn *connPreamble, frame protocol.Frame) {
 	reply := protocol.ParseValid(frame.Data)
 	id := protocol.IDOf(reply.ID)
 	method, awaited := conn.awaited[id]
@@ -87,8 +87,8 @@ func title(info protocol.JSON) string {
 	return name[:min(len(name), longest)]
 }
 
-func (c *outlined) keep(method string, frame protocol.Frame) bool {
-	if c.size+len(frame.Data) > maxOutlined {
+func (c *connPreamble) keep(method string, frame protocol.Frame) bool {
+	if c.size+len(frame.Data) > maxPreamble {
 		return false
 	}
 	frame.Data = bytes.Clone(frame.Data)
@@ -96,7 +96,7 @@ func (c *outlined) keep(method string, frame protocol.Frame) bool {
 	return true
 }
 
-func (c *outlined) forget(method string) {
+func (c *connPreamble) forget(method string) {
 	for _, frame := range c.frames[method] {
 		c.size -= len(frame.Data)
 	}
@@ -108,7 +108,7 @@ func (c *outlined) forget(method string) {
 	}
 }
 
-func (o *outline) frames() []protocol.Frame {
+func (o *preamble) frames() []protocol.Frame {
 	var all []protocol.Frame
 	for _, conn := range o.connections {
 		for _, frames := range conn.frames {

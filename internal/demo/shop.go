@@ -86,16 +86,16 @@ func ordersJSON(orders []order) protocol.JSON {
 	return protocol.Array(list...)
 }
 
-// desk is the shop's data.
-type desk struct {
+// shop holds the orders and settings that tools change.
+type shop struct {
 	mu      sync.Mutex
 	orders  []order
 	nextID  int
 	manager bool
 }
 
-func newDesk() *desk {
-	return &desk{nextID: 1042, orders: []order{
+func newShop() *shop {
+	return &shop{nextID: 1042, orders: []order{
 		{1038, "Example Books", "shipped", []item{{"A-17", 12}, {"B-11", 4}}},
 		{1039, "Sample Café", "cancelled", []item{{"A-23", 1}}},
 		{1040, "Acme Drafting", "paid", []item{{"B-02", 2}, {"C-40", 1}}},
@@ -103,14 +103,14 @@ func newDesk() *desk {
 	}}
 }
 
-func (d *desk) all() []order {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return slices.Clone(d.orders)
+func (s *shop) all() []order {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.orders)
 }
 
-func (d *desk) find(id int) (order, error) {
-	for _, o := range d.all() {
+func (s *shop) find(id int) (order, error) {
+	for _, o := range s.all() {
 		if o.id == id {
 			return o, nil
 		}
@@ -118,43 +118,43 @@ func (d *desk) find(id int) (order, error) {
 	return order{}, toolFailure(fmt.Sprintf("There is no order %d. Call list_orders to see them all.", id))
 }
 
-func (d *desk) place(customer string, items []item) order {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	placed := order{d.nextID, customer, "open", items}
-	d.nextID++
-	d.orders = append(d.orders, placed)
+func (s *shop) place(customer string, items []item) order {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	placed := order{s.nextID, customer, "open", items}
+	s.nextID++
+	s.orders = append(s.orders, placed)
 	return placed
 }
 
-func (d *desk) setStatus(id int, status string) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for i := range d.orders {
-		if d.orders[i].id == id {
-			d.orders[i].status = status
+func (s *shop) setStatus(id int, status string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range s.orders {
+		if s.orders[i].id == id {
+			s.orders[i].status = status
 		}
 	}
 }
 
 // purge removes the cancelled orders and returns their number.
-func (d *desk) purge() int {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	before := len(d.orders)
-	d.orders = slices.DeleteFunc(d.orders, func(o order) bool { return o.status == "cancelled" })
-	return before - len(d.orders)
+func (s *shop) purge() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := len(s.orders)
+	s.orders = slices.DeleteFunc(s.orders, func(o order) bool { return o.status == "cancelled" })
+	return before - len(s.orders)
 }
 
-func (d *desk) managerMode() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	return d.manager
+func (s *shop) managerMode() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.manager
 }
 
-func (d *desk) toggleManagerMode() bool {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	d.manager = !d.manager
-	return d.manager
+func (s *shop) toggleManagerMode() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.manager = !s.manager
+	return s.manager
 }
