@@ -20,7 +20,7 @@ import (
 const (
 	formReady     = "ctrl+d Decline"
 	pageReady     = "a Accept only"
-	samplingReady = "ctrl+d Refuse"
+	samplingReady = "Model drafts"
 )
 
 func pushed(id string, q question) script.Step {
@@ -208,7 +208,7 @@ func TestTheInspectorAsksBeforeMoreRounds(t *testing.T) {
 	t.Parallel()
 	i := newInquiry(t, protocol.Rev20260728)
 	i.server = script.New(i.revision).Tools(askTool).On("tools/call ask", script.Result(`{"resultType":"input_required","requestState":"s"}`))
-	i.open().WaitFor("after 8 rounds", "Go on").Press("c").WaitFor("after 16 rounds", "Go on").Press("enter").WaitGone("keeps asking")
+	i.open().WaitFor("after 8 rounds", "c Continue").Press("c").WaitFor("after 16 rounds", "c Continue").Press("enter").WaitGone("keeps asking")
 	i.call("", "--max-rounds", "2").Exits(1).Says("after 2 rounds", "--max-rounds")
 	i.call("", "--max-rounds", "1").Exits(1).Says("after 1 round;")
 }

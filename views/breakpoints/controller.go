@@ -23,18 +23,18 @@ import (
 
 const listKey = "B"
 
-// Controller works the breakpoints of the session on screen. Its methods are for the UI loop.
+// Controller sets the breakpoints of the session on screen, and shows the messages that they hold. Its methods are for the UI loop.
 type Controller struct {
 	*pane.Workspace
 	// control is nil where messages cannot be held.
 	control breakpoints.Control
 	status  breakpoints.Status
-	// Guard is to be told of all input.
+	// Guard must be given all input, through NoteInput.
 	Guard dialog.Guard
 
 	// window is nil while no held message is up.
 	window *window
-	// known are the held messages that have been shown or set aside. Those that have had their verdict are true.
+	// known are the held messages that have been shown or set aside. The value is true once the user has decided on one.
 	known  map[uint32]bool
 	drafts map[draftKey]*input.Area
 }
@@ -47,7 +47,7 @@ func New(workspace *pane.Workspace, control breakpoints.Control) *Controller {
 	return &Controller{Workspace: workspace, control: control, known: map[uint32]bool{}, drafts: map[draftKey]*input.Area{}}
 }
 
-// Listen follows the gate until the workspace is left.
+// Listen follows the status of the breakpoints until the workspace is left.
 func (c *Controller) Listen() tea.Cmd {
 	control := c.control
 	if control == nil {
@@ -61,23 +61,24 @@ func (c *Controller) Listen() tea.Cmd {
 				return nil
 			case errors.Is(err, tap.ErrEnded):
 				c.control = nil
-				return c.take(breakpoints.Status{})
+				return c.setStatus(breakpoints.Status{})
 			case err != nil:
 				return tea.Batch(views.Warn(err.Error()), c.Listen())
 			}
-			return tea.Batch(c.take(status), c.Listen())
+			return tea.Batch(c.setStatus(status), c.Listen())
 		})
 	}
 }
 
-// take brings up a newly held message, and takes down one that is held no more.
-func (c *Controller) take(status breakpoints.Status) tea.Cmd {
+// setStatus brings up a newly held message, and takes down one that is held no more.
+func (c *Controller) setStatus(status breakpoints.Status) tea.Cmd {
 	known, fresh := map[uint32]bool{}, -1
 	all := status.Held
 	status.Held = nil
 	for _, message := range all {
 		decided, seen := c.known[message.Number]
-		if known[message.Number] = decided; decided {
+		known[message.Number] = decided
+		if decided {
 			continue
 		}
 		if !seen && fresh < 0 {
@@ -130,7 +131,7 @@ func (c *Controller) decide(number uint32, verdict breakpoints.Verdict, step boo
 	return tea.Batch(c.apply(breakpoints.Command{Held: number, Verdict: verdict, Step: step}), c.showFirst())
 }
 
-func (c *Controller) armed() bool {
+func (c *Controller) active() bool {
 	s := c.status
 	return len(s.Breakpoints)+len(s.Held)+s.Delayed+s.Behind > 0 || s.Stepping
 }
@@ -142,7 +143,7 @@ func (c *Controller) apply(command breakpoints.Command) tea.Cmd {
 		return views.Warn(c.unavailable())
 	}
 	var open []protocol.Seq
-	if !c.armed() {
+	if !c.active() {
 		open = c.State.OpenRequests()
 	}
 	return views.Attempt(func() error {
@@ -184,7 +185,8 @@ func (c *Controller) Status() string {
 	theme, s := c.Theme, c.status
 	var held, delayed, set string
 	if count := len(s.Held); count > 0 {
-		if held = theme.Warning.Render(theme.Stopped + " " + strconv.Itoa(count) + " held"); c.window == nil {
+		held = theme.Warning.Render(theme.Stopped + " " + strconv.Itoa(count) + " held")
+		if c.window == nil {
 			held += " " + theme.Key.Render(listKey)
 		}
 	}
@@ -224,7 +226,7 @@ func (c *Controller) stepAction(keys ...string) views.Action {
 
 func (c *Controller) clearAction(keys ...string) views.Action {
 	return views.Action{
-		Keys: views.Keys(keys...), Label: "Remove all breakpoints, and continue what is held", Unavailable: views.Unless(c.armed(), "No breakpoint is set"),
+		Keys: views.Keys(keys...), Label: "Remove all breakpoints, and continue what is held", Unavailable: views.Unless(c.active(), "No breakpoint is set"),
 		Run: func() tea.Cmd {
 			c.window = nil
 			return c.apply(breakpoints.Command{Clear: true})

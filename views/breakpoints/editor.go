@@ -68,16 +68,25 @@ func (e *editor) title() string {
 	return [...]string{"The message to send", "The result to answer with", "The error to answer with"}[e.key.purpose]
 }
 
+func (e *editor) sendChoice() choice {
+	send := choice{views.Keys("ctrl+s"), "send", "Send it", e.send}
+	if e.malformed != nil {
+		send.word = "send anyway"
+	}
+	return send
+}
+
 func (e *editor) actions() []views.Action {
+	send := e.sendChoice()
 	return append([]views.Action{
-		{Keys: views.Keys("ctrl+s"), Label: "Send it", Hint: "send", Run: e.send},
-		{Keys: views.Keys("ctrl+o"), Label: "Edit it in $EDITOR", Hint: "$EDITOR", Run: func() tea.Cmd {
-			return input.Edit(e.area.Value(), ".json", func(text string) tea.Cmd {
-				e.area.Replace(text)
+		{Keys: send.keys, Label: send.label, Hint: send.word, Run: send.run},
+		input.EditorAction(func() tea.Cmd {
+			return input.Edit(e.area.Value(), ".json", func(edited string) tea.Cmd {
+				e.area.Replace(edited)
 				e.malformed = nil
 				return nil
 			})
-		}},
+		}),
 		{Keys: views.Keys("esc"), Label: "Go back to the message, keeping the text", Hint: "back", Run: views.Do(func() { e.window.editor = nil })},
 	}, e.area.UndoActions(func() { e.malformed = nil })...)
 }
@@ -88,7 +97,7 @@ func (e *editor) update(msg tea.Msg) {
 	}
 }
 
-// send lets malformed text go, but only at the second asking.
+// send sends the text. If that is not JSON, it warns first, and sends when called again.
 func (e *editor) send() tea.Cmd {
 	data, err := breakpoints.OneLine(e.area.Value())
 	if err != nil && e.malformed == nil {
@@ -105,7 +114,7 @@ func (e *editor) send() tea.Cmd {
 func (e *editor) remark() string {
 	theme := e.window.controller.Theme
 	if e.malformed == nil {
-		return theme.Key.Render("ctrl+s") + " send  " + theme.Muted.Render("It goes out on one line, and need not be valid.")
+		return theme.Muted.Render("It goes out on one line, and need not be valid.")
 	}
-	return theme.Key.Render("ctrl+s") + " send anyway  " + theme.Warning.Render(theme.Alert+" not JSON: "+text.Safe(e.malformed.Error()))
+	return theme.Warning.Render(theme.Alert + " not JSON: " + text.Safe(e.malformed.Error()))
 }

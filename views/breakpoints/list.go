@@ -44,7 +44,7 @@ func (l *list) Actions() []views.Action {
 		return action
 	}
 	return append([]views.Action{
-		hinted(c.addAction("b", "a"), "add"),
+		hinted(c.addAction("b", "a"), "set a breakpoint"),
 		{
 			Keys: views.Keys("x", "delete"), Label: "Remove the breakpoint", Hint: "remove",
 			Unavailable: views.Unless(l.cursor.Index < len(set), "No breakpoint is selected"),
@@ -65,8 +65,8 @@ func (l *list) View(width, height int) []string {
 	var lines []string
 	for i, point := range set[from:to] {
 		hits := theme.Muted.Render("held " + strconv.Itoa(point.Hits))
-		text := views.Spread(theme, theme.Code.Render(text.Preview(point.Filter, width)), hits, max(width-3, 0))
-		lines = append(lines, views.Row(theme, text, width, from+i == l.cursor.Index, true))
+		row := views.Spread(theme, theme.Code.Render(text.Preview(point.Filter, width)), hits, max(width-3, 0))
+		lines = append(lines, views.Row(theme, row, width, from+i == l.cursor.Index, true))
 	}
 	return views.Fill(theme, lines, width, height)
 }

@@ -9,6 +9,7 @@ import (
 
 	"mcploupe/internal/text"
 
+	"charm.land/bubbles/v2/key"
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -28,6 +29,9 @@ type window struct {
 	viewer     *jsonview.Viewer
 	// editor is nil while the message is being read.
 	editor *editor
+	// buttons are the choices that were last drawn, and places where.
+	buttons []choice
+	places  []views.Rect
 }
 
 func newWindow(c *Controller) *window { return &window{controller: c, viewer: jsonview.New(c.Theme)} }
@@ -48,28 +52,29 @@ func (w *window) Size(maxWidth, maxHeight int) (width, height int) {
 	return min(100, maxWidth), min(26, maxHeight)
 }
 
-// verdict is something to do with the message, with its button.
-type verdict struct {
-	key, word, label string
-	run              func() tea.Cmd
+// choice is something to do with the message, with its button.
+type choice struct {
+	keys        key.Binding
+	word, label string
+	run         func() tea.Cmd
 }
 
-func (w *window) verdicts() []verdict {
+func (w *window) choices() []choice {
 	c, number := w.controller, w.message.Number
 	settle := func(how protocol.Release, step bool) func() tea.Cmd {
 		return func() tea.Cmd { return c.decide(number, breakpoints.Verdict{How: how}, step) }
 	}
 	write := func(what purpose) func() tea.Cmd { return func() tea.Cmd { return w.write(what) } }
-	all := []verdict{
-		{"c", "continue", "Send it on as it is", settle(protocol.Continued, false)},
-		{"s", "step", "Send it on, and hold the next message", settle(protocol.Continued, true)},
-		{"e", "edit", "Edit it, and send that", write(editing)},
-		{"d", "drop", "Drop it: the receiver never gets it", settle(protocol.Dropped, false)},
-		{"t", "delay", "Send it on after a delay", w.askDelay},
+	all := []choice{
+		{views.Keys("c"), "continue", "Send it on as it is", settle(protocol.Continued, false)},
+		{views.Keys("s"), "step", "Send it on, and hold the next message", settle(protocol.Continued, true)},
+		{views.Keys("e"), "edit", "Edit it, and send that", write(editing)},
+		{views.Keys("d"), "drop", "Drop it: the receiver never gets it", settle(protocol.Dropped, false)},
+		{views.Keys("t"), "delay", "Send it on after a delay", w.askDelay},
 	}
 	if w.message.Answerable() {
-		all = append(all, verdict{"a", "result", "Answer the call with a result of your own", write(answering)},
-			verdict{"x", "error", "Answer the call with an error of your own", write(refusing)})
+		all = append(all, choice{views.Keys("a"), "answer", "Answer the call with a result of your own", write(answering)},
+			choice{views.Keys("f", "x"), "fail", "Answer the call with an error of your own", write(refusing)})
 	}
 	return all
 }
@@ -85,8 +90,8 @@ func (w *window) Actions() []views.Action {
 		return w.viewer.Actions()
 	}
 	var own []views.Action
-	for _, v := range w.verdicts() {
-		own = append(own, views.Action{Keys: views.Keys(v.key), Label: v.label, Run: v.run})
+	for _, v := range w.choices() {
+		own = append(own, views.Action{Keys: v.keys, Label: v.label, Run: v.run})
 	}
 	if held := c.status.Held; len(held) > 1 {
 		own = append(own, views.Action{Keys: views.Keys("tab"), Label: "Go to the next held message", Hint: "next held", Run: func() tea.Cmd {
@@ -96,23 +101,24 @@ func (w *window) Actions() []views.Action {
 	own = append(own,
 		views.Action{Keys: views.Keys(listKey), Label: "List the breakpoints", Hint: "breakpoints", Run: c.openList},
 		hinted(c.clearAction("X"), "remove all"))
-	reading := w.viewer.Actions()
+	viewing := w.viewer.Actions()
 	// The viewer has esc while there is a search or query to leave.
-	if views.IndexOfKey(reading, "esc") < 0 {
+	if views.IndexOfKey(viewing, "esc") < 0 {
 		own = slices.Insert(own, 0, views.Action{
 			Keys: views.Keys("esc"), Label: "Leave the message held, and go back", Hint: "set aside", Run: views.Do(func() { c.window = nil }),
 		})
 	}
-	return append(own, reading...)
+	return append(own, viewing...)
 }
 
 func (w *window) askDelay() tea.Cmd {
 	const longest = 24 * time.Hour
 	c, number := w.controller, w.message.Number
 	return views.Open(dialog.NewPrompt(c.Theme, dialog.PromptOptions{
-		Title: "Delay", Body: "Send the message on after this long. Timeouts run meanwhile.", Placeholder: "5s",
+		Title: "Delay", Body: "Send the message on after this long. Timeouts run meanwhile.", Placeholder: "5s", Verb: "delay",
 		Submit: func(value string) (tea.Cmd, error) {
-			if value = strings.TrimSpace(value); value == "" {
+			value = strings.TrimSpace(value)
+			if value == "" {
 				value = "5s"
 			}
 			delay, err := time.ParseDuration(value)
@@ -131,6 +137,13 @@ func (w *window) Update(msg tea.Msg) tea.Cmd {
 	if w.controller.Guard.Ignores(msg) {
 		return nil
 	}
+	if _, clicked := msg.(views.Click); clicked {
+		for i, place := range w.places {
+			if _, hit := place.Hit(msg); hit {
+				return w.buttons[i].run()
+			}
+		}
+	}
 	if inside, hit := (views.Rect{X: 1, Y: bodyTop, Width: 1 << 16, Height: 1 << 16}).Hit(msg); hit {
 		msg = inside
 	} else if _, clicked := msg.(views.Click); clicked {
@@ -144,23 +157,44 @@ func (w *window) Update(msg tea.Msg) tea.Cmd {
 }
 
 func (w *window) View(width, height int) []string {
-	c, theme := w.controller, w.controller.Theme
-	inner, rows := max(width-2, 0), max(height-bodyTop-2, 0)
-	var body []string
-	top, foot := views.Box{Status: w.viewer.Status()}, c.Guard.Remark(theme)
+	theme := w.controller.Theme
+	foot, inner := w.drawButtons(width), max(width-2, 0)
+	rows := max(height-bodyTop-1-len(foot), 0)
+	var (
+		top  views.Box
+		body []string
+	)
 	if w.editor != nil {
-		body = w.editor.area.View(theme, inner, rows, true)
-		top, foot = views.Box{Title: theme.Title.Render(w.editor.title())}, w.editor.remark()
-	} else if body = w.viewer.View(inner, rows); foot == "" {
-		var buttons []string
-		for _, v := range w.verdicts() {
-			buttons = append(buttons, theme.Key.Render(v.key)+" "+v.word)
-		}
-		foot = strings.Join(buttons, "  ")
+		top.Title, body = theme.Title.Render(w.editor.title()), w.editor.area.View(theme, inner, rows, true)
+	} else {
+		top.Status, body = w.viewer.Status(), w.viewer.View(inner, rows)
 	}
 	lines := []string{" " + views.Spread(theme, w.route(), w.queue(), inner), top.Divider(theme, width)}
-	lines = append(lines, views.Indent(body)...)
-	return views.Fill(theme, append(lines, views.Box{}.Divider(theme, width), " "+foot), width, height)
+	lines = append(append(lines, views.Indent(body)...), views.Box{}.Divider(theme, width))
+	for i := range w.places {
+		w.places[i].Y += len(lines)
+	}
+	return views.Fill(theme, append(lines, foot...), width, height)
+}
+
+// drawButtons returns the lines under the message, and notes the buttons in them.
+func (w *window) drawButtons(width int) (lines []string) {
+	theme, remark := w.controller.Theme, ""
+	switch guard := &w.controller.Guard; {
+	case w.editor != nil:
+		w.buttons, remark = []choice{w.editor.sendChoice()}, w.editor.remark()
+	case guard.Up:
+		w.buttons, remark = nil, guard.Remark(theme)
+	default:
+		w.buttons = w.choices()
+	}
+	labels := make([]string, len(w.buttons))
+	for i, button := range w.buttons {
+		labels[i] = theme.Key.Render(button.keys.Keys()[0]) + " " + button.word + " "
+	}
+	lines, w.places = views.Buttons(labels, width)
+	lines[len(lines)-1] += " " + remark
+	return lines
 }
 
 func (w *window) route() string {

@@ -30,7 +30,7 @@ func (c *commands) Next(context.Context) (breakpoints.Status, error) { select {}
 func holding(theme *views.Theme, text string) (*Controller, *commands) {
 	opened, told := session.Open(nil, nil), &commands{}
 	c := New(&pane.Workspace{Theme: theme, Session: opened, State: opened.State()}, told)
-	c.take(breakpoints.Status{
+	c.setStatus(breakpoints.Status{
 		Breakpoints: []breakpoints.Breakpoint{{Filter: text}},
 		Held:        []breakpoints.Message{{Number: 1, Type: protocol.Request, ID: "7", Label: text, Breakpoint: text, Data: []byte(text)}},
 	})
@@ -66,6 +66,15 @@ func TestTheEditorUndoesAndRedoesEvenAfterBeingSetAside(t *testing.T) {
 	viewtest.Drive(t, c.window, 78, 20).Press("e", "right").Type("1,2,").Press("esc", "e", "ctrl+z", "ctrl+z").Hides("1,").
 		Send(tea.KeyPressMsg{Code: 'z', Mod: tea.ModAlt}).Press("ctrl+s")
 	if len(*told) != 1 || string((*told)[0].Verdict.Data) != `[1,7]` {
+		t.Errorf("the gate was told %+v", *told)
+	}
+}
+
+func TestTheChoicesTakeClicks(t *testing.T) {
+	c, told := holding(viewtest.Theme(themes.Options{}), `[7]`)
+	c.Guard.Up = false
+	viewtest.Drive(t, c.window, 78, 20).Click("e edit").Type("x").Click("ctrl+s send").Shows("not JSON").Press("esc").Click("d drop")
+	if len(*told) != 1 || (*told)[0].Verdict.How != protocol.Dropped {
 		t.Errorf("the gate was told %+v", *told)
 	}
 }

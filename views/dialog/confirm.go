@@ -3,6 +3,8 @@
 package dialog
 
 import (
+	"strings"
+
 	"mcploupe/internal/text"
 
 	tea "charm.land/bubbletea/v2"
@@ -42,6 +44,8 @@ func paragraph(style views.Style, content string, width int) []string {
 type Choice struct {
 	// Key picks it at once, as in "y".
 	Key, Label string
+	// Alias is another key for it, which is not shown.
+	Alias string
 	// Run is called when it is picked. Without one, the choice only closes the dialog.
 	Run func() tea.Cmd
 }
@@ -50,6 +54,7 @@ type Choice struct {
 type Confirm struct {
 	frame
 	body    string
+	wrapped views.Memo
 	choices []Choice
 	current int
 	scroll  views.Scroll
@@ -63,8 +68,17 @@ func NewConfirm(theme *views.Theme, question, body string, choices ...Choice) *C
 
 // Size implements views.Dialog.
 func (c *Confirm) Size(maxWidth, maxHeight int) (width, height int) {
-	width = min(max(proseWidth, views.Width(c.Title())+4), maxWidth)
-	return width, min(len(paragraph(views.Style{}, c.body, width))+1+len(c.drawButtons(width)), maxHeight)
+	const longBody, wide = 800, 100
+	width = proseWidth
+	if len(c.body) > longBody {
+		width = wide
+	}
+	width = min(max(width, views.Width(c.Title())+4), maxWidth)
+	return width, min(len(c.bodyLines(width))+1+len(c.drawButtons(width)), maxHeight)
+}
+
+func (c *Confirm) bodyLines(width int) []string {
+	return c.wrapped.Lines(c.theme, width, func() []string { return paragraph(views.Style{}, c.body, width) })
 }
 
 // Typing implements views.Widget.
@@ -76,15 +90,19 @@ func (c *Confirm) Actions() []views.Action {
 	for i, choice := range c.choices {
 		action := views.Action{Label: text.Safe(choice.Label), Run: func() tea.Cmd { return c.pick(i) }}
 		if choice.Key != "" {
-			action.Keys = views.Keys(choice.Key)
+			action.Keys = views.Keys(strings.Fields(choice.Key + " " + choice.Alias)...)
 		}
 		actions = append(actions, action)
 	}
-	if count := len(c.choices); count > 0 {
+	count := len(c.choices)
+	if count > 0 {
+		hint := strings.ToLower(text.Safe(c.choices[c.current].Label))
+		actions = append(actions, views.Action{Keys: views.Keys("enter"), Label: "Pick the selected choice", Hint: hint, Run: func() tea.Cmd { return c.pick(c.current) }})
+	}
+	if count > 1 {
 		shift := func(by int) func() tea.Cmd { return views.Do(func() { c.current = (c.current + by + count) % count }) }
 		actions = append(actions,
-			views.Action{Keys: views.Keys("enter"), Label: "Pick the selected choice", Hint: "choose", Run: func() tea.Cmd { return c.pick(c.current) }},
-			views.Action{Keys: views.Keys("tab", "right", "l"), Label: "Next choice", Hint: "next", Motion: true, Run: shift(1)},
+			views.Action{Keys: views.Keys("tab", "right", "l"), Label: "Next choice", Hint: "next choice", Motion: true, Run: shift(1)},
 			views.Action{Keys: views.Keys("shift+tab", "left", "h"), Label: "Previous choice", Motion: true, Run: shift(-1)})
 	}
 	return append(append(actions, c.closeAction("back")), c.scroll.Actions()...)
@@ -112,7 +130,7 @@ func (c *Confirm) Update(msg tea.Msg) tea.Cmd {
 
 // View implements views.Widget.
 func (c *Confirm) View(width, height int) []string {
-	buttons, body := c.drawButtons(width), paragraph(views.Style{}, c.body, width)
+	buttons, body := c.drawButtons(width), c.bodyLines(width)
 	room := max(height-len(buttons)-1, 0)
 	lines := c.scroll.View(c.theme, body, width, room)
 	if height > len(buttons) {

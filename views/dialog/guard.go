@@ -44,7 +44,8 @@ func (g *Guard) Raise(lowered func()) tea.Cmd {
 		if left := time.Until(g.until); left > 0 {
 			return views.After(left, check)
 		}
-		if g.Up = false; lowered != nil {
+		g.Up = false
+		if lowered != nil {
 			lowered()
 		}
 		return nil
@@ -53,7 +54,8 @@ func (g *Guard) Raise(lowered func()) tea.Cmd {
 }
 
 func (g *Guard) extend() {
-	if g.until = time.Now().Add(reactionTime); g.typed.Add(typingPause).After(g.until) {
+	g.until = time.Now().Add(reactionTime)
+	if g.typed.Add(typingPause).After(g.until) {
 		g.until = g.typed.Add(typingPause)
 	}
 }

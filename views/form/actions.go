@@ -6,6 +6,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
 	"mcploupe/views"
 	"mcploupe/views/input"
@@ -43,7 +44,7 @@ func (f *Form) Actions() []views.Action {
 	}
 	actions = append(actions,
 		action("Preview exactly what will be sent", "preview", f.showPreview, "ctrl+v", "f3"),
-		action("Edit in $EDITOR", "editor", f.openEditor, "ctrl+o"),
+		input.EditorAction(f.openEditor),
 		action("Reset the form to its defaults", "", f.reset, "ctrl+g"))
 	return append(actions, f.history.Actions(f.swap, f.changed)...)
 }
@@ -55,7 +56,7 @@ func (f *Form) submitActions() []views.Action {
 	verb := cmp.Or(f.options.SubmitLabel, "submit")
 	label, hint := strings.ToUpper(verb[:1])+verb[1:], strings.ToLower(verb)
 	anyway := action(label+" although the arguments break the schema", "", func() tea.Cmd { return f.submit(true) }, anywayKey)
-	if f.refused == f.version && f.attempted && f.verdict.err == nil {
+	if f.refused == f.version && f.attempted && f.validation.err == nil {
 		anyway.Hint = hint + " anyway"
 	}
 	return []views.Action{action(label, hint, f.Submit, "enter"), anyway}
@@ -67,15 +68,15 @@ func (f *Form) rowActions() []views.Action {
 	if n != nil && f.popup == nil && !f.onName {
 		actions = f.kindActions(n)
 	}
-	if grower, after := f.grower(); grower != nil {
+	if container, after := f.container(); container != nil {
 		label, hint := "Add an item", "add"
-		if grower.is(schema.Object) {
+		if container.is(schema.Object) {
 			label = "Add a member"
-			if !grower.field.IsMap() {
+			if !container.field.IsMap() {
 				label, hint = "Add a member that the schema lacks", ""
 			}
 		}
-		actions = append(actions, action(label, hint, func() tea.Cmd { return f.add(grower, after) }, "ctrl+n"))
+		actions = append(actions, action(label, hint, func() tea.Cmd { return f.add(container, after) }, "ctrl+n"))
 	}
 	if n == nil {
 		return actions
@@ -89,11 +90,12 @@ func (f *Form) rowActions() []views.Action {
 		}
 		actions = append(actions, drop)
 	}
-	cycle := action("Make the field empty, then null, then unset", "", f.cycleBlank, "ctrl+l")
-	if n.field.Nullable {
+	cycle := action("Make the field empty, then null, then unset", "", func() tea.Cmd { return f.replace(n.nextBlank()) }, "ctrl+l")
+	if n.field.Nullable && n.nextBlank().Kind() == protocol.NullKind {
 		cycle.Hint = "null"
 	}
-	return append(append(actions, cycle), f.motions(n)...)
+	describe := action("Read the field's whole description", "", f.showDescription, descriptionKey)
+	return append(append(actions, cycle, describe), f.motions(n)...)
 }
 
 // kindActions are the keys that the current kind of field has for itself.

@@ -16,7 +16,7 @@ import (
 func (f *Form) Update(msg tea.Msg) tea.Cmd {
 	if f.preview != nil {
 		if shown := *f.preview; shown.Update(msg) {
-			f.turnAway(typed(msg), "the preview is read-only")
+			f.noteIgnored(typed(msg), "the preview is read-only")
 			return nil // the preview moves but does not change
 		}
 		f.preview.Update(msg)
@@ -74,13 +74,14 @@ func (f *Form) edited() tea.Cmd {
 
 // rename gives an entry the field that its new name calls for, unless what it holds is unfinished.
 func (f *Form) rename(n *node, name string) {
-	var r reading
+	var r contents
 	n.name = name
 	if field := n.parent.field.Extra(name); field.Kind == n.field.Kind && !n.picked() {
 		n.field = field
 	} else if value := r.read(n); r.err == nil {
 		n.field = field
-		if n.load(value); !n.edited && n.rank == 0 {
+		n.load(value)
+		if !n.edited && n.rank == 0 {
 			n.blank()
 			n.seed()
 		}
@@ -103,11 +104,8 @@ func (f *Form) pick(n *node, index int) tea.Cmd {
 	return f.changed()
 }
 
-// inlineOptions is the most options that a row shows side by side.
-const inlineOptions = 5
-
 func (f *Form) togglesInPlace(n *node) bool {
-	return n.is(schema.Boolean) || n.is(schema.Checklist) && len(n.field.Options) <= inlineOptions
+	return n.is(schema.Boolean) || n.is(schema.Checklist) && len(n.field.Options) <= mostInline
 }
 
 // press is the space bar on a row that has no box.
@@ -156,9 +154,9 @@ func (f *Form) fold(open bool) {
 	f.arrange()
 }
 
-// grower returns the nearest array or map that the cursor is in, and its child
+// container returns the nearest array or map that the cursor is in, and its child
 // that holds the cursor; or else the nearest object.
-func (f *Form) grower() (grower, after *node) {
+func (f *Form) container() (container, after *node) {
 	var object, child *node
 	n := f.current()
 	if n == nil {
@@ -177,9 +175,9 @@ func (f *Form) grower() (grower, after *node) {
 	return object, nil
 }
 
-func (f *Form) add(grower, after *node) tea.Cmd {
-	f.remember(grower)
-	child := grower.grow(after)
+func (f *Form) add(container, after *node) tea.Cmd {
+	f.remember(container)
+	child := container.addChild(after)
 	f.reveal(child)
 	if child.role == entry {
 		f.editName()
@@ -208,44 +206,24 @@ func (f *Form) replace(value protocol.JSON) tea.Cmd {
 	n.load(value)
 	n.round = f.round
 	n.touch(value != nil)
-	if n.kept = value; value.Exists() {
+	n.kept = value
+	if value.Exists() {
 		n.unfold()
 	}
 	f.moveTo(f.cursor)
 	return f.changed()
 }
 
-// cycleBlank steps through the ways of saying nothing. A nullable field takes null first.
-func (f *Form) cycleBlank() tea.Cmd {
-	n := f.current()
+// nextBlank returns the way of saying nothing that follows a node's value: empty, null, or nil for unset. A nullable field takes null first.
+func (n *node) nextBlank() protocol.JSON {
 	blanks := []protocol.JSON{n.empty(), protocol.Null()}
 	if n.field.Nullable {
 		slices.Reverse(blanks)
 	}
 	blanks = slices.DeleteFunc(blanks, func(value protocol.JSON) bool { return value == nil })
-	value := string(new(reading).read(n))
+	value := string(new(contents).read(n))
 	at := slices.IndexFunc(blanks, func(blank protocol.JSON) bool { return string(blank) == value })
-	return f.replace(append(blanks, nil)[at+1])
-}
-
-func (f *Form) click(at views.Click) tea.Cmd {
-	line := at.Y - (f.cursor - f.top)
-	switch n := f.current(); {
-	case n == nil || at.Y >= f.drawn.body:
-		return nil
-	case line < 0:
-		f.moveTo(f.cursor + line)
-	case line > f.drawn.extra:
-		f.moveTo(f.cursor + line - f.drawn.extra)
-	case f.popup != nil && line > f.drawn.extra-f.drawn.popup:
-		return f.clickPopup(line - 1 - (f.drawn.extra - f.drawn.popup))
-	case f.onName:
-	case n.typed():
-		f.box().Update(views.Click{X: at.X - f.drawn.valueColumn, Y: line})
-	case !n.is(schema.Never):
-		return f.press()
-	}
-	return nil
+	return append(blanks, nil)[at+1]
 }
 
 func (f *Form) openEditor() tea.Cmd {
@@ -263,7 +241,7 @@ func (f *Form) openEditor() tea.Cmd {
 	return input.Edit(text, ".json", func(text string) tea.Cmd {
 		f.remember(f.root)
 		f.load(protocol.JSON(strings.TrimSpace(text)), f.round)
-		return f.judgeSoon()
+		return f.validateSoon()
 	})
 }
 

@@ -9,147 +9,142 @@ import (
 	"mcploupe/views"
 )
 
-const (
-	// Below roomy lines the footer gives way to the fields.
-	roomy = 12
-	// descriptionRows is the most that a description gets, and fewRows the most fields that need no counter.
-	descriptionRows, fewRows = 2, 4
-)
+// fewRows is the most fields that need no counter.
+const fewRows = 4
 
 // footer returns the lines under the fields: what the current one takes, and what stands in the way.
-// They never take more than half of the height, and the warning is the last to go.
-func (f *Form) footer(width, height int) []string {
-	room, most := width-gutter, height/2
-	alert := f.alert(room)
-	alert = alert[:min(len(alert), most)]
-	var lines []string
+// They take what the fields leave or else at most half of the height, and the alert is the last to go.
+// more says that they do not hold all that is said of the field.
+func (f *Form) footer(width, height int) (lines []string, more bool) {
+	theme, room, spare := f.theme, width-gutter, height-f.bodyHeight(width)
+	most := max(height/2, spare)
+	alert := views.ClipLines(theme, f.alert(room), room, min(most, alertRows))
+	most -= len(alert)
 	switch {
 	case f.preview != nil:
-		lines = []string{f.theme.Muted.Render("preview of what will be sent")}
+		lines = []string{f.rule(theme.Muted.Render("preview of what will be sent"), "", width)}
 	case f.mode == raw && f.focused:
 		line, column := f.area.Position()
-		lines = []string{views.Join(f.theme, f.theme.Muted.Render("raw JSON"), f.theme.Faint.Render(fmt.Sprintf("line %d, column %d", line, column)))}
+		lines = []string{f.rule(views.Join(theme, theme.Muted.Render("raw JSON"), theme.Faint.Render(fmt.Sprintf("line %d, column %d", line, column))), "", width)}
 	case f.focused && !f.Empty():
-		rows := min((f.longestDescription+room-1)/max(room, 1), descriptionRows)
-		lines = append([]string{f.facts(f.current(), room)}, f.description(f.current(), room, rows)...)
-	}
-	if cramped := height < roomy && height < len(f.rows)+len(lines)+len(alert); len(lines) > 1 && cramped {
-		if len(alert) > 0 || f.popup != nil {
-			lines = lines[:1]
-		} else {
-			lines = append(lines[:1], f.description(f.current(), room, 1)...)
+		// Where the fields must scroll, a description gets a quarter, or nothing if a short form has more urgent things to show.
+		const short = 12
+		share := max(height/4, 1)
+		if height < short && (len(alert) > 0 || f.popup != nil) {
+			share = 0
 		}
+		lines, more = f.aboutField(width, min(max(spare-len(alert)-1, share), most-1))
 	}
-	lines = lines[:min(len(lines), most-len(alert))]
-	for i := range lines {
-		if i == 0 {
-			lines[i] = f.rule(lines[i], width)
-		} else {
-			lines[i] = views.Spaces(gutter) + lines[i]
-		}
-	}
-	for _, line := range alert {
-		lines = append(lines, views.Spaces(gutter)+line)
-	}
-	return lines
+	lines = lines[:min(len(lines), most)]
+	return append(lines, views.Lead(views.Spaces(gutter), alert)...), more
 }
 
-// rule sets text in a line across the form, which ends with the cursor's place if not all rows may be in view.
-func (f *Form) rule(text string, width int) string {
-	theme, place := f.theme, ""
-	if f.mode == fields && f.preview == nil && len(f.rows) > fewRows {
-		place = theme.Faint.Render(fmt.Sprintf(" %d/%d ", f.cursor+1, len(f.rows)))
+// aboutField returns a rule with the current field's facts, and up to rows lines of its description.
+// Every field gets as many lines, so that moving does not shift the screen.
+func (f *Form) aboutField(width, rows int) (lines []string, more bool) {
+	theme, n, room := f.theme, f.current(), width-gutter-1
+	rows = max(min(rows, descriptionRows, len(wrapDescription(views.Style{}, f.longestDescription, room, descriptionRows))), 0)
+	described := wrapDescription(theme.Muted, n.description(), room, rows)
+
+	var parts []string
+	if problem := f.problemOf(n); problem != "" && f.refused != f.version && len(problem)+min(len(n.text), room)+noteColumn/2 > room-f.labelWidth {
+		parts = append(parts, theme.Failure.Render(text.Preview(problem, width))) // It may not have fitted on the row.
 	}
-	room := width - gutter - views.Width(place)
-	text = views.Clip(theme, text, room-1) + " "
-	return theme.Border.Render(theme.Horizontal) + " " + text +
-		theme.Border.Render(strings.Repeat(theme.Horizontal, max(room-views.Width(text), 0))) + place
+	parts = append(parts, theme.Warning.Render(text.Preview(f.completion.note, width)))
+	for _, fact := range f.facts(n) {
+		parts = append(parts, fact.style.Render(text.Preview(fact.text, width)))
+	}
+	facts, aside := views.Join(theme, parts...), ""
+	if len(f.rows) > fewRows {
+		aside = theme.Faint.Render(fmt.Sprintf(" %d/%d ", f.cursor+1, len(f.rows)))
+	}
+	more = len(described) > rows || views.Width(facts+aside) > room || len(n.alternatives()) > 0
+	if more {
+		aside = " " + theme.Key.Render(descriptionKey) + theme.Muted.Render(" more ") + aside
+	}
+	described = views.Fill(theme, views.ClipLines(theme, described, room, rows), room, rows)
+	return append([]string{f.rule(facts, aside, width)}, views.Lead(views.Spaces(gutter), described)...), more
 }
 
-// facts says what a field takes.
-func (f *Form) facts(n *node, width int) string {
+// rule sets styled text at the two ends of a line across the form.
+func (f *Form) rule(left, right string, width int) string {
+	theme, room := f.theme, width-gutter-views.Width(right)
+	left = views.ClipWords(theme, left, room-1) + " "
+	return theme.Border.Render(theme.Horizontal) + " " + left +
+		theme.Border.Render(strings.Repeat(theme.Horizontal, max(room-views.Width(left), 0))) + right
+}
+
+// fact is one thing that a field takes or is. Its text is untrusted.
+type fact struct {
+	style views.Style
+	text  string
+}
+
+func (f *Form) facts(n *node) (facts []fact) {
 	theme, field := f.theme, n.field
-	var facts []string
-	fact := func(style views.Style, content string) {
-		facts = append(facts, style.Render(text.Preview(content, width)))
+	add := func(style views.Style, content string) {
+		if content != "" {
+			facts = append(facts, fact{style, content})
+		}
 	}
-	if problem := f.problemOf(n); problem != "" && f.refused != f.version && len(problem)+min(len(n.text), width)+noteColumn/2 > width-f.labelWidth {
-		fact(theme.Failure, problem) // it may not have fitted on the row
-	}
-	fact(theme.Warning, f.completion.note)
-	fact(theme.Info, field.TypeName())
-	if n.foreign {
-		fact(theme.Warning, "edited as JSON")
+	add(theme.Info, field.TypeName())
+	if n.asJSON {
+		add(theme.Warning, "edited as JSON")
 	}
 	if n.role == property && n.parent != nil && field.Required {
-		fact(theme.Muted, "required")
+		add(theme.Muted, "required")
 	}
 	for _, constraint := range field.Constraints() {
-		fact(theme.Muted, constraint)
+		add(theme.Muted, constraint)
 	}
 	if field.Default != nil && !f.masked(n) {
-		fact(theme.Muted, "default "+string(field.Default.Compact()))
+		add(theme.Muted, "default "+string(field.Default.Compact()))
 	}
 	if examples := field.Keyword("examples").List(); len(examples) > 0 {
-		fact(theme.Muted, "e.g. "+examples[0].Compact().Display())
+		add(theme.Muted, "e.g. "+examples[0].Compact().Display())
 	}
 	if f.options.Titles && field.Title != "" {
-		fact(theme.Faint, field.Name)
+		add(theme.Faint, field.Name)
 	} else if !strings.EqualFold(strings.ReplaceAll(field.Title, " ", "_"), field.Name) {
-		fact(theme.Faint, field.Title)
+		add(theme.Faint, field.Title)
 	}
 	if n.parent == nil && n.is(schema.Union) {
-		fact(theme.Warning, "some hosts refuse a union at the root")
+		add(theme.Warning, "some hosts refuse a union at the root")
 	}
-	return views.Join(theme, facts...)
+	return facts
 }
 
-// description takes the same rows for every field, so that moving does not shift the screen.
-func (f *Form) description(n *node, width, rows int) []string {
-	theme := f.theme
-	described := views.Wrap(views.Style{}, summary(n.field.Description, (rows+1)*width), width)
-	var lines []string
-	for i := range max(rows, 0) {
-		line := ""
-		if i == rows-1 && i < len(described) {
-			line = views.Clip(theme, strings.Join(described[i:], " "), width)
-		} else if i < len(described) {
-			line = described[i]
-		}
-		lines = append(lines, theme.Muted.Render(line))
-	}
-	return lines
-}
+// alertRows is the most that an alert takes.
+const alertRows = 2
 
 // alert says why the arguments were not sent, or were not validated.
 func (f *Form) alert(width int) []string {
-	theme, v := f.theme, f.verdict
+	theme, v := f.theme, f.validation
 	wrap := func(style views.Style, content string) []string {
-		lines := views.Wrap(style, text.Preview(content, 2*width), width)
-		return lines[:min(len(lines), 2)]
+		return views.Wrap(style, text.Preview(content, (alertRows+1)*width), width)
 	}
 	refused := f.attempted && f.refused == f.version
 	switch {
-	case f.turnedAway != "":
-		return wrap(theme.Warning, theme.Alert+" "+f.turnedAway)
+	case f.ignoredInput != "":
+		return wrap(theme.Warning, theme.Alert+" "+f.ignoredInput)
 	case v.err != nil && refused:
 		return wrap(theme.Failure, theme.Cross+" Not sent: "+v.err.Error())
 	case v.err != nil && f.mode == raw:
 		return wrap(theme.Failure, theme.Cross+" "+v.err.Error())
 	case len(v.problems) > 0 && (refused || f.mode == raw || f.preview != nil):
-		text := v.problems[0].String()
+		problem := v.problems[0].String()
 		if n := f.current(); n != nil && f.mode == fields {
 			if path, _ := n.pointer(); v.at[path].Message != "" {
-				text = v.at[path].String()
+				problem = v.at[path].String()
 			}
 		}
 		if len(v.problems) > 1 {
-			text += fmt.Sprintf(" (and %d more)", len(v.problems)-1)
+			problem += fmt.Sprintf(" (and %d more)", len(v.problems)-1)
 		}
 		if refused {
-			return wrap(theme.Failure, theme.Cross+" Not sent ("+anywayKey+" sends it anyway): "+text)
+			return wrap(theme.Failure, theme.Cross+" Not sent ("+anywayKey+" sends it anyway): "+problem)
 		}
-		return wrap(theme.Warning, theme.Alert+" "+text)
+		return wrap(theme.Warning, theme.Alert+" "+problem)
 	case v.skipped != "" && f.focused:
 		return wrap(theme.Warning, theme.Alert+" Not validated: "+v.skipped)
 	}

@@ -76,18 +76,18 @@ type Form struct {
 
 	completion completion
 	history    input.History[snapshot]
-	// spelled is the word so far on a boolean, and turnedAway says why some typed text had no effect.
-	spelled, turnedAway string
+	// booleanWord is the word so far on a boolean, and ignoredInput says why some typed text had no effect.
+	booleanWord, ignoredInput string
 
-	// version counts changes. The others hold the version that was last drawn, judged and refused.
-	version, looked, judged, refused int
-	verdict                          verdict
-	judging, slow                    bool
+	// version counts changes. The others hold the version that was last drawn, validated and refused by a submit.
+	version, drawnVersion, validated, refused int
+	validation                                validation
+	validating, slow                          bool
 	// attempted is true once a submit was refused, from when untouched fields show their problems too.
 	attempted bool
 	// round counts submits, from 1, and submitted is the version that was last sent.
 	round, submitted int
-	// hidden holds the secrets that the raw JSON shows only as stand-ins.
+	// hidden holds the secrets that the raw JSON shows only as maskedValue.
 	hidden map[string]protocol.JSON
 }
 
@@ -113,7 +113,8 @@ func New(theme *views.Theme, definition protocol.JSON, options Options) *Form {
 
 // SetFocused says whether the form has the keyboard.
 func (f *Form) SetFocused(focused bool) {
-	if f.focused = focused; !focused {
+	f.focused = focused
+	if !focused {
 		f.closePopup()
 	}
 }
@@ -171,8 +172,8 @@ func (f *Form) Value() (protocol.JSON, error) {
 
 // Problems returns how the arguments break the schema.
 func (f *Form) Problems() []schema.Problem {
-	f.judgeNow(f.read())
-	return f.verdict.problems
+	f.validateNow(f.read())
+	return f.validation.problems
 }
 
 // Empty reports whether there is nothing to fill in.
@@ -181,8 +182,8 @@ func (f *Form) Empty() bool { return len(f.rows) == 0 && f.mode == fields }
 // Typing implements views.Widget. Every kind of row takes typed text, so no letter is ever a command.
 func (f *Form) Typing() bool { return f.focused && !f.Empty() }
 
-func (f *Form) read() reading {
-	var r reading
+func (f *Form) read() contents {
+	var r contents
 	if f.mode == fields {
 		r.value = r.read(f.root)
 		if r.value == nil {
@@ -192,54 +193,55 @@ func (f *Form) read() reading {
 	}
 	text := []byte(f.area.Value())
 	if len(bytes.TrimSpace(text)) == 0 {
-		return reading{value: protocol.Object()}
+		return contents{value: protocol.Object()}
 	}
 	value, err := protocol.Check(text)
 	if err != nil {
-		return reading{err: fmt.Errorf("not valid JSON: %w", err)}
+		return contents{err: fmt.Errorf("not valid JSON: %w", err)}
 	}
-	return reading{value: f.unmask(value.Compact())}
+	return contents{value: f.unmask(value.Compact())}
 }
 
 // changed follows every edit.
 func (f *Form) changed() tea.Cmd {
 	f.version++
-	f.spelled = ""
+	f.booleanWord = ""
 	if f.mode == fields {
 		f.arrange()
 	}
-	return f.judgeSoon()
+	return f.validateSoon()
 }
 
-// judgeSoon validates now if that is cheap, and otherwise off the loop, one run at a time.
-func (f *Form) judgeSoon() tea.Cmd {
-	if f.judging || f.judged == f.version {
+// validateSoon validates now if that is cheap, and otherwise off the loop, one run at a time.
+func (f *Form) validateSoon() tea.Cmd {
+	if f.validating || f.validated == f.version {
 		return nil
 	}
 	r := f.read()
 	if f.quick(r) {
-		f.judgeNow(r)
+		f.validateNow(r)
 		return nil
 	}
 	version, compile := f.version, f.compile
-	f.judging = true
-	return views.Async(func() verdict { return judge(r, compile) }, func(v verdict) tea.Cmd {
-		if f.judging = false; version > f.judged {
-			f.verdict, f.judged = v, version
+	f.validating = true
+	return views.Async(func() validation { return validate(r, compile) }, func(v validation) tea.Cmd {
+		f.validating = false
+		if version > f.validated {
+			f.validation, f.validated = v, version
 		}
-		return f.judgeSoon()
+		return f.validateSoon()
 	})
 }
 
-func (f *Form) quick(r reading) bool { return !f.slow && f.schemaSize+len(r.value) < quickBytes }
+func (f *Form) quick(r contents) bool { return !f.slow && f.schemaSize+len(r.value) < quickBytes }
 
-func (f *Form) judgeNow(r reading) {
-	if f.judged == f.version {
+func (f *Form) validateNow(r contents) {
+	if f.validated == f.version {
 		return
 	}
 	start := time.Now()
-	f.verdict, f.judged = judge(r, f.compile), f.version
-	f.slow = f.verdict.skipped != "" && time.Since(start) > quickTime
+	f.validation, f.validated = validate(r, f.compile), f.version
+	f.slow = f.validation.skipped != "" && time.Since(start) > quickTime
 }
 
 // Submit does what enter does: it sends valid arguments, and otherwise goes to what is wrong.
@@ -248,15 +250,16 @@ func (f *Form) Submit() tea.Cmd { return f.submit(false) }
 // submit sends arguments that break the schema only if told to after they were refused as they stand.
 func (f *Form) submit(anyway bool) tea.Cmd {
 	f.closePopup()
-	if reason := f.turnedAway; reason != "" {
-		f.turnedAway, f.preview = "", nil
+	if reason := f.ignoredInput; reason != "" {
+		f.ignoredInput, f.preview = "", nil
 		return views.Warn("Not sent, since " + reason)
 	}
 	r := f.read()
-	f.judgeNow(r)
-	if r.err == nil && (len(f.verdict.problems) == 0 || anyway && f.refused == f.version) {
+	f.validateNow(r)
+	if r.err == nil && (len(f.validation.problems) == 0 || anyway && f.refused == f.version) {
 		f.attempted, f.preview = false, nil
-		if f.round, f.submitted = f.round+1, f.version; f.mode == fields {
+		f.round, f.submitted = f.round+1, f.version
+		if f.mode == fields {
 			f.moveTo(f.cursor)
 		}
 		return f.options.Submit(r.value)

@@ -37,13 +37,6 @@ func drive(definition string, options Options) *driver {
 	return d
 }
 
-func key(name string) tea.KeyPressMsg {
-	if rest, ok := strings.CutPrefix(name, "alt+"); ok {
-		return tea.KeyPressMsg{Code: viewtest.Key(rest).Code, Mod: tea.ModAlt}
-	}
-	return viewtest.Key(name)
-}
-
 func (d *driver) run(cmd tea.Cmd) {
 	if cmd == nil {
 		return
@@ -68,7 +61,7 @@ func (d *driver) keys(script string) *driver {
 			names = strings.Split(text, "")
 		}
 		for _, name := range names {
-			d.run(viewtest.Dispatch(d, key(name)))
+			d.run(viewtest.Dispatch(d, viewtest.Key(name)))
 			d.View(80, 20)
 		}
 	}
@@ -142,7 +135,7 @@ func TestKeysSendExactlyWhatWasEntered(t *testing.T) {
 		{"big integers keep their digits", integer, "'9223372036854775807", `{"k":9223372036854775807}`},
 		{"true takes any JSON and false nothing", booleans, `'{"a":[1]} down 'x enter`, `{"v":{"a":[1]}}`},
 		{"a tuple has places", tuple, "'1 tab '2.5", `{"xy":[1,2.5]}`},
-		{"arrays of objects grow", order, "'A ctrl+n 'B tab '0", `{"items":[{"sku":"A","qty":1},{"sku":"B","qty":0}]}`},
+		{"arrays of objects addChild", order, "'A ctrl+n 'B tab '0", `{"items":[{"sku":"A","qty":1},{"sku":"B","qty":0}]}`},
 		{"maps take names", labels, "ctrl+n 'a tab '1 ctrl+n 'b enter '2 ctrl+n enter", `{"labels":{"a":1,"b":2}}`},
 		{"a map's name can be changed", labels, "'a tab '1 shift+tab 'b tab", `{"labels":{"ab":1}}`},
 		{"a union of types is chosen", either, "right right '7 tab 'false", `{"id":7,"on":false}`},
@@ -213,7 +206,7 @@ func TestPreviewShowsTheRequestAndIsReadOnly(t *testing.T) {
 func TestEdgeKeysAreLeftToTheOwner(t *testing.T) {
 	d := drive(enums, Options{})
 	offers := func(name string) bool {
-		_, found := views.ActionFor(d.Actions(), key(name), d.Typing())
+		_, found := views.ActionFor(d.Actions(), viewtest.Key(name), d.Typing())
 		return found
 	}
 	if offers("shift+tab") || offers("esc") || !offers("tab") {
@@ -250,8 +243,8 @@ func TestOnlyTheLatestTextIsCompleted(t *testing.T) {
 			asked = append(asked, fmt.Sprint(field, " ", text, " ", string(others)))
 			return []string{text + "1", text + "2"}, nil
 		}})
-		overtaken := viewtest.Dispatch(d, key("a"))
-		inFlight := viewtest.Dispatch(d, key("b"))().(views.Apply)()
+		overtaken := viewtest.Dispatch(d, viewtest.Key("a"))
+		inFlight := viewtest.Dispatch(d, viewtest.Key("b"))().(views.Apply)()
 		d.keys("'c")
 		d.run(overtaken)
 		d.run(inFlight)
@@ -305,8 +298,8 @@ func BenchmarkKey(b *testing.B) {
 			d.run(viewtest.Dispatch(d, tea.PasteMsg{Content: c.paste}))
 			for b.Loop() {
 				for _, name := range []string{"1", "backspace"} {
-					d.judging = false // as if each background run had finished
-					viewtest.Dispatch(d, key(name))
+					d.validating = false // as if each background run had finished
+					viewtest.Dispatch(d, viewtest.Key(name))
 					d.View(100, min(d.Height(100), 30))
 				}
 			}

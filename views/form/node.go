@@ -30,7 +30,7 @@ const (
 )
 
 // node is a field and what has been put in it. The nodes below one that is not
-// set are dormant: they show, but are sent only once one of them is edited.
+// set are shown, but are sent only once one of them is edited.
 // Snapshots share its slices, so their elements are never changed in place.
 type node struct {
 	field  *schema.Field
@@ -43,8 +43,8 @@ type node struct {
 	kept protocol.JSON
 	// rank is a member's place, from 1, in the object that it was loaded from.
 	rank int
-	// foreign marks a value that the field cannot hold, which is edited as JSON.
-	foreign bool
+	// asJSON marks a value that the field cannot hold, which is edited as JSON.
+	asJSON bool
 	// edited is true once the user has changed it; given, while it holds something of theirs;
 	// and implied, if it is set only because something below it is given.
 	edited, given, implied bool
@@ -60,7 +60,7 @@ type node struct {
 }
 
 func (n *node) kind() schema.Kind {
-	if n.foreign {
+	if n.asJSON {
 		return schema.Any
 	}
 	return n.field.Kind
@@ -106,7 +106,8 @@ func (n *node) blank() {
 
 // load puts a value in the node; nil unsets it.
 func (n *node) load(value protocol.JSON) {
-	if n.blank(); value == nil {
+	n.blank()
+	if value == nil {
 		return
 	}
 	n.presence, n.kept = set, value
@@ -114,7 +115,7 @@ func (n *node) load(value protocol.JSON) {
 	case !value.Exists():
 		n.presence = null
 	case !n.field.Holds(value):
-		n.foreign, n.text = true, string(value)
+		n.asJSON, n.text = true, string(value)
 	case n.is(schema.Text):
 		n.text = value.Text()
 	case n.typed():
@@ -144,7 +145,7 @@ func (n *node) seed() {
 	}
 }
 
-func (n *node) adopt(field *schema.Field, role role, name string) *node {
+func (n *node) newChild(field *schema.Field, role role, name string) *node {
 	child := &node{field: field, parent: n, role: role, name: name}
 	n.children = append(n.children, child)
 	return child
@@ -173,7 +174,7 @@ func (n *node) build() {
 func (n *node) buildMembers() {
 	vacant := map[string]*node{}
 	for _, field := range n.field.Properties() {
-		vacant[field.Name] = n.adopt(field, property, field.Name)
+		vacant[field.Name] = n.newChild(field, property, field.Name)
 		if !n.kept.Exists() {
 			vacant[field.Name].seed()
 		}
@@ -181,8 +182,9 @@ func (n *node) buildMembers() {
 	rank := 0
 	for name, value := range n.kept.Members() {
 		child := vacant[name]
-		if delete(vacant, name); child == nil {
-			child = n.adopt(n.field.Extra(name), entry, name)
+		delete(vacant, name)
+		if child == nil {
+			child = n.newChild(n.field.Extra(name), entry, name)
 		}
 		rank++
 		child.rank = rank
@@ -198,7 +200,7 @@ func (n *node) buildItems() {
 		count = max(count, int(min(least, mostSeeded)))
 	}
 	for i := range count {
-		child := n.adopt(n.field.Item(i), item, "")
+		child := n.newChild(n.field.Item(i), item, "")
 		if i < slots {
 			child.role = slot
 		}
@@ -216,7 +218,7 @@ func (n *node) choose(index int) *node {
 		n.drafts = map[int]*node{}
 	}
 	if n.drafts[index] == nil {
-		n.drafts[index] = n.adopt(n.field.Branches()[index], branch, "")
+		n.drafts[index] = n.newChild(n.field.Branches()[index], branch, "")
 		n.drafts[index].seed()
 	}
 	n.picks, n.children = []int{index}, []*node{n.drafts[index]}
@@ -260,7 +262,7 @@ func (n *node) recurs() bool {
 	return false
 }
 
-// touch records that the user has changed the node, which wakes or lays to rest what is above it.
+// touch records that the user has changed the node, and sets or unsets the nodes above that are set only for its sake.
 func (n *node) touch(given bool) {
 	n.kept, n.edited, n.implied = nil, true, false
 	n.given = given || n.role == entry && n.name != ""
@@ -285,7 +287,8 @@ func (n *node) touchAbove() {
 func (n *node) write(text string) {
 	n.text, n.presence = text, set
 	if text == "" {
-		if n.blank(); n.is(schema.Text) && n.required() {
+		n.blank()
+		if n.is(schema.Text) && n.required() {
 			n.presence = set
 		}
 	}
@@ -305,7 +308,8 @@ func (n *node) pick(index int) {
 	case at < 0:
 		n.picks = append(slices.Clip(n.picks), index)
 	default:
-		if n.picks = slices.Delete(slices.Clone(n.picks), at, at+1); len(n.picks) == 0 && !n.required() {
+		n.picks = slices.Delete(slices.Clone(n.picks), at, at+1)
+		if len(n.picks) == 0 && !n.required() {
 			n.presence = unset
 		}
 	}
@@ -325,15 +329,15 @@ func (n *node) empty() protocol.JSON {
 	return nil
 }
 
-// grow adds an item to an array, after the given one or else at the end, or an entry to an object.
-func (n *node) grow(after *node) *node {
+// addChild adds an item to an array, after the given one or else at the end, or an entry to an object.
+func (n *node) addChild(after *node) *node {
 	n.build()
 	n.open = true
 	var child *node
 	if n.is(schema.Object) {
-		child = n.adopt(n.field.Extra(""), entry, "")
+		child = n.newChild(n.field.Extra(""), entry, "")
 	} else {
-		child = n.adopt(n.field.Item(len(n.children)), item, "")
+		child = n.newChild(n.field.Item(len(n.children)), item, "")
 		if after != nil && after.role == item {
 			n.children = slices.Insert(slices.Clone(n.children[:len(n.children)-1]), slices.Index(n.children, after)+1, child)
 		}

@@ -77,7 +77,8 @@ func (f *Form) openOptions() {
 		}
 		p.labels, p.keys = append(p.labels, label), append(p.keys, strings.ToLower("\n"+label+"\n"+value+"\n"))
 	}
-	if p.narrow(); len(n.picks) > 0 {
+	p.narrow()
+	if len(n.picks) > 0 {
 		p.cursor = n.picks[0]
 	}
 	f.popup = p
@@ -86,12 +87,12 @@ func (f *Form) openOptions() {
 // closePopup closes the list. A search that led to no choice is typed text without effect.
 func (f *Form) closePopup() {
 	if p := f.popup; p != nil && !p.used {
-		f.turnAway(p.filter.Value(), "no option was chosen")
+		f.noteIgnored(p.filter.Value(), "no option was chosen")
 	}
 	f.dismissPopup()
 }
 
-// dismissPopup closes the list at the user's word.
+// dismissPopup closes the list without a warning about its filter.
 func (f *Form) dismissPopup() {
 	f.popup = nil
 	f.completion.abandon()
@@ -151,16 +152,6 @@ func (f *Form) accept() tea.Cmd {
 		return f.pick(n, index)
 	}
 	return f.changed()
-}
-
-func (f *Form) clickPopup(line int) tea.Cmd {
-	if f.popup.top+line >= len(f.popup.shown) {
-		return nil
-	}
-	if f.popup.cursor = f.popup.top + line; f.current().is(schema.Checklist) {
-		return f.toggleShown()
-	}
-	return f.accept()
 }
 
 func (p *popup) height() int { return max(min(len(p.shown), popupRows), 1) }

@@ -46,7 +46,7 @@ func TestSecretsStayMaskedAsJSON(t *testing.T) {
 	d := drive(`{"properties":{"pin":{"type":"string"},"user":{"type":"string"}}}`,
 		Options{Secret: func(field *schema.Field) bool { return field.Name == "pin" }})
 	for _, script := range []string{"'swordfish tab 'op ctrl+v", "esc ctrl+r", "left left left 's ctrl+v", "esc ctrl+g ctrl+z"} {
-		if screen := d.keys(script).screen(); strings.Contains(screen, "swordfish") || !strings.Contains(screen, standIn) {
+		if screen := d.keys(script).screen(); strings.Contains(screen, "swordfish") || !strings.Contains(screen, maskedValue) {
 			t.Errorf("after %s:\n%s", script, screen)
 		}
 	}

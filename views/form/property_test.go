@@ -138,7 +138,7 @@ func TestAnyKeysKeepTheFormWhole(t *testing.T) {
 			case "paste":
 				msg = tea.PasteMsg{Content: string(someValue(t, 1))}
 			default:
-				msg = key(name)
+				msg = viewtest.Key(name)
 			}
 			d.run(viewtest.Dispatch(d, msg))
 			checkView(t, d, rapid.IntRange(0, 70).Draw(t, "width"), rapid.IntRange(0, 12).Draw(t, "height"))
@@ -154,7 +154,7 @@ func FuzzSchemaToForm(f *testing.F) {
 		d := drive(schema, Options{Initial: protocol.JSON(value)})
 		checkView(t, d, 60, 12)
 		for _, press := range presses[:min(len(presses), 40)] {
-			d.run(viewtest.Dispatch(d, key(someKeys[int(press)%len(someKeys)])))
+			d.run(viewtest.Dispatch(d, viewtest.Key(someKeys[int(press)%len(someKeys)])))
 			checkView(t, d, 60, 12)
 		}
 	})

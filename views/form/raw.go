@@ -8,17 +8,17 @@ import (
 	"mcploupe/views/input"
 )
 
-// standIn takes a secret's place in JSON that is shown.
-const standIn = `"********"`
+// maskedValue takes a secret's place in JSON that is shown.
+const maskedValue = `"********"`
 
-// mask puts the stand-in for each secret member, and keeps the secret for unmask.
+// mask puts maskedValue in place of each secret member, and keeps the secret for unmask.
 func (f *Form) mask(value protocol.JSON) protocol.JSON {
 	for _, n := range f.root.children {
 		if f.options.Secret == nil || !f.options.Secret(n.field) {
 			continue
 		}
 		if secret := value.Get(n.name); secret.Exists() && !secret.Is("") {
-			f.hidden[n.name], value = secret, value.With(n.name, protocol.JSON(standIn))
+			f.hidden[n.name], value = secret, value.With(n.name, protocol.JSON(maskedValue))
 		}
 	}
 	return value
@@ -26,10 +26,10 @@ func (f *Form) mask(value protocol.JSON) protocol.JSON {
 
 func (f *Form) maskedText(value protocol.JSON) string { return string(f.mask(value).Indent()) }
 
-// unmask gives back each secret whose stand-in was left alone.
+// unmask gives back each secret whose maskedValue was left alone.
 func (f *Form) unmask(value protocol.JSON) protocol.JSON {
 	for name, secret := range f.hidden {
-		if string(value.Get(name)) == standIn {
+		if string(value.Get(name)) == maskedValue {
 			value = value.With(name, secret)
 		}
 	}
@@ -61,7 +61,7 @@ func (f *Form) toggleRaw() tea.Cmd {
 		f.showRaw(f.maskedText(r.value))
 		return f.changed()
 	}
-	if string(new(reading).read(f.root)) != string(r.value) {
+	if string(new(contents).read(f.root)) != string(r.value) {
 		f.remember(f.root)
 		f.mode = fields
 		f.load(r.value, f.round)
@@ -75,7 +75,7 @@ func (f *Form) toggleRaw() tea.Cmd {
 // refuse shows the unfinished text that is in the way.
 func (f *Form) refuse() tea.Cmd {
 	r := f.read()
-	f.judgeNow(r)
+	f.validateNow(r)
 	f.goToError(r)
 	return views.Warn("Mend this first: " + r.err.Error())
 }
@@ -85,7 +85,8 @@ func (f *Form) showPreview() tea.Cmd {
 	if err != nil {
 		return f.refuse()
 	}
-	if value = f.mask(value); f.options.Preview != nil {
+	value = f.mask(value)
+	if f.options.Preview != nil {
 		value = f.options.Preview(value)
 	}
 	f.closePopup()

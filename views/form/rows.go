@@ -15,7 +15,7 @@ import (
 
 const widestLabel = 32
 
-// row is a node that is in the open.
+// row is a node that is visible, since all above it are unfolded.
 type row struct {
 	*node
 	depth, index int
@@ -25,12 +25,13 @@ type row struct {
 type layout struct {
 	rows []row
 	// labelWidth and longestDescription are the most that any row needs.
-	labelWidth, longestDescription int
+	labelWidth         int
+	longestDescription string
 }
 
 // hidden reports whether a node has no row of its own, being the whole form or what its union's row already says.
 func (n *node) hidden() bool {
-	if n.role == branch && n.presence == set && !n.foreign && n.field.IsConst() {
+	if n.role == branch && n.presence == set && !n.asJSON && n.field.IsConst() {
 		return true
 	}
 	return n.is(schema.Object) && n.presence == set && (n.parent == nil || n.role == branch)
@@ -53,7 +54,12 @@ func (f *Form) addRows(n *node, depth, index int) {
 		r := row{n, depth, index}
 		f.rows = append(f.rows, r)
 		f.labelWidth = max(f.labelWidth, min(f.indent(r)+len(f.label(r))+1, widestLabel))
-		f.longestDescription = max(f.longestDescription, len(n.field.Description))
+		if n.is(schema.Union) && n.open && n.presence != null {
+			n.build() // The chosen branch may add to the description.
+		}
+		if description := n.description(); len(description) > len(f.longestDescription) {
+			f.longestDescription = description
+		}
 		if n.parent != nil {
 			depth++
 		}
@@ -119,9 +125,10 @@ func (f *Form) stop(from, step int) int {
 func (f *Form) moveTo(index int) {
 	f.closePopup()
 	f.history.EndStep()
-	f.cursor, f.onName, f.option, f.spelled = max(min(index, len(f.rows)-1), 0), false, 0, ""
+	f.cursor, f.onName, f.option, f.booleanWord = max(min(index, len(f.rows)-1), 0), false, 0, ""
 	if n := f.current(); n != nil {
-		if f.box().SetValue(n.text); !n.typedIn(f.round) {
+		f.box().SetValue(n.text)
+		if !n.typedIn(f.round) {
 			f.box().Select()
 		}
 	}
@@ -188,12 +195,12 @@ func (f *Form) masked(n *node) bool {
 
 // goToProblem puts the cursor on the topmost row that has a problem.
 func (f *Form) goToProblem() {
-	path := f.verdict.problems[0].Path
+	path := f.validation.problems[0].Path
 	for _, r := range f.rows {
 		if r.role == item {
 			continue // finding an item's index costs a walk over its siblings
 		}
-		if own, ok := r.pointer(); ok && own != "" && f.verdict.at[own].Message != "" {
+		if own, ok := r.pointer(); ok && own != "" && f.validation.at[own].Message != "" {
 			path = own
 			break
 		}
@@ -204,7 +211,7 @@ func (f *Form) goToProblem() {
 }
 
 // goToError puts the cursor where the JSON stops making sense.
-func (f *Form) goToError(r reading) {
+func (f *Form) goToError(r contents) {
 	if r.broken != nil {
 		f.reveal(r.broken)
 	}

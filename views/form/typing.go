@@ -58,18 +58,19 @@ func (f *Form) typeOn(n *node, msg tea.Msg) tea.Cmd {
 	case strings.TrimSpace(text) == "":
 		return nil
 	case n.is(schema.Never):
-		f.turnAway(text, "this field is not allowed")
+		f.noteIgnored(text, "this field is not allowed")
 		return nil
 	case n.takesJSON(opening(text)):
 		return f.typeJSON(n, text)
 	case n.is(schema.Boolean):
-		return f.spell(n, text)
+		return f.typeBoolean(n, text)
 	case n.is(schema.Object):
 		return tea.Batch(f.add(n, nil), f.edit(msg))
 	case n.is(schema.Array):
 		return f.typeItem(n, msg)
 	case n.is(schema.Union):
-		if n.build(); n.presence != null && n.children[0].typed() {
+		n.build()
+		if n.presence != null && n.children[0].typed() {
 			f.reveal(n.children[0])
 			return f.edit(msg)
 		}
@@ -89,7 +90,7 @@ func (f *Form) typeJSON(n *node, text string) tea.Cmd {
 	}
 	f.remember(n)
 	n.blank()
-	n.foreign = true
+	n.asJSON = true
 	f.write(n, text)
 	f.arrange()
 	f.moveTo(f.cursor)
@@ -111,7 +112,7 @@ func (f *Form) typeItem(array *node, msg tea.Msg) tea.Cmd {
 // typeOnEmpty takes text in a form that has no fields. JSON is all of its arguments.
 func (f *Form) typeOnEmpty(text string) tea.Cmd {
 	if opening(text) == protocol.Absent {
-		f.turnAway(text, "there is no field; type { to write JSON")
+		f.noteIgnored(text, "there is no field; type { to write JSON")
 		return nil
 	}
 	f.remember(f.root)
@@ -119,8 +120,8 @@ func (f *Form) typeOnEmpty(text string) tea.Cmd {
 	return f.changed()
 }
 
-// spell takes the next letters of a word on a boolean. Any other word than its own stays as text, which validation refuses.
-func (f *Form) spell(n *node, text string) tea.Cmd {
+// typeBoolean takes the next letters of a word on a boolean. Any other word than its own stays as text, which validation refuses.
+func (f *Form) typeBoolean(n *node, text string) tea.Cmd {
 	meaning := func(word string) protocol.JSON {
 		for _, whole := range []string{"true", "false", "yes", "no", "1", "0"} {
 			if strings.HasPrefix(whole, strings.ToLower(strings.TrimSpace(word))) {
@@ -130,21 +131,21 @@ func (f *Form) spell(n *node, text string) tea.Cmd {
 		}
 		return nil
 	}
-	word := f.spelled + text
-	if len(f.spelled) == 1 && meaning(word) == nil && meaning(text) != nil {
+	word := f.booleanWord + text
+	if len(f.booleanWord) == 1 && meaning(word) == nil && meaning(text) != nil {
 		word = text // one initial after another is a change of mind
 	}
 	if meaning(word) == nil {
 		return f.typeJSON(n, word)
 	}
 	picked := f.pick(n, n.field.OptionIndex(meaning(word)))
-	f.spelled = word
+	f.booleanWord = word
 	return picked
 }
 
-// turnAway notes why typed text has no effect. That is shown until it has stopped one submit.
-func (f *Form) turnAway(text, reason string) {
+// noteIgnored notes why typed text has no effect. That is shown until it has stopped one submit.
+func (f *Form) noteIgnored(text, reason string) {
 	if strings.TrimSpace(text) != "" {
-		f.turnedAway = "what you typed was not entered: " + reason
+		f.ignoredInput = "what you typed was not entered: " + reason
 	}
 }

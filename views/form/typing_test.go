@@ -149,7 +149,7 @@ func (p *typist) enter(pattern string, pasted bool) {
 		if pasted {
 			p.send(tea.PasteMsg{Content: piece}, false)
 		} else {
-			p.send(key(piece), false)
+			p.send(viewtest.Key(piece), false)
 		}
 	}
 }
@@ -159,9 +159,9 @@ func (p *typist) act() {
 	case 0, 1:
 		p.enter(rapid.SampledFrom(someTyping).Draw(p.t, "text"), choice == 1)
 	case 5:
-		p.send(key(rapid.SampledFrom(erasingKeys).Draw(p.t, "key")), true)
+		p.send(viewtest.Key(rapid.SampledFrom(erasingKeys).Draw(p.t, "key")), true)
 	default:
-		p.send(key(rapid.SampledFrom(movingKeys).Draw(p.t, "key")), false)
+		p.send(viewtest.Key(rapid.SampledFrom(movingKeys).Draw(p.t, "key")), false)
 	}
 }
 
@@ -172,7 +172,7 @@ func TestAllTypedTextGoesOutOrTheFormRefuses(t *testing.T) {
 			p.act()
 		}
 		for _, name := range []string{"enter", "enter", "ctrl+s"} {
-			p.send(key(name), false)
+			p.send(viewtest.Key(name), false)
 		}
 	})
 }

@@ -75,5 +75,5 @@ func (f *Form) swap(to snapshot) snapshot {
 
 func (f *Form) reset() tea.Cmd {
 	f.SetValue(nil)
-	return tea.Batch(f.judgeSoon(), views.Say("Reset to the defaults; ctrl+z undoes it"))
+	return tea.Batch(f.validateSoon(), views.Say("Reset to the defaults; ctrl+z undoes it"))
 }

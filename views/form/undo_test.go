@@ -8,6 +8,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/views"
+	"mcploupe/views/viewtest"
 )
 
 func TestUndoGoesBackOneStepAtATime(t *testing.T) {
@@ -46,7 +47,7 @@ func TestAnyKeysAreUndoneAndRedoneExactly(t *testing.T) {
 		}
 		pressAll := func(name string) (count int) {
 			for ; ; count++ {
-				if action, found := views.ActionFor(p.Actions(), key(name), true); !found || action.Unavailable != "" {
+				if action, found := views.ActionFor(p.Actions(), viewtest.Key(name), true); !found || action.Unavailable != "" {
 					return count
 				}
 				p.keys(name)

@@ -14,8 +14,8 @@ import (
 
 const notUTF8 = "is not valid UTF-8"
 
-// reading is the form's content at one moment.
-type reading struct {
+// contents is what the form holds at one moment.
+type contents struct {
 	value protocol.JSON
 	// problems are those that show without a validator.
 	problems []schema.Problem
@@ -24,20 +24,20 @@ type reading struct {
 	broken *node
 }
 
-func (r *reading) report(n *node, message string) schema.Problem {
+func (r *contents) report(n *node, message string) schema.Problem {
 	path, _ := n.pointer()
 	r.problems = append(r.problems, schema.Problem{Path: path, Message: message})
 	return r.problems[len(r.problems)-1]
 }
 
 // reportUnfinished reports a problem that leaves nothing to send, even on purpose.
-func (r *reading) reportUnfinished(n *node, message string) {
+func (r *contents) reportUnfinished(n *node, message string) {
 	if problem := r.report(n, message); r.err == nil {
 		r.err, r.broken = errors.New(problem.String()), n
 	}
 }
 
-func (r *reading) read(n *node) protocol.JSON {
+func (r *contents) read(n *node) protocol.JSON {
 	switch {
 	case !n.sent():
 		return nil
@@ -65,10 +65,10 @@ func (r *reading) read(n *node) protocol.JSON {
 }
 
 // readText gives text that does not fit its field as it stands, so that it can be sent on purpose.
-func (r *reading) readText(n *node) protocol.JSON {
+func (r *contents) readText(n *node) protocol.JSON {
 	anything := &schema.Field{Kind: schema.Any}
 	field := n.field
-	if n.foreign {
+	if n.asJSON {
 		field = anything
 	}
 	if !utf8.ValidString(n.text) {
@@ -90,7 +90,7 @@ func (r *reading) readText(n *node) protocol.JSON {
 }
 
 // readMembers keeps loaded members in their order, and puts the others after them.
-func (r *reading) readMembers(n *node) protocol.JSON {
+func (r *contents) readMembers(n *node) protocol.JSON {
 	children := slices.SortedStableFunc(slices.Values(n.children), func(a, b *node) int {
 		return cmp.Compare(cmp.Or(a.rank, math.MaxInt), cmp.Or(b.rank, math.MaxInt))
 	})
@@ -116,11 +116,12 @@ func (r *reading) readMembers(n *node) protocol.JSON {
 }
 
 // readItems leaves out blank items, but holds a tuple's later items in place with null.
-func (r *reading) readItems(n *node) protocol.JSON {
+func (r *contents) readItems(n *node) protocol.JSON {
 	values := make([]protocol.JSON, len(n.children))
 	later := false
 	for i, child := range slices.Backward(n.children) {
-		if values[i] = r.read(child); values[i] == nil && later && child.role == slot {
+		values[i] = r.read(child)
+		if values[i] == nil && later && child.role == slot {
 			values[i] = protocol.Null()
 		}
 		later = later || values[i] != nil
@@ -128,18 +129,18 @@ func (r *reading) readItems(n *node) protocol.JSON {
 	return protocol.Array(values...)
 }
 
-// verdict is a reading with the validator's opinion of it.
-type verdict struct {
-	reading
+// validation is contents with the problems that the validator found.
+type validation struct {
+	contents
 	// at holds the first problem at each path, and below the first one under it.
 	at, below map[string]schema.Problem
 	// skipped says why the value was not validated, if so.
 	skipped string
 }
 
-// judge is safe off the UI loop.
-func judge(r reading, compile func() (*schema.Validator, error)) verdict {
-	v := verdict{reading: r, at: map[string]schema.Problem{}, below: map[string]schema.Problem{}}
+// validate is safe off the UI loop.
+func validate(r contents, compile func() (*schema.Validator, error)) validation {
+	v := validation{contents: r, at: map[string]schema.Problem{}, below: map[string]schema.Problem{}}
 	v.problems = nil
 	add := func(problem schema.Problem) {
 		if problem.Unchecked {

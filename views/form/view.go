@@ -22,36 +22,43 @@ const (
 
 // drawn is where the last View put things, for the mouse and for paging.
 type drawn struct {
-	body, footer, valueColumn int
+	width, body, footer, valueColumn int
+	// more means that the footer offers the whole description.
+	focused, more bool
 	// extra counts the current row's lines after its first; the last popup of them are the list.
 	extra, popup int
 }
 
 // Height returns the rows that the form would like at a width.
 func (f *Form) Height(width int) int {
-	f.judgeIfQuick()
-	footer := len(f.footer(width, tallestRaw))
-	switch {
-	case f.preview != nil:
-		return f.preview.Height(width-1, tallestRaw) + footer
-	case f.mode == raw:
-		return f.area.Height(width-1, tallestRaw) + footer
-	case f.Empty():
-		return 1 + footer
-	}
-	box, popup := f.currentHeight(width)
-	// The footer is never given more than half.
-	return max(len(f.rows)-1+box+popup+footer, 2*footer)
+	f.validateIfQuick()
+	const ample = 1 << 20
+	footer, _ := f.footer(width, ample)
+	return f.bodyHeight(width) + len(footer)
 }
 
-// judgeIfQuick covers changes that could start no command, such as SetValue.
-func (f *Form) judgeIfQuick() {
-	if f.judged == f.version || f.judging || f.schemaSize >= quickBytes || f.looked == f.version {
+// bodyHeight returns the rows that the fields or the JSON would like.
+func (f *Form) bodyHeight(width int) int {
+	switch {
+	case f.preview != nil:
+		return f.preview.Height(width-1, tallestRaw)
+	case f.mode == raw:
+		return f.area.Height(width-1, tallestRaw)
+	case f.Empty():
+		return 1
+	}
+	box, popup := f.currentHeight(width)
+	return len(f.rows) - 1 + box + popup
+}
+
+// validateIfQuick covers changes that could start no command, such as SetValue.
+func (f *Form) validateIfQuick() {
+	if f.validated == f.version || f.validating || f.schemaSize >= quickBytes || f.drawnVersion == f.version {
 		return
 	}
-	f.looked = f.version
+	f.drawnVersion = f.version
 	if r := f.read(); f.quick(r) {
-		f.judgeNow(r)
+		f.validateNow(r)
 	}
 }
 
@@ -60,9 +67,9 @@ func (f *Form) View(width, height int) []string {
 	if width <= 0 || height <= 0 {
 		return views.Fill(f.theme, nil, width, height)
 	}
-	f.judgeIfQuick()
-	footer := f.footer(width, height)
-	f.drawn = drawn{body: height - len(footer), footer: len(footer), valueColumn: f.valueColumn(width)}
+	f.validateIfQuick()
+	footer, more := f.footer(width, height)
+	f.drawn = drawn{width: width, body: height - len(footer), footer: len(footer), valueColumn: f.valueColumn(width), focused: f.focused, more: more}
 	var body []string
 	switch {
 	case f.preview != nil:
@@ -88,7 +95,8 @@ func (f *Form) valueColumn(width int) int {
 
 // currentHeight returns the lines that the current row's box and list would like.
 func (f *Form) currentHeight(width int) (box, popup int) {
-	if box = 1; f.focused && f.current().typed() && f.box() == textBox(&f.area) {
+	box = 1
+	if f.focused && f.current().typed() && f.box() == textBox(&f.area) {
 		box = f.area.Height(width-f.valueColumn(width), tallestBox)
 	}
 	if f.popup != nil {
@@ -139,7 +147,8 @@ func (f *Form) drawCurrent(width, boxHeight, popupHeight int) []string {
 		if i == 0 {
 			line = f.drawLabel(r, true) + f.withNote(r, strings.TrimRight(value, " "), room, false)
 		}
-		if line = views.Fit(theme, line, width); theme.Colour {
+		line = views.Fit(theme, line, width)
+		if theme.Colour {
 			line = theme.Selected.Under(line) // without colour it is reverse video, which would hide the cursor
 		}
 		lines = append(lines, line)
@@ -153,13 +162,16 @@ func (f *Form) drawCurrent(width, boxHeight, popupHeight int) []string {
 	return lines
 }
 
+func (f *Form) drawnIndent(r row) int { return min(f.indent(r), (f.drawn.valueColumn-1)/2) }
+
 // drawLabel draws everything to the left of the value.
 func (f *Form) drawLabel(r row, current bool) string {
 	theme, width := f.theme, f.drawn.valueColumn-1
-	indent := min(f.indent(r), width/2)
+	indent := f.drawnIndent(r)
 	mark := " "
 	if r.is(schema.Object, schema.Array) && r.presence != null {
-		if mark = theme.Collapsed; r.open {
+		mark = theme.Collapsed
+		if r.open {
 			mark = theme.Expanded
 		}
 	}
@@ -203,33 +215,27 @@ func (f *Form) withNote(r row, value string, room int, describe bool) string {
 		} else if column >= room-1 {
 			return value
 		}
-		return value + views.Spaces(column-used) + note
+		return value + views.Spaces(column-used) + views.ClipWords(theme, note, room-column)
 	}
-	if description := summary(r.field.Description, room); describe && r.role != item && r.role != branch && room-column >= leastDescription {
-		return value + views.Spaces(column-used) + theme.Faint.Render(description)
+	if describe && r.role != item && r.role != branch && room-column >= leastDescription {
+		return value + views.Spaces(column-used) + theme.Faint.Render(views.ClipWords(theme, flatten(r.field.Description, room), room-column))
 	}
 	return value
 }
 
-// summary returns the start of a description on one line.
-func summary(description string, width int) string {
-	description = description[:min(len(description), 4*max(width, 0)+4)]
-	return text.Preview(strings.Join(strings.Fields(strings.ToValidUTF8(description, "")), " "), width)
-}
-
-// problemOf returns the problem to show on a node's row. A field that is still as it was seeded is not scolded.
+// problemOf returns the problem to show on a node's row. An untouched field shows none until a submit is refused.
 func (f *Form) problemOf(n *node) string {
-	if len(f.verdict.problems) == 0 || !n.live() || !f.attempted && !n.edited && n.kept == nil {
+	if len(f.validation.problems) == 0 || !n.live() || !f.attempted && !n.edited && n.kept == nil {
 		return ""
 	}
 	path, ok := n.pointer()
 	if !ok || n.is(schema.Union) && n.open && len(n.children) > 0 && !n.children[0].hidden() {
 		return ""
 	}
-	if problem, found := f.verdict.at[path]; found {
+	if problem, found := f.validation.at[path]; found {
 		return problem.Message
 	}
-	if problem, found := f.verdict.below[path]; found && (!n.open || !n.nests()) {
+	if problem, found := f.validation.below[path]; found && (!n.open || !n.nests()) {
 		problem.Path = strings.TrimPrefix(problem.Path, path)
 		return problem.String()
 	}
@@ -302,10 +308,15 @@ func (f *Form) drawCount(n *node, current bool) string {
 	case n.open && n.is(schema.Object) && !n.field.IsMap():
 		text = ""
 	}
-	if current && (n.field.IsMap() || n.is(schema.Array) && n.field.TupleLength() == 0) {
+	if current && n.offersAdd() {
 		text += "  " + theme.Key.Render("ctrl+n") + theme.Muted.Render(" adds")
 	}
 	return text
+}
+
+// offersAdd reports whether a node is a map or a list, whose row then shows the key that adds to it.
+func (n *node) offersAdd() bool {
+	return n.field.IsMap() || n.is(schema.Array) && n.field.TupleLength() == 0
 }
 
 // mark draws an option's box or button, and the space after it.
@@ -322,29 +333,41 @@ func (f *Form) mark(n *node, index int) string {
 	return theme.Faint.Render(theme.Ring) + " "
 }
 
+const (
+	// mostInline is the most options that a row shows side by side.
+	mostInline = 5
+	optionGap  = "  "
+)
+
+// inlineOptions draws each of a node's options if there are few, and reports whether they fit side by side.
+func (f *Form) inlineOptions(n *node, room int, current bool) (options []string, fit bool) {
+	if optionCount(n) > mostInline {
+		return nil, false
+	}
+	for i := range optionCount(n) {
+		style := f.theme.Muted
+		if current && n.is(schema.Checklist) && i == f.option {
+			style = f.theme.Cursor
+		} else if n.presence == set && slices.Contains(n.picks, i) && n.live() {
+			style = views.Style{}
+		}
+		options = append(options, f.mark(n, i)+style.Render(text.Preview(optionLabel(n, i), room)))
+	}
+	return options, views.Width(strings.Join(options, optionGap)) <= room
+}
+
 // drawOptions shows a few options side by side, and otherwise those that are chosen.
 func (f *Form) drawOptions(n *node, room int, current bool) string {
 	theme := f.theme
 	if n.is(schema.Union) && n.presence == set {
 		n.build()
 	}
-	count := optionCount(n)
-	if count <= inlineOptions {
-		parts := make([]string, count)
-		for i := range parts {
-			style := theme.Muted
-			if current && n.is(schema.Checklist) && i == f.option {
-				style = theme.Cursor
-			} else if n.presence == set && slices.Contains(n.picks, i) && n.live() {
-				style = views.Style{}
-			}
-			parts[i] = f.mark(n, i) + style.Render(text.Preview(optionLabel(n, i), room))
-		}
-		if all := strings.Join(parts, "  "); views.Width(all) <= room {
-			return all
-		} else if current && n.is(schema.Checklist) {
-			return parts[f.option] + theme.Faint.Render(fmt.Sprintf("  %d/%d", f.option+1, count))
-		}
+	options, fit := f.inlineOptions(n, room, current)
+	if fit {
+		return strings.Join(options, optionGap)
+	}
+	if options != nil && current && n.is(schema.Checklist) {
+		return options[f.option] + theme.Faint.Render(fmt.Sprintf("  %d/%d", f.option+1, len(options)))
 	}
 	content := theme.Faint.Render("unset")
 	if n.presence == set {
@@ -352,7 +375,8 @@ func (f *Form) drawOptions(n *node, room int, current bool) string {
 		for _, index := range n.picks[:min(len(n.picks), max(room, 0))] {
 			labels = append(labels, optionLabel(n, index))
 		}
-		if content = text.Preview(strings.Join(labels, ", "), room); len(n.picks) == 0 {
+		content = text.Preview(strings.Join(labels, ", "), room)
+		if len(n.picks) == 0 {
 			content = theme.Faint.Render("[]")
 		}
 	}

@@ -145,7 +145,8 @@ func (a *Area) offsetIn(row row, column int) int {
 	at := row.start
 	for {
 		cell := a.cellAt(at)
-		if column -= cell.width; column < 0 || cell.end >= row.end {
+		column -= cell.width
+		if column < 0 || cell.end >= row.end {
 			return at
 		}
 		at = cell.end
@@ -211,7 +212,8 @@ func (a *Area) rowEnd(start int) int {
 	afterSpace := 0
 	for at, used := start, 0; ; {
 		cell := a.cellAt(at)
-		if used += cell.width; used > a.width && at > start {
+		used += cell.width
+		if used > a.width && at > start {
 			if afterSpace > 0 {
 				return afterSpace
 			}

@@ -56,7 +56,8 @@ func (b *buffer) swap(to textState) textState {
 // change runs an edit, and records it for undo if it changed the text.
 func (b *buffer) change(cause tea.Msg, edit func() bool) (changed bool) {
 	before := textState{b.text, b.cursor}
-	if changed = edit(); changed {
+	changed = edit()
+	if changed {
 		b.history.Record(before, len(before.text), cause)
 	} else {
 		b.history.EndStep()

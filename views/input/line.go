@@ -25,7 +25,8 @@ func (l *Line) Update(msg tea.Msg) (changed bool) {
 	if click, ok := msg.(views.Click); ok {
 		l.SetCursor(l.left)
 		for x := 0; l.cursor < len(l.text); l.cursor = next(l.text, l.cursor) {
-			if x += l.cellAt(l.cursor, "").width; x > click.X {
+			x += l.cellAt(l.cursor, "").width
+			if x > click.X {
 				break
 			}
 		}
@@ -47,7 +48,8 @@ func (l *Line) View(theme *views.Theme, width int, focused bool) string {
 	var out strings.Builder
 	for used := 0; used <= width && (at < len(l.text) || focused && at == l.cursor); {
 		cell := l.cellAt(at, theme.Dot)
-		if used += cell.width; used > width && focused && at > l.cursor {
+		used += cell.width
+		if used > width && focused && at > l.cursor {
 			break
 		}
 		out.WriteString(cell.draw(theme, focused && at <= l.cursor && l.cursor < cell.end, focused && l.selected))
@@ -73,7 +75,8 @@ func (l *Line) scroll(width int) {
 func (l *Line) firstFitting(last, width int) int {
 	for width -= l.cellAt(last, "").width; last > 0; {
 		before := previous(l.text, last)
-		if width -= l.cellAt(before, "").width; width < 0 {
+		width -= l.cellAt(before, "").width
+		if width < 0 {
 			break
 		}
 		last = before

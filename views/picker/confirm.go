@@ -24,7 +24,7 @@ func Confirm(theme *views.Theme, question string, entry Entry) tea.Cmd {
 		lines = append(lines, text.Safe(detail))
 	}
 	return views.Open(dialog.NewConfirm(theme, question, strings.Join(lines, "\n"),
-		dialog.Choice{Key: "n", Label: "Cancel"},
+		dialog.Choice{Key: "n", Label: "Not now"},
 		dialog.Choice{Key: "y", Label: "Connect", Run: func() tea.Cmd { return ask(theme, entry, map[string]string{}, entry.Questions, open) }},
 	))
 }

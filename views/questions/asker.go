@@ -80,7 +80,8 @@ func (a *Asker) add(s *step) tea.Cmd {
 }
 
 func (a *Asker) raise(s *step) tea.Cmd {
-	if s.aside = false; a.window != nil {
+	s.aside = false
+	if a.window != nil {
 		a.window.step = s
 		return nil
 	}

@@ -98,7 +98,7 @@ func (a *Asker) Ask(ctx context.Context, q *session.Question) (answer protocol.J
 	}
 	switch {
 	case answer == nil && q.Via == session.InTask:
-		a.post(func() tea.Cmd { return a.add(a.strandedStep(q)) })
+		a.post(func() tea.Cmd { return a.add(a.cancelTaskStep(q)) })
 	case q.Kind == session.URLQuestion && q.VerdictOf(answer) == session.Accepted && q.Params.Get("elicitationId").Exists():
 		a.post(views.Do(func() { a.pages = append(a.pages, q) }))
 	}

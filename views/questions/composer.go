@@ -21,13 +21,15 @@ const (
 	fewestTextRows, mostTextRows = 2, 10
 )
 
-// composer edits a reply. Its stops are the text, each tool call, the model and the stop reason.
+// composer edits a sampling reply. The cursor stops at the text, each tool call, the model and the stop reason.
 type composer struct {
-	theme       *views.Theme
-	tools       []answers.Tool
-	text        input.Area
-	calls       []toolCall
-	model, stop input.Field
+	theme *views.Theme
+	tools []answers.Tool
+	replyParts
+	// history holds the changes to the reply as a whole. Each part has its own for what is typed in it.
+	history input.History[replyParts]
+	// changed is called when an action has changed the reply.
+	changed func()
 
 	at      int
 	focused bool
@@ -36,24 +38,53 @@ type composer struct {
 	editing views.Rect
 }
 
+// replyParts are the boxes and forms of one reply.
+type replyParts struct {
+	text        *input.Text
+	calls       []toolCall
+	model, stop *input.Field
+}
+
 type toolCall struct {
 	name string
 	form *form.Form
 }
 
-func newComposer(theme *views.Theme, tools []answers.Tool) *composer {
-	return &composer{theme: theme, tools: tools, model: input.Field{Placeholder: answers.HumanModel}}
+func newComposer(theme *views.Theme, tools []answers.Tool, changed func()) *composer {
+	c := &composer{theme: theme, tools: tools, changed: changed}
+	c.load(answers.Reply{})
+	return c
 }
 
 func (c *composer) load(reply answers.Reply) {
+	c.replyParts = replyParts{text: &input.Text{}, model: &input.Field{Placeholder: answers.HumanModel}, stop: &input.Field{}}
 	c.text.SetValue(reply.Text)
 	c.model.SetValue(reply.Model)
 	c.stop.SetValue(reply.StopReason)
-	c.calls = nil
 	for _, call := range reply.Calls {
 		c.addCall(call)
 	}
 	c.moveTo(min(len(c.calls), 1))
+}
+
+// remember starts a step of undo, before a change to the whole reply or to its list of calls.
+func (c *composer) remember() {
+	c.history.Record(c.replyParts, len(c.text.Value()), nil)
+	c.calls = slices.Clone(c.calls)
+	c.changed()
+}
+
+// replace loads a reply, as a step of undo.
+func (c *composer) replace(reply answers.Reply) {
+	c.remember()
+	c.load(reply)
+}
+
+func (c *composer) swap(to replyParts) replyParts {
+	back := c.replyParts
+	c.replyParts = to
+	c.moveTo(min(c.at, len(c.calls)))
+	return back
 }
 
 func (c *composer) value() answers.Reply {
@@ -108,29 +139,40 @@ func (c *composer) setFocused(focused bool) {
 // Typing is true even in the form of a tool without fields, so that no letter is ever a command.
 func (c *composer) Typing() bool { return c.focused }
 
-func (c *composer) Actions() []views.Action {
-	var actions []views.Action
-	if f := c.form(); f != nil {
-		actions = append(actions, views.Action{Keys: views.Keys("ctrl+k"), Label: "Remove this tool call", Hint: "remove call", Run: views.Do(func() {
-			c.calls = slices.Delete(c.calls, c.at-1, c.at)
-			c.moveTo(c.at - 1)
-		})})
-		actions = append(actions, withoutPreview(f.Actions())...)
-	} else if c.at == 0 {
-		actions = append(actions,
-			input.BreakAction(views.Do(func() { c.text.Insert("\n") })),
-			views.Action{Keys: views.Keys("ctrl+o"), Label: "Edit in $EDITOR", Hint: "editor", Run: func() tea.Cmd {
-				return input.Edit(c.text.Value(), ".md", func(edited string) tea.Cmd {
-					c.text.SetValue(strings.TrimRight(edited, "\r\n"))
-					return nil
-				})
-			}})
-		actions = append(actions, views.Motion("Down", func() {
+func (c *composer) removeCall() {
+	c.remember()
+	c.calls = slices.Delete(c.calls, c.at-1, c.at)
+	c.moveTo(c.at - 1)
+}
+
+// partActions returns the actions of the part that has the cursor.
+func (c *composer) partActions() []views.Action {
+	switch f := c.form(); {
+	case f != nil:
+		remove := views.Action{Keys: views.Keys("alt+x", "ctrl+k"), Label: "Remove this tool call", Hint: "remove call", Run: views.Do(c.removeCall)}
+		return append([]views.Action{remove}, withoutPreview(f.Actions())...)
+	case c.at == 0:
+		return append(c.text.Actions(c.changed), views.Motion("Down", func() {
 			if !c.text.Move(1) {
 				c.moveTo(1)
 			}
 		}, "down"))
+	case c.at == c.modelStop():
+		return c.model.UndoActions(c.changed)
 	}
+	return c.stop.UndoActions(c.changed)
+}
+
+func (c *composer) Actions() []views.Action {
+	actions := c.partActions()
+	// Undo and redo go on to the whole reply once the part has no step left.
+	for _, whole := range c.history.Actions(c.swap, views.Do(c.changed)) {
+		at := views.IndexOfKey(actions, whole.Key())
+		if at >= 0 && actions[at].Unavailable != "" {
+			actions[at] = whole
+		}
+	}
+	actions[views.IndexOfKey(actions, "ctrl+z")].Hint = "undo"
 	if c.at <= c.modelStop() {
 		actions = append(actions, views.Motion("Next part of the reply", func() { c.moveTo(c.at + 1) }, "tab", "down"))
 	}
@@ -149,7 +191,8 @@ func (c *composer) Update(msg tea.Msg) tea.Cmd {
 				c.moveTo(min(stop, c.modelStop()+1))
 			}
 		}
-		if msg = inside; !hit {
+		msg = inside
+		if !hit {
 			return nil
 		}
 	}
@@ -167,17 +210,17 @@ func (c *composer) Update(msg tea.Msg) tea.Cmd {
 }
 
 // heights returns the rows that the text and the current call's form would like.
-func (c *composer) heights(width int) (text, fields int) {
-	text = max(c.text.Height(max(width-labelColumn-1, 1), mostTextRows), 1)
+func (c *composer) heights(width int) (textRows, formRows int) {
+	textRows = max(c.text.Height(max(width-labelColumn-1, 1), mostTextRows), 1)
 	if f := c.form(); f != nil {
-		return min(text, fewestTextRows), f.Height(max(width-labelColumn-1, 0))
+		return min(textRows, fewestTextRows), f.Height(max(width-labelColumn-1, 0))
 	}
-	return max(text, fewestTextRows), 0
+	return max(textRows, fewestTextRows), 0
 }
 
 func (c *composer) height(width int) int {
-	text, fields := c.heights(width)
-	return 1 + text + len(c.calls) + fields + 1
+	textRows, formRows := c.heights(width)
+	return 1 + textRows + len(c.calls) + formRows + 1
 }
 
 func (c *composer) label(stop int, name string) string {
@@ -198,9 +241,15 @@ func (c *composer) View(width, height int) []string {
 	formRows = min(formRows, max(room-shown-textRows, 0))
 
 	var status string
-	if c.text.Placeholder = "You are the model: type its reply"; len(c.calls) > 0 {
+	c.text.Placeholder = "You are the model: type its reply"
+	if len(c.calls) > 0 {
 		c.text.Placeholder = "none"
 		status = theme.Muted.Render(text.Count(len(c.calls), "tool call"))
+	}
+	if c.text.Height(max(inner, 1), textRows+1) > textRows {
+		reply := c.text.Value()
+		size := text.Count(strings.Count(reply, "\n")+1, "line") + ", " + text.Size(int64(len(reply)))
+		status = views.Join(theme, theme.Warning.Render("showing part of "+size), status)
 	}
 	lines := []string{views.Box{Title: "Your reply", Status: status}.Divider(theme, width)}
 	c.places = make([]views.Rect, c.modelStop()+2)
@@ -231,10 +280,11 @@ func (c *composer) settingsLine(width, y int) string {
 	for i, setting := range []struct {
 		label string
 		box   *input.Field
-	}{{"model ", &c.model}, {stopLabel, &c.stop}} {
+	}{{"model ", c.model}, {stopLabel, c.stop}} {
 		stop := c.modelStop() + i
 		c.places[stop] = views.Rect{X: views.Width(line), Y: y, Width: 2 + len(setting.label) + box, Height: 1}
-		if line += c.label(stop, setting.label); c.at == stop {
+		line += c.label(stop, setting.label)
+		if c.at == stop {
 			c.editing = views.Rect{X: views.Width(line), Y: y, Width: box, Height: 1}
 		}
 		line += setting.box.View(c.theme, box, c.focused && c.at == stop)

@@ -20,7 +20,7 @@ type formBody struct {
 	messageRows int
 }
 
-func (o asking) askForm(initial protocol.JSON) {
+func (o openQuestion) askForm(initial protocol.JSON) {
 	q, theme := o.question, o.asker.Theme
 	message, secret := answers.Message(q), answers.SecretFields(q)
 	b := &formBody{message: reading{theme: theme, render: func(width int) []string {
@@ -57,8 +57,8 @@ func (o asking) askForm(initial protocol.JSON) {
 			content, _ := b.form.Value()
 			return answers.Filled(content)
 		}},
-		o.actionButton("ctrl+d", "Decline", answers.Decline),
-		o.actionButton("ctrl+k", "Cancel", answers.Cancel),
+		o.actionButton(declineKey, "", "Decline", answers.Decline),
+		o.actionButton(cancelKey, "", "Cancel", answers.Cancel),
 	}
 	o.edit()
 }
@@ -73,13 +73,7 @@ func (b *formBody) setFocused(focused bool) { b.form.SetFocused(focused) }
 func (b *formBody) Typing() bool            { return b.form.Typing() }
 
 func (b *formBody) Actions() []views.Action {
-	actions := append(b.message.paging(), b.form.Actions()...)
-	for i, action := range actions {
-		if action.Hint == "accept" {
-			actions[i].Hint = "" // Its button says so.
-		}
-	}
-	return withoutPreview(actions)
+	return withoutPreview(append(b.message.paging(), b.form.Actions()...))
 }
 
 // withoutPreview drops a form's own preview, for which the raw view stands.
@@ -89,8 +83,8 @@ func withoutPreview(actions []views.Action) []views.Action {
 
 func (b *formBody) Update(msg tea.Msg) tea.Cmd {
 	return route(msg, b.form,
-		part{&b.message, views.Rect{Width: far, Height: b.messageRows}},
-		part{b.form, views.Rect{Y: b.messageRows + 1, Width: far, Height: far}})
+		part{&b.message, views.Rect{Width: toEdge, Height: b.messageRows}},
+		part{b.form, views.Rect{Y: b.messageRows + 1, Width: toEdge, Height: toEdge}})
 }
 
 func (b *formBody) View(width, height int) []string {
@@ -100,8 +94,8 @@ func (b *formBody) View(width, height int) []string {
 	return views.Fill(theme, append(lines, b.form.View(max(width-1, 0), max(height-len(lines), 0))...), width, height)
 }
 
-// far is the size of a place that reaches the edge.
-const far = 1 << 20
+// toEdge is the size of a place that reaches the edge.
+const toEdge = 1 << 20
 
 // part is a widget and where it was drawn.
 type part struct {

@@ -45,8 +45,8 @@ func (a *Asker) refusedStep(q *session.Question) *step {
 	return s
 }
 
-// strandedStep follows a refusal within a task, of which the server cannot be told.
-func (a *Asker) strandedStep(q *session.Question) *step {
+// cancelTaskStep follows a refusal within a task, of which the server cannot be told.
+func (a *Asker) cancelTaskStep(q *session.Question) *step {
 	s := a.newStep(q)
 	s.title, s.notice = "Cancel the task?", true
 	s.body = a.paragraph("A task cannot be told that its question was refused, so " + q.Task.ID + " will go on waiting for an answer unless it is cancelled.")
@@ -56,7 +56,7 @@ func (a *Asker) strandedStep(q *session.Question) *step {
 
 func (s *step) cancelTaskButton() button {
 	a, task := s.asker, s.question.Task
-	return button{key: "x", label: "Cancel the task", run: func() tea.Cmd {
+	return button{key: cancelKey, alias: "x", label: "Cancel the task", run: func() tea.Cmd {
 		return tea.Batch(a.remove(s), views.Attempt(func() error { return a.Client.CancelTask(a.Context, task) }))
 	}}
 }
@@ -67,8 +67,8 @@ func (a *Asker) roundsStep(call *session.Call, rounds int, settle func(bool) tea
 		body: a.paragraph(fmt.Sprintf("%s %s still needs input after %s, so the server may be going in circles. --max-rounds sets when you are asked this.",
 			call.Method, call.Name, text.Count(rounds, "round"))),
 		buttons: []button{
-			{key: "s", label: "Stop the call", run: func() tea.Cmd { return settle(false) }},
-			{key: "c", label: "Go on", run: func() tea.Cmd { return settle(true) }},
+			{key: cancelKey, alias: "s", label: "Cancel the call", run: func() tea.Cmd { return settle(false) }},
+			{key: "c", label: "Continue", run: func() tea.Cmd { return settle(true) }},
 		},
 	}
 }

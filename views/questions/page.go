@@ -30,27 +30,28 @@ func pageLines(theme *views.Theme, q *session.Question, width int) []string {
 	return lines
 }
 
-func (o asking) askPage() {
+func (o openQuestion) askPage() {
 	a, q := o.asker, o.question
 	page := answers.PageOf(q)
 	o.body = &reading{theme: a.Theme, render: func(width int) []string {
 		return slices.Concat(pageLines(a.Theme, q, width), []string{""},
 			prose(a.Theme.Muted, "Nothing has been fetched. Accepting tells the server that you agree to go there, not that you have finished.", width))
 	}}
-	accept := o.actionButton("a", "Accept only", answers.Accept)
-	o.buttons = []button{accept, copyButton(page), o.actionButton("d", "Decline", answers.Decline), o.actionButton("c", "Cancel", answers.Cancel)}
+	accept := o.actionButton("a", "", "Accept only", answers.Accept)
+	o.buttons = []button{accept, copyButton(page), o.actionButton(declineKey, "d", "Decline", answers.Decline), o.actionButton(cancelKey, "c", "Cancel", answers.Cancel)}
 	if !page.Web {
 		return
 	}
 	open := o.openButton("Open and accept", page, accept.run)
 	open.answer = accept.answer
-	if o.buttons = slices.Insert(o.buttons, 0, open); a.noBrowser {
+	o.buttons = slices.Insert(o.buttons, 0, open)
+	if a.noBrowser {
 		o.selected = 1
 	}
 }
 
 func copyButton(page answers.Page) button {
-	return button{key: "y", label: "Copy", run: func() tea.Cmd { return views.Copy("the URL", page.URL) }}
+	return button{key: "y", label: "Copy URL", run: func() tea.Cmd { return views.Copy("the URL", page.URL) }}
 }
 
 // openButton opens a page in the browser, and runs opened if that works.
@@ -63,7 +64,8 @@ func (s *step) openButton(label string, page answers.Page, opened func() tea.Cmd
 		busy = true
 		command := s.asker.options.Browser
 		return views.Async(func() error { return browser.Open(command, page.URL) }, func(err error) tea.Cmd {
-			if busy, s.asker.noBrowser = false, err != nil; err == nil {
+			busy, s.asker.noBrowser = false, err != nil
+			if err == nil {
 				return opened()
 			}
 			s.warn("Not opened: " + err.Error() + ". Press y to copy it.")
@@ -99,7 +101,7 @@ func (a *Asker) retryStep(questions []*session.Question, settle func(bool) tea.C
 	s.buttons = []button{
 		{key: "r", label: "Retry now", run: func() tea.Cmd { return settle(true) }},
 		copyButton(answers.PageOf(questions[len(questions)-1])),
-		{key: "c", label: "Give up", run: func() tea.Cmd { return settle(false) }},
+		{key: cancelKey, alias: "c", label: "Cancel the retry", run: func() tea.Cmd { return settle(false) }},
 	}
 	return s
 }

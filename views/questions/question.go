@@ -13,8 +13,8 @@ import (
 	"mcploupe/session/answers"
 )
 
-// asking is a step whose question awaits an answer.
-type asking struct {
+// openQuestion is a step whose question awaits an answer.
+type openQuestion struct {
 	*step
 	// ctx ends when the question does.
 	ctx    context.Context
@@ -24,7 +24,7 @@ type asking struct {
 // questionStep makes the step for a question. It starts from the answer of a
 // rule that is unfit, or else from what was answered when the call was last made.
 func (a *Asker) questionStep(ctx context.Context, q *session.Question, start protocol.JSON, unfit error, settle func(protocol.JSON) tea.Cmd) (*step, tea.Cmd) {
-	o := asking{step: a.newStep(q), ctx: ctx, settle: settle}
+	o := openQuestion{step: a.newStep(q), ctx: ctx, settle: settle}
 	earlier, offered := answers.Offer(a.State, q)
 	switch {
 	case unfit != nil:
@@ -54,7 +54,7 @@ func (a *Asker) questionStep(ctx context.Context, q *session.Question, start pro
 	return o.step, started
 }
 
-func (o asking) send(answer protocol.JSON) tea.Cmd {
+func (o openQuestion) send(answer protocol.JSON) tea.Cmd {
 	if masked := secrets.Placeholders(answer); len(masked) > 0 {
 		o.warn("Not sent: " + masked[0] + " stands for a masked secret; put the real value in its place.")
 		return nil
@@ -63,10 +63,10 @@ func (o asking) send(answer protocol.JSON) tea.Cmd {
 }
 
 // actionButton answers with an action and no content.
-func (o asking) actionButton(key, label string, action answers.Action) button {
+func (o openQuestion) actionButton(key, alias, label string, action answers.Action) button {
 	answer := action.Answer(o.question)
 	return button{
-		key: key, label: label, discards: action != answers.Accept,
+		key: key, alias: alias, label: label, discards: action != answers.Accept,
 		run: func() tea.Cmd { return o.send(answer) }, answer: func() protocol.JSON { return answer },
 	}
 }

@@ -24,8 +24,8 @@ import (
 // review shows a question and its answer, read-only.
 func (a *Asker) review(q *session.Question) tea.Cmd {
 	s, theme := a.newStep(q), a.Theme
-	talk, decoding := newConversation(theme, q)
-	s.body = &reading{theme: theme, version: func() int { return talk.decoded + int(q.Settled+q.Completed) + len(q.Answer) }, render: func(width int) []string {
+	messages, decoding := newConversation(theme, q)
+	s.body = &reading{theme: theme, version: func() int { return messages.decoded + int(q.Settled+q.Completed) + len(q.Answer) }, render: func(width int) []string {
 		var request []string
 		switch {
 		case !answers.ForUser(q):
@@ -38,7 +38,7 @@ func (a *Asker) review(q *session.Question) tea.Cmd {
 		case q.Kind == session.URLQuestion:
 			request = pageLines(theme, q, width)
 		default:
-			request = slices.Concat(talk.lines(width), []string{""}, termsLines(theme, q, width))
+			request = slices.Concat(messages.lines(width), []string{""}, termsLines(theme, q, width))
 		}
 		return slices.Concat(request, []string{""}, answerLines(theme, q, width))
 	}}
@@ -74,7 +74,8 @@ func formLines(theme *views.Theme, q *session.Question, width int) []string {
 		if field.Required {
 			facts = append(facts, "required")
 		}
-		lines = append(lines, "  "+text.Preview(field.Name, width)+"  "+theme.Muted.Render(text.Preview(strings.Join(facts, ", "), width)))
+		lines = append(lines, views.ClipWords(theme, "  "+text.Preview(field.Name, width)+"  "+theme.Muted.Render(text.Preview(strings.Join(facts, ", "), width)), width))
+		lines = append(lines, views.Lead("    ", prose(theme.Muted, field.Description, width-4))...)
 	}
 	return lines
 }
@@ -104,14 +105,15 @@ func answerLines(theme *views.Theme, q *session.Question, width int) []string {
 func (s *step) addPageButtons() {
 	a, q := s.asker, s.question
 	page := answers.PageOf(q)
-	if s.buttons = append(s.buttons, copyButton(page)); page.Web && a.Client != nil {
+	s.buttons = append(s.buttons, copyButton(page))
+	if page.Web && a.Client != nil {
 		s.buttons = append(s.buttons, s.openButton("Open", page, func() tea.Cmd { return nil }))
 	}
 	if q.Call != nil && a.Client != nil {
 		s.buttons = append(s.buttons, button{key: "r", label: "Retry the call", run: s.repeatCall})
 	}
 	if slices.Contains(a.pages, q) {
-		s.buttons = append(s.buttons, button{key: "x", label: "Stop waiting", run: views.Do(func() {
+		s.buttons = append(s.buttons, button{key: cancelKey, alias: "x", label: "Cancel the wait", run: views.Do(func() {
 			s.closed, a.pages = true, slices.DeleteFunc(a.pages, func(other *session.Question) bool { return other == q })
 		})})
 	}

@@ -13,11 +13,11 @@ import (
 	"mcploupe/views/dialog"
 )
 
-const anywayKey = "ctrl+s"
+const anywayKey, draftKey = "ctrl+s", "alt+m"
 
 // samplingBody shows a sampling request, and the reply that is being composed.
 type samplingBody struct {
-	asking
+	openQuestion
 	tools        []answers.Tool
 	conversation *conversation
 	// request is the conversation, followed by the terms unless there is room for those beside it.
@@ -30,14 +30,13 @@ type samplingBody struct {
 
 	// refused is the answer that was last held back, which may then be sent anyway.
 	refused string
-	// stopDraft is set while a model is drafting, and replaced is what its draft took the place of.
+	// stopDraft is set while a model is drafting.
 	stopDraft context.CancelFunc
-	replaced  *answers.Reply
 }
 
-func (o asking) askSampling(start protocol.JSON) tea.Cmd {
+func (o openQuestion) askSampling(start protocol.JSON) tea.Cmd {
 	q, theme := o.question, o.asker.Theme
-	b := &samplingBody{asking: o, tools: answers.Tools(q)}
+	b := &samplingBody{openQuestion: o, tools: answers.Tools(q)}
 	var decoding tea.Cmd
 	b.conversation, decoding = newConversation(theme, q)
 	b.terms = reading{theme: theme, render: func(width int) []string { return termsLines(theme, q, width) }}
@@ -47,7 +46,7 @@ func (o asking) askSampling(start protocol.JSON) tea.Cmd {
 		}
 		return slices.Concat(b.conversation.lines(width), []string{""}, termsLines(theme, q, width))
 	}}
-	b.reply = newComposer(theme, b.tools)
+	b.reply = newComposer(theme, b.tools, o.noteEdit)
 	if start != nil {
 		b.reply.load(answers.ReplyOf(start))
 	} else if len(b.tools) == 1 && answers.ChoiceOf(q) == answers.ToolsRequired {
@@ -59,15 +58,15 @@ func (o asking) askSampling(start protocol.JSON) tea.Cmd {
 	if len(b.tools) > 0 {
 		o.buttons = append(o.buttons, button{key: "ctrl+f", label: "Call a tool", run: b.chooseTool})
 	}
-	o.buttons = append(o.buttons, button{key: "ctrl+y", label: "Model drafts", run: b.draft}, o.actionButton("ctrl+d", "Refuse", answers.Decline))
+	o.buttons = append(o.buttons, button{key: draftKey, alias: "ctrl+y", label: "Model drafts", run: b.draft}, o.actionButton(declineKey, "", "Decline", answers.Decline))
 	o.edit()
 	return decoding
 }
 
 func (b *samplingBody) chooseTool() tea.Cmd {
 	pick := func(index int) tea.Cmd {
-		b.note = ""
 		b.edit()
+		b.reply.remember()
 		b.reply.addCall(answers.ToolCall{Name: b.tools[index].Name})
 		return nil
 	}
@@ -86,7 +85,7 @@ func (b *samplingBody) chooseTool() tea.Cmd {
 func (b *samplingBody) submit(anyway bool) tea.Cmd {
 	b.edit()
 	if b.stopDraft != nil {
-		b.warn("A draft is on its way: wait for it, or stop it with ctrl+y.")
+		b.warn("A draft is on its way: wait for it, or stop it with " + draftKey + ".")
 		return nil
 	}
 	reply := b.reply.value()
@@ -123,7 +122,7 @@ func (b *samplingBody) draft() tea.Cmd {
 	}
 	ctx, stop := context.WithCancel(b.ctx)
 	b.stopDraft = stop
-	b.say("Drafting with " + model.Name + "; ctrl+y stops it.")
+	b.say("Drafting with " + model.Name + "; " + draftKey + " stops it.")
 	var reply answers.Reply
 	return views.Async(func() (err error) {
 		reply, err = model.Draft(ctx, q)
@@ -133,20 +132,16 @@ func (b *samplingBody) draft() tea.Cmd {
 			return nil
 		}
 		stop()
-		if b.stopDraft = nil; err != nil {
+		b.stopDraft = nil
+		if err != nil {
 			b.warn("No draft: " + err.Error())
 			return nil
 		}
-		b.swapReply(reply)
+		b.reply.replace(reply)
+		b.edit()
 		b.say("Drafted by " + reply.Model + ". Nothing is sent until you press enter.")
 		return nil
 	})
-}
-
-func (b *samplingBody) swapReply(reply answers.Reply) {
-	b.replaced = new(b.reply.value())
-	b.reply.load(reply)
-	b.edit()
 }
 
 func (b *samplingBody) setFocused(focused bool) { b.reply.setFocused(focused) }
@@ -154,9 +149,6 @@ func (b *samplingBody) Typing() bool            { return b.reply.Typing() }
 
 func (b *samplingBody) Actions() []views.Action {
 	actions := append(b.request.paging(), b.reply.Actions()...)
-	if b.replaced != nil {
-		actions = append(actions, views.Action{Keys: views.Keys("ctrl+z"), Label: "Swap the draft and what it replaced", Hint: "undo draft", Run: views.Do(func() { b.swapReply(*b.replaced) })})
-	}
 	if b.wide && len(b.terms.drawn) > b.terms.rows {
 		actions = append(actions,
 			views.Action{Keys: views.Keys("shift+down"), Label: "Scroll the tools down", Hint: "more tools", Motion: true, Run: views.Do(func() { b.terms.scroll.By(b.terms.rows / 2) })},
@@ -183,7 +175,8 @@ func (b *samplingBody) size(maxWidth int) (width, height int) {
 	const widest = 150
 	width = min(maxWidth, widest)
 	left, right := b.columns(width)
-	if height = len(b.request.lines(left)); b.wide {
+	height = len(b.request.lines(left))
+	if b.wide {
 		height = max(height, len(b.terms.lines(right)))
 	}
 	return width, height + b.reply.height(width)

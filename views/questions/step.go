@@ -31,17 +31,22 @@ type editor interface {
 	setFocused(focused bool)
 }
 
+// These keys mean the same in every dialog of a question.
+const declineKey, cancelKey = "ctrl+d", "ctrl+k"
+
 // button is a visible choice.
 type button struct {
 	key, label string
-	run        func() tea.Cmd
+	// alias is another key for it, which is not shown.
+	alias string
+	run   func() tea.Cmd
 	// answer returns what it would send, if it answers the question.
 	answer func() protocol.JSON
-	// discards makes its key only select it at first, where there is typing to lose.
+	// discards means that it drops what was typed. If there is any, its key selects it and enter confirms.
 	discards bool
 }
 
-// step is one thing put to the user: a body, a note and a row of buttons. By itself it is a views.Dialog.
+// step is the dialog of one question or notice: a body, a note and a row of buttons. Outside the queue it is a views.Dialog by itself.
 type step struct {
 	asker    *Asker
 	title    string
@@ -81,6 +86,9 @@ func (s *step) say(note string) {
 func (s *step) warn(note string) {
 	s.note, s.noteStyle = note, func(t *views.Theme) (views.Style, string) { return t.Warning, t.Alert }
 }
+
+// noteEdit records that there is an answer to lose, and drops the note about the one before.
+func (s *step) noteEdit() { s.edited, s.note = true, "" }
 
 // selectButton gives the keyboard to a button.
 func (s *step) selectButton(index int) {
@@ -123,7 +131,7 @@ func (s *step) actions(owner []views.Action) []views.Action {
 	takes := func(key string) bool { return views.IndexOfKey(inner, key) >= 0 }
 	if !takes("enter") {
 		chosen := s.buttons[s.selected]
-		first = append(first, views.Action{Keys: views.Keys("enter"), Label: "Press the selected button", Motion: true, Run: chosen.run})
+		first = append(first, views.Action{Keys: views.Keys("enter"), Label: "Press the selected button", Hint: strings.ToLower(chosen.label), Motion: true, Run: chosen.run})
 	}
 	for _, action := range owner {
 		if !takes(action.Key()) {
@@ -131,12 +139,12 @@ func (s *step) actions(owner []views.Action) []views.Action {
 		}
 	}
 	if s.question != nil {
-		first = append(first, views.Action{Keys: views.Keys("ctrl+v", "f3", "v"), Label: "Show the raw request and the exact answer", Hint: "raw", Run: s.showRaw})
+		first = append(first, views.Action{Keys: views.Keys("ctrl+v", "f3", "v"), Label: "Show the raw request and the exact answer", Hint: "preview", Run: s.showRaw})
 	}
 	for i, b := range s.buttons {
 		action := views.Action{Label: b.label, Run: func() tea.Cmd { return s.pressKeyOf(i) }}
 		if b.key != "" {
-			action.Keys = views.Keys(b.key)
+			action.Keys = views.Keys(strings.Fields(b.key + " " + b.alias)...)
 		}
 		first = append(first, action)
 	}
@@ -183,7 +191,7 @@ func (s *step) Update(msg tea.Msg) tea.Cmd {
 			return nil
 		}
 		if dialog.EntersText(msg) {
-			s.edited, s.note = true, ""
+			s.noteEdit()
 		}
 		return s.body.Update(msg)
 	}
@@ -241,8 +249,8 @@ func (s *step) noteLines(width int) []string {
 		return nil
 	}
 	style, glyph := s.noteStyle(s.asker.Theme)
-	lines := marked(style, glyph, text.Preview(s.asker.Secrets.MaskText(s.note), mostRows*width), width-2)
-	return views.Indent(lines[:min(len(lines), mostRows)])
+	lines := marked(style, glyph, text.Preview(s.asker.Secrets.MaskText(s.note), (mostRows+1)*width), width-2)
+	return views.Indent(views.ClipLines(s.asker.Theme, lines, width-2, mostRows))
 }
 
 func (s *step) buttonLines(width int) (lines []string) {
@@ -252,13 +260,13 @@ func (s *step) buttonLines(width int) (lines []string) {
 		if key != "" {
 			label = " " + label
 		}
-		text := "  " + theme.Key.Render(key) + label
+		drawn := "  " + theme.Key.Render(key) + label
 		if i == s.selected && s.onButtons {
-			text = theme.Active.Render(theme.Pointer + " " + key + label)
+			drawn = theme.Active.Render(theme.Pointer + " " + key + label)
 		} else if i == s.selected {
-			text = " " + theme.Key.Render("enter") + " " + theme.Strong.Render(b.label) + " "
+			drawn = " " + theme.Key.Render("enter") + " " + theme.Strong.Render(b.label) + " "
 		}
-		labels[i] = text
+		labels[i] = drawn
 	}
 	lines, s.buttonPlaces = views.Buttons(labels, width)
 	return lines

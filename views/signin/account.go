@@ -32,7 +32,7 @@ type Account struct {
 	waiting *visitDialog
 }
 
-// New makes the account the one that is asked to sign in. Run Await for it to do so.
+// New returns an account to which the Authorizer sends its sign-ins. Await shows them.
 func New(ws *pane.Workspace, options Options) *Account {
 	a := &Account{Options: options, ws: ws, visits: make(chan *auth.Visit)}
 	a.Authorizer.SetPrompter(func(visit *auth.Visit) {

@@ -52,7 +52,7 @@ func (d *visitDialog) Typing() bool { return true }
 
 // Actions implements views.Widget.
 func (d *visitDialog) Actions() []views.Action {
-	copyURL := views.Action{Keys: views.Keys("ctrl+y"), Label: "Copy the sign-in URL", Hint: "copy", Run: func() tea.Cmd {
+	copyURL := views.Action{Keys: views.Keys("ctrl+y"), Label: "Copy the sign-in URL", Hint: "copy URL", Run: func() tea.Cmd {
 		return views.Copy("the sign-in URL", d.visit.URL)
 	}}
 	var actions []views.Action
@@ -63,8 +63,8 @@ func (d *visitDialog) Actions() []views.Action {
 		actions = append(actions, views.Action{Keys: views.Keys("enter"), Label: "Open the page in a browser", Hint: "open", Run: d.browse})
 	}
 	return append(actions, copyURL,
-		views.Action{Keys: views.Keys("ctrl+x"), Label: "Cancel the sign-in", Hint: "cancel", Run: views.Do(d.visit.Cancel)},
-		views.Action{Keys: views.Keys("esc"), Label: "Set the sign-in aside", Hint: "later", Run: func() tea.Cmd {
+		views.Action{Keys: views.Keys("ctrl+k", "ctrl+x"), Label: "Cancel the sign-in", Hint: "cancel", Run: views.Do(d.visit.Cancel)},
+		views.Action{Keys: views.Keys("esc"), Label: "Set the sign-in aside", Hint: "set aside", Run: func() tea.Cmd {
 			d.aside = true
 			return views.Say("The sign-in waits: i in the Server pane brings it back")
 		}},

@@ -83,7 +83,7 @@ func ConfirmLeaving(ws *pane.Workspace, verb string, leave func() tea.Cmd) tea.C
 		conn := ws.State.Current()
 		fates = append(fates, fateOfTasks(conn))
 		if conn.Start.URL != "" && ws.CannotSend() == "" && cannotCancel(ws.State, theirs[0]) == "" {
-			choices = append(choices, dialog.Choice{Key: "c", Label: "Cancel them and " + strings.ToLower(verb), Run: func() tea.Cmd { return cancelAll(ws, theirs, leave) }})
+			choices = append(choices, dialog.Choice{Key: "ctrl+k", Alias: "c", Label: "Cancel them and " + strings.ToLower(verb), Run: func() tea.Cmd { return cancelAll(ws, theirs, leave) }})
 		}
 	}
 	if len(theirs) < ws.State.RunningTasks {

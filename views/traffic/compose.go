@@ -96,11 +96,11 @@ func (d *draft) Actions() []views.Action {
 	}
 	actions := []views.Action{
 		{Keys: views.Keys("enter", "ctrl+s"), Label: "Send the request", Hint: "send", Unavailable: d.workspace.CannotSend(), Run: d.send},
-		{Keys: views.Keys("esc"), Label: "Set the request aside", Hint: "back", Run: views.Do(func() { d.closed = true })},
+		{Keys: views.Keys("esc"), Label: "Set the request aside", Hint: "set aside", Run: views.Do(func() { d.closed = true })},
 	}
 	if !d.exact {
 		actions = append(actions, views.Action{
-			Keys: views.Keys("tab", "shift+tab"), Label: "Move between method and params", Hint: "field",
+			Keys: views.Keys("tab", "shift+tab"), Label: "Move between method and params", Hint: "next field",
 			Run: views.Do(func() { d.onMethod = !d.onMethod }),
 		})
 	}
@@ -118,13 +118,13 @@ func (d *draft) Actions() []views.Action {
 				d.edited()
 			}
 		})),
-		views.Action{Keys: views.Keys("ctrl+o"), Label: "Edit in $EDITOR", Hint: "editor", Run: func() tea.Cmd {
+		input.EditorAction(func() tea.Cmd {
 			return input.Edit(d.area().Value(), ".json", func(edited string) tea.Cmd {
 				d.area().Replace(strings.TrimRight(edited, "\r\n"))
 				d.edited()
 				return nil
 			})
-		}})
+		}))
 }
 
 // edited drops what was said about the text as it was.
@@ -140,7 +140,8 @@ func (d *draft) switchMode() {
 
 func (d *draft) Update(msg tea.Msg) tea.Cmd {
 	if click, ok := msg.(views.Click); ok {
-		if d.onMethod = click.Y == 0; d.inMethod() {
+		d.onMethod = click.Y == 0
+		if d.inMethod() {
 			msg = views.Click{X: click.X - len(methodLabel)}
 		} else {
 			msg = views.Click{X: click.X - 1, Y: click.Y - len(d.heading(0))}
@@ -170,7 +171,8 @@ func (d *draft) send() tea.Cmd {
 		return d.sendBytes()
 	}
 	request := d.repeat
-	if request.Method, request.Params = strings.TrimSpace(d.method.Value()), nil; request.Method == "" {
+	request.Method, request.Params = strings.TrimSpace(d.method.Value()), nil
+	if request.Method == "" {
 		d.onMethod, d.problem = true, "Name a method, such as tools/list"
 		return nil
 	}
@@ -179,7 +181,8 @@ func (d *draft) send() tea.Cmd {
 		if !ok {
 			return nil
 		}
-		if request.Params = params.Compact(); !params.IsObject() {
+		request.Params = params.Compact()
+		if !params.IsObject() {
 			d.problem = "Params are a JSON object. To send anything else, write the exact bytes (ctrl+r)"
 			return nil
 		}
@@ -219,7 +222,8 @@ func (d *draft) dispatch(send func(*pane.Workspace) (*client.Operation, error)) 
 		_, err := send(d.workspace)
 		return err
 	}, func(err error) tea.Cmd {
-		if d.sending = false; err != nil {
+		d.sending = false
+		if err != nil {
 			d.problem = err.Error()
 			return nil
 		}

@@ -110,9 +110,16 @@ func (d *Driver) Type(text string) *Driver {
 	return d.Press(strings.Split(text, "")...)
 }
 
-// Key returns the press of a character or a named key, with any ctrl+ or shift+.
+// Click clicks on the first place where a text is in view.
+func (d *Driver) Click(text string) *Driver {
+	d.t.Helper()
+	before, _, _ := strings.Cut(d.Shows(text).Screen(), text)
+	return d.Send(views.Click{X: views.Width(before[strings.LastIndexByte(before, '\n')+1:]), Y: strings.Count(before, "\n")})
+}
+
+// Key returns the press of a character or a named key, with any ctrl+, alt+ or shift+.
 func Key(name string) tea.KeyPressMsg {
-	for prefix, mod := range map[string]tea.KeyMod{"ctrl+": tea.ModCtrl, "shift+": tea.ModShift} {
+	for prefix, mod := range map[string]tea.KeyMod{"ctrl+": tea.ModCtrl, "alt+": tea.ModAlt, "shift+": tea.ModShift} {
 		if rest, ok := strings.CutPrefix(name, prefix); ok {
 			return tea.KeyPressMsg{Code: Key(rest).Code, Mod: mod}
 		}
@@ -123,7 +130,7 @@ func Key(name string) tea.KeyPressMsg {
 	if code, ok := map[string]rune{
 		"enter": tea.KeyEnter, "esc": tea.KeyEscape, "tab": tea.KeyTab, "backspace": tea.KeyBackspace,
 		"up": tea.KeyUp, "down": tea.KeyDown, "left": tea.KeyLeft, "right": tea.KeyRight,
-		"pgup": tea.KeyPgUp, "pgdown": tea.KeyPgDown, "home": tea.KeyHome, "end": tea.KeyEnd,
+		"pgup": tea.KeyPgUp, "pgdown": tea.KeyPgDown, "home": tea.KeyHome, "end": tea.KeyEnd, "f2": tea.KeyF2,
 	}[name]; ok {
 		return tea.KeyPressMsg{Code: code}
 	}
