@@ -1,84 +1,111 @@
-// Screenshot drives the real binary on the demo server and saves the pictures that the docs show.
+// Screenshot drives the real binary on the demo server and saves the pictures and the animation that the docs show.
 package main
 
 import (
-	"cmp"
+	"bytes"
 	"errors"
 	"flag"
 	"fmt"
+	"image/png"
 	"log"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"mcploupe/internal/e2e/terminal"
 )
 
 const (
-	columns, rows = 124, 32
-	patience      = 30 * time.Second
+	columns, rows = 112, 30
+	// patience is how long a step may wait for its text.
+	patience = 30 * time.Second
+	// A screen has settled once it has not changed for quiet. One that keeps moving is taken after maxSettling.
+	quiet, maxSettling = 150 * time.Millisecond, 600 * time.Millisecond
 )
 
-// step presses keys, types text, presses more keys, and waits for a text to show.
-type step struct{ before, text, after, wait string }
-
-// call finds a tool and calls it with its defaults.
-func call(tool, shows string) []step {
-	return []step{{"/", tool, "enter", "enter call"}, {before: "enter", wait: shows}}
+// capture is a screen with its colours, and how long an animation shows it.
+type capture struct {
+	styled string
+	hold   time.Duration
 }
-
-var (
-	started = []step{{wait: "Tools 21"}}
-	// back goes from a result to the whole list.
-	back = []step{{before: "esc", wait: "esc all"}, {before: "esc", wait: "list_orders"}}
-
-	scenes = map[string][]step{
-		"inspector": slices.Concat(started,
-			[]step{{"/", "cancel_order", "enter", "enter call"}, {text: "1041", after: "enter", wait: "Decline"}},
-			[]step{{text: "Ordered twice", after: "enter", wait: "r repeat"}}, back,
-			call("export_orders", "1 task"), back,
-			[]step{{before: "g down down enter", wait: "enter call"}, {text: "1040", after: "enter", wait: "outputSchema"}},
-		),
-		"sampling": slices.Concat(started, call("ask_assistant", "Call a tool"), []step{{before: "ctrl+f", wait: "toolUse"}, {text: "1040", wait: " 1040  "}}),
-		"tasks": slices.Concat(started,
-			call("reconcile_payments", "1 task"), back, call("restock", "2 tasks"), []step{{wait: "Decline"}, {before: "esc", wait: "esc back"}}, back,
-			call("export_orders", "3 tasks"), []step{{before: "5", wait: "Ended 1"}},
-		),
-	}
-)
 
 func main() {
 	binary := flag.String("binary", "bin/mcploupe", "the mcploupe to run")
 	folder := flag.String("out", "docs/images", "where the pictures go")
 	flag.Parse()
-	for name, steps := range scenes {
-		if err := shoot(*binary, steps, filepath.Join(*folder, name+".png")); err != nil {
+	for name, script := range scripts {
+		if err := save(*binary, script, filepath.Join(*folder, name)); err != nil {
 			log.Fatalf("%s: %v", name, err)
 		}
 	}
 }
 
-func shoot(binary string, steps []step, path string) (err error) {
-	home, err := os.MkdirTemp("", "mcploupe-screenshot")
+// save writes every screen of a script as a GIF, or its last as a PNG.
+func save(binary string, script []step, path string) error {
+	captures, err := play(binary, script)
 	if err != nil {
 		return err
+	}
+	painter, err := newPainter()
+	if err != nil {
+		return err
+	}
+	var encoded bytes.Buffer
+	if filepath.Ext(path) == ".gif" {
+		err = animate(&encoded, painter, captures)
+	} else {
+		encoder := png.Encoder{CompressionLevel: png.BestCompression}
+		err = encoder.Encode(&encoded, painter.paint(captures[len(captures)-1].styled))
+	}
+	if err = errors.Join(err, painter.err()); err != nil {
+		return err
+	}
+	return os.WriteFile(path, encoded.Bytes(), 0o644)
+}
+
+// play runs a script in a new inspector, and captures the screen after each step.
+func play(binary string, script []step) (captures []capture, err error) {
+	home, err := os.MkdirTemp("", "mcploupe-screenshot")
+	if err != nil {
+		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
 	inspector := exec.Command(binary, "demo", "--theme", "dark")
 	inspector.Env = []string{"MCPLOUPE_HOME=" + home, "TERM=xterm-256color", "COLORTERM=truecolor"}
 	screen, err := terminal.Start(inspector, columns, rows)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer screen.Close()
-	for _, s := range steps {
-		err := cmp.Or(screen.Press(strings.Fields(s.before)...), screen.Type(s.text), screen.Press(strings.Fields(s.after)...), screen.WaitFor(patience, s.wait))
-		if err != nil {
-			return fmt.Errorf("waiting for %q: %w\n%s", s.wait, err, screen.Screen())
+	for _, s := range script {
+		if err := s.perform(screen); err != nil {
+			return nil, fmt.Errorf("%+v: %w\n%s", s, err, screen.Screen())
+		}
+		if s.hold != keystroke {
+			settle(screen)
+		}
+		captures = append(captures, capture{screen.Styled(), s.hold})
+	}
+	return captures, nil
+}
+
+func (s step) perform(screen *terminal.Terminal) error {
+	before := screen.Styled()
+	if err := errors.Join(screen.Press(s.keys...), screen.Type(s.text)); err != nil {
+		return err
+	}
+	if err := screen.Wait(patience, func(string) bool { return screen.Styled() != before }); err != nil {
+		return err
+	}
+	return screen.WaitFor(patience, s.shows)
+}
+
+func settle(screen *terminal.Terminal) {
+	for start := time.Now(); time.Since(start) < maxSettling; {
+		before := screen.Screen()
+		if screen.Wait(quiet, func(now string) bool { return now != before }) != nil {
+			return
 		}
 	}
-	return render(screen.Styled(), home, path)
 }
