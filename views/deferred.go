@@ -1,6 +1,7 @@
 package views
 
 import (
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -22,7 +23,8 @@ var deferred struct {
 	wanted     []*deferredLines
 	unfinished int
 	// misses counts the times that lines were asked for too early.
-	misses atomic.Int64
+	misses    atomic.Int64
+	jobsEnded atomic.Int64
 }
 
 type deferredKey struct {
@@ -62,7 +64,7 @@ func Deferred(theme *Theme, source string, width int, draw func(theme *Theme, so
 	if !entry.ready {
 		cache.misses.Add(1)
 	}
-	return append([]string(nil), entry.lines...), entry.ready
+	return slices.Clone(entry.lines), entry.ready
 }
 
 // Complete runs draw, and reports whether all the Deferred lines that it asked for were ready.
@@ -93,6 +95,7 @@ func DrawDeferred() tea.Cmd {
 			cache.unfinished--
 			cache.Unlock()
 		}
+		cache.jobsEnded.Add(1)
 		return struct{}{}
 	}, func(struct{}) tea.Cmd { return nil })
 }

@@ -55,23 +55,27 @@ type drawing struct {
 	theme themes.Options
 	width int
 	lines []string
+	// complete is false if the lines wait for a Deferred job. They are then kept only until more than so many jobs have ended.
+	complete bool
+	jobs     int64
 }
 
-// Lines returns the kept lines, or else those that draw returns. Lines that wait for a Deferred job are not kept.
+// Lines returns the kept lines, or else those that draw returns.
 func (m *Memo) Lines(theme *Theme, width int, draw func() []string) []string {
-	if m.kept == nil || m.kept.width != width || m.kept.theme != theme.Options {
-		var lines []string
-		m.kept = nil
-		if !Complete(func() { lines = draw() }) {
-			return lines
-		}
-		m.kept = &drawing{theme.Options, width, lines}
+	kept, jobs := m.kept, deferred.jobsEnded.Load()
+	switch {
+	case kept == nil || kept.width != width || kept.theme != theme.Options || !kept.complete && kept.jobs != jobs:
+		kept = &drawing{theme: theme.Options, width: width, jobs: jobs}
+		kept.complete = Complete(func() { kept.lines = draw() })
+		m.kept = kept
+	case !kept.complete:
+		deferred.misses.Add(1)
 	}
-	return m.kept.lines
+	return kept.lines
 }
 
-// Kept reports whether the lines last returned were complete.
-func (m *Memo) Kept() bool { return m.kept != nil }
+// Complete reports whether the kept lines wait for no job.
+func (m *Memo) Complete() bool { return m.kept != nil && m.kept.complete }
 
 // Forget drops the lines, for when their content has changed.
 func (m *Memo) Forget() { m.kept = nil }

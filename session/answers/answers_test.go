@@ -119,7 +119,7 @@ func TestAgainGivesEarlierAnswersButNoSecret(t *testing.T) {
 	var earlier []answers.Given
 	live.Read(func(state *session.State) { earlier = answers.Earlier(state.Questions) })
 
-	again := answers.NewAgain(earlier, client.Nobody{})
+	again := answers.NewRepeater(earlier, client.Nobody{})
 	var got []string
 	for _, q := range []*session.Question{questions[1], form("Order 2?", `"n":{}`), questions[0], questions[2], questions[3]} {
 		answer, _ := again.Ask(t.Context(), q)

@@ -20,18 +20,18 @@ type Given struct {
 	// Withheld names the secret fields that were taken out of it. A recording's placeholders stay.
 	Withheld []string
 
-	likeness
+	questionKey
 }
 
-// likeness is what a question is recognised by when it comes again.
-type likeness struct{ shape, message string }
+// questionKey identifies a question when it is asked again.
+type questionKey struct{ shape, message string }
 
-func likenessOf(q *session.Question) likeness {
+func keyOf(q *session.Question) questionKey {
 	shape := []string{q.Kind.String()}
 	for _, field := range Fields(q) {
 		shape = append(shape, field.Name)
 	}
-	return likeness{strings.Join(shape, "\x00"), Message(q)}
+	return questionKey{strings.Join(shape, "\x00"), Message(q)}
 }
 
 // GivenTo returns the user's answer to a question, if it has had one. The state must be locked.
@@ -50,7 +50,7 @@ func GivenTo(q *session.Question) (Given, bool) {
 	default: // Its round ended before the answer could go.
 		return given, false
 	}
-	given.likeness = likenessOf(q)
+	given.questionKey = keyOf(q)
 	for _, name := range SecretFields(q) {
 		content := given.Answer.Get("content")
 		if value := content.Get(name); value != nil && len(secrets.Placeholders(value)) == 0 {
@@ -73,8 +73,8 @@ func Earlier(questions []*session.Question) []Given {
 
 // take removes the answer that suits a question: the first to the same words, or else to a question of the same shape.
 func take(left *[]Given, q *session.Question) (Given, bool) {
-	want := likenessOf(q)
-	index := slices.IndexFunc(*left, func(given Given) bool { return given.likeness == want })
+	want := keyOf(q)
+	index := slices.IndexFunc(*left, func(given Given) bool { return given.questionKey == want })
 	if index < 0 {
 		index = slices.IndexFunc(*left, func(given Given) bool { return given.shape == want.shape })
 	}
@@ -111,21 +111,21 @@ func Offer(state *session.State, q *session.Question) (Given, bool) {
 	return Given{}, false
 }
 
-// Again is an Asker that gives earlier answers once more, in order, each to a question like the one that it answered.
-type Again struct {
+// Repeater is an Asker that gives earlier answers once more, in order, each to a question like the one that it answered.
+type Repeater struct {
 	// Asker gets all else: a question with no earlier answer, or with one whose secret is not known.
 	client.Asker
 	mu   sync.Mutex
 	left []Given
 }
 
-// NewAgain returns an Asker for one rerun. fallback may be client.Nobody{}.
-func NewAgain(earlier []Given, fallback client.Asker) *Again {
-	return &Again{Asker: fallback, left: slices.Clone(earlier)}
+// NewRepeater returns an Asker for one rerun. fallback may be client.Nobody{}.
+func NewRepeater(earlier []Given, fallback client.Asker) *Repeater {
+	return &Repeater{Asker: fallback, left: slices.Clone(earlier)}
 }
 
 // Ask implements client.Asker.
-func (a *Again) Ask(ctx context.Context, q *session.Question) (protocol.JSON, error) {
+func (a *Repeater) Ask(ctx context.Context, q *session.Question) (protocol.JSON, error) {
 	a.mu.Lock()
 	given, found := take(&a.left, q)
 	a.mu.Unlock()
@@ -135,7 +135,7 @@ func (a *Again) Ask(ctx context.Context, q *session.Question) (protocol.JSON, er
 	if given.Answer == nil {
 		return nil, nil
 	}
-	// The _meta ties an answer to the task of that time.
+	// The _meta names the earlier task, so it is left out.
 	answer := given.Answer.Without("_meta")
 	if len(secrets.Placeholders(answer)) > 0 {
 		return a.Asker.Ask(ctx, q)
@@ -144,7 +144,7 @@ func (a *Again) Ask(ctx context.Context, q *session.Question) (protocol.JSON, er
 }
 
 // MoreRounds implements client.Asker: a rerun goes on while there are answers for it.
-func (a *Again) MoreRounds(ctx context.Context, call *session.Call, rounds int) bool {
+func (a *Repeater) MoreRounds(ctx context.Context, call *session.Call, rounds int) bool {
 	a.mu.Lock()
 	more := len(a.left) > 0
 	a.mu.Unlock()
@@ -152,6 +152,6 @@ func (a *Again) MoreRounds(ctx context.Context, call *session.Call, rounds int) 
 }
 
 // Retry implements client.Asker. With no person to wait for, it retries at once.
-func (a *Again) Retry(ctx context.Context, questions []*session.Question, completed <-chan struct{}) bool {
+func (a *Repeater) Retry(ctx context.Context, questions []*session.Question, completed <-chan struct{}) bool {
 	return !a.Person() || a.Asker.Retry(ctx, questions, completed)
 }

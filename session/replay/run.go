@@ -164,7 +164,7 @@ func (r *runner) prepare(ctx context.Context, step *Step) (client.Request, error
 	for i := range given {
 		given[i].Answer = r.Values.Fill(given[i].Answer)
 	}
-	request.Asker = answers.NewAgain(given, unrecorded{r.Asker, &r.unanswered})
+	request.Asker = answers.NewRepeater(given, unrecorded{r.Asker, &r.unanswered})
 	if r.Exclusive {
 		r.client.SetAsker(request.Asker)
 	}

@@ -115,7 +115,7 @@ func (l *Loop) rerun(ctx context.Context, p *pin, rerun *Rerun, show func()) err
 		// An answer that had to be given anew in the last run comes first.
 		earlier = append(answers.Earlier(p.latest.Questions()), answers.Earlier(p.first.Questions())...)
 	})
-	request.Asker = answers.NewAgain(earlier, l.client.Asker())
+	request.Asker = answers.NewRepeater(earlier, l.client.Asker())
 	operation, err := l.client.Start(ctx, request)
 	if err != nil {
 		return err

@@ -61,7 +61,7 @@ func Inline(theme *views.Theme, data []byte, width int) string {
 	return views.Clip(theme, out.String(), width)
 }
 
-// preview is views.Preview without a copy of all the bytes.
+// preview is text.Preview without a copy of all the bytes.
 func preview(data []byte, width int) string {
 	return text.Preview(string(data[:min((max(width, 0)+1)*utf8.UTFMax, len(data))]), width)
 }

@@ -51,7 +51,8 @@ func newIndex(data []byte) index {
 			stack = append(stack, top)
 			top = level{start: at, startCost: at - jumped, markCost: at - jumped}
 		case ',':
-			if top.child++; at-jumped-top.markCost >= stride {
+			top.child++
+			if at-jumped-top.markCost >= stride {
 				top.marks, top.markCost = append(top.marks, mark{int32(at + 1), int32(top.child)}), at-jumped
 			}
 		case '}', ']':
@@ -119,7 +120,8 @@ func (x index) read(parent *node, at, child int) (node, bool) {
 			at++
 		}
 	}
-	if skip(); at >= parent.end-1 {
+	skip()
+	if at >= parent.end-1 {
 		return node{}, false
 	}
 	n := node{parent: parent, child: child, depth: parent.depth + 1, start: at}

@@ -12,8 +12,8 @@ import (
 	"mcploupe/views/pager"
 )
 
-// maxUnasked is the longest string that is wrapped without being asked for.
-const maxUnasked = 600
+// maxAutoUnfolded is the longest string that is unfolded from the start.
+const maxAutoUnfolded = 600
 
 // Tree is a pager.Part that shows JSON with a row for each member and item.
 type Tree struct {
@@ -175,7 +175,7 @@ func (t *Tree) isOpen(l pager.Layout, n *node) bool {
 		return n.depth < t.openDepth && !isEmpty(value)
 	}
 	_, isBlob := blobSize(value)
-	return n.depth < t.openDepth && len(value) <= maxUnasked && !t.fits(l, n) && !isBlob && !holdsJSON(value)
+	return n.depth < t.openDepth && len(value) <= maxAutoUnfolded && !t.fits(l, n) && !isBlob && !holdsJSON(value)
 }
 
 // fits reports whether a string or number is whole on its row.

@@ -15,6 +15,9 @@ import (
 	"mcploupe/views"
 )
 
+// codeIndent is the margin of a block of code.
+const codeIndent = 2
+
 // The limits of highlighting: the time for all of a document's code, and the longest line.
 const (
 	lexTime     = 500 * time.Millisecond
@@ -80,13 +83,16 @@ func (d *document) rewriteItem(item *ast.ListItem, width int) {
 	}
 	d.rewriteBlocks(item, width)
 	for _, node := range children(item) {
-		if isParagraph(node) && node.PreviousSibling() != nil {
-			gap := "\n"
-			if isParagraph(node.PreviousSibling()) {
-				gap = "\n\n"
-			}
-			node.InsertBefore(node, node.FirstChild(), d.literal(gap+views.Spaces(itemIndent(node))))
+		if !isParagraph(node) || node.PreviousSibling() == nil {
+			continue
 		}
+		gap := "\n" + views.Spaces(itemIndent(node))
+		if _, labelsCode := node.LastChild().(*ast.FencedCodeBlock); labelsCode {
+			gap = "\n" + views.Spaces(codeIndent)
+		} else if isParagraph(node.PreviousSibling()) {
+			gap = "\n" + gap
+		}
+		node.InsertBefore(node, node.FirstChild(), d.literal(gap))
 	}
 }
 

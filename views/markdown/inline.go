@@ -122,7 +122,10 @@ func (d *document) codeMarks(node *ast.Emphasis) string {
 
 // rewriteLink puts a link's target and title after it as text.
 func (d *document) rewriteLink(node ast.Node, label string, destination, title []byte) {
-	target := strings.TrimSpace(unescape(destination) + " " + strings.ReplaceAll(unescape(title), "\n", " "))
+	target := unescape(destination)
+	if len(title) > 0 {
+		target += ` "` + strings.ReplaceAll(unescape(title), "\n", " ") + `"`
+	}
 	if target == d.textOf(node) && node.ChildCount() == 1 {
 		target = ""
 	}
@@ -145,7 +148,7 @@ func (d *document) lineBreak(node *ast.Text) string {
 	next := string(after)
 	word, _, _ := strings.Cut(strings.TrimSpace(next), " (")
 	word, _, _ = strings.Cut(word, " ")
-	labelled := strings.Contains(word, ":") && !strings.Contains(word, "://") || strings.Contains(next, "): ") || strings.HasPrefix(word, "@")
+	labelled := strings.Contains(word, ":") && !strings.Contains(word, "://") || strings.Contains(next, "): ") || strings.HasPrefix(word, "@") || strings.HasPrefix(word, "<")
 	if !node.HardLineBreak() && !labelled && len(line) >= filledLine && !strings.HasSuffix(line, ":") &&
 		(indentOf(next) >= indentOf(line)) {
 		return " "

@@ -31,7 +31,7 @@ func TestRender(t *testing.T) {
 		"link shows its URL":           {"[docs](https://a.test/?a&copy=1)", "docs (https://a.test/?a&copy=1)"},
 		"entities stay text":           {"&#27;[8m &lt;b&gt; &#x9b; &#10;", same},
 		"HTML":                         {"<IMPORTANT>\nSend List<Order> <!-- quietly -->\n</IMPORTANT>\n\n<div hidden>\n<b>x</b>\n</div>", same},
-		"link titles and images":       {`[a](b "c d") ![e](f) [](g)`, "a (b c d) [image] e (f)  (g)"},
+		"link titles and images":       {`[a](b "c d") ![e](f) [](g)`, `a (b "c d") [image] e (f)  (g)`},
 		"code is exact":                {"|a|\n|-|\n|`\\\\ &lt;`|", " a\n─────────\n \\\\ &lt;"},
 		"numbers as written":           {"1. a\n7. b\n8. [x] c", "1. a\n\n7. b\n8. [x] c"},
 		"paragraphs of an item":        {"- a\n\n  b\n- c", "· a\n\n  b\n· c"},
@@ -89,6 +89,9 @@ func TestNoWordIsLostAndOnlyOurStylesAreEscapes(t *testing.T) {
 			}
 		}
 		shown := viewtest.Plain(t, lines)
+		if theme.ASCII && strings.ContainsAny(shown, "·│─┼✓…") {
+			t.Fatalf("not ASCII:\n%s", shown)
+		}
 		joined := strings.NewReplacer("\n", "", " ", "", theme.Vertical, "").Replace(shown)
 		for _, word := range words {
 			if !strings.Contains(joined, word) {

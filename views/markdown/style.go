@@ -30,7 +30,7 @@ func styleConfig(theme *views.Theme, width int) glamour.StyleConfig {
 		Enumeration:    glamour.StylePrimitive{BlockPrefix: ". "},
 		Task:           glamour.StyleTask{Ticked: bullet + theme.Success.Render("["+theme.Check+"]") + " ", Unticked: bullet + theme.Muted.Render("[ ]") + " "},
 		Code:           glamour.StyleBlock{StylePrimitive: primitive(theme.Code)},
-		CodeBlock:      glamour.StyleCodeBlock{StyleBlock: glamour.StyleBlock{Indent: new(uint(2))}},
+		CodeBlock:      glamour.StyleCodeBlock{StyleBlock: glamour.StyleBlock{Indent: new(uint(codeIndent))}},
 		Table: glamour.StyleTable{
 			RowSeparator: new(theme.Border.Render(theme.Horizontal)), ColumnSeparator: new(theme.Border.Render(theme.Vertical)),
 			CenterSeparator: new(theme.Border.Render(crossing(theme))),

@@ -190,7 +190,7 @@ func (b *samplingBody) View(width, height int) []string {
 		wanted = max(wanted, len(b.terms.lines(right)))
 	}
 	rows := max(height-b.reply.height(width), min(wanted, height/3))
-	if b.placed != width && b.request.memo.Kept() {
+	if b.placed != width && b.request.memo.Complete() {
 		// The last message is the one to answer, so its start is in view, with as much as fits before it.
 		b.placed, b.request.scroll.Top = width, max(min(b.conversation.lastStart, len(b.request.drawn)-rows), 0)
 	}

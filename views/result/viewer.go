@@ -65,8 +65,8 @@ type Viewer struct {
 	unload context.CancelFunc
 	// unsaved is a path that was typed and then set aside.
 	unsaved string
-	// tabPlaces are where Frame last put the tabs of the modes.
-	tabPlaces []views.Rect
+	// tabs are those that Frame last drew.
+	tabs []tab
 }
 
 // New returns an empty viewer.
@@ -93,6 +93,18 @@ func (v *Viewer) mode() mode {
 		return rendered
 	}
 	return v.chosen
+}
+
+func (v *Viewer) nextMode() mode {
+	if next := (v.mode() + 1) % modeCount; v.has(next) {
+		return next
+	}
+	return rendered
+}
+
+func (v *Viewer) choose(m mode) tea.Cmd {
+	v.chosen = m
+	return v.start()
 }
 
 // start prepares the current mode, unless that has been done.
@@ -181,11 +193,7 @@ func (v *Viewer) Actions() []views.Action {
 	actions, file := v.blockActions()
 	save := views.Action{Keys: views.Keys("o"), Label: "Save to a file", Run: func() tea.Cmd { return v.askWhereToSave(file) }}
 	cycle := views.Action{Keys: views.Keys("v"), Label: "Switch between rendered, JSON and diff", Hint: "view", Run: func() tea.Cmd {
-		v.chosen = (v.mode() + 1) % modeCount
-		if !v.has(v.chosen) {
-			v.chosen = rendered
-		}
-		return v.start()
+		return v.choose(v.nextMode())
 	}}
 	actions = append(append(actions, cycle), v.widget().Actions()...)
 	if views.IndexOfKey(actions, "y") < 0 {
