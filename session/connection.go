@@ -48,8 +48,6 @@ type Connection struct {
 	// Subscriptions are the URIs whose updates the server has agreed to send.
 	Subscriptions []string
 
-	// StderrTail is the end of the server's standard error.
-	StderrTail []string
 	// InFlight are the calls that were open when the connection ended.
 	InFlight []*Call
 
@@ -120,12 +118,12 @@ func (s *State) connection(frame *protocol.Frame) *Connection {
 	return conn
 }
 
-func (c *Connection) noteStderr(line []byte) {
-	const keptLines, keptBytes = 20, 2000
-	if len(c.StderrTail) == keptLines {
-		c.StderrTail = slices.Delete(c.StderrTail, 0, 1)
-	}
-	c.StderrTail = append(c.StderrTail, string(line[:min(len(line), keptBytes)]))
+// endedByHost reports whether a tapped server ended as it does when its host stops it: by
+// SIGINT or SIGTERM, or with the code that a shell or a launcher gives for those.
+func (c *Connection) endedByHost(exit protocol.Exit) bool {
+	const bySIGINT, bySIGTERM = 130, 143
+	return c.Start.Tapped && (exit.Signal == "SIGINT" || exit.Signal == "SIGTERM" ||
+		exit.Code != nil && (*exit.Code == bySIGINT || *exit.Code == bySIGTERM))
 }
 
 // keep stores a value that outlives its frame, without a copy when it has not changed.

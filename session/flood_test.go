@@ -116,8 +116,8 @@ func TestWhatCallsNeedIsKeptPastTheFloodLimit(t *testing.T) {
 func TestTheLastWordsOfAFloodingServerAreKept(t *testing.T) {
 	live := outOfRoom(t, sessiontest.Legacy)
 	sessiontest.Play(t, live, strings.Repeat("! noise\n", 1000)+"! out of memory\n"+`* {"type":"exit","code":1}`)
-	tail := live.State().Current().StderrTail
-	expect(t, "last line", tail[len(tail)-1], "out of memory")
+	said := live.LoadConnectionCauses(nil).Lines
+	expect(t, "last line", said[len(said)-1].Text, "out of memory")
 	frames, missing := reopened(t, live)
 	expect(t, "lines kept or counted", strings.Count(strings.Join(frames, ""), "noise")+missing, 1010)
 	expect(t, "the count on screen", live.LeftOut(), missing)

@@ -85,7 +85,7 @@ func (u *Update) begin(frame protocol.Frame, message *protocol.Message) {
 		u.foldMessage()
 	case protocol.Stderr:
 		u.Entry.Kind = StderrEntry
-		u.Conn.noteStderr(frame.Data)
+		u.scanStderr()
 	case protocol.Meta:
 		u.foldEvent()
 	}
@@ -185,7 +185,8 @@ func (u *Update) foldEvent() {
 	case protocol.Start:
 		conn.Start = event
 	case protocol.Exit:
-		u.Entry.Failed = !event.Asked
+		event.Asked = event.Asked || conn.endedByHost(event)
+		u.Event, u.Entry.Failed = event, !event.Asked
 		u.closeConnection(event)
 	case protocol.Step:
 		u.Entry.Failed = event.Failed

@@ -134,14 +134,14 @@ func TestRefusedProbeIsNoFailure(t *testing.T) {
 }
 
 func TestDeathIsExplained(t *testing.T) {
-	_, state := play(t, sessiontest.Legacy+`
+	live, state := play(t, sessiontest.Legacy+`
 		> {"id":2,"method":"tools/call","params":{"name":"export"}}
 		! DB_URL is unset
 		* {"type":"exit","code":3}`)
 	conn := state.Current()
 	cause, _ := conn.Failure()
 	expect(t, "cause", cause, "the server exited with code 3")
-	expect(t, "stderr", strings.Join(conn.StderrTail, "\n"), "DB_URL is unset")
+	expect(t, "stderr", strings.Join(live.LoadConnectionCauses(nil).Text(5), "\n"), "DB_URL is unset")
 	expect(t, "calls in flight", len(conn.InFlight), 1)
 	expect(t, "call in flight", conn.InFlight[0].Name, "export")
 }

@@ -19,13 +19,14 @@ var notRewound = map[string]string{
 	"only the fold uses it": `State.words State.spare State.unaskedBytes State.moveBytes State.listHistory
 		Connection.open Connection.tokens Connection.exchanges Connection.owed Connection.owedBytes Connection.displaced
 		Connection.operations Connection.retries Connection.mismatched Connection.listings Connection.listens Connection.urlQuestions
-		State.heldRequests State.answeredRequests Task.confirmed Task.updateFailed Task.token`,
+		State.scanner State.heldRequests State.answeredRequests Task.confirmed Task.updateFailed Task.token`,
 	"it is read only through a method that stops at the state's last frame": `Table.chunks List.byKey State.updates`,
 	"findings and notes are about frames, whenever they were made": `State.Findings State.findingsAt State.Notes
 		Entry.Severity Call.Severity Item.Findings`,
-	"a past state does not move on, so nothing keeps up with it": `State.TaskMoves`,
+	"only Traffic and LoadCauses read it, and both read the present": `State.traces`,
+	"a past state does not move on, so nothing keeps up with it":     `State.TaskMoves`,
 	"only the Server pane shows it, and that is never rewound": `Connection.Start Connection.Steps Connection.Client
-		Connection.Supported Connection.LogLevel Connection.StderrTail`,
+		Connection.Supported Connection.LogLevel`,
 	"each message may replace it, and earlier values are not kept": `flow.progress Connection.Subscriptions
 		Task.Conn Task.UpdatedAt Task.TTL Task.Interval Task.PollFailures Task.PollProblem`,
 }

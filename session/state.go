@@ -48,6 +48,9 @@ type State struct {
 	heldRequests map[uint32]heldRequest
 	// answeredRequests were answered there, and their frames have yet to come.
 	answeredRequests map[heldRequest]bool
+	// traces are the stack traces on stderr, in order, which the scanner finds.
+	traces  Table[Trace]
+	scanner traceScanner
 	// These count bytes against their limits.
 	unaskedBytes, moveBytes int
 	listHistory             [protocol.ListKinds]int

@@ -18,6 +18,8 @@ type Glyphs struct {
 	Band, Hatch          string
 	Horizontal, Vertical string
 	TeeLeft, TeeRight    string
+	// Icon stands for an icon, which is never fetched.
+	Icon string
 	// Thumb is the scroll position on a box's right edge.
 	Thumb string
 	// Busy marks work that is under way. It is Wait at rest, and the root model turns it through Spinner while time runs on screen.
@@ -36,7 +38,7 @@ func unicodeGlyphs() Glyphs {
 		BarFull: "▰", BarEmpty: "▱", Block: "█", Band: "━", Hatch: "┅",
 		Horizontal: "─", Vertical: "│",
 		Busy: "◌", Spinner: spinner.MiniDot, Box: lipgloss.RoundedBorder(),
-		TeeLeft: "├", TeeRight: "┤", Thumb: "┃",
+		TeeLeft: "├", TeeRight: "┤", Icon: "◇", Thumb: "┃",
 	}
 }
 
@@ -49,6 +51,6 @@ func asciiGlyphs() Glyphs {
 		BarFull: "#", BarEmpty: ".", Block: "#", Band: "=", Hatch: "?",
 		Horizontal: "-", Vertical: "|",
 		Busy: "~", Spinner: spinner.Line, Box: lipgloss.ASCIIBorder(),
-		TeeLeft: "+", TeeRight: "+", Thumb: "#",
+		TeeLeft: "+", TeeRight: "+", Icon: "@", Thumb: "#",
 	}
 }

@@ -148,8 +148,15 @@ func (w *workspace) startWatching() tea.Cmd {
 
 func (w *workspace) fold() tea.Cmd {
 	w.indexing = true
-	return w.startJob(func() error { return w.Session.Fold(w.Context, w.Session.Log.Live()) }, func(err error) tea.Cmd {
-		if w.indexing = false; err == nil || w.Context.Err() != nil {
+	following := w.Session.Log.Live()
+	return w.startJob(func() error { return w.Session.Fold(w.Context, following) }, func(err error) tea.Cmd {
+		w.indexing = false
+		switch {
+		case w.Context.Err() != nil:
+			return nil
+		case err == nil && !following:
+			return w.traffic().ShowFirstProblem()
+		case err == nil:
 			return nil
 		}
 		w.readProblem = err

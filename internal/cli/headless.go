@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,7 +62,7 @@ func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Co
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	err = a.classify(err, live)
+	err = a.withCauses(a.classify(err, live), live)
 	a.closeSession(live)
 	return live, err
 }
@@ -97,8 +98,9 @@ func (a *app) classify(err error, live *session.Session) error {
 	refusal, refused := errors.AsType[*protocol.Error](err)
 	switch {
 	case silent || errors.Is(err, client.ErrNotConnected):
+		said := live.LoadConnectionCauses(a.secrets)
 		var report string
-		live.Read(func(state *session.State) { report = a.diagnosis(err, state.Current()) })
+		live.Read(func(state *session.State) { report = a.diagnosis(err, state.Current(), said) })
 		return exit.With(exit.NoAnswer, "%s", report)
 	case refused:
 		report := fmt.Sprintf("the server answered with error %d: %s", refusal.Code, text.Safe(refusal.Message))
@@ -113,9 +115,48 @@ func (a *app) classify(err error, live *session.Session) error {
 	}
 }
 
-// diagnosis explains a server that gave no answer: why, what was tried, and its last words.
-func (a *app) diagnosis(err error, conn *session.Connection) string {
-	const mostStderrLines, widestLine = 12, 500
+// withCauses adds to a refusal what the server said during the request that it refused.
+func (a *app) withCauses(err error, live *session.Session) error {
+	refusal, coded := errors.AsType[*exit.Error](err)
+	if !coded || refusal.Code != exit.Refused || refusal.Message == "" || a.flags.verbose {
+		return err
+	}
+	var span session.Span
+	live.Read(func(state *session.State) {
+		for i := state.Calls.Len() - 1; i >= 0 && span.To == 0; i-- {
+			if call := state.Calls.At(i).Root(); call.From == protocol.Client && call.Status.Failure() {
+				span = state.CallSpan(call)
+			}
+		}
+	})
+	lines := append([]string{refusal.Message}, a.causeLines(live.LoadCauses(span, a.secrets))...)
+	return exit.With(exit.Refused, "%s", strings.Join(lines, "\n"))
+}
+
+// causeLines quotes the most telling of what a server said. Log messages that were narrated are not repeated.
+func (a *app) causeLines(said session.Causes) (lines []string) {
+	const mostRows = 20
+	if !a.flags.quiet {
+		said.Lines = slices.DeleteFunc(said.Lines, func(line session.CauseLine) bool { return line.Kind == session.NotificationEntry })
+	}
+	label := "stderr:"
+	for _, line := range said.Text(mostRows) {
+		lines, label = append(lines, labelled(label, "| "+line)), ""
+	}
+	if doubt := said.Doubt(); doubt != "" && len(lines) > 0 {
+		lines = append(lines, labelled("", doubt))
+	}
+	return lines
+}
+
+// labelled is one line under an error. content must be masked already, since it may be cut.
+func labelled(label, content string) string {
+	const longest = 1000
+	return fmt.Sprintf("  %-10s %s", label, text.Safe(text.Clip(strings.ReplaceAll(content, "\t", "    "), longest)))
+}
+
+// diagnosis explains a server that gave no answer: why, what was tried, and what it said.
+func (a *app) diagnosis(err error, conn *session.Connection, said session.Causes) string {
 	cause, hint := err.Error(), hintOf(err)
 	if conn == nil {
 		return text.Safe(cause)
@@ -129,7 +170,7 @@ func (a *app) diagnosis(err error, conn *session.Connection) string {
 	lines := []string{text.Safe(cause)}
 	add := func(label, content string) {
 		if content != "" {
-			lines = append(lines, fmt.Sprintf("  %-10s %s", label, text.Preview(a.secrets.MaskText(content), widestLine)))
+			lines = append(lines, labelled(label, a.secrets.MaskText(content)))
 		}
 	}
 	add("command:", a.launcher.Describe(config.CommandEndpoint(conn.Start.Command...)))
@@ -142,11 +183,7 @@ func (a *app) diagnosis(err error, conn *session.Connection) string {
 			label = ""
 		}
 	}
-	label := "stderr:"
-	for _, line := range conn.StderrTail[max(len(conn.StderrTail)-mostStderrLines, 0):] {
-		add(label, "| "+line)
-		label = ""
-	}
+	lines = append(lines, a.causeLines(said)...)
 	add("try:", hint)
 	return strings.Join(lines, "\n")
 }

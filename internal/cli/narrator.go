@@ -62,15 +62,16 @@ func (n *narrator) progress(report *session.Progress, now time.Time) {
 	if report == nil || since < redraw {
 		return
 	}
-	text := fmt.Sprintf("progress: %g %s", report.Done, report.Message)
+	line := fmt.Sprintf("progress: %g %s", report.Done, report.Message)
 	if fraction, known := report.Fraction(); known {
-		text = fmt.Sprintf("progress: %.0f%% %s", 100*fraction, report.Message)
+		line = fmt.Sprintf("progress: %.0f%% %s", 100*fraction, report.Message)
 	}
-	if n.Status(text) {
+	shown := n.Status(line)
+	if shown {
 		n.lastProgress = now
 	} else if since >= time.Second {
 		n.lastProgress = now
-		n.brief(strings.TrimSpace(text))
+		n.brief(strings.TrimSpace(line))
 	}
 }
 
@@ -86,17 +87,17 @@ func (n *narrator) transitions(update *session.Update) {
 			subject = "our " + subject
 		}
 		last := task.Latest()
-		switch text := subject + ": " + string(last.Status); {
+		switch line := subject + ": " + string(last.Status); {
 		case last.Seq != update.Frame.Seq:
 			if task.Message != "" && task.Status == session.TaskWorking && len(update.State.OpenQuestions) == 0 && (task.Call == nil || task.Call.Progress() == nil) {
 				n.Status(subject + ": " + task.Message)
 			}
 		case last.Illegal:
-			n.brief(text + ", which is ignored: it was already " + string(task.Status))
+			n.brief(line + ", which is ignored: it was already " + string(task.Status))
 		case last.Message != "":
-			n.brief(text + " (" + last.Message + ")")
+			n.brief(line + " (" + last.Message + ")")
 		default:
-			n.brief(text)
+			n.brief(line)
 		}
 	}
 }

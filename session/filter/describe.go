@@ -112,6 +112,30 @@ func Gist(frame protocol.Frame) string {
 	return shorten(frame.Data)
 }
 
+// LoadGists reads the Gist of some frames, or gives the size of one that is large. It takes the state's lock.
+func LoadGists(s *session.Session, seqs []protocol.Seq) map[protocol.Seq]string {
+	const largestRead = 256 << 10
+	gists := make(map[protocol.Seq]string, len(seqs))
+	s.Read(func(state *session.State) {
+		for _, seq := range seqs {
+			if size := state.Entry(seq).Size; size > largestRead {
+				gists[seq] = "(" + text.Size(int64(size)) + ")"
+			}
+		}
+	})
+	for _, seq := range seqs {
+		if gists[seq] != "" {
+			continue
+		}
+		if frame, err := s.Log.Frame(seq); err != nil {
+			gists[seq] = "(" + err.Error() + ")"
+		} else {
+			gists[seq] = Gist(frame)
+		}
+	}
+	return gists
+}
+
 func paramsGist(method string, params protocol.JSON) string {
 	switch method {
 	case protocol.LogMessage:

@@ -28,7 +28,7 @@ func (f *Filter) Negates() bool { return f != nil && f.negates }
 // test is a term, or several joined.
 type test func(*subject) bool
 
-// subject is what a filter judges: one frame, or a call with its request and reply.
+// subject is what a filter judges: one frame, a call with its request and reply, or the lines of a stack trace.
 type subject struct {
 	state *session.State
 	// frames has the subject's own frame first.
@@ -155,6 +155,16 @@ func (m *Matcher) Frame(state *session.State, seq protocol.Seq) bool {
 // Call judges a call as a whole: each term may hold of its request, reply or outcome.
 func (m *Matcher) Call(state *session.State, call *session.Call) bool {
 	return m.judge(state, call.Request, call.Reply, call.Outcome)
+}
+
+// Lines judges the lines of a stack trace as a whole: each term may hold of any of them.
+func (m *Matcher) Lines(state *session.State, lines []protocol.Seq) bool {
+	if m.filter == nil {
+		return true
+	}
+	s := &m.subject
+	s.state, s.entry, s.frames = state, state.Entry(lines[0]), append(s.frames[:0], lines...)
+	return m.filter.root(s)
 }
 
 func (m *Matcher) judge(state *session.State, own, reply, outcome protocol.Seq) bool {

@@ -4,19 +4,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"mcploupe/protocol"
 	"mcploupe/recordings"
 	"mcploupe/session"
 	"mcploupe/session/filter"
-)
-
-// A call's stderr has a pipe of its own, and so may come after the reply: by stderrLag,
-// or only by crowdedStderrLag if another call has begun, whose it may as well be.
-const (
-	stderrLag        = session.Instant(250 * time.Millisecond)
-	crowdedStderrLag = session.Instant(5 * time.Millisecond)
 )
 
 // excerpt is the frames that some calls need. The nil excerpt keeps all.
@@ -46,8 +38,6 @@ type selection struct {
 	// chosen are the calls that were asked for, and needed those that they rest on.
 	chosen, needed map[*session.Call]bool
 	conns          map[uint32]bool
-	// crowded says that the client's latest call was not a chosen one.
-	crowded bool
 }
 
 func newExcerpt(state *session.State, log *recordings.Log, frames []protocol.Seq) *excerpt {
@@ -66,7 +56,8 @@ func newExcerpt(state *session.State, log *recordings.Log, frames []protocol.Seq
 			s.conns[child.Conn] = true
 		}
 	}
-	busyUntil := map[uint32]session.Instant{}
+	// busyUntil is when the chosen calls so far end, and stderrUntil the last frame that can be their stderr, by connection.
+	busyUntil, stderrUntil := map[uint32]session.Instant{}, map[uint32]protocol.Seq{}
 	for seq := protocol.Seq(1); seq <= state.Last(); seq++ {
 		entry := state.Entry(seq)
 		if call := entry.Call; call != nil && call.Request == seq && s.chosen[call] {
@@ -75,24 +66,35 @@ func newExcerpt(state *session.State, log *recordings.Log, frames []protocol.Seq
 				end = state.Entry(state.Last()).At
 			}
 			busyUntil[entry.Conn] = max(busyUntil[entry.Conn], end)
+			stderrUntil[entry.Conn] = max(stderrUntil[entry.Conn], state.CallSpan(call).To)
 		}
 		if entry.Method() == (protocol.Note{}).EventType() && entry.Kind == session.EventEntry {
 			e.kept[seq] = e.kept[s.notedFrame(seq)]
-		} else if s.conns[entry.Conn] && s.needs(seq, entry, busyUntil[entry.Conn]) {
+		} else if s.conns[entry.Conn] && s.needs(seq, entry, busyUntil[entry.Conn], stderrUntil[entry.Conn]) {
 			e.kept[seq] = true
 		}
 	}
+	e.completeTraces(state)
 	return e
 }
 
-// needs judges a frame of a connection on which the chosen calls so far last until an instant.
-func (s *selection) needs(seq protocol.Seq, entry *session.Entry, busyUntil session.Instant) bool {
+// completeTraces keeps the whole of each stack trace of which a line is kept.
+func (e *excerpt) completeTraces(state *session.State) {
+	for seq := protocol.Seq(1); seq <= state.Last(); seq++ {
+		if trace := state.TraceAt(seq); trace != nil && e.kept[seq] {
+			for _, line := range state.AppendTraceLines(nil, trace) {
+				e.kept[line] = true
+			}
+			seq = trace.Last
+		}
+	}
+}
+
+// needs reports whether the chosen calls need a frame of one of their connections.
+func (s *selection) needs(seq protocol.Seq, entry *session.Entry, busyUntil session.Instant, stderrUntil protocol.Seq) bool {
 	during := entry.At <= busyUntil
 	if entry.Call != nil {
 		call := entry.Call.Root()
-		if call.Request == seq && call.From == protocol.Client {
-			s.crowded = !s.chosen[call]
-		}
 		switch {
 		case call.Method == protocol.Initialize, call.Method == protocol.Discover, call.Method == protocol.SetLogLevel, call.Method == protocol.Listen:
 			return true
@@ -107,8 +109,8 @@ func (s *selection) needs(seq protocol.Seq, entry *session.Entry, busyUntil sess
 		return false
 	case seq <= max(conn.Ready, conn.Initialized) || conn.Ready == 0 || seq == conn.Closed:
 		return true
-	case entry.Kind == session.StderrEntry:
-		return entry.At <= busyUntil+crowdedStderrLag || !s.crowded && entry.At <= busyUntil+stderrLag
+	case entry.Kind == session.StderrEntry, entry.Method() == protocol.LogMessage:
+		return seq <= stderrUntil
 	case entry.Kind == session.EventEntry:
 		return during && !filter.IsHTTP(entry)
 	}

@@ -46,14 +46,28 @@ func (r *Report) WriteMarkdown(ctx context.Context, to io.Writer) (Tally, error)
 		return tally, err
 	}
 	p := newPage(redacted, r.version)
+	if r.excerpt != nil && p.saidInFocus {
+		p.said.Overlapping = r.overlapping(p.focus.Started)
+	}
 	// Each section takes so much for a unit of room, so less room always ends up fitting.
 	for p.room = 16; ; p.room /= 2 {
-		if text := p.render(); len(text) <= MaxMarkdown || p.room == 1 {
-			tally.KeepSuspectsIn(text)
-			_, err = io.WriteString(to, text)
+		if markdown := p.render(); len(markdown) <= MaxMarkdown || p.room == 1 {
+			tally.KeepSuspectsIn(markdown)
+			_, err = io.WriteString(to, markdown)
 			return tally, err
 		}
 	}
+}
+
+// overlapping counts the calls that overlapped the one which started at an instant. An excerpt leaves those out, so only its source knows.
+func (r *Report) overlapping(started session.Instant) int {
+	var span session.Span
+	r.source.Read(func(state *session.State) {
+		if seq := state.SeqAt(started.Time()); seq != 0 && state.Entry(seq).Call != nil {
+			span = state.CallSpan(state.Entry(seq).Call)
+		}
+	})
+	return r.source.LoadCauses(span, nil).Overlapping
 }
 
 // page is the Markdown of a session that no longer changes.
@@ -67,13 +81,17 @@ type page struct {
 	calls []*session.Call
 	focus *session.Call
 	conn  *session.Connection
+	// said is what the server wrote during the call in focus or, unless saidInFocus, during its whole connection.
+	said        session.Causes
+	saidInFocus bool
 }
 
 func newPage(s *session.Session, version string) *page {
 	p := &page{session: s, state: s.State(), version: version, conn: s.State().Current()}
 	weight := func(call *session.Call) (w int) {
 		for _, telling := range []bool{call.Status.Failure(), call.Severity > session.Hint, call.Name != ""} {
-			if w *= 2; telling {
+			w *= 2
+			if telling {
 				w++
 			}
 		}
@@ -84,10 +102,18 @@ func newPage(s *session.Session, version string) *page {
 			if last := len(p.calls) - 1; last >= 0 && isNextPage(p.calls[last], call) {
 				p.calls = p.calls[:last]
 			}
-			if p.calls = append(p.calls, call); p.focus == nil || weight(call) >= weight(p.focus) {
+			p.calls = append(p.calls, call)
+			if p.focus == nil || weight(call) >= weight(p.focus) {
 				p.focus, p.conn = call, p.state.Connection(call.Conn)
 			}
 		}
+	}
+	if p.focus != nil && p.conn.Ready != 0 && (p.focus.Status.Failure() || p.conn.Exit == nil || p.conn.Exit.Asked) {
+		p.said = s.LoadCauses(p.state.CallSpan(p.focus), nil)
+	}
+	p.saidInFocus = len(p.said.Lines) > 0
+	if !p.saidInFocus {
+		p.said = s.LoadCauses(p.state.ConnectionSpan(p.conn), nil)
 	}
 	return p
 }
@@ -105,9 +131,9 @@ func (p *page) render() string {
 	p.overview()
 	p.steps()
 	p.exchange()
+	p.stderr()
 	p.notes()
 	p.findings()
-	p.stderr()
 	p.diagram()
 	p.reproduce()
 	return p.String()
@@ -116,8 +142,8 @@ func (p *page) render() string {
 func (p *page) overview() {
 	p.printf("## MCP session report\n\n")
 	item := func(label string, parts ...string) {
-		if text := strings.TrimSpace(strings.Join(parts, " ")); text != "" {
-			p.printf("- **%s:** %s\n", label, code(text, 200))
+		if value := strings.TrimSpace(strings.Join(parts, " ")); value != "" {
+			p.printf("- **%s:** %s\n", label, code(value, 200))
 		}
 	}
 	conn := p.conn
@@ -129,6 +155,9 @@ func (p *page) overview() {
 	item("Reported with", "mcploupe", p.version, runtime.GOOS+"/"+runtime.GOARCH)
 	cause, _ := conn.Failure()
 	item("Ended", cause)
+	if headline, found := p.said.Headline(); found && (cause != "" || p.saidInFocus && p.focus.Status.Failure()) {
+		item("The server wrote", headline.Text)
+	}
 }
 
 // around returns the bounds of at most so many of count things, with the one at an index near their end.
@@ -163,14 +192,14 @@ func (p *page) steps() {
 }
 
 func outcomeOf(call *session.Call) string {
-	text := call.Status.String()
+	outcome := call.Status.String()
 	if call.Status.Failure() {
-		text = "**" + text + "**"
+		outcome = "**" + outcome + "**"
 	}
 	if call.Ended != 0 {
-		text += " after " + call.Took(time.Time{}).Round(100*time.Microsecond).String()
+		outcome += " after " + call.Took(time.Time{}).Round(100*time.Microsecond).String()
 	}
-	return text
+	return outcome
 }
 
 func (p *page) exchange() {
@@ -262,18 +291,20 @@ func (p *page) nearFocus(most int, wanted func(*session.Entry) bool) (frames []p
 }
 
 func (p *page) stderr() {
-	frames, total := p.nearFocus(3*p.room, func(entry *session.Entry) bool { return entry.Kind == session.StderrEntry })
-	if total == 0 {
+	lines := p.said.Text(3 * p.room)
+	if len(lines) == 0 {
 		return
 	}
-	var lines []string
-	for _, seq := range frames {
-		frame, _ := p.session.Log.Frame(seq)
-		lines = append(lines, text.Clip(frame.Data, 300))
+	for i, line := range lines {
+		lines[i] = text.Clip(line, 300)
 	}
-	p.printf("\n### Stderr\n\n%s", fenced("text", strings.Join(lines, "\n"), 960*p.room))
-	if len(frames) < total {
-		p.printf("\nThese are %d of %d lines.\n", len(frames), total)
+	during := "the whole connection"
+	if p.saidInFocus {
+		during = "that call"
+	}
+	p.printf("\n### Stderr and logs\n\nFrom the time of %s:\n\n%s", during, fenced("text", strings.Join(lines, "\n"), 960*p.room))
+	if doubt := p.said.Doubt(); doubt != "" {
+		p.printf("\n%s\n", doubt)
 	}
 }
 

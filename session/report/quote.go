@@ -11,9 +11,9 @@ import (
 // Nothing from a session reaches the Markdown but through these, so that it stays text.
 
 // visible spells out the characters that a terminal or a browser would obey, other than those to keep.
-func visible(text, keep string) string {
+func visible(content, keep string) string {
 	var out strings.Builder
-	for _, char := range text {
+	for _, char := range content {
 		if (unicode.IsControl(char) || unicode.In(char, unicode.Bidi_Control, unicode.Zl, unicode.Zp)) && !strings.ContainsRune(keep, char) {
 			fmt.Fprintf(&out, `\u%04x`, char)
 		} else {
@@ -23,11 +23,12 @@ func visible(text, keep string) string {
 	return out.String()
 }
 
-// ticks returns a run of at least so many backticks that is longer than any in text.
-func ticks(text string, least int) string {
+// ticks returns a run of at least so many backticks that is longer than any in content.
+func ticks(content string, least int) string {
 	run := 0
-	for _, char := range []byte(text) {
-		if run++; char != '`' {
+	for _, char := range []byte(content) {
+		run++
+		if char != '`' {
 			run = 0
 		}
 		least = max(least, run+1)

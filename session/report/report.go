@@ -44,6 +44,8 @@ type Report struct {
 	redactor *redact.Redactor
 	// excerpt is nil for the whole session.
 	excerpt *excerpt
+	// source is the session that an excerpt is taken from.
+	source *session.Session
 }
 
 // New reads all that a session has by now. A whole session need not be folded, only indexed.
@@ -52,7 +54,7 @@ func New(ctx context.Context, s *session.Session, options Options) (*Report, err
 	if err != nil {
 		return nil, err
 	}
-	r := &Report{log: s.Log, last: s.Log.Len(), version: options.Version, redactor: redactor}
+	r := &Report{log: s.Log, last: s.Log.Len(), version: options.Version, redactor: redactor, source: s}
 	if len(options.Chosen) > 0 {
 		s.Read(func(state *session.State) { r.last, r.excerpt = state.Last(), newExcerpt(state, s.Log, options.Chosen) })
 	}
@@ -78,16 +80,16 @@ type Tally struct {
 
 func (t Tally) String() string {
 	const mostNames = 6
-	content := text.Count(t.Frames, "frame")
+	frames := text.Count(t.Frames, "frame")
 	if t.Omitted > 0 {
-		content += fmt.Sprintf(" (%d left out)", t.Omitted)
+		frames += fmt.Sprintf(" (%d left out)", t.Omitted)
 	}
 	places := 0
 	for _, n := range t.Masked {
 		places += n
 	}
 	if places == 0 {
-		return content + "; found nothing more to mask"
+		return frames + "; found nothing more to mask"
 	}
 	var names []string
 	for name := range t.Masked {
@@ -100,7 +102,7 @@ func (t Tally) String() string {
 	if len(names) > mostNames {
 		names = append(names[:mostNames], "...")
 	}
-	return fmt.Sprintf("%s; masked %s in %s: %s", content, text.Count(len(t.Masked), "value"), text.Count(places, "place"), strings.Join(names, ", "))
+	return fmt.Sprintf("%s; masked %s in %s: %s", frames, text.Count(len(t.Masked), "value"), text.Count(places, "place"), strings.Join(names, ", "))
 }
 
 // WriteRecording writes the report as a recording, a frame at a time.
@@ -124,9 +126,10 @@ func (r *Report) WriteRecording(ctx context.Context, to io.Writer) (Tally, error
 	}
 	err := r.log.Scan(ctx, 1, r.last, func(frame protocol.Frame) bool {
 		if !r.excerpt.keeps(frame) {
-			if gapSize++; gapSize == 1 {
+			if gapSize == 0 {
 				gapStart = frame.Time
 			}
+			gapSize++
 			return true
 		}
 		conn = frame.Conn

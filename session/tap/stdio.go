@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
+	"time"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
@@ -14,6 +16,9 @@ import (
 
 // readSize is the most that is read at a time.
 const readSize = 256 << 10
+
+// shutdownTime is how long after the host's SIGINT or SIGTERM any exit is taken for the answer to it.
+const shutdownTime = 30 * time.Second
 
 // Host is the streams and signals that a host meant for its server.
 type Host struct {
@@ -48,12 +53,17 @@ func Run(server transport.Stdio, host Host, options Options) (protocol.Exit, err
 		_, _ = io.CopyBuffer(in, struct{ io.Reader }{host.Stdin}, make([]byte, readSize))
 		_, _ = in.Close(), host.Stdin.Close()
 	}()
+	// stoppedAt is when the host last asked the server to stop, in nanoseconds since 1970.
+	var stoppedAt atomic.Int64
 	go func() {
 		for {
 			select {
 			case signal := <-host.Signals:
 				if signal == syscall.SIGTERM {
 					notify(t.hurried)
+				}
+				if signal == syscall.SIGTERM || signal == syscall.SIGINT {
+					stoppedAt.Store(time.Now().UnixNano())
 				}
 				if running.Err() == nil {
 					process.Signal(signal)
@@ -77,6 +87,7 @@ func Run(server transport.Stdio, host Host, options Options) (protocol.Exit, err
 		exit.Asked = exit.Code != nil && *exit.Code == 0 || exit.Signal == "SIGTERM"
 	default:
 	}
+	exit.Asked = exit.Asked || time.Since(time.Unix(0, stoppedAt.Load())) < shutdownTime
 	t.mark(conn, protocol.Server, exit)
 	return exit, nil
 }

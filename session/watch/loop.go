@@ -256,13 +256,9 @@ func (l *Loop) catalog() (lists []*session.List) {
 	return lists
 }
 
-func (l *Loop) stderr() (output string) {
-	l.client.Session().Read(func(state *session.State) {
-		if conn := state.Current(); conn != nil {
-			output = strings.Join(conn.StderrTail, "\n")
-		}
-	})
-	return output
+func (l *Loop) stderr() string {
+	const mostLines = 20
+	return strings.Join(l.client.Session().LoadConnectionCauses(nil).Text(mostLines), "\n")
 }
 
 // relative returns the changed paths, as seen from the working directory where they are below it.

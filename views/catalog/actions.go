@@ -48,7 +48,7 @@ func (p *Pane) Actions() []views.Action {
 
 // viewerActions gives the viewer's copy key a second name, c, which is documented for this pane.
 func (p *Pane) viewerActions() []views.Action {
-	actions := p.viewer.Actions()
+	actions := pane.ViewerActions(p.viewer, "result")
 	if at := views.IndexOfKey(actions, "y"); at >= 0 {
 		actions[at].Keys = views.Keys("y", "c")
 	}
@@ -67,7 +67,8 @@ func (p *Pane) openAction(hint string) views.Action {
 		action.Label, action.Run = "Go to the result", views.Do(func() { p.focusOn(inResult) })
 	case d.form == nil:
 		action.Label, action.Run = "Read the resource", func() tea.Cmd { return p.submit(d, nil) }
-		if action.Unavailable = p.ws.CannotSend(); hint != "" {
+		action.Unavailable = p.ws.CannotSend()
+		if hint != "" {
 			action.Hint = p.verb
 		}
 	default:
@@ -92,7 +93,7 @@ func (p *Pane) listActions() []views.Action {
 }
 
 func (p *Pane) findAction() views.Action {
-	return views.Action{Keys: views.Keys("/"), Label: "Find a " + p.noun, Hint: "find", Run: func() tea.Cmd {
+	return views.Action{Keys: views.Keys("/"), Label: "Find a " + p.noun, Hint: "find " + p.noun, Run: func() tea.Cmd {
 		p.focusOn(inList)
 		p.list.clearQuery()
 		p.list.finding = true
@@ -141,6 +142,7 @@ func (p *Pane) runActions() []views.Action {
 			Run:         p.edit,
 		},
 		ws.PinAction(call),
+		p.causes.ReadAction(p.theme),
 		{Keys: views.Keys("["), Label: "Show the run before", Unavailable: notRun, Run: func() tea.Cmd { return p.stepRun(-1) }},
 		{Keys: views.Keys("]"), Label: "Show the run after", Unavailable: notRun, Run: func() tea.Cmd { return p.stepRun(1) }},
 		{Keys: views.Keys("t"), Label: "Show the call in Traffic", Unavailable: notRun, Run: func() tea.Cmd { return views.Send(pane.ShowCall{Call: call}) }},
@@ -203,7 +205,8 @@ func (p *Pane) itemActions() []views.Action {
 			Run:         func() tea.Cmd { return dialog.ShowJSON(p.theme, label(d.item), d.item.Raw) },
 		},
 		{Keys: views.Keys("i"), Label: "Read the whole description, or go back", Run: views.Do(func() {
-			if p.about.scroll.Top = 0; p.focus == inAbout {
+			p.about.scroll.Top = 0
+			if p.focus == inAbout {
 				p.focusOn(inList)
 			} else {
 				p.focusOn(inAbout)

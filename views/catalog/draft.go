@@ -47,7 +47,8 @@ func (p *Pane) draftFor(item *session.Item) *draft {
 	if d.item == item {
 		return d
 	}
-	if d.item = item; item.Key == "" || item.Kind == protocol.Resources {
+	d.item = item
+	if item.Key == "" || item.Kind == protocol.Resources {
 		return d
 	}
 	if d.form == nil {
@@ -146,7 +147,8 @@ func (p *Pane) submit(d *draft, arguments protocol.JSON) tea.Cmd {
 	started := p.start(d, func() (client.Request, error) { return request, nil })
 	p.focusOn(inResult)
 	memory, key := p.ws.Memory, memoryKey(d.item)
-	if d.sent = arguments; memory == nil || arguments == nil {
+	d.sent = arguments
+	if memory == nil || arguments == nil {
 		return started
 	}
 	return tea.Batch(started, views.Attempt(func() error { return memory.Put(key, arguments) }))

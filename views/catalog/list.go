@@ -8,7 +8,6 @@ import (
 	"mcploupe/views"
 	"mcploupe/views/dialog"
 	"mcploupe/views/input"
-	"mcploupe/views/pane"
 )
 
 // maxUnlisted is how many names get a row for having been used, though the server does not list them.
@@ -23,9 +22,9 @@ type list struct {
 	asked    []itemID
 	// judged counts the used names that have been looked for in the lists.
 	judged int
-	// longest is the length of the longest label, and iconWidth that of the column of icons.
-	longest, iconWidth int
-	traits             map[*session.Item]traits
+	// longest is the length of the longest label.
+	longest int
+	traits  map[*session.Item]traits
 
 	query   input.Field
 	finding bool
@@ -41,11 +40,11 @@ func (l *list) selected() *session.Item {
 }
 
 // update follows the server's lists and the names in use, keeping the selection on its item.
-func (l *list) update(theme *views.Theme, state *session.State, kinds []protocol.ListKind, used []string) {
+func (l *list) update(state *session.State, kinds []protocol.ListKind, used []string) {
 	was, count := l.selected(), len(l.items)
 	replaced := l.traits == nil || slices.ContainsFunc(kinds, func(kind protocol.ListKind) bool { return l.sources[kind] != state.Catalog[kind] })
 	if replaced {
-		l.rebuild(theme, state, kinds)
+		l.rebuild(state, kinds)
 	}
 	for ; l.judged < len(used) && len(l.unlisted) < maxUnlisted; l.judged++ {
 		if name := used[l.judged]; name != "" && !l.templated(name) {
@@ -61,19 +60,17 @@ func (l *list) update(theme *views.Theme, state *session.State, kinds []protocol
 	}
 }
 
-func (l *list) rebuild(theme *views.Theme, state *session.State, kinds []protocol.ListKind) {
-	l.items, l.judged, l.longest, l.iconWidth = nil, 0, 0, 0
+func (l *list) rebuild(state *session.State, kinds []protocol.ListKind) {
+	l.items, l.judged, l.longest = nil, 0, 0
 	l.unlisted, l.traits = map[itemID]*session.Item{}, map[*session.Item]traits{}
 	for _, kind := range kinds {
-		if l.sources[kind] = state.Catalog[kind]; l.sources[kind] != nil {
+		l.sources[kind] = state.Catalog[kind]
+		if l.sources[kind] != nil {
 			l.items = append(l.items, l.sources[kind].Items...)
 		}
 	}
-	for i, item := range l.items {
+	for _, item := range l.items {
 		l.longest = max(l.longest, len(label(item)))
-		if i < iconSample {
-			l.iconWidth = max(l.iconWidth, views.Width(pane.IconBadge(theme, protocol.IconsOf(item.Raw))))
-		}
 	}
 	for _, id := range l.asked {
 		l.admit(id)
@@ -115,7 +112,8 @@ func (l *list) moveTo(wanted func(*session.Item) bool) bool {
 // reveal selects an item, though the query hides it or the server does not list it.
 func (l *list) reveal(id itemID) {
 	wanted := func(item *session.Item) bool { return idOf(item) == id }
-	if l.finding = false; l.moveTo(wanted) {
+	l.finding = false
+	if l.moveTo(wanted) {
 		return
 	}
 	if !slices.ContainsFunc(l.items, wanted) {

@@ -39,8 +39,8 @@ type Pane struct {
 	ws    *pane.Workspace
 	theme *views.Theme
 
-	list   list
-	ledger ledger
+	list  list
+	index runIndex
 	// drafts holds what the user has worked on, and current is the selected item's; nil in an empty list.
 	drafts     map[itemID]*draft
 	current    *draft
@@ -49,6 +49,9 @@ type Pane struct {
 	about  about
 	run    run
 	viewer *result.Viewer
+	causes pane.Causes
+
+	toolErrors toolErrors
 
 	focus  part
 	zoomed bool
@@ -73,7 +76,8 @@ func Prompts(ws *pane.Workspace) pane.Pane {
 }
 
 func newPane(ws *pane.Workspace, s subject) *Pane {
-	p := &Pane{subject: s, ws: ws, theme: ws.Theme, drafts: map[itemID]*draft{}, ledger: newLedger(s.method)}
+	p := &Pane{subject: s, ws: ws, theme: ws.Theme, drafts: map[itemID]*draft{}, index: newRunIndex(s.method)}
+	p.toolErrors.texts = map[protocol.Seq]string{}
 	p.list.query.Placeholder = "find a " + s.noun
 	p.list.cursor.Moved = p.follow
 	p.viewer = result.New(ws.Theme, result.Options{OpenResource: pane.OpenLink})
@@ -83,14 +87,15 @@ func newPane(ws *pane.Workspace, s subject) *Pane {
 // Refresh implements pane.Pane.
 func (p *Pane) Refresh() tea.Cmd {
 	var rest tea.Cmd
-	if behind := p.ledger.scan(p.ws.State); behind && !p.ledger.resuming {
-		p.ledger.resuming = true
+	behind := p.index.scan(p.ws.State)
+	if behind && !p.index.resuming {
+		p.index.resuming = true
 		rest = views.Send(views.Apply(func() tea.Cmd {
-			p.ledger.resuming = false
+			p.index.resuming = false
 			return p.Refresh()
 		}))
 	}
-	p.list.update(p.theme, p.ws.State, p.kinds, p.ledger.names)
+	p.list.update(p.ws.State, p.kinds, p.index.names)
 	if d, selected := p.current, p.list.selected(); p.focus != inList && d.item.Key != "" && (selected == nil || idOf(selected) != idOf(d.item)) {
 		// The item in use keeps a row though the server has dropped it, or what is being typed would turn into commands.
 		p.list.reveal(idOf(d.item))
@@ -112,7 +117,7 @@ func (p *Pane) follow() tea.Cmd {
 	} else {
 		p.focusOn(p.focus)
 	}
-	return p.loadRun()
+	return tea.Batch(p.loadRun(), p.loadToolErrors())
 }
 
 // focusOn gives the keyboard to a part or, if there is no such part, to the list.
@@ -198,6 +203,11 @@ func (p *Pane) point(mouse tea.Msg) tea.Cmd {
 	if switched, hit := p.viewer.ClickTab(mouse); hit {
 		p.focusOn(inResult)
 		return switched
+	}
+	for key, place := range p.places.hints {
+		if pane.Clicked(place, mouse) {
+			return pane.Press(p.Actions(), key)
+		}
 	}
 	_, clicked := mouse.(views.Click)
 	for _, area := range []struct {

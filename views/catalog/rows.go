@@ -17,19 +17,21 @@ import (
 	"mcploupe/views/pane"
 )
 
-// iconSample is how many items are looked at to size the column of icons.
-const iconSample = 500
-
 // shortestName is the fewest cells that a name is cut to for a badge.
 const shortestName = 14
+
+// shortestRemark is the fewest cells that a description or an error is worth showing in.
+const shortestRemark = 12
 
 // traits is what a row needs of a definition, read once.
 type traits struct {
 	icons  []protocol.Icon
 	badges []badge
+	// summary is the start of the description, on one line. It is untrusted.
+	summary string
 }
 
-// badge is a property of an item, in a row's few letters and in full.
+// badge is a property of an item, abbreviated and in full.
 type badge struct {
 	short, full string
 	tone        tone
@@ -54,7 +56,8 @@ func (l *list) traitsOf(item *session.Item) traits {
 	if known {
 		return t
 	}
-	t.icons = protocol.IconsOf(item.Raw)
+	const longestSummary = 400
+	t.icons, t.summary = protocol.IconsOf(item.Raw), oneLine(text.Clip(item.Description(), longestSummary))
 	add := func(holds bool, short, full string, tone tone) {
 		if holds {
 			t.badges = append(t.badges, badge{short, full, tone})
@@ -66,7 +69,7 @@ func (l *list) traitsOf(item *session.Item) traits {
 	add(isUnlisted(item), "unlisted", "not listed", neutral)
 	add(item.Kind == protocol.Templates, "template", "template", notable)
 	add(hints.Get("destructiveHint").Bool(), "destr", "destructive", dangerous)
-	add(item.TaskSupport() != "", "task", "task "+item.TaskSupport(), notable)
+	add(item.TaskSupport() != "", "task", "task "+text.Preview(item.TaskSupport(), 12), notable)
 	add(hints.Get("readOnlyHint").Bool(), "read", "read-only", harmless)
 	add(hints.Get("idempotentHint").Bool(), "idem", "idempotent", neutral)
 	add(hints.Get("openWorldHint").Bool(), "open", "open-world", neutral)
@@ -102,13 +105,14 @@ func (p *Pane) drawList(at views.Rect) []string {
 	})
 }
 
-// row draws an item. A long name makes room for the first badge, and there are as many others as then fit.
+func oneLine(content string) string { return strings.Join(strings.Fields(content), " ") }
+
+// row draws an item. Room goes to its name and marks, its first badge, its last outcome and
+// error, its other badges and then its description. A long name is cut for the first badge.
 func (p *Pane) row(match dialog.Match, width int) string {
 	theme, item := p.theme, p.list.items[match.Index]
 	t := p.list.traitsOf(item)
-	icon := pane.IconBadge(theme, t.icons)
-	pad := p.list.iconWidth - views.Width(icon)
-	icon = views.Spaces(pad/2) + icon + views.Spaces(pad-pad/2)
+	icon := pane.IconBadge(theme, t.icons) + " "
 	var style views.Style
 	if item.Change == session.Removed {
 		style = theme.Faint.Over(theme.Strike)
@@ -116,21 +120,61 @@ func (p *Pane) row(match dialog.Match, width int) string {
 		style = theme.Muted
 	}
 	name, right := dialog.Mark(theme, style, label(item), match.Letters), p.marks(item)
-	room := width - views.Width(icon+" "+strings.Join(right, " ")) - min(len(right), 1)
+	room := width - views.Width(icon+strings.Join(right, " ")) - min(len(right), 1)
 	if shared := p.list.sharedStart(match.Index); views.Width(name) > room && shared != "" {
 		name = theme.Faint.Render(theme.Ellipsis) + ansi.TruncateLeft(name, views.Width(text.Safe(shared)), "")
 	}
-	for i, b := range t.badges {
-		if rest := room - len(b.short) - 1; rest < views.Width(name) && (i > 0 || rest < shortestName) {
-			break
-		}
-		right, room = append(right, b.tone.style(theme).Render(b.short)), room-len(b.short)-1
+	spare := room - views.Width(name)
+	if len(t.badges) > 0 && room-len(t.badges[0].short)-1 >= shortestName {
+		spare = max(spare, len(t.badges[0].short)+1)
 	}
-	return views.Spread(theme, icon+" "+elide(theme, name, room), strings.Join(right, " "), width)
+	var first string
+	if len(t.badges) > 0 {
+		first = t.badges[0].short
+	}
+	outcome, problem := p.lastOutcome(item)
+	if cells := views.Width(outcome) + 1; outcome != "" && spare-views.Width(first)-1 >= cells {
+		right, room, spare = append(right, outcome), room-cells, spare-cells
+	}
+	remark, remarkStyle := t.summary, theme.Faint
+	if problem != "" {
+		remark, remarkStyle = oneLine(problem), theme.Failure
+		spare = max(spare-views.Width(text.Preview(remark, width))-2, min(spare, views.Width(first)+1))
+	}
+	if badges := drawBadges(theme, t.badges, spare); badges != "" {
+		right, room = append(right, badges), room-views.Width(badges)-1
+	}
+	// Remarks line up in a column, unless an error needs the room.
+	column := min(p.list.longest, width/3)
+	if left := views.Width(name) + 2; problem != "" {
+		column = min(column, max(room-views.Width(text.Preview(remark, width)), left)-2)
+	}
+	column = max(column, views.Width(name)) + 2
+	if room-column >= shortestRemark && remark != "" {
+		name = views.Fit(theme, name, column) + remarkStyle.Render(pane.ClipWords(theme, remark, room-column))
+	}
+	return views.Spread(theme, icon+elide(theme, name, room), strings.Join(right, " "), width)
+}
+
+// drawBadges draws as many badges as fit in a room, each after a space. It spells them out if all fit so.
+func drawBadges(theme *views.Theme, badges []badge, room int) string {
+	var full, short []string
+	left := room
+	for _, b := range badges {
+		full = append(full, b.tone.style(theme).Render(b.full))
+		left -= len(b.short) + 1
+		if left >= 0 {
+			short = append(short, b.tone.style(theme).Render(b.short))
+		}
+	}
+	if spelled := strings.Join(full, " "); views.Width(spelled) < room {
+		return spelled
+	}
+	return strings.Join(short, " ")
 }
 
 // sharedStart returns the whole path segments with which an item's label starts just as a neighbour's does.
-// They are what tells the two apart least.
+// A row drops them first.
 func (l *list) sharedStart(index int) string {
 	const farthest = 200
 	own, longest := label(l.items[index]), 0

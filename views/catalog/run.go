@@ -52,15 +52,25 @@ func (p *Pane) shownRun() (*session.Call, int) {
 func (p *Pane) stepRun(step int) tea.Cmd {
 	d := p.current
 	_, index := p.shownRun()
-	if d.viewing = max(index+step, 0) + 1; d.viewing >= len(p.runsOf(d.item).calls) {
+	d.viewing = max(index+step, 0) + 1
+	if d.viewing >= len(p.runsOf(d.item).calls) {
 		d.viewing = 0
 	}
 	p.keep(d)
 	return p.loadRun()
 }
 
-// loadRun reads the call on screen, its outcome and the outcome before, unless it has them.
+// loadRun reads what is missing of the call on screen, and of what the server wrote during it.
 func (p *Pane) loadRun() tea.Cmd {
+	var span session.Span
+	if call, _ := p.shownRun(); call != nil {
+		span = p.ws.State.CallSpan(call)
+	}
+	return tea.Batch(p.loadOutcome(), p.causes.Follow(p.ws, span))
+}
+
+// loadOutcome reads the call on screen, its outcome and the outcome before, unless it has them.
+func (p *Pane) loadOutcome() tea.Cmd {
 	call, index := p.shownRun()
 	if p.run.loading || call == p.run.call && (call == nil || call.Outcome == p.run.outcome) {
 		return nil
@@ -84,7 +94,8 @@ func (p *Pane) loadRun() tea.Cmd {
 		if earlier != nil {
 			// Without the earlier outcome there is only no diff.
 			previous, _ := log.Load(earlier)
-			if shown.Previous = previous.Result; previous.Error.Exists() {
+			shown.Previous = previous.Result
+			if previous.Error.Exists() {
 				shown.Previous = previous.Error
 			}
 		}
@@ -155,8 +166,8 @@ func (p *Pane) sentApart() protocol.JSON {
 	return protocol.When(!bytes.Equal(sent, typed.Params.Get(member)), sent)
 }
 
-// standIn is drawn in place of the viewer while there is no outcome to show. It is nil if there is one.
-func (p *Pane) standIn(width int) []string {
+// placeholder is drawn in place of the viewer while there is no outcome to show. It is nil if there is one.
+func (p *Pane) placeholder(width int) []string {
 	theme := p.theme
 	switch call, _ := p.shownRun(); {
 	case call == nil:
@@ -167,26 +178,11 @@ func (p *Pane) standIn(width int) []string {
 		return p.progressLines(call, width)
 	case call.Outcome == 0:
 		style, _ := pane.StatusLook(theme, call.Status)
-		lines := pane.Hang(style, "", "No result: "+cmp.Or(call.Problem(), call.Status.String()), width)
-		if conn := p.ws.State.Connection(call.Conn); call.Status == session.Lost && conn != nil && conn.Exit != nil {
-			lines = append(lines, p.lastWords(conn, width)...)
-		}
-		return lines
+		return pane.Hang(style, "", "No result: "+cmp.Or(call.Problem(), call.Status.String()), width)
 	case call != p.run.call || call.Outcome != p.run.outcome:
 		return []string{}
 	}
 	return nil
-}
-
-// lastWords is the very end of a dead server's stderr, which usually names the cause.
-func (p *Pane) lastWords(conn *session.Connection, width int) []string {
-	const shown = 4
-	theme := p.theme
-	var lines []string
-	for _, line := range conn.StderrTail[max(len(conn.StderrTail)-shown, 0):] {
-		lines = append(lines, theme.Faint.Render(theme.Vertical+" ")+text.Preview(p.ws.Secrets.MaskText(line), width-2))
-	}
-	return append(lines, pane.Hang(theme.Muted, "", "The Server pane (7) has more.", width)...)
 }
 
 func (p *Pane) progressLines(call *session.Call, width int) []string {

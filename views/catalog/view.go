@@ -2,28 +2,34 @@ package catalog
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/views"
 	"mcploupe/views/jsonview"
+	"mcploupe/views/pane"
 )
 
 const (
 	// twoColumnsFrom is the width from which the list and the detail stand side by side.
 	twoColumnsFrom = 60
 	// rowExtras is the room that a row would like for all but the item's name.
-	rowExtras = 26
+	rowExtras = 40
+	// describedFrom is the width from which the list grows to show descriptions, up to widestList.
+	describedFrom, widestList = 150, 110
 )
 
 // places are where the parts were last drawn, for the mouse.
-type places struct{ list, about, form, result views.Rect }
+type places struct {
+	list, about, form, result views.Rect
+	// hints are the key hints, by the key that a click on each stands for.
+	hints map[string]views.Rect
+}
 
 // View implements views.Widget.
 func (p *Pane) View(width, height int) []string {
-	p.places = places{}
+	p.places = places{hints: map[string]views.Rect{}}
 	p.viewer.Hide()
 	whole := views.Rect{Width: width, Height: height}
 	narrow := width < twoColumnsFrom
@@ -34,6 +40,9 @@ func (p *Pane) View(width, height int) []string {
 		return p.drawDetail(whole)
 	}
 	list := views.Rect{Width: min(p.list.longest+rowExtras, width*2/5, 64), Height: height}
+	if width >= describedFrom {
+		list.Width = min(width*12/25, widestList)
+	}
 	return views.Beside(p.drawList(list), p.drawDetail(views.Rect{X: list.Width, Width: width - list.Width, Height: height}))
 }
 
@@ -101,11 +110,16 @@ func (p *Pane) drawItem(at views.Rect) []string {
 	if p.focus == inAbout {
 		box.Scroll = p.about.scroll.Extent()
 	} else if aboutRows < len(p.about.lines) && p.focus != inForm {
-		box.Status = theme.Key.Render("i") + theme.Muted.Render(" more")
+		box.Status = pane.KeyHint(theme, "i", "more")
+		cells := views.Width(box.Status)
+		p.places.hints["i"] = views.Rect{X: at.X + at.Width - cells - 3, Y: at.Y, Width: cells, Height: 1}
 	}
 	lines = append(lines, make([]string, gap)...)
 	if formRows > 0 {
 		lines = append(lines, d.form.View(inner.Width, formRows)...)
+	}
+	if p.method == protocol.CallTool && len(foot) > 0 && len(lines) < inner.Height {
+		p.places.hints["T"] = views.Rect{X: inner.X, Y: inner.Y + len(lines), Width: min(views.Width(foot[0]), inner.Width), Height: 1}
 	}
 	return box.Draw(theme, at.Width, at.Height, func(width, height int) []string {
 		return views.Fill(theme, append(lines, foot...), width, height)
@@ -146,11 +160,16 @@ func (p *Pane) drawResult(at views.Rect) []string {
 		lines = []string{" " + theme.Muted.Render("sent ") + jsonview.Inline(theme, sent, inner.Width-7)}
 	}
 	p.places.result = views.Rect{X: inner.X, Y: inner.Y + len(lines), Width: inner.Width, Height: inner.Height - len(lines)}
-	if standIn := p.standIn(inner.Width - 2); standIn != nil {
-		lines = append(lines, views.Indent(standIn)...)
+	if placeholder := p.placeholder(inner.Width - 2); placeholder != nil {
+		lines = append(lines, views.Indent(placeholder)...)
 	} else {
-		lines = slices.Concat(lines, p.viewer.View(inner.Width, p.places.result.Height))
+		call, _ := p.shownRun()
+		shown := p.causes.ViewAbove(theme, p.viewer, inner.Width, p.places.result.Height, call.Status.Failure())
+		lines, p.places.result.Height = append(lines, shown...), len(shown)
 		p.viewer.Frame(&box, at)
 	}
+	causes := p.causes.View(theme, inner.Width, inner.Height-len(lines))
+	p.places.hints[pane.ReadCausesKey] = views.Rect{X: inner.X, Y: inner.Y + len(lines), Width: inner.Width, Height: min(len(causes), 1)}
+	lines = append(lines, causes...)
 	return box.Draw(theme, at.Width, at.Height, func(width, height int) []string { return views.Fill(theme, lines, width, height) })
 }

@@ -42,8 +42,8 @@ func badge(theme *views.Theme, severity session.Severity) string {
 	return pane.SeverityStyle(theme, severity).Render(theme.Alert + " " + severity.String())
 }
 
-// plain is a finding as text for a bug report.
-func plain(finding *session.Finding) string {
+// asText is a finding as text for a bug report.
+func asText(finding *session.Finding) string {
 	return text.SafeText(fmt.Sprintf("%s %s: %s\nThe %s is at fault in frame %d, at %s: %s\nFix: %s\n%s\n",
 		finding.Severity, finding.Rule.ID, finding.Rule.Summary, finding.Side, finding.Seq,
 		cmp.Or(finding.Path, "the top"), finding.Detail, finding.Rule.Fix, finding.URL()))

@@ -31,6 +31,8 @@ type Pane struct {
 	scroll   views.Scroll
 
 	listArea, detailArea views.Rect
+	// urlLine is the last line of the explanation, which has the specification's URL.
+	urlLine int
 }
 
 // row is a group's heading, at index -1, or one of its findings.
@@ -113,7 +115,8 @@ func (p *Pane) Actions() []views.Action {
 	finding, partly := current.finding(), p.shown(current.group) < len(current.group.Findings)
 	set := func(open bool) func() tea.Cmd {
 		return views.Do(func() {
-			if p.toggled[current.group], p.selected = open, current; !open {
+			p.toggled[current.group], p.selected = open, current
+			if !open {
 				p.selected.index = heading
 			}
 		})
@@ -129,9 +132,9 @@ func (p *Pane) Actions() []views.Action {
 		toggle,
 		{Keys: views.Keys("right", "l"), Label: "Unfold the rule", Motion: true, Run: set(true)},
 		{Keys: views.Keys("left", "h"), Label: "Fold the rule", Motion: true, Run: set(false)},
-		{Keys: views.Keys("y"), Label: "Copy the finding", Hint: "copy", Run: func() tea.Cmd { return views.Copy("the finding", plain(finding)) }},
+		{Keys: views.Keys("y"), Label: "Copy the finding", Hint: "copy finding", Run: func() tea.Cmd { return views.Copy("the finding", asText(finding)) }},
 		{
-			Keys: views.Keys("Y"), Label: "Copy the specification's URL", Hint: "spec URL",
+			Keys: views.Keys("Y"), Label: "Copy the specification's URL", Hint: "copy URL",
 			Unavailable: views.Unless(finding.URL() != "", "This rule is not from the specification"),
 			Run:         func() tea.Cmd { return views.Copy("the URL", finding.URL()) },
 		},
@@ -143,9 +146,19 @@ func (p *Pane) Actions() []views.Action {
 // Update implements views.Widget.
 func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 	if inside, hit := p.listArea.Hit(msg); hit {
+		// A click on the selected row does what its key does: a rule folds or unfolds, and a finding shows its frame.
+		if click, clicked := inside.(views.Click); clicked && p.cursor.Extent().Top+click.Y == p.cursor.Index {
+			if p.rowAt(p.cursor.Index).index == heading {
+				return pane.Press(p.Actions(), "space")
+			}
+			return pane.Press(p.Actions(), "enter")
+		}
 		return p.cursor.Update(inside)
 	}
 	if inside, hit := p.detailArea.Hit(msg); hit {
+		if click, clicked := inside.(views.Click); clicked && p.scroll.Top+click.Y == p.urlLine {
+			return pane.Press(p.Actions(), "Y")
+		}
 		return p.scroll.Update(inside)
 	}
 	return nil
@@ -180,7 +193,7 @@ func (p *Pane) View(width, height int) []string {
 		list.Height = height - detail.Height
 		detail.Y = list.Height
 	}
-	p.listArea, p.detailArea = list.Inner(), detail.Inner()
+	p.listArea, p.detailArea, p.urlLine = list.Inner(), detail.Inner(), len(explained)-1
 	shown := p.scroll.View(theme, explained, p.detailArea.Width, p.detailArea.Height)
 	shown = views.Box{Scroll: p.scroll.Extent()}.Draw(theme, detail.Width, detail.Height, func(int, int) []string { return shown })
 	if detail.X > 0 {

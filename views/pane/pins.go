@@ -21,7 +21,8 @@ func (w *Workspace) PinAction(call *session.Call) views.Action {
 		return action
 	}
 	done := "Pinned: it runs again at each save"
-	if action.Hint = "pin"; w.Watch.Pinned(call) {
+	action.Hint = "pin"
+	if w.Watch.Pinned(call) {
 		action.Label, action.Hint, done = "Unpin the call", "unpin", "Unpinned"
 	}
 	action.Run = func() tea.Cmd {

@@ -39,6 +39,7 @@ func (p *Pane) Actions() []views.Action {
 			Unavailable: views.Unless(conn != nil && conn.Ready != 0, "The server has not answered a handshake"),
 			Run:         func() tea.Cmd { return views.Send(pane.ShowFrame{Seq: conn.Ready}) },
 		},
+		p.causes.ReadAction(p.theme),
 		{
 			Keys: views.Keys("y"), Label: "Copy the recording's path", Unavailable: views.Unless(path != "", "This session is not being recorded"),
 			Run: func() tea.Cmd { return views.Copy("the recording's path", path) },
@@ -91,7 +92,8 @@ func (p *Pane) chooseCapability() tea.Cmd {
 	preferences := ws.Client.Preferences()
 	items := make([]dialog.Item, len(names))
 	for i, name := range names {
-		if items[i] = (dialog.Item{Label: name, Detail: p.theme.Cross + " off"}); preferences.Declares(name) {
+		items[i] = dialog.Item{Label: name, Detail: p.theme.Cross + " off"}
+		if preferences.Declares(name) {
 			items[i].Detail = p.theme.Check + " on"
 		}
 	}
@@ -126,7 +128,8 @@ func (p *Pane) askForRoot() tea.Cmd {
 		Title: "Add a root", Body: "A folder that the server is invited to work in: a path, or a file:// URI.",
 		Value: p.typedRoot, Leave: func(typed string) { p.typedRoot = typed },
 		Submit: func(typed string) (tea.Cmd, error) {
-			if typed = strings.TrimSpace(typed); typed == "" {
+			typed = strings.TrimSpace(typed)
+			if typed == "" {
 				return nil, errors.New("type a path")
 			}
 			root, err := client.NewRoot(typed)

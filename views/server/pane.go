@@ -7,12 +7,16 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"mcploupe/session"
 	"mcploupe/views"
 	"mcploupe/views/pane"
 )
 
 // twoColumnsFrom is the width from which our side of the session has a box of its own.
 const twoColumnsFrom = 120
+
+// restartKey is the root model's key for starting the server again.
+const restartKey = "R"
 
 // Pane is a pane.Pane.
 type Pane struct {
@@ -22,6 +26,9 @@ type Pane struct {
 	scroll       views.Scroll
 	instructions prose
 	description  prose
+	causes       pane.Causes
+	// hints are where the keys that the pages offer were last drawn.
+	hints map[views.Rect]string
 	// failed is the connection whose failure was last scrolled into view.
 	failed uint32
 	// typedRoot is what was last typed when asked for a root.
@@ -33,10 +40,14 @@ func New(ws *pane.Workspace) pane.Pane { return &Pane{ws: ws, theme: ws.Theme} }
 
 // Refresh implements pane.Pane.
 func (p *Pane) Refresh() tea.Cmd {
-	if conn := p.ws.State.Current(); conn != nil && conn.Exit != nil && conn.Number != p.failed {
+	conn := p.ws.State.Current()
+	if conn == nil || conn.Exit == nil {
+		return p.causes.Follow(p.ws, session.Span{})
+	}
+	if conn.Number != p.failed {
 		p.failed, p.scroll.Top = conn.Number, 0
 	}
-	return nil
+	return p.causes.Follow(p.ws, p.ws.State.ConnectionSpan(conn))
 }
 
 // Ticking implements pane.Pane.
@@ -46,7 +57,18 @@ func (p *Pane) Ticking() bool { return false }
 func (p *Pane) Typing() bool { return false }
 
 // Update implements views.Widget.
-func (p *Pane) Update(msg tea.Msg) tea.Cmd { return p.scroll.Update(msg) }
+func (p *Pane) Update(msg tea.Msg) tea.Cmd {
+	for place, key := range p.hints {
+		switch {
+		case !pane.Clicked(place, msg):
+		case key == restartKey:
+			return views.Send(tea.KeyPressMsg{Code: 'R', Text: restartKey})
+		default:
+			return pane.Press(p.Actions(), key)
+		}
+	}
+	return p.scroll.Update(msg)
+}
 
 // View implements views.Widget.
 func (p *Pane) View(width, height int) []string {
@@ -60,8 +82,8 @@ func (p *Pane) View(width, height int) []string {
 	if width >= twoColumnsFrom {
 		ownWidth = width * 2 / 5
 	}
-	theirs := p.newSheet("Server", width-ownWidth)
-	p.writeFailure(theirs, conn)
+	theirs := p.newPage("Server", width-ownWidth)
+	p.writeFailure(theirs, conn, height-2)
 	p.writeIdentity(theirs, conn)
 	p.writeConnection(theirs, conn)
 	p.writeOffer(theirs, conn)
@@ -69,19 +91,27 @@ func (p *Pane) View(width, height int) []string {
 		p.writeClient(theirs, conn)
 		return p.draw(height, theirs)
 	}
-	ours := p.newSheet("This session", ownWidth)
+	ours := p.newPage("This session", ownWidth)
 	p.writeClient(ours, conn)
 	return p.draw(height, theirs, ours)
 }
 
-// draw puts sheets side by side in boxes that scroll as one, each stopping at its own end.
-func (p *Pane) draw(height int, sheets ...*sheet) []string {
+// draw puts pages side by side in boxes that scroll as one, each stopping at its own end.
+func (p *Pane) draw(height int, pages ...*page) []string {
 	rows := max(height-2, 0)
-	longest := slices.MaxFunc(sheets, func(a, b *sheet) int { return len(a.lines) - len(b.lines) })
+	longest := slices.MaxFunc(pages, func(a, b *page) int { return len(a.lines) - len(b.lines) })
 	p.scroll.View(p.theme, longest.lines, 0, rows)
 	var boxes [][]string
-	for _, s := range sheets {
+	p.hints = map[views.Rect]string{}
+	left := 0
+	for _, s := range pages {
 		top := max(min(p.scroll.Top, len(s.lines)-rows), 0)
+		for line, key := range s.hints {
+			if line >= top && line < top+rows {
+				p.hints[views.Rect{X: left + frameWidth/2, Y: line - top + 1, Width: min(views.Width(s.lines[line]), s.width), Height: 1}] = key
+			}
+		}
+		left += s.width + frameWidth
 		box := views.Box{Title: s.title, Focused: true, Scroll: views.Extent{Top: top, Total: len(s.lines)}}
 		boxes = append(boxes, box.Draw(p.theme, s.width+frameWidth, height, func(width, height int) []string {
 			return views.Fill(p.theme, views.Indent(s.lines[top:min(top+height, len(s.lines))]), width, height)

@@ -16,7 +16,7 @@ import (
 )
 
 // writeFailure puts all that is needed to mend a failure at the top, where it is seen first.
-func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
+func (p *Pane) writeFailure(s *page, conn *session.Connection, rows int) {
 	theme := p.theme
 	cause, hint := conn.Failure()
 	if cause == "" {
@@ -25,18 +25,20 @@ func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
 	s.say(theme.Failure.Over(theme.Strong), theme.Failure.Render(theme.Cross+" "), cause)
 	s.say(theme.Warning, "  ", hint)
 	if p.ws.Client != nil {
-		s.lines = append(s.lines, "  "+theme.Key.Render("R")+theme.Muted.Render(" tries again, and the log goes on."))
+		s.hints[len(s.lines)] = restartKey
+		s.lines = append(s.lines, "  "+pane.KeyHint(theme, restartKey, "tries again, and the log goes on."))
+	}
+	if p.causes.HasLines() {
+		const leastRows, rowsForTarget = 6, 4
+		s.heading("What it wrote", pane.ReadCausesKey, "reads all")
+		s.lines = append(s.lines, p.causes.Lines(theme, s.width, max(rows-len(s.lines)-rowsForTarget, leastRows))...)
 	}
 	s.gap()
-	writeTarget(s, conn.Start)
-	if len(conn.StderrTail) > 0 {
-		s.heading("End of its stderr", "", "")
-		for _, line := range conn.StderrTail {
-			s.say(views.Style{}, theme.Faint.Render(theme.Vertical+" "), line)
-		}
-	} else if conn.Start.PID != 0 {
-		s.field("Stderr", "it wrote nothing")
+	target := targetFields(s, conn.Start)
+	if p.causes.Loaded() && !p.causes.HasLines() && conn.Start.PID != 0 {
+		target = append(target, s.field("Stderr", "it wrote nothing"))
 	}
+	s.table(target)
 	if len(conn.InFlight) > 0 {
 		s.heading("Calls in flight", "", "")
 		for _, call := range conn.InFlight[:min(len(conn.InFlight), mostRows)] {
@@ -46,25 +48,27 @@ func (p *Pane) writeFailure(s *sheet, conn *session.Connection) {
 	}
 }
 
-func writeTarget(s *sheet, start protocol.Start) {
-	s.field("URL", start.URL)
-	s.field("Command", text.ShellLine(s.secrets.MaskWords(start.Command)...))
+func targetFields(s *page, start protocol.Start) []pane.Field {
+	fields := []pane.Field{s.field("URL", start.URL), s.field("Command", text.ShellLine(s.secrets.MaskWords(start.Command)...))}
 	if len(start.Command) > 0 && start.Path != start.Command[0] {
-		s.field("Program", start.Path)
+		fields = append(fields, s.field("Program", start.Path))
 	}
-	s.field("Directory", start.Dir)
-	label := "Environment"
-	for _, pair := range start.Env[:min(len(start.Env), mostRows)] {
-		s.field(label, pair)
-		label = ""
+	environment := slices.Clone(start.Env[:min(len(start.Env), mostRows)])
+	if len(start.Env) > mostRows {
+		environment = append(environment, "and "+text.Count(len(start.Env)-mostRows, "other"))
 	}
-	s.more(len(start.Env))
 	if start.CleanEnv {
-		s.field(label, "nothing else is inherited")
+		environment = append(environment, "nothing else is inherited")
 	}
+	fields = append(fields, s.field("Directory", start.Dir))
+	label := "Environment"
+	for _, line := range environment {
+		fields, label = append(fields, s.field(label, line)), ""
+	}
+	return fields
 }
 
-func (p *Pane) writeIdentity(s *sheet, conn *session.Connection) {
+func (p *Pane) writeIdentity(s *page, conn *session.Connection) {
 	if conn.Ready == 0 {
 		return
 	}
@@ -80,7 +84,7 @@ func (p *Pane) writeIdentity(s *sheet, conn *session.Connection) {
 }
 
 // writeOffer is the rest of what the server said of itself.
-func (p *Pane) writeOffer(s *sheet, conn *session.Connection) {
+func (p *Pane) writeOffer(s *page, conn *session.Connection) {
 	if conn.Ready == 0 {
 		return
 	}
@@ -96,39 +100,42 @@ func (p *Pane) writeOffer(s *sheet, conn *session.Connection) {
 	}
 }
 
-// writeCapabilities gives each capability a line: its flags by name, or else its JSON.
-func writeCapabilities(s *sheet, capabilities protocol.JSON) {
+// writeCapabilities gives each capability a row: its flags by name, or else its JSON.
+func writeCapabilities(s *page, capabilities protocol.JSON) {
 	theme, count := s.theme, 0
+	var fields []pane.Field
 	for name, value := range capabilities.Members() {
-		if count++; count > mostRows {
+		count++
+		if count > mostRows {
 			continue
 		}
 		mark := theme.Success.Render(theme.Check)
 		if !value.Exists() || string(value) == "false" {
 			mark = theme.Muted.Render(theme.Cross)
 		}
-		label := mark + " " + text.Preview(name, s.width) + " "
-		label += views.Spaces(labelWidth - views.Width(label))
-		if names, plain := flagsOf(value); plain {
-			s.lines = append(s.lines, pane.Hang(theme.Muted, label, strings.Join(names, ", "), s.width)...)
-		} else {
-			s.lines = append(s.lines, label+jsonview.Inline(theme, value, s.width-views.Width(label)))
-		}
+		fields = append(fields, pane.Field{Label: mark + " " + text.Preview(name, s.width), Value: func(width int) []string {
+			if names, onlyFlags := flagsOf(value); onlyFlags {
+				return pane.Hang(theme.Muted, "", strings.Join(names, ", "), width)
+			}
+			return []string{jsonview.Inline(theme, value, width)}
+		}})
 	}
-	if s.more(count); count == 0 {
+	s.table(fields)
+	s.more(count)
+	if count == 0 {
 		s.say(theme.Muted, "", "None is declared.")
 	}
 }
 
 // flagsOf lists the paths in an object that holds nothing but true and further such objects.
-func flagsOf(value protocol.JSON) (paths []string, plain bool) {
+func flagsOf(value protocol.JSON) (paths []string, onlyFlags bool) {
 	const largest = 1 << 10
 	if !value.IsObject() || len(value) > largest {
 		return nil, false
 	}
 	for name, inner := range value.Members() {
-		below, plain := flagsOf(inner)
-		if !plain && !inner.Bool() {
+		below, onlyFlags := flagsOf(inner)
+		if !onlyFlags && !inner.Bool() {
 			return nil, false
 		}
 		if len(below) == 0 {
@@ -141,7 +148,7 @@ func flagsOf(value protocol.JSON) (paths []string, plain bool) {
 	return paths, true
 }
 
-func (p *Pane) writeConnection(s *sheet, conn *session.Connection) {
+func (p *Pane) writeConnection(s *page, conn *session.Connection) {
 	s.heading("Connection", "", "")
 	transport := conn.Start.Transport
 	if conn.Start.PID != 0 {
@@ -150,12 +157,12 @@ func (p *Pane) writeConnection(s *sheet, conn *session.Connection) {
 	if conn.Start.Tapped {
 		transport += ", tapped"
 	}
-	s.field("Transport", transport)
-	s.field("Revision", string(conn.Revision))
-	s.field("Also speaks", strings.Join(slices.DeleteFunc(slices.Clone(conn.Supported), func(r string) bool { return r == string(conn.Revision) }), ", "))
+	others := slices.DeleteFunc(slices.Clone(conn.Supported), func(r string) bool { return r == string(conn.Revision) })
+	fields := []pane.Field{s.field("Transport", transport), s.field("Revision", string(conn.Revision)), s.field("Also speaks", strings.Join(others, ", "))}
 	if cause, _ := conn.Failure(); cause == "" {
-		writeTarget(s, conn.Start)
+		fields = append(fields, targetFields(s, conn.Start)...)
 	}
+	s.table(fields)
 	s.gap()
 	writeSteps(s, conn.Steps, protocol.PhaseConnect)
 	if slices.ContainsFunc(conn.Steps, func(step protocol.Step) bool { return step.Phase == protocol.PhaseAuth }) {
@@ -170,27 +177,25 @@ func (p *Pane) writeConnection(s *sheet, conn *session.Connection) {
 }
 
 // writeSteps is the checklist of one phase, or the end of a long one.
-func writeSteps(s *sheet, all []protocol.Step, phase string) {
+func writeSteps(s *page, all []protocol.Step, phase string) {
 	theme := s.theme
 	steps := slices.DeleteFunc(slices.Clone(all), func(step protocol.Step) bool { return step.Phase != phase })
 	steps = steps[max(len(steps)-mostRows, 0):]
-	column := labelWidth - 3
-	for _, step := range steps {
-		column = min(max(column, views.Width(text.Preview(step.Name, s.width))), s.width/3)
-	}
+	var fields []pane.Field
 	for _, step := range steps {
 		mark, style := theme.Success.Render(theme.Check), theme.Muted
 		if step.Failed {
 			mark, style = theme.Failure.Render(theme.Cross), theme.Failure
 		}
-		lead := mark + " " + views.Fit(theme, text.Preview(step.Name, column), column) + " "
-		s.say(style, lead, cmp.Or(step.Detail, " "))
-		s.say(theme.Warning, views.Spaces(views.Width(lead)), step.Hint)
+		fields = append(fields, pane.Field{Label: mark + " " + text.Preview(step.Name, s.width), Value: func(width int) []string {
+			return append(s.wrap(style, "", cmp.Or(step.Detail, " "), width), s.wrap(theme.Warning, "", step.Hint, width)...)
+		}})
 	}
+	s.table(fields)
 }
 
 // writeClient is our side of the session, or the host's in a recording.
-func (p *Pane) writeClient(s *sheet, conn *session.Connection) {
+func (p *Pane) writeClient(s *page, conn *session.Connection) {
 	theme := p.theme
 	if p.ws.Client == nil {
 		s.heading("Client", "", "")
@@ -226,7 +231,7 @@ func (p *Pane) writeClient(s *sheet, conn *session.Connection) {
 	}
 }
 
-func writePreferences(s *sheet, preferences client.Preferences) {
+func writePreferences(s *page, preferences client.Preferences) {
 	theme := s.theme
 	for _, name := range client.Capabilities() {
 		if !preferences.Declares(name) {

@@ -67,7 +67,8 @@ func (p *Pane) boardActions() []views.Action {
 	}
 	pause := views.Action{Keys: views.Keys("p"), Label: "Pause polling", Hint: "pause"}
 	paused := ws.Client.PollingPaused()
-	if pause.Run = views.Do(func() { ws.Client.PausePolling(!paused) }); paused {
+	pause.Run = views.Do(func() { ws.Client.PausePolling(!paused) })
+	if paused {
 		pause.Label, pause.Hint = "Resume polling", "resume"
 	}
 	lists := client.TaskOffer(ws.State).List

@@ -35,7 +35,7 @@ func NewBell(ws *pane.Workspace) *Bell { return &Bell{ws: ws, opened: time.Now()
 func (b *Bell) Ring(boardInView bool) tea.Cmd {
 	var news *session.Task
 	for moves := b.ws.State.TaskMoves; b.seen < len(moves); b.seen++ {
-		if task := moves[b.seen]; b.ws.Live() && task.Latest().At.Time().After(b.opened) && calls(task, boardInView) {
+		if task := moves[b.seen]; b.ws.Live() && task.Latest().At.Time().After(b.opened) && isNews(task, boardInView) {
 			news = task
 		}
 	}
@@ -50,8 +50,8 @@ func (b *Bell) Ring(boardInView bool) tea.Cmd {
 	return tea.Batch(ring, views.Say("Task "+string(news.Status)+": "+text.Preview(name(news), 40)+" (5 shows the board)"))
 }
 
-// calls reports whether a task's latest transition is news to the user, and not the user's own doing.
-func calls(task *session.Task, boardInView bool) bool {
+// isNews reports whether a task's latest transition is news to the user, and not the user's own doing.
+func isNews(task *session.Task, boardInView bool) bool {
 	latest := task.Latest()
 	switch {
 	case latest.Illegal, task.Status == session.TaskLost && task.Call == nil:
@@ -78,22 +78,22 @@ func ConfirmLeaving(ws *pane.Workspace, verb string, leave func() tea.Cmd) tea.C
 		}
 	}
 	choices := []dialog.Choice{{Key: "n", Label: "Stay"}, {Key: "y", Label: verb, Run: leave}}
-	var fates []string
+	var consequences []string
 	if len(theirs) > 0 {
 		conn := ws.State.Current()
-		fates = append(fates, fateOfTasks(conn))
+		consequences = append(consequences, whatBecomesOfTasks(conn))
 		if conn.Start.URL != "" && ws.CannotSend() == "" && cannotCancel(ws.State, theirs[0]) == "" {
 			choices = append(choices, dialog.Choice{Key: "ctrl+k", Alias: "c", Label: "Cancel them and " + strings.ToLower(verb), Run: func() tea.Cmd { return cancelAll(ws, theirs, leave) }})
 		}
 	}
 	if len(theirs) < ws.State.RunningTasks {
-		fates = append(fates, "The tasks that we host for the server end unanswered.")
+		consequences = append(consequences, "The tasks that we host for the server end unanswered.")
 	}
 	question := verb + " with " + text.Count(ws.State.RunningTasks, "task") + " running?"
-	return views.Open(dialog.NewConfirm(ws.Theme, question, strings.Join(fates, "\n\n"), choices...))
+	return views.Open(dialog.NewConfirm(ws.Theme, question, strings.Join(consequences, "\n\n"), choices...))
 }
 
-func fateOfTasks(conn *session.Connection) string {
+func whatBecomesOfTasks(conn *session.Connection) string {
 	const later = "The ids are remembered, and the next time you connect, the tasks that it still has are picked up."
 	switch {
 	case conn.Start.URL == "":

@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,8 @@ const (
 	columnsFrom = 96
 	cardHeight  = 6
 	rowHeight   = 2
+	// cardGaugeRow is the row of a card that has its progress, or the key that answers it.
+	cardGaugeRow = 3
 )
 
 // View implements views.Widget.
@@ -65,11 +68,18 @@ func (p *Pane) pollingState() string {
 }
 
 // window scrolls a list so that the selected task is in view, and returns the rows to draw.
-func (p *Pane) window(cursor *views.Cursor, tasks run, rows int) (from, to int) {
-	if cursor.Index = tasks.rowOf(p.selected); cursor.Index < 0 {
-		cursor.Index = 0
-	}
+func (p *Pane) window(cursor *views.Cursor, tasks taskList, rows int) (from, to int) {
+	cursor.Index = max(tasks.rowOf(p.selected), 0)
 	return cursor.Window(tasks.len(), rows)
+}
+
+// addHits notes where a task is drawn. The right half of its gauge's row answers its question, if it has one.
+func (p *Pane) addHits(task *session.Task, place views.Rect, gaugeRow int) {
+	if task.Asking() != nil && p.ws.CannotSend() == "" {
+		gauge := views.Rect{X: place.X + place.Width/2, Y: place.Y + gaugeRow, Width: place.Width - place.Width/2, Height: 1}
+		p.hits = append(p.hits, hit{place: gauge, task: task, answers: true})
+	}
+	p.hits = append(p.hits, hit{place: place, task: task})
 }
 
 func (p *Pane) drawLane(paint painter, which lane, at views.Rect) []string {
@@ -79,7 +89,7 @@ func (p *Pane) drawLane(paint painter, which lane, at views.Rect) []string {
 	lines := []string{p.laneHeading(which, from, tasks.len()-to, at.Width)}
 	for row := from; row < to; row++ {
 		task := tasks.at(row)
-		p.hits = append(p.hits, hit{views.Rect{X: at.X, Y: len(lines), Width: at.Width, Height: cardHeight}, task})
+		p.addHits(task, views.Rect{X: at.X, Y: len(lines), Width: at.Width, Height: cardHeight}, cardGaugeRow)
 		lines = append(lines, p.drawCard(paint, task, at.Width)...)
 	}
 	if tasks.len() == 0 {
@@ -89,7 +99,7 @@ func (p *Pane) drawLane(paint painter, which lane, at views.Rect) []string {
 	// Rows too few for a card take the next tasks, a line each.
 	for row := to; row < tasks.len() && len(lines) < at.Height; row++ {
 		task := tasks.at(row)
-		p.hits = append(p.hits, hit{views.Rect{X: at.X, Y: len(lines), Width: at.Width, Height: 1}, task})
+		p.hits = append(p.hits, hit{place: views.Rect{X: at.X, Y: len(lines), Width: at.Width, Height: 1}, task: task})
 		style, glyph := statusLook(theme, task.Status)
 		lines = append(lines, views.Spread(theme, "  "+style.Render(glyph)+" "+theme.Muted.Render(text.Preview(name(task), at.Width)),
 			theme.Faint.Render(paint.age(task))+"   ", at.Width))
@@ -139,15 +149,19 @@ func (p *Pane) drawCard(paint painter, task *session.Task, width int) []string {
 			edge.Render(strings.Repeat(theme.Horizontal, max(inner-views.Width(left+right), 0))) + right + edge.Render(theme.Horizontal+last)
 	}
 	side := edge.Render(theme.Vertical)
-	line := func(text string) string { return side + " " + text + " " + side }
-	standing := paint.standing(task)
+	line := func(content string) string { return side + " " + content + " " + side }
+	status := paint.statusChange(task)
+	upper, lower := paint.subject(task, inner), paint.message(task, inner)
+	if cause := p.cause(task, inner); cause != "" {
+		upper, lower = cmp.Or(lower, upper), cause
+	}
 	return []string{
 		rule(theme.Box.TopLeft, title, strings.TrimSpace(paint.flag(task)+" "+theme.Muted.Render(paint.age(task))), theme.Box.TopRight),
-		line(views.Fit(theme, paint.subject(task, inner), inner)),
-		line(views.Fit(theme, paint.message(task, inner), inner)),
-		line(views.Spread(theme, standing, paint.gauge(task, p.ws.CannotSend() == "", inner-views.Width(standing)-2), inner)),
-		line(paint.strip(task, inner)),
-		rule(theme.Box.BottomLeft, theme.Faint.Render(shortID(task)), paint.life(task), theme.Box.BottomRight),
+		line(views.Fit(theme, upper, inner)),
+		line(views.Fit(theme, lower, inner)),
+		line(views.Spread(theme, status, paint.gauge(task, p.ws.CannotSend() == "", inner-views.Width(status)-2), inner)),
+		line(paint.timeline(task, inner)),
+		rule(theme.Box.BottomLeft, theme.Faint.Render(shortID(task)), paint.lifetime(task), theme.Box.BottomRight),
 	}
 }
 
@@ -179,14 +193,14 @@ func (p *Pane) drawList(paint painter, width, height int) []string {
 		var lines []string
 		for row := from; row < to; row++ {
 			task := tasks.at(row)
-			p.hits = append(p.hits, hit{views.Rect{X: 1, Y: 1 + len(lines), Width: width, Height: rowHeight}, task})
+			p.addHits(task, views.Rect{X: 1, Y: 1 + len(lines), Width: width, Height: rowHeight}, rowHeight-1)
 			lines = append(lines, p.drawRow(paint, task, width)...)
 		}
 		return views.Fill(theme, lines, width, height)
 	})
 }
 
-// drawRow is a card in rowHeight lines: the status above the strip, and the rest beside them.
+// drawRow is a card in rowHeight lines: the status above the timeline, and the rest beside them.
 func (p *Pane) drawRow(paint painter, task *session.Task, width int) []string {
 	const statusWidth, gaugeWidth, roomyFrom = 20, 15, 60
 	theme := p.theme
@@ -194,14 +208,16 @@ func (p *Pane) drawRow(paint painter, task *session.Task, width int) []string {
 	rest := width - lead - 4
 	times, gauge := strings.TrimSpace(paint.flag(task)+" "+theme.Muted.Render(paint.age(task))), ""
 	if width >= roomyFrom {
-		if gauge = paint.life(task); !task.Status.Ended() {
+		gauge = paint.lifetime(task)
+		if !task.Status.Ended() {
 			gauge = views.Join(theme, paint.gauge(task, p.ws.CannotSend() == "", gaugeWidth), gauge)
 		}
 	}
-	upper := views.Fit(theme, paint.standing(task), lead) + " " +
+	upper := views.Fit(theme, paint.statusChange(task), lead) + " " +
 		views.Spread(theme, paint.title(task, rest)+" "+paint.subject(task, rest), times, rest)
-	lower := paint.strip(task, lead-1) + "  " + views.Spread(theme, paint.message(task, rest), gauge, rest)
-	if lower = views.Fit(theme, "  "+lower, width); task == p.selected && theme.Colour {
+	lower := paint.timeline(task, lead-1) + "  " + views.Spread(theme, views.Join(theme, p.cause(task, rest), paint.message(task, rest)), gauge, rest)
+	lower = views.Fit(theme, "  "+lower, width)
+	if task == p.selected && theme.Colour {
 		lower = theme.Selected.Under(lower)
 	}
 	return []string{views.Row(theme, " "+upper, width, task == p.selected, true), lower}

@@ -24,13 +24,14 @@ type detail struct {
 	task   *session.Task
 	cursor views.Cursor
 	viewer *result.Viewer
+	causes pane.Causes
 	// inResult means that the viewer has the keyboard.
 	inResult bool
 	// asked is the outcome's frame that was last sent for, and shown the one that has come.
 	asked, shown protocol.Seq
 	problem      error
 
-	transitionsAt, resultAt views.Rect
+	transitionsAt, resultAt, causesAt views.Rect
 }
 
 func newDetail(ws *pane.Workspace, task *session.Task) *detail {
@@ -46,18 +47,23 @@ func (d *detail) open() tea.Cmd {
 		return d.refresh()
 	}
 	task := d.task
-	return views.Attempt(func() error {
+	return tea.Batch(d.refresh(), views.Attempt(func() error {
 		d.ws.Client.FollowTask(task)
 		return nil
-	})
+	}))
 }
 
 func (d *detail) refresh() tea.Cmd {
+	return tea.Batch(d.loadOutcome(), d.causes.Follow(d.ws, d.ws.State.TaskSpan(d.task)))
+}
+
+func (d *detail) loadOutcome() tea.Cmd {
 	task, seq := d.task, d.task.Outcome
 	if seq == d.asked {
 		return nil
 	}
-	if d.asked, d.shown = seq, 0; seq == 0 {
+	d.asked, d.shown = seq, 0
+	if seq == 0 {
 		d.focusResult(false)
 		return nil
 	}
@@ -98,9 +104,9 @@ func (d *detail) actions() []views.Action {
 	}
 	if d.inResult {
 		across.Hint = "transitions"
-		return append(d.viewer.Actions(), across)
+		return append(pane.ViewerActions(d.viewer, "result"), across, d.causes.ReadAction(d.ws.Theme))
 	}
-	return append(d.cursor.Actions(len(d.task.Transitions)), across, views.Action{
+	return append(d.cursor.Actions(len(d.task.Transitions)), across, d.causes.ReadAction(d.ws.Theme), views.Action{
 		Keys: views.Keys("enter"), Label: "Show the message behind this transition", Hint: "message",
 		Run: func() tea.Cmd { return views.Send(pane.ShowFrame{Seq: d.task.Transitions[d.cursor.Index].Seq}) },
 	})
@@ -110,6 +116,9 @@ func (d *detail) update(msg tea.Msg) tea.Cmd {
 	if switched, hit := d.viewer.ClickTab(msg); hit {
 		d.focusResult(true)
 		return switched
+	}
+	if pane.Clicked(d.causesAt, msg) {
+		return d.causes.ReadAction(d.ws.Theme).Perform()
 	}
 	_, clicked := msg.(views.Click)
 	if inside, hit := d.transitionsAt.Hit(msg); hit {
@@ -126,35 +135,35 @@ func (d *detail) update(msg tea.Msg) tea.Cmd {
 	return nil
 }
 
-// view stacks the story above the result or, given the width, puts them side by side.
+// view stacks the history above the result or, given the width, puts them side by side.
 func (d *detail) view(paint painter, width, height int) []string {
 	const besideFrom, bothFrom, leastResult = 160, 14, 4
-	d.transitionsAt, d.resultAt = views.Rect{}, views.Rect{}
+	d.transitionsAt, d.resultAt, d.causesAt = views.Rect{}, views.Rect{}, views.Rect{}
 	d.viewer.Hide()
 	whole := views.Rect{Width: width, Height: height}
 	switch {
 	case width >= besideFrom:
-		return views.Beside(d.drawStory(paint, views.Rect{Width: width / 2, Height: height}),
+		return views.Beside(d.drawHistory(paint, views.Rect{Width: width / 2, Height: height}),
 			d.drawResult(views.Rect{X: width / 2, Width: width - width/2, Height: height}))
 	case height < bothFrom && d.inResult:
 		return d.drawResult(whole)
 	case height < bothFrom:
-		return d.drawStory(paint, whole)
+		return d.drawHistory(paint, whole)
 	}
 	most := height - leastResult
-	if d.inResult {
+	if d.inResult || d.causes.HasLines() && failed(d.task) {
 		most = height / 2
 	}
 	upper := min(len(d.facts(paint, width-4))+len(d.task.Transitions)+3, most)
-	return append(d.drawStory(paint, views.Rect{Width: width, Height: upper}),
+	return append(d.drawHistory(paint, views.Rect{Width: width, Height: upper}),
 		d.drawResult(views.Rect{Y: upper, Width: width, Height: height - upper})...)
 }
 
-func (d *detail) drawStory(paint painter, at views.Rect) []string {
+func (d *detail) drawHistory(paint painter, at views.Rect) []string {
 	const leastTransitions = 3
 	theme, task, inner := paint.theme, d.task, at.Inner()
 	facts := d.facts(paint, inner.Width-2)
-	facts = facts[:max(min(len(facts), inner.Height-1-min(len(task.Transitions), leastTransitions)), 0)]
+	facts = pane.Cut(theme, facts, inner.Height-1-min(len(task.Transitions), leastTransitions), inner.Width-2)
 	heading := views.Box{Title: "Transitions", Status: theme.Muted.Render(strconv.Itoa(len(task.Transitions)))}.Divider(theme, inner.Width)
 	lines := append(views.Indent(facts), heading)
 	d.transitionsAt = views.Rect{X: inner.X, Y: inner.Y + len(lines), Width: inner.Width, Height: inner.Height - len(lines)}
@@ -168,37 +177,45 @@ func (d *detail) drawStory(paint painter, at views.Rect) []string {
 	return box.Draw(theme, at.Width, at.Height, func(width, height int) []string { return views.Fill(theme, lines, width, height) })
 }
 
-// facts lists what is known of the task, with what can least be spared first.
+// facts lists what is known of the task, the most important first.
 func (d *detail) facts(paint painter, width int) []string {
-	const labelWidth, mostLines = 11, 3
-	theme, task, room := paint.theme, d.task, width-labelWidth
-	lines := []string{paint.strip(task, width)}
-	add := func(label string, values ...string) {
-		for _, value := range values[:min(len(values), mostLines)] {
-			if value != "" {
-				lines, label = append(lines, views.Fit(theme, theme.Muted.Render(label), labelWidth)+value), ""
-			}
-		}
+	const mostLines = 3
+	theme, task := paint.theme, d.task
+	var fields []pane.Field
+	add := func(label string, value func(width int) []string) {
+		fields = append(fields, pane.Field{Label: theme.Muted.Render(label), Value: func(width int) []string {
+			return pane.Cut(theme, slices.DeleteFunc(value(width), func(line string) bool { return line == "" }), mostLines, width)
+		}})
 	}
-	add("id", pane.Hang(views.Style{}, "", task.ID, room)...)
-	add("problem", pane.Hang(theme.Warning, "", paint.fault(task), room)...)
-	add("message", pane.Hang(views.Style{}, "", task.Message, room)...)
-	add("progress", paint.gauge(task, false, room))
+	wrapped := func(label string, style views.Style, content string) {
+		add(label, func(width int) []string { return pane.Hang(style, "", content, width) })
+	}
+	line := func(label string, draw func(width int) string) {
+		add(label, func(width int) []string { return []string{views.Clip(theme, draw(width), width)} })
+	}
+	wrapped("id", views.Style{}, task.ID)
+	wrapped("problem", theme.Warning, paint.fault(task))
+	wrapped("message", views.Style{}, task.Message)
+	line("progress", func(width int) string { return paint.gauge(task, false, width) })
+	subject := "arguments"
 	if task.Host == protocol.Client {
-		add("asks", paint.subject(task, room))
-	} else {
-		add("arguments", paint.subject(task, room))
+		subject = "asks"
 	}
-	var questions []string
-	for _, question := range task.Questions[max(len(task.Questions)-mostLines, 0):] {
-		verdict := cmp.Or(pane.Muted(theme, string(question.Verdict), room), theme.Warning.Render("waiting for an answer"))
-		questions = append(questions, views.Join(theme, question.Kind.String(), verdict, text.Preview(gist(question), room)))
-	}
-	add("questions", questions...)
-	add("lifetime", views.Join(theme, "created "+task.Began().Local().Format(time.DateTime), spanIfAny("TTL ", task.TTL), paint.life(task)))
-	add("polling", views.Join(theme, text.Count(task.Polls, "poll"), fmt.Sprint(task.QuietPolls, " with no news"),
-		spanIfAny("suggested every ", task.Interval)))
-	return lines
+	line(subject, func(width int) string { return paint.subject(task, width) })
+	add("questions", func(width int) (lines []string) {
+		for _, question := range task.Questions[max(len(task.Questions)-mostLines, 0):] {
+			answer := cmp.Or(pane.Muted(theme, string(question.Verdict), width), theme.Warning.Render("waiting for an answer"))
+			lines = append(lines, views.Clip(theme, views.Join(theme, question.Kind.String(), answer, text.Preview(gist(question), width)), width))
+		}
+		return lines
+	})
+	line("lifetime", func(int) string {
+		return views.Join(theme, "created "+task.Began().Local().Format(time.DateTime), spanIfAny("TTL ", task.TTL), paint.lifetime(task))
+	})
+	line("polling", func(int) string {
+		return views.Join(theme, text.Count(task.Polls, "poll"), fmt.Sprint(task.QuietPolls, " with no news"), spanIfAny("suggested every ", task.Interval))
+	})
+	return append([]string{paint.timeline(task, width)}, pane.Fields(theme, fields, width)...)
 }
 
 func spanIfAny(label string, span time.Duration) string {
@@ -235,15 +252,22 @@ func (d *detail) transition(paint painter, i, width int) string {
 }
 
 func (d *detail) drawResult(at views.Rect) []string {
-	theme := d.ws.Theme
+	theme, inner := d.ws.Theme, at.Inner()
 	box := views.Box{Title: "Result", Focused: d.inResult}
-	if !d.hasResult() {
-		return box.Draw(theme, at.Width, at.Height, func(width, height int) []string { return views.Empty(theme, d.noResult(), width, height) })
+	var lines []string
+	switch {
+	case d.hasResult():
+		lines = d.causes.ViewAbove(theme, d.viewer, inner.Width, inner.Height, failed(d.task))
+		d.resultAt = views.Rect{X: inner.X, Y: inner.Y, Width: inner.Width, Height: len(lines)}
+		d.viewer.Frame(&box, at)
+	case d.causes.Empty():
+		lines = views.Empty(theme, d.noResult(), inner.Width, inner.Height)
+	default:
+		lines = views.Indent(views.Wrap(theme.Muted, d.noResult(), inner.Width-2))
 	}
-	d.resultAt = at.Inner()
-	lines := d.viewer.View(d.resultAt.Width, d.resultAt.Height)
-	d.viewer.Frame(&box, at)
-	return box.Draw(theme, at.Width, at.Height, func(int, int) []string { return lines })
+	causes := d.causes.View(theme, inner.Width, inner.Height-len(lines))
+	d.causesAt = views.Rect{X: inner.X, Y: inner.Y + len(lines), Width: inner.Width, Height: min(len(causes), 1)}
+	return box.Draw(theme, at.Width, at.Height, func(width, height int) []string { return views.Fill(theme, append(lines, causes...), width, height) })
 }
 
 func (d *detail) noResult() string {

@@ -83,18 +83,18 @@ func (l *lanes) offset(p place) int {
 	return at
 }
 
-// run is one lane, or several end to end, as a list.
-type run struct {
+// taskList is one lane, or several end to end, as a list.
+type taskList struct {
 	*lanes
 	order []lane
 }
 
-func (l *lanes) only(which lane) run { return run{l, []lane{which}} }
+func (l *lanes) only(which lane) taskList { return taskList{l, []lane{which}} }
 
 // all puts what needs the user first.
-func (l *lanes) all() run { return run{l, []lane{needsInput, working, ended}} }
+func (l *lanes) all() taskList { return taskList{l, []lane{needsInput, working, ended}} }
 
-func (r run) len() (count int) {
+func (r taskList) len() (count int) {
 	for _, which := range r.order {
 		count += len(r.cards[which])
 	}
@@ -102,7 +102,7 @@ func (r run) len() (count int) {
 }
 
 // at returns the task in a row, or nil.
-func (r run) at(row int) *session.Task {
+func (r taskList) at(row int) *session.Task {
 	for _, which := range r.order {
 		if cards := r.cards[which]; row >= 0 && row < len(cards) {
 			return cards[len(cards)-1-row].task
@@ -113,7 +113,7 @@ func (r run) at(row int) *session.Task {
 }
 
 // rowOf returns a task's row, or -1.
-func (r run) rowOf(task *session.Task) (row int) {
+func (r taskList) rowOf(task *session.Task) (row int) {
 	p, placed := r.places[task]
 	for _, which := range r.order {
 		if row += len(r.cards[which]); placed && which == p.lane {

@@ -96,11 +96,11 @@ func gist(question *session.Question) string {
 	if len(question.Params) > largestRead {
 		return "A request of " + text.Size(int64(len(question.Params)))
 	}
-	text := question.Params.Get("message")
+	asked := question.Params.Get("message")
 	for _, message := range question.Params.Get("messages").Items() {
-		text = protocol.ParseBlock(message.Get("content")).Text
+		asked = protocol.ParseBlock(message.Get("content")).Text
 	}
-	return cmp.Or(text.Text(), question.Method)
+	return cmp.Or(asked.Text(), question.Method)
 }
 
 func progressOf(task *session.Task) *session.Progress {
@@ -116,17 +116,17 @@ func (p painter) message(task *session.Task, width int) string {
 	if fault := p.fault(task); fault != "" {
 		return theme.Warning.Render(theme.Alert + " " + text.Preview(fault, width))
 	}
-	content := task.Message
+	said := task.Message
 	switch progress := progressOf(task); {
-	case content != "":
+	case said != "":
 	case task.Status.Ended() && task.Call != nil:
-		content = task.Call.Problem()
+		said = task.Call.Problem()
 	case task.Asking() != nil:
-		content = gist(task.Asking())
+		said = gist(task.Asking())
 	case progress != nil:
-		content = progress.Message
+		said = progress.Message
 	}
-	return text.Preview(content, width)
+	return pane.ClipWords(theme, said, width)
 }
 
 // fault says what is going wrong with a task, if anything. It is untrusted text.
@@ -161,8 +161,8 @@ func (p painter) fresh(task *session.Task) bool {
 	return p.live && p.now.Sub(task.Latest().At.Time()) < freshFor
 }
 
-// standing draws a task's status, with the one before if it has just changed.
-func (p painter) standing(task *session.Task) string {
+// statusChange draws a task's status, with the one before if it has just changed.
+func (p painter) statusChange(task *session.Task) string {
 	theme, status := p.theme, p.status(task.Status)
 	if count := len(task.Transitions); count > 1 && p.fresh(task) && !task.Latest().Illegal {
 		style, glyph := statusLook(theme, task.Transitions[count-2].Status)
@@ -211,8 +211,8 @@ func (p painter) age(task *session.Task) string {
 	return text.Duration(until.Sub(task.Began()))
 }
 
-// life says how long the host will keep a task. An ended one gives the time of day, which needs no redrawing.
-func (p painter) life(task *session.Task) string {
+// lifetime says how long the host will keep a task. An ended one gives the time of day, which needs no redrawing.
+func (p painter) lifetime(task *session.Task) string {
 	const soon, day = 10 * time.Second, 24 * time.Hour
 	theme := p.theme
 	expires, limited := task.Expires()
@@ -249,8 +249,8 @@ func (p painter) band(status session.TaskStatus, cells int) string {
 	return style.Render(strings.Repeat(glyph, max(cells, 0)))
 }
 
-// strip draws a task's states over time in exactly width cells. Every state that fits gets a cell, however brief it was.
-func (p painter) strip(task *session.Task, width int) string {
+// timeline draws a task's states over time in exactly width cells. Every state that fits gets a cell, however brief it was.
+func (p painter) timeline(task *session.Task, width int) string {
 	shown := task.Transitions[max(len(task.Transitions)-max(width, 0), 0):]
 	if len(shown) == 0 {
 		return views.Spaces(width)
@@ -275,7 +275,8 @@ func (p painter) strip(task *session.Task, width int) string {
 	for i, transition := range shown {
 		passed += lasted[i]
 		share := int(float64(passed)/float64(max(total, 1))*float64(spare)+0.5) - spent
-		if spent += share; transition.Illegal {
+		spent += share
+		if transition.Illegal {
 			out.WriteString(p.theme.Warning.Render(p.theme.Alert))
 		} else {
 			out.WriteString(p.band(transition.Status, 1+share))

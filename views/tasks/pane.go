@@ -26,6 +26,8 @@ type Pane struct {
 	chosen bool
 	// detail is nil while the board is shown.
 	detail *detail
+	// causes are those of the failed tasks near the selection.
+	causes map[*session.Task]*pane.Causes
 	// typedID is what was last typed when asked for a task's id.
 	typedID string
 
@@ -40,6 +42,8 @@ type Pane struct {
 type hit struct {
 	place views.Rect
 	task  *session.Task
+	// answers marks the place of a card's "a answer".
+	answers bool
 }
 
 // New returns the board of a workspace.
@@ -51,10 +55,10 @@ func New(ws *pane.Workspace) pane.Pane {
 func (p *Pane) Refresh() tea.Cmd {
 	p.lanes.update(p.ws.State)
 	if _, placed := p.lanes.places[p.selected]; !placed && p.selected != nil {
-		// The state is one of another moment, in which the task has a twin or is yet to come.
-		twin := p.ws.State.Task(p.selected.Host, p.selected.ID)
+		// The state is one of another moment, in which the task has a counterpart or is yet to come.
+		counterpart := p.ws.State.Task(p.selected.Host, p.selected.ID)
 		p.selected = nil
-		p.choose(twin)
+		p.choose(counterpart)
 		if p.selected == nil {
 			p.detail, p.chosen = nil, false
 		}
@@ -63,7 +67,7 @@ func (p *Pane) Refresh() tea.Cmd {
 		p.selected = cmp.Or(p.lanes.only(needsInput).at(0), p.running(), p.lanes.all().at(0))
 	}
 	if p.detail == nil {
-		return nil
+		return p.loadCauses()
 	}
 	p.detail.task = p.selected
 	return p.detail.refresh()
@@ -98,7 +102,7 @@ func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 		loaded := p.Refresh()
 		p.choose(p.ws.State.Task(show.Task.Host, show.Task.ID))
 		p.choose(show.Task)
-		return loaded
+		return tea.Batch(loaded, p.loadCauses())
 	}
 	if p.detail != nil {
 		return p.detail.update(msg)
@@ -106,16 +110,21 @@ func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 	for _, card := range p.hits {
 		switch inside, on := card.place.Hit(msg); mouse := inside.(type) {
 		case views.Click:
-			if on && card.task == p.selected {
-				return p.open()
-			} else if on {
+			switch {
+			case !on:
+			case card.answers:
 				p.choose(card.task)
-				return nil
+				return pane.Press(p.taskActions(), "a")
+			case card.task == p.selected:
+				return p.open()
+			default:
+				p.choose(card.task)
+				return p.loadCauses()
 			}
 		case views.Wheel:
 			if mouse.X >= 0 && mouse.X < card.place.Width {
 				p.scroll(card.task, max(min(mouse.Rows, 1), -1))
-				return nil
+				return p.loadCauses()
 			}
 		}
 	}
@@ -130,7 +139,7 @@ func (p *Pane) choose(task *session.Task) {
 }
 
 // around returns the list in which a task is shown.
-func (p *Pane) around(task *session.Task) run {
+func (p *Pane) around(task *session.Task) taskList {
 	if p.listed {
 		return p.lanes.all()
 	}
@@ -167,7 +176,10 @@ func (p *Pane) open() tea.Cmd {
 func (p *Pane) Actions() []views.Action {
 	switch {
 	case p.detail != nil:
-		back := views.Action{Keys: views.Keys("esc"), Label: "Go back to the board", Hint: "back", Run: views.Do(func() { p.detail = nil })}
+		back := views.Action{Keys: views.Keys("esc"), Label: "Go back to the board", Hint: "back", Run: func() tea.Cmd {
+			p.detail = nil
+			return p.loadCauses()
+		}}
 		if p.detail.typing() {
 			return p.detail.actions()
 		}
@@ -177,7 +189,7 @@ func (p *Pane) Actions() []views.Action {
 	}
 	moves := append(views.Motions(p.page, p.around(p.selected).len(), func(rows int) tea.Cmd {
 		p.scroll(p.selected, rows)
-		return nil
+		return p.loadCauses()
 	}),
 		views.Motion("Next column", func() { p.cross(1) }, "right", "l", "tab"),
 		views.Motion("Previous column", func() { p.cross(-1) }, "left", "h", "shift+tab"),

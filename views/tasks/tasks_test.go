@@ -85,7 +85,7 @@ func TestTheStripIsInProportionAndKeepsBriefStates(t *testing.T) {
 	}
 	paint := painter{theme: viewtest.Theme(themes.Options{NoColour: true, ASCII: true})}
 	for width, want := range map[int]string{12: "=======???=+", 4: "=?=+", 2: "=+", 0: ""} {
-		if got := viewtest.Plain(t, []string{paint.strip(task, width)}); got != want {
+		if got := viewtest.Plain(t, []string{paint.timeline(task, width)}); got != want {
 			t.Errorf("in %d cells: got %q, want %q", width, got, want)
 		}
 	}

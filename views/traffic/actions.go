@@ -21,9 +21,9 @@ func (p *Pane) Actions() []views.Action {
 		return p.detail.widget().Actions()
 	case p.detail.focused:
 		leave := views.Action{Keys: views.Keys("esc"), Label: "Go back to the list", Hint: "back", Run: views.Do(func() { p.detail.focused = false })}
-		return slices.Concat(p.pageActions(), p.detail.widget().Actions(), []views.Action{leave}, p.callActions(), p.noteActions())
+		return slices.Concat(p.pageActions(), pane.ViewerActions(p.detail.widget(), "detail"), []views.Action{leave}, p.callActions(), p.noteActions())
 	}
-	return slices.Concat(p.readingActions(), p.callActions(), p.listActions(), p.noteActions(), p.pageActions(), p.cursor.Actions(len(p.rows.seqs)))
+	return slices.Concat(p.foldActions(), p.readingActions(), p.callActions(), p.listActions(), p.noteActions(), p.pageActions(), p.cursor.Actions(len(p.rows.seqs)))
 }
 
 func (p *Pane) filterActions() []views.Action {
@@ -114,15 +114,16 @@ func (p *Pane) callActions() []views.Action {
 		}
 		return views.Action{Keys: views.Keys(key), Label: label, Hint: hint, Unavailable: unavailable, Run: run}
 	}
+	_, copied := p.frameToCopy()
 	actions := []views.Action{
+		p.breakAction(),
 		sending("Cancel the call", "cancel", "x", notOpen, func() tea.Cmd {
 			return views.Attempt(func() error { return p.workspace.Client.Cancel(p.workspace.Context, call) })
 		}),
 		p.repeatAction(sending("Repeat the call", "repeat", "r", notOurs, func() tea.Cmd { return p.repeat(subjectOf(call)) }), notOurs),
-		p.breakAction(),
 		sending("Edit the request and send it again", "edit", "e", notOurs, func() tea.Cmd { return p.withRequest(subjectOf(call), p.edit) }),
 		sending("Compose a raw request", "compose", "c", "", p.compose),
-		{Keys: views.Keys("y"), Label: "Copy the frame", Hint: "copy", Unavailable: p.needsRow(), Run: p.copyFrame},
+		{Keys: views.Keys("y"), Label: "Copy the frame", Hint: "copy " + copied, Unavailable: p.needsRow(), Run: p.copyFrame},
 		{Keys: views.Keys("C"), Label: "Copy as a curl command", Unavailable: p.needsRow(), Run: p.detail.copyCurl},
 		{Keys: views.Keys("o"), Label: "Jump between request and reply", Unavailable: noCall, Run: p.toOtherEnd},
 		{Keys: views.Keys("d"), Label: "Show the call's sequence diagram", Hint: "diagram", Unavailable: noCall, Run: func() tea.Cmd {
@@ -141,7 +142,7 @@ func (p *Pane) callActions() []views.Action {
 		actions = append(actions, views.Action{Keys: views.Keys("T"), Label: "Show the call's task", Run: func() tea.Cmd { return views.Send(task) }})
 	}
 	if questions := raisedAt(p.state, p.Frame()); len(questions) > 0 {
-		question := pane.ShowQuestion{Question: foremost(questions)}
+		question := pane.ShowQuestion{Question: firstOpen(questions)}
 		actions = slices.Insert(actions, 0, views.Action{
 			Keys: views.Keys("i"), Label: "Show the question and its answer", Hint: "question", Run: func() tea.Cmd { return views.Send(question) },
 		})
@@ -182,23 +183,40 @@ func (p *Pane) openForm(logged protocol.Message) tea.Cmd {
 	}
 }
 
-// copyFrame copies the message that the detail has in view.
-func (p *Pane) copyFrame() tea.Cmd {
-	seq, what, log := p.Frame(), "the frame", p.workspace.Session.Log
-	if call := pairAt(p.state, seq); call != nil {
-		if seq, what = call.Request, "the request"; call.Reply != 0 && (p.detail.page() == replyPage || p.detail.page() == resultPage) {
-			seq, what = call.Reply, "the reply"
-		}
+// frameToCopy returns the frame that the detail has in view, and what it is.
+func (p *Pane) frameToCopy() (seq protocol.Seq, what string) {
+	seq = p.Frame()
+	if seq == 0 {
+		return 0, "frame"
 	}
-	return views.Try(func() (protocol.Frame, error) { return log.Frame(seq) }, func(frame protocol.Frame) tea.Cmd {
-		return pager.Copy(what, frame.Data)
-	})
+	switch call, page := pairAt(p.state, seq), p.detail.page(); {
+	case traceOf(p.state, p.rows.perFrame, seq) != nil:
+		return seq, "trace"
+	case call == nil:
+		return seq, "frame"
+	case call.Reply != 0 && (page == replyPage || page == resultPage):
+		return call.Reply, "reply"
+	default:
+		return call.Request, "request"
+	}
+}
+
+func (p *Pane) copyFrame() tea.Cmd {
+	seq, what := p.frameToCopy()
+	s, isTrace := p.workspace.Session, traceOf(p.state, p.rows.perFrame, seq) != nil
+	return views.Try(func() (protocol.Frame, error) {
+		if isTrace {
+			return loadTrace(s, seq).Frame, nil
+		}
+		return s.Log.Frame(seq)
+	}, func(frame protocol.Frame) tea.Cmd { return pager.Copy("the "+what, frame.Data) })
 }
 
 func (p *Pane) toOtherEnd() tea.Cmd {
 	call, target := p.Call(), p.Call().Request
 	if p.Frame() == call.Request && (p.rows.perFrame || p.detail.page() == requestPage) {
-		if target = call.Reply; target == 0 {
+		target = call.Reply
+		if target == 0 {
 			return views.Warn("This request has no reply")
 		}
 	}
@@ -218,7 +236,8 @@ func (p *Pane) seekFailure(index, direction, left int) tea.Cmd {
 	const stretch = 50_000
 	count := len(p.rows.seqs)
 	for range min(left, stretch, count) {
-		if index = (index + direction + count) % count; p.failed(p.rows.seqs[index]) {
+		index = (index + direction + count) % count
+		if p.failed(p.rows.seqs[index]) {
 			p.pause()
 			p.selected = p.rows.seqs[index]
 			return p.settle()
@@ -235,5 +254,6 @@ func (p *Pane) failed(seq protocol.Seq) bool {
 	if entry.Kind == session.RequestEntry && !p.rows.perFrame {
 		return entry.Call.Status.Failure() || entry.Call.Severity == session.Must
 	}
-	return entry.Failed || entry.Kind == session.StrayEntry || entry.Severity == session.Must || entry.Level >= protocol.LevelError
+	return entry.Failed || entry.Kind == session.StrayEntry || entry.Severity == session.Must || entry.Level >= protocol.LevelError ||
+		traceOf(p.state, p.rows.perFrame, seq) != nil
 }

@@ -13,9 +13,13 @@ import (
 )
 
 func (p *Pane) breakAction() views.Action {
-	return views.Action{Keys: views.Keys("b"), Label: "Set a breakpoint on messages like this one", Run: func() tea.Cmd {
+	action := views.Action{Keys: views.Keys("b"), Label: "Set a breakpoint on messages like this one", Run: func() tea.Cmd {
 		return views.Send(pane.SetBreakpoint{Filter: p.likeSelected()})
 	}}
+	if conn := p.state.Current(); p.workspace.Live() && conn != nil && conn.Start.Tapped {
+		action.Hint = "breakpoint"
+	}
+	return action
 }
 
 // likeSelected returns a filter for messages like the selected one, or else the list's own.
@@ -36,11 +40,11 @@ func (p *Pane) likeSelected() string {
 	return "method:" + filterValue(entry.Method()) + kind
 }
 
-func filterValue(text string) string {
-	if text == "" || strings.ContainsAny(text, " \t\"'(),|\\") {
-		return strconv.Quote(text)
+func filterValue(value string) string {
+	if value == "" || strings.ContainsAny(value, " \t\"'(),|\\") {
+		return strconv.Quote(value)
 	}
-	return text
+	return value
 }
 
 // repeatAction sends a call again. Where the session is not ours, it opens a connection that is.

@@ -23,6 +23,7 @@ const (
 	requestPage page = iota
 	replyPage
 	resultPage
+	causesPage
 	sequencePage
 	httpPage
 	findingsPage
@@ -42,8 +43,9 @@ type detail struct {
 	theme     *views.Theme
 	state     *session.State
 
-	seq   protocol.Seq
-	shown *dossier
+	seq      protocol.Seq
+	perFrame bool
+	shown    *detailContent
 	// stale means that a load was asked for while another was under way.
 	loading, stale bool
 	focused        bool
@@ -55,7 +57,8 @@ type detail struct {
 	request, reply *jsonview.Viewer
 	text           *pager.Pager
 	result         *result.Viewer
-	sheets         map[page]*sheet
+	causes         pane.Causes
+	drawnPages     map[page]*drawnPage
 	// areas are where pages and their tabs were last drawn.
 	areas, tabs map[page]views.Rect
 }
@@ -63,13 +66,14 @@ type detail struct {
 func newDetail(workspace *pane.Workspace) *detail {
 	theme := workspace.Theme
 	d := &detail{
-		workspace: workspace, theme: theme, state: workspace.State, shown: &dossier{}, chosen: replyPage, second: replyPage,
+		workspace: workspace, theme: theme, state: workspace.State, shown: &detailContent{}, chosen: replyPage, second: replyPage,
 		request: jsonview.New(theme), reply: jsonview.New(theme), text: pager.New(theme),
 		areas: map[page]views.Rect{}, tabs: map[page]views.Rect{},
 		result: result.New(theme, result.Options{OpenResource: pane.OpenLink}),
 	}
-	d.sheets = map[page]*sheet{
+	d.drawnPages = map[page]*drawnPage{
 		sequencePage: {theme: theme, draw: d.drawDiagram},
+		causesPage:   {theme: theme, draw: d.drawCauses},
 		httpPage:     {theme: theme, draw: d.drawHTTP},
 		findingsPage: {theme: theme, draw: d.drawFindings},
 	}
@@ -89,22 +93,31 @@ func (d *detail) show(seq protocol.Seq, perFrame bool) tea.Cmd {
 			d.choose(requestPage)
 		}
 	}
-	d.seq = seq
-	return d.load()
+	d.seq, d.perFrame = seq, perFrame
+	var span session.Span
+	if call := pairAt(d.state, seq); call != nil && call.From == protocol.Client && call.Status.Failure() {
+		span = d.state.CallSpan(call)
+	}
+	return tea.Batch(d.load(), d.causes.Follow(d.workspace, span))
 }
 
 func (d *detail) aimAt(target pane.ShowFrame) {
 	d.aim = target
-	if d.choose(requestPage); isReply(d.state.Entry(target.Seq)) {
+	d.choose(requestPage)
+	if isReply(d.state.Entry(target.Seq)) {
 		d.choose(replyPage)
 	}
 }
 
-func (d *detail) wish() wish {
+func (d *detail) key() detailKey {
 	state := d.state
-	want := wish{seq: d.seq, first: d.seq, call: state.Entry(d.seq).Call, whole: d.focused}
+	want := detailKey{seq: d.seq, first: d.seq, call: state.Entry(d.seq).Call, whole: d.focused}
+	if trace := traceOf(state, d.perFrame, d.seq); trace != nil {
+		want.traceEnd = trace.Last
+		return want
+	}
 	if want.call == nil {
-		want.until = min(d.seq+neighbourhood, state.Last())
+		want.until = min(d.seq+exchangeReach, state.Last())
 		return want
 	}
 	if pairAt(state, d.seq) != nil {
@@ -117,7 +130,7 @@ func (d *detail) wish() wish {
 		want.until = state.Last()
 	} else {
 		// The HTTP exchange that carries the client's reply comes after that reply.
-		want.until = min(max(state.SeqAt(root.Ended.Time()), root.Reply, want.call.Reply, d.seq)+neighbourhood, state.Last())
+		want.until = min(max(state.SeqAt(root.Ended.Time()), root.Reply, want.call.Reply, d.seq)+exchangeReach, state.Last())
 	}
 	return want
 }
@@ -127,13 +140,13 @@ func (d *detail) load() tea.Cmd {
 		d.stale = d.loading
 		return nil
 	}
-	want, before, w := d.wish(), d.shown, d.workspace
-	if want == before.wish {
+	want, before, w := d.key(), d.shown, d.workspace
+	if want == before.detailKey {
 		d.reveal()
 		return nil
 	}
 	d.loading, d.stale = true, false
-	return views.Async(func() *dossier { return compile(w.Context, w.Session, want, before) }, func(loaded *dossier) tea.Cmd {
+	return views.Async(func() *detailContent { return loadDetail(w.Context, w.Session, want, before) }, func(loaded *detailContent) tea.Cmd {
 		d.loading = false
 		cmd := d.present(loaded)
 		if !d.stale {
@@ -144,13 +157,13 @@ func (d *detail) load() tea.Cmd {
 	})
 }
 
-// present hands the viewers what is new in a dossier, so that the rest keep their cursors.
-func (d *detail) present(loaded *dossier) tea.Cmd {
+// present hands the viewers what is new in a detailContent, so that the rest keep their cursors.
+func (d *detail) present(loaded *detailContent) tea.Cmd {
 	before := d.shown
 	d.shown = loaded
 	changed := func(a, b body) bool { return a.Seq != b.Seq || a.withheld != b.withheld }
 	var cmds []tea.Cmd
-	if changed(loaded.request, before.request) {
+	if changed(loaded.request, before.request) || loaded.traceEnd != before.traceEnd {
 		if d.isText() {
 			cmds = append(cmds, d.text.Show(&pager.Text{Bytes: loaded.request.Data}))
 		} else {
@@ -163,8 +176,8 @@ func (d *detail) present(loaded *dossier) tea.Cmd {
 	if loaded.result != before.result {
 		cmds = append(cmds, d.result.Load(d.outcome()))
 	}
-	for _, sheet := range d.sheets {
-		sheet.redraw(loaded.seq != before.seq)
+	for _, drawn := range d.drawnPages {
+		drawn.redraw(loaded.seq != before.seq)
 	}
 	return tea.Batch(cmds...)
 }
@@ -192,10 +205,10 @@ func (d *detail) reveal() {
 	d.aim = pane.ShowFrame{}
 }
 
-// isText reports whether the frame is a plain line of stderr, which is no worse for not being JSON.
+// isText reports whether the frame is stderr that is shown as text rather than as JSON.
 func (d *detail) isText() bool {
 	frame := d.shown.request
-	return frame.Channel == protocol.Stderr && !protocol.JSON(frame.Data).IsObject()
+	return frame.Channel == protocol.Stderr && (d.shown.traceEnd != 0 || !protocol.JSON(frame.Data).IsObject())
 }
 
 // pages lists those that the row in view has.
@@ -214,6 +227,7 @@ func (d *detail) pages() []page {
 	add(call != nil && call.Outcome != 0 && slices.Contains([]string{
 		protocol.CallTool, protocol.GetPrompt, protocol.ReadResource, protocol.TaskResult,
 	}, call.Method), resultPage)
+	add(call != nil && d.causes.HasLines(), causesPage)
 	add(shown.call != nil, sequencePage)
 	add(len(shown.http) > 0, httpPage)
 	add(len(d.findings()) > 0, findingsPage)
@@ -232,7 +246,8 @@ func (d *detail) page() page {
 }
 
 func (d *detail) choose(p page) {
-	if d.chosen = p; p != requestPage {
+	d.chosen = p
+	if p != requestPage {
 		d.second = p
 	}
 }
@@ -255,7 +270,7 @@ func (d *detail) widgetOf(p page) pageWidget {
 	case p == resultPage:
 		return d.result
 	}
-	return d.sheets[p]
+	return d.drawnPages[p]
 }
 
 // findings returns those on the frames in view.

@@ -47,6 +47,9 @@ func (d *detail) drawPage(current page, tabs []page, facts []string, area views.
 	widget.SetFocused(focused)
 	content := views.Empty(theme, d.absence(current), inner.Width, inner.Height)
 	box := views.Box{Title: d.drawTabs(current, tabs, area.Y), Focused: focused}
+	if current == causesPage {
+		d.drawnPages[current].redraw(false) // Causes keeps its own layout, and loads apart from the rest.
+	}
 	if d.absence(current) == "" {
 		content = widget.View(inner.Width, inner.Height)
 		box.Status, box.Scroll = widget.Status(), widget.Extent()
@@ -85,13 +88,16 @@ func (d *detail) drawTabs(current page, tabs []page, y int) string {
 	const titleColumn = 3
 	var title string
 	for i, p := range tabs {
-		name := [...]string{"request", "reply", "result", "sequence", "http", "findings"}[p]
-		if p == requestPage && pairAt(d.state, d.shown.seq) == nil {
+		name := [...]string{"request", "reply", "result", "stderr", "sequence", "http", "findings"}[p]
+		if p == requestPage && d.shown.traceEnd != 0 {
+			name = "stack trace"
+		} else if p == requestPage && pairAt(d.state, d.shown.seq) == nil {
 			name = "frame"
 		}
 		style := theme.Muted
 		if p == current {
-			if style = theme.Title; len(tabs) > 1 {
+			style = theme.Title
+			if len(tabs) > 1 {
 				name = "[" + name + "]"
 			}
 		}
@@ -113,10 +119,14 @@ func (d *detail) facts(width, limit int) []string {
 	parts := []string{theme.Strong.Render(text.Preview(line.String(), width))}
 	var more []string
 	if call := pairAt(d.state, shown.seq); call != nil {
-		painter := painter{theme: theme, state: d.state, now: d.workspace.Now(), width: width}
+		painter := rowPainter{theme: theme, state: d.state, now: d.workspace.Now(), width: width}
 		style, glyph := pane.StatusLook(theme, call.Status)
 		parts = append(parts, style.Render(glyph+" "+call.Status.String()+" "+text.Duration(call.Took(painter.now))), d.httpStatus())
-		more = append(more, views.Join(theme, painter.waiting(call), painter.task(call)), style.Render(painter.safe(call.Problem())))
+		more = append(more, views.Join(theme, painter.waiting(call), painter.task(call)))
+		more = append(more, pane.Hang(style, "", call.Problem(), width)...)
+		more = append(more, d.causes.Headline(theme, width))
+	} else if trace := d.state.TraceAt(shown.seq); shown.traceEnd != 0 {
+		parts = append(parts, theme.Muted.Render(text.Count(int(trace.Lines), "line")))
 	} else {
 		parts = append(parts, theme.Muted.Render("from the "+entry.From.String()), theme.Muted.Render(text.Size(int64(entry.Size))))
 	}
@@ -127,15 +137,15 @@ func (d *detail) facts(width, limit int) []string {
 	if found := d.findings(); len(found) > 0 && d.page() != findingsPage {
 		worst := slices.MaxFunc(found, func(a, b *session.Finding) int { return cmp.Compare(a.Severity, b.Severity) })
 		mark := pane.SeverityStyle(theme, worst.Severity).Render(theme.Alert + " " + worst.Rule.ID)
-		more = append(more, mark+" "+worst.Rule.Fix)
+		more = append(more, pane.Hang(views.Style{}, mark+" ", worst.Rule.Fix, width)...)
 	}
-	lines := []string{" " + views.Join(theme, parts...)}
-	for _, text := range more {
-		if views.Width(text) > 0 && len(lines) < limit {
-			lines = append(lines, " "+text)
-		}
-	}
-	return lines
+	more = slices.DeleteFunc(more, func(line string) bool { return views.Width(line) == 0 })
+	return views.Indent(append([]string{views.Join(theme, parts...)}, pane.Cut(theme, more, limit-1, width)...))
+}
+
+func (d *detail) drawCauses(width int) []string {
+	const mostRows = 200
+	return views.Indent(d.causes.Lines(d.theme, width-2, mostRows))
 }
 
 func (d *detail) drawFindings(width int) (lines []string) {
@@ -150,8 +160,8 @@ func (d *detail) drawFindings(width int) (lines []string) {
 	return lines
 }
 
-// sheet is a page of lines to scroll, drawn again only when its content, width or theme changes.
-type sheet struct {
+// drawnPage is a page of lines to scroll, drawn again only when its content, width or theme changes.
+type drawnPage struct {
 	theme  *views.Theme
 	draw   func(width int) []string
 	scroll views.Scroll
@@ -159,19 +169,20 @@ type sheet struct {
 	drawn views.Memo
 }
 
-func (s *sheet) redraw(fromTop bool) {
-	if s.drawn.Forget(); fromTop {
+func (s *drawnPage) redraw(fromTop bool) {
+	s.drawn.Forget()
+	if fromTop {
 		s.scroll.Top = 0
 	}
 }
 
-func (s *sheet) View(width, height int) []string {
+func (s *drawnPage) View(width, height int) []string {
 	return s.scroll.View(s.theme, s.drawn.Lines(s.theme, width, func() []string { return s.draw(width) }), width, height)
 }
 
-func (s *sheet) Actions() []views.Action    { return s.scroll.Actions() }
-func (s *sheet) Update(msg tea.Msg) tea.Cmd { return s.scroll.Update(msg) }
-func (s *sheet) Extent() views.Extent       { return s.scroll.Extent() }
-func (s *sheet) Typing() bool               { return false }
-func (s *sheet) Status() string             { return "" }
-func (s *sheet) SetFocused(bool)            {}
+func (s *drawnPage) Actions() []views.Action    { return s.scroll.Actions() }
+func (s *drawnPage) Update(msg tea.Msg) tea.Cmd { return s.scroll.Update(msg) }
+func (s *drawnPage) Extent() views.Extent       { return s.scroll.Extent() }
+func (s *drawnPage) Typing() bool               { return false }
+func (s *drawnPage) Status() string             { return "" }
+func (s *drawnPage) SetFocused(bool)            {}

@@ -50,7 +50,7 @@ func (d *detail) drawDiagram(width int) []string {
 	style, glyph := pane.StatusLook(theme, root.Status)
 	end := style.Render(glyph + " " + root.Status.String())
 	if !root.Status.Open() {
-		painter := painter{theme: theme, now: d.workspace.Now()}
+		painter := rowPainter{theme: theme, now: d.workspace.Now()}
 		end = views.Join(theme, end+style.Render(" in "+text.Duration(root.Took(painter.now))), painter.waiting(root))
 	}
 	return append(lines, views.Spaces(diagramGutter)+end)
@@ -103,8 +103,8 @@ func (g diagram) arrow(at string, from protocol.Side, style views.Style, label s
 }
 
 // remark is something that happened at the client, with no message.
-func (g diagram) remark(at, text string) string {
-	return g.line(at, g.theme.Vertical, views.Fit(g.theme, " "+text, g.span), g.theme.Vertical)
+func (g diagram) remark(at, content string) string {
+	return g.line(at, g.theme.Vertical, views.Fit(g.theme, " "+content, g.span), g.theme.Vertical)
 }
 
 func (g diagram) line(at, left, middle, right string) string {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
@@ -22,18 +24,21 @@ const (
 	sizeWidth    = 8
 )
 
-// painter draws rows.
-type painter struct {
+// rowPainter draws rows.
+type rowPainter struct {
 	theme    *views.Theme
 	state    *session.State
 	now      time.Time
 	perFrame bool
+	unfolded map[protocol.Seq]bool
 	width    int
+	// room is what the row in hand has between its direction and its marks.
+	room int
 	// running is set once it has drawn a time that is still growing.
 	running bool
 }
 
-func (p *painter) row(seq protocol.Seq, gist string) string {
+func (p *rowPainter) row(seq protocol.Seq, gist string) string {
 	entry := p.state.Entry(seq)
 	line := filter.Describe(entry, gist)
 	clock := text.Clock(entry.At.Time())
@@ -44,7 +49,11 @@ func (p *painter) row(seq protocol.Seq, gist string) string {
 	if !p.perFrame && nests(entry, seq) {
 		indent = "  "
 	}
-	switch questions := raisedAt(p.state, seq); {
+	marks := p.marks(seq, entry)
+	p.room = p.width - len(clock+" > ") - views.Width(marks) - min(len(marks), 1)
+	switch questions, trace := raisedAt(p.state, seq), traceOf(p.state, p.perFrame, seq); {
+	case trace != nil:
+		body = p.traceRow(trace, line)
 	case entry.Kind == session.RequestEntry && !p.perFrame:
 		body = p.callRow(entry.Call, indent, line)
 	case len(questions) > 0 && !p.perFrame:
@@ -61,7 +70,7 @@ func (p *painter) row(seq protocol.Seq, gist string) string {
 		body = indent + p.textRow(entry, line)
 	}
 	left := p.theme.Faint.Render(clock) + " " + direction(p.theme, entry) + " " + body
-	return views.Spread(p.theme, left, p.marks(seq, entry), p.width)
+	return views.Spread(p.theme, left, marks, p.width)
 }
 
 func direction(theme *views.Theme, entry *session.Entry) string {
@@ -80,10 +89,10 @@ func direction(theme *views.Theme, entry *session.Entry) string {
 	return theme.Server.Render(theme.In)
 }
 
-func (p *painter) safe(content string) string { return text.Preview(content, p.width) }
+func (p *rowPainter) safe(content string) string { return text.Preview(content, p.width) }
 
 // heading draws the method, name and id as columns. A name matters more than a well-known method.
-func (p *painter) heading(indent string, line filter.Line) string {
+func (p *rowPainter) heading(indent string, line filter.Line) string {
 	room := min(max(p.width/4+9, 20), 44)
 	label, name := p.safe(line.Label), p.safe(line.Name)
 	if before, _, found := strings.Cut(label, "/"); found && name != "" && len(indent+label+name) >= room {
@@ -99,12 +108,39 @@ func (p *painter) heading(indent string, line filter.Line) string {
 	return views.Spread(p.theme, what, id, room+len(" #99")) + "  "
 }
 
-func (p *painter) figures(outcome string, size uint32) string {
-	text := text.Size(int64(size))
-	return views.Fit(p.theme, outcome, outcomeWidth) + views.Spaces(sizeWidth-len(text)) + p.theme.Muted.Render(text) + "  "
+func (p *rowPainter) figures(outcome string, size uint32) string {
+	amount := text.Size(int64(size))
+	return views.Fit(p.theme, outcome, outcomeWidth) + views.Spaces(sizeWidth-len(amount)) + p.theme.Muted.Render(amount) + "  "
 }
 
-func (p *painter) callRow(call *session.Call, indent string, line filter.Line) string {
+// beforeProblem returns what goes before a failure's text: the usual columns if they leave room for
+// it, or else less and less of them, down to the name and the outcome's glyph.
+func (p *rowPainter) beforeProblem(indent string, line filter.Line, outcome string, size uint32, problem string) string {
+	theme, head := p.theme, p.heading(indent, line)
+	name := indent + theme.Strong.Render(p.safe(cmp.Or(line.Name, line.Label))) + " " + theme.Faint.Render(views.Clip(theme, p.safe(line.ID), longestID)) + " "
+	for _, before := range []string{head + p.figures(outcome, size), head + outcome + "  ", name + outcome + "  "} {
+		if views.Width(before+problem) <= p.room {
+			return before
+		}
+	}
+	return name + ansi.Truncate(outcome, 1, "") + " "
+}
+
+// traceRow draws the first line of a stack trace or, while that is folded, its error line.
+func (p *rowPainter) traceRow(trace *session.Trace, line filter.Line) string {
+	theme, glyph, style := p.theme, p.theme.Collapsed, p.theme.Failure
+	if p.unfolded[trace.First] {
+		glyph = theme.Expanded
+		if trace.Lead != trace.First {
+			style = views.Style{}
+		}
+	}
+	label, count := theme.Muted.Render(line.Label)+" "+theme.Accent.Render(glyph)+" ", "  "+text.Count(int(trace.Lines), "line")
+	shown := pane.ClipWords(theme, strings.TrimSpace(line.Text), p.room-views.Width(label+count))
+	return label + style.Render(shown) + theme.Faint.Render(count)
+}
+
+func (p *rowPainter) callRow(call *session.Call, indent string, line filter.Line) string {
 	theme := p.theme
 	if call.Role == session.Round {
 		line.Label, line.Name = fmt.Sprintf("round %d", roundOf(call)), ""
@@ -116,7 +152,7 @@ func (p *painter) callRow(call *session.Call, indent string, line filter.Line) s
 		return head + cmp.Or(p.task(call), p.safe(line.Text))
 	}
 	if call.Role == session.Asks && len(call.Questions()) > 0 {
-		return head + views.Join(theme, p.verdict(call.Questions()[0]), arguments)
+		return head + views.Join(theme, p.answer(call.Questions()[0]), arguments)
 	}
 	style, glyph := pane.StatusLook(theme, call.Status)
 	if call.Method == protocol.Listen && call.Status.Open() {
@@ -141,7 +177,10 @@ func (p *painter) callRow(call *session.Call, indent string, line filter.Line) s
 	if waiting := p.waiting(call); waiting != "" {
 		return head + views.Join(theme, outcome, problem, waiting, p.task(call), theme.Muted.Render(text.Size(int64(size))), arguments)
 	}
-	return head + p.figures(outcome, size) + views.Join(theme, problem, p.task(call), arguments)
+	if problem != "" {
+		return p.beforeProblem(indent, line, outcome, size, problem) + views.Join(theme, problem, p.task(call), arguments)
+	}
+	return head + p.figures(outcome, size) + views.Join(theme, p.task(call), arguments)
 }
 
 // roundOf numbers a retry, counting the first try as 1.
@@ -157,7 +196,7 @@ func roundOf(round *session.Call) int {
 	return number
 }
 
-func (p *painter) progress(progress *session.Progress) string {
+func (p *rowPainter) progress(progress *session.Progress) string {
 	if progress == nil {
 		return ""
 	}
@@ -169,7 +208,7 @@ func (p *painter) progress(progress *session.Progress) string {
 }
 
 // task says how the task that a call became stands.
-func (p *painter) task(call *session.Call) string {
+func (p *rowPainter) task(call *session.Call) string {
 	task := call.Task()
 	if task == nil || task.Anchor() != call {
 		return ""
@@ -184,7 +223,7 @@ func (p *painter) task(call *session.Call) string {
 }
 
 // waiting tells the server's time from the person's, for a call that asked something.
-func (p *painter) waiting(call *session.Call) string {
+func (p *rowPainter) waiting(call *session.Call) string {
 	if len(call.Questions()) == 0 || call.Role == session.Asks {
 		return ""
 	}
@@ -192,17 +231,17 @@ func (p *painter) waiting(call *session.Call) string {
 	return views.Join(p.theme, p.theme.Muted.Render("server "+text.Duration(call.Took(p.now)-person)), p.theme.Muted.Render("you "+text.Duration(person)))
 }
 
-func (p *painter) verdict(question *session.Question) string {
+func (p *rowPainter) answer(question *session.Question) string {
 	theme, waited := p.theme, p.theme.Muted.Render("you "+text.Duration(question.Waited(p.now)))
 	if question.Kind == session.RootsQuestion {
 		waited = ""
 	}
 	p.running = p.running || question.Verdict == session.Unanswered
-	style, glyph, word := verdictLook(theme, question.Verdict)
+	style, glyph, word := answerLook(theme, question.Verdict)
 	return views.Join(theme, style.Render(glyph+" "+p.safe(word)), waited)
 }
 
-func verdictLook(theme *views.Theme, verdict session.Verdict) (style views.Style, glyph, word string) {
+func answerLook(theme *views.Theme, verdict session.Verdict) (style views.Style, glyph, word string) {
 	switch verdict {
 	case session.Unanswered:
 		return theme.Warning, "?", "unanswered"
@@ -212,26 +251,26 @@ func verdictLook(theme *views.Theme, verdict session.Verdict) (style views.Style
 	return theme.Warning, theme.Stopped, string(verdict)
 }
 
-// foremost returns the first question that is still open, or else the first.
-func foremost(questions []*session.Question) *session.Question {
+// firstOpen returns the first question that is still open, or else the first.
+func firstOpen(questions []*session.Question) *session.Question {
 	return questions[max(slices.IndexFunc(questions, func(q *session.Question) bool { return q.Verdict == session.Unanswered }), 0)]
 }
 
 // questionRow shows the questions that came in a result.
-func (p *painter) questionRow(questions []*session.Question, indent string) string {
+func (p *rowPainter) questionRow(questions []*session.Question, indent string) string {
 	if only := questions[0]; len(questions) == 1 {
 		message := p.theme.Faint.Render(p.safe(only.Params.Get("message").Text()))
-		return p.heading(indent, filter.Line{Label: only.Method}) + views.Join(p.theme, p.verdict(only), message)
+		return p.heading(indent, filter.Line{Label: only.Method}) + views.Join(p.theme, p.answer(only), message)
 	}
 	var each []string
 	for _, question := range questions[:min(len(questions), p.width/8)] {
-		style, glyph, word := verdictLook(p.theme, question.Verdict)
+		style, glyph, word := answerLook(p.theme, question.Verdict)
 		each = append(each, style.Render(glyph+" "+p.safe(question.Key)+" "+p.safe(word)))
 	}
 	return p.heading(indent, filter.Line{Label: text.Count(len(questions), "question")}) + views.Join(p.theme, each...)
 }
 
-func (p *painter) messageRow(entry *session.Entry, indent string, line filter.Line) string {
+func (p *rowPainter) messageRow(entry *session.Entry, indent string, line filter.Line) string {
 	theme, textStyle := p.theme, p.theme.Faint
 	var outcome string
 	if isReply(entry) {
@@ -247,33 +286,37 @@ func (p *painter) messageRow(entry *session.Entry, indent string, line filter.Li
 		}
 		outcome = style.Render(glyph + " " + took)
 	}
+	if entry.Failed {
+		problem := textStyle.Render(p.safe(line.Text))
+		return p.beforeProblem(indent, line, outcome, entry.Size, problem) + problem
+	}
 	return p.heading(indent, line) + p.figures(outcome, entry.Size) + textStyle.Render(p.safe(line.Text))
 }
 
-func (p *painter) textRow(entry *session.Entry, line filter.Line) string {
+func (p *rowPainter) textRow(entry *session.Entry, line filter.Line) string {
 	theme := p.theme
-	var label, text views.Style
+	var label, body views.Style
 	switch {
 	case entry.Kind == session.StrayEntry, entry.Level >= protocol.LevelError:
 		label = theme.Failure
 	case entry.Failed:
-		label, text = theme.Failure, theme.Failure
+		label, body = theme.Failure, theme.Failure
 	case entry.Level == protocol.LevelWarning:
 		label = theme.Warning
 	case entry.Level > protocol.LevelDebug:
 		label = theme.Info
 	case entry.Kind == session.EventEntry, entry.Level == protocol.LevelDebug:
-		label, text = theme.Muted, theme.Muted
+		label, body = theme.Muted, theme.Muted
 	case entry.Kind == session.StderrEntry:
-		label = theme.Muted
+		label, line.Text = theme.Muted, strings.ReplaceAll(line.Text, "\t", "    ")
 	default:
-		text = theme.Faint
+		body = theme.Faint
 	}
-	return label.Render(p.safe(line.Label)) + "  " + text.Render(p.safe(line.Text))
+	return label.Render(p.safe(line.Label)) + "  " + body.Render(p.safe(line.Text))
 }
 
 // marks draws a row's note and its worst finding. A call's row speaks for its reply too.
-func (p *painter) marks(seq protocol.Seq, entry *session.Entry) string {
+func (p *rowPainter) marks(seq protocol.Seq, entry *session.Entry) string {
 	theme, severity, reply := p.theme, entry.Severity, protocol.Seq(0)
 	if entry.Kind == session.RequestEntry && !p.perFrame {
 		severity, reply = entry.Call.Severity, entry.Call.Reply

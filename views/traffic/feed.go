@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"mcploupe/internal/text"
-
 	tea "charm.land/bubbletea/v2"
 
 	"mcploupe/protocol"
@@ -17,19 +15,15 @@ import (
 	"mcploupe/views"
 )
 
-const (
-	// maxRowBody is the largest frame that is read for its row.
-	maxRowBody = 256 << 10
-	// maxGists bounds the cache of rows' texts.
-	maxGists = 2048
-)
+// maxGists bounds the cache of rows' texts.
+const maxGists = 2048
 
 // feed runs a builder's passes, one at a time.
 type feed struct {
 	builder *builder
 	ctx     context.Context
 	cancel  context.CancelFunc
-	// started is set once the list holds this feed's rows, and not its forerunner's.
+	// started is set once the list holds this feed's rows, and not its predecessor's.
 	started, busy, again, behind bool
 	scanned                      protocol.Seq
 	err                          error
@@ -55,6 +49,7 @@ func (p *Pane) advance() tea.Cmd {
 		return nil
 	}
 	f.busy, f.again = true, false
+	f.builder.setUnfolded(p.state, p.unfolded)
 	type passed struct {
 		rowChanges
 		gists map[protocol.Seq]string
@@ -67,16 +62,18 @@ func (p *Pane) advance() tea.Cmd {
 		var newest []protocol.Seq
 		f.builder.session.Read(func(state *session.State) {
 			for _, key := range result.added[max(len(result.added)-tail, 0):] {
-				newest = append(newest, textFrame(state, f.builder.perFrame, key.seq()))
+				newest = append(newest, textFrame(state, f.builder.perFrame, f.builder.unfolded, key.seq()))
 			}
 		})
-		result.gists = loadGists(f.builder.session, newest)
+		result.gists = filter.LoadGists(f.builder.session, newest)
 		return result
 	}, func(result passed) tea.Cmd {
-		if f.busy = false; f != p.feed || errors.Is(result.err, context.Canceled) {
+		f.busy = false
+		if f != p.feed || errors.Is(result.err, context.Canceled) {
 			return nil
 		}
-		if f.err = result.err; f.err != nil {
+		f.err = result.err
+		if f.err != nil {
 			return nil
 		}
 		p.keepGists(result.gists)
@@ -119,7 +116,10 @@ func (p *Pane) merge(changes rowChanges) {
 }
 
 // textFrame returns the frame whose text a row shows. For a poll or a tool's error, the reply says more than the request.
-func textFrame(state *session.State, perFrame bool, seq protocol.Seq) protocol.Seq {
+func textFrame(state *session.State, perFrame bool, unfolded map[protocol.Seq]bool, seq protocol.Seq) protocol.Seq {
+	if trace := traceOf(state, perFrame, seq); trace != nil && !unfolded[seq] {
+		return trace.Lead
+	}
 	if entry := state.Entry(seq); !perFrame && entry.Kind == session.RequestEntry {
 		if call := entry.Call; call.Outcome != 0 && (call.Method == protocol.GetTask || call.Status == session.ToolFailed) {
 			return call.Outcome
@@ -128,27 +128,8 @@ func textFrame(state *session.State, perFrame bool, seq protocol.Seq) protocol.S
 	return seq
 }
 
-// loadGists reads the text of some rows, off the UI loop.
-func loadGists(s *session.Session, seqs []protocol.Seq) map[protocol.Seq]string {
-	gists := make(map[protocol.Seq]string, len(seqs))
-	s.Read(func(state *session.State) {
-		for _, seq := range seqs {
-			if size := state.Entry(seq).Size; size > maxRowBody {
-				gists[seq] = "(" + text.Size(int64(size)) + ")"
-			}
-		}
-	})
-	for _, seq := range seqs {
-		if gists[seq] != "" {
-			continue
-		}
-		if frame, err := s.Log.Frame(seq); err != nil {
-			gists[seq] = "(" + err.Error() + ")"
-		} else {
-			gists[seq] = filter.Gist(frame)
-		}
-	}
-	return gists
+func (p *Pane) textFrame(seq protocol.Seq) protocol.Seq {
+	return textFrame(p.state, p.rows.perFrame, p.unfolded, seq)
 }
 
 // tail returns how many of the newest rows may be in view.
@@ -172,7 +153,7 @@ func (p *Pane) nearby() []protocol.Seq {
 	}
 	frames := make([]protocol.Seq, len(rows))
 	for i, seq := range rows {
-		frames[i] = textFrame(p.state, p.rows.perFrame, seq)
+		frames[i] = p.textFrame(seq)
 	}
 	return frames
 }
@@ -201,7 +182,7 @@ func (p *Pane) fetchGists() tea.Cmd {
 	}
 	p.fetching = true
 	s := p.workspace.Session
-	return views.Async(func() map[protocol.Seq]string { return loadGists(s, missing) }, func(loaded map[protocol.Seq]string) tea.Cmd {
+	return views.Async(func() map[protocol.Seq]string { return filter.LoadGists(s, missing) }, func(loaded map[protocol.Seq]string) tea.Cmd {
 		p.fetching = false
 		p.keepGists(loaded)
 		return p.fetchGists()

@@ -19,7 +19,7 @@ import (
 )
 
 // events yields the events of the exchanges in view, passing over the messages among them.
-func (d *dossier) events(yield func(protocol.Frame, protocol.Event) bool) {
+func (d *detailContent) events(yield func(protocol.Frame, protocol.Event) bool) {
 	for _, frame := range d.http {
 		if frame.Channel == protocol.Meta && !yield(frame, frame.Event()) {
 			return

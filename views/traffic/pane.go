@@ -27,6 +27,8 @@ type Pane struct {
 	rows     rowList
 	gists    map[protocol.Seq]string
 	fetching bool
+	// unfolded holds the stack traces that the user has unfolded, by their first lines.
+	unfolded map[protocol.Seq]bool
 
 	cursor views.Cursor
 	// selected is the frame that the cursor keeps to while rows come and go.
@@ -44,10 +46,10 @@ type Pane struct {
 	draft, edited *draft
 
 	// height and stripHeight bound the rows that were last in view in each; inStrip says which is in view now.
-	height, stripHeight  int
-	inStrip              bool
-	listArea, detailArea views.Rect
-	ticking              bool
+	height, stripHeight              int
+	inStrip                          bool
+	listArea, detailArea, statusArea views.Rect
+	ticking                          bool
 }
 
 // query is the filter line. While its text has a problem, the last good filter stays in force.
@@ -64,7 +66,8 @@ func New(workspace *pane.Workspace) *Pane {
 	const likelyHeight = 48
 	p := &Pane{
 		workspace: workspace, theme: workspace.Theme, state: workspace.State,
-		gists: map[protocol.Seq]string{}, following: true, height: likelyHeight, stripHeight: likelyHeight, detail: newDetail(workspace),
+		gists: map[protocol.Seq]string{}, unfolded: map[protocol.Seq]bool{}, following: true,
+		height: likelyHeight, stripHeight: likelyHeight, detail: newDetail(workspace),
 	}
 	p.query.line.Placeholder = "text, tool:NAME, status:failed, took>1s, -is:log"
 	p.query.line.Suggest = func(typed string) []string { return filter.Complete(p.state, typed) }
@@ -76,7 +79,8 @@ func New(workspace *pane.Workspace) *Pane {
 func (p *Pane) Refresh() tea.Cmd { return p.refresh(false) }
 
 func (p *Pane) refresh(inStrip bool) tea.Cmd {
-	if p.inStrip = inStrip; p.feed == nil {
+	p.inStrip = inStrip
+	if p.feed == nil {
 		return p.rebuild()
 	}
 	return p.advance()
@@ -121,12 +125,14 @@ func (p *Pane) settle() tea.Cmd {
 	return tea.Batch(seeking, p.fetchGists(), p.detail.show(p.Frame(), p.rows.perFrame))
 }
 
-// rowOf returns the row that shows a frame: its own, or for a reply its call's. Failing that, it returns the nearest.
+// rowOf returns the row that shows a frame: its own, or that of its call or its stack trace. Failing that, it returns the nearest.
 func (p *Pane) rowOf(seq protocol.Seq) (index int, found bool) {
 	index, found = p.rows.find(p.state, seq)
 	if entry := p.state.Entry(seq); !found && !p.rows.perFrame && entry.Call != nil {
 		index, found = p.rows.find(p.state, entry.Call.Request)
 		found = found && isReply(entry)
+	} else if trace := p.state.TraceAt(seq); !found && !p.rows.perFrame && trace != nil {
+		index, found = p.rows.find(p.state, trace.First)
 	}
 	return index, found
 }
@@ -157,7 +163,8 @@ func (p *Pane) showFrame(target pane.ShowFrame) tea.Cmd {
 }
 
 func (p *Pane) moved() tea.Cmd {
-	if p.cursor.Index = max(min(p.cursor.Index, len(p.rows.seqs)-1), 0); p.cursor.Index < len(p.rows.seqs)-1 {
+	p.cursor.Index = max(min(p.cursor.Index, len(p.rows.seqs)-1), 0)
+	if p.cursor.Index < len(p.rows.seqs)-1 {
 		p.pause()
 	} else {
 		p.following = true
@@ -170,6 +177,14 @@ func (p *Pane) pause() {
 	if p.following {
 		p.following, p.selected, p.pausedAt, p.unseen = false, p.Frame(), p.state.Last(), 0
 	}
+}
+
+// ShowFirstProblem selects the first note or failure of a recording that has been read, unless the user has moved already.
+func (p *Pane) ShowFirstProblem() tea.Cmd {
+	if !p.following || p.query.typing || p.query.filter != nil {
+		return nil
+	}
+	return p.showFrame(pane.ShowFrame{Seq: p.state.FirstProblem()})
 }
 
 // Follow keeps the newest row selected.
@@ -202,9 +217,18 @@ func (p *Pane) Update(msg tea.Msg) tea.Cmd {
 
 func (p *Pane) mouse(msg tea.Msg) tea.Cmd {
 	_, isClick := msg.(views.Click)
+	if pane.Clicked(p.statusArea, msg) {
+		return pane.Press(p.listActions(), "f")
+	}
 	if inside, hit := p.listArea.Hit(msg); hit {
 		p.detail.focused = p.detail.focused && !isClick
-		return p.cursor.Update(inside)
+		moved := p.cursor.Update(inside)
+		if click, _ := inside.(views.Click); isClick && p.cursor.Extent().Top+click.Y == p.cursor.Index {
+			if trace := traceOf(p.state, p.rows.perFrame, p.Frame()); trace != nil {
+				return tea.Batch(moved, p.toggleTrace(trace))
+			}
+		}
+		return moved
 	}
 	if inside, hit := p.detailArea.Hit(msg); hit && p.Frame() != 0 {
 		p.pause()

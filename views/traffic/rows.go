@@ -101,17 +101,22 @@ type builder struct {
 	// flipped holds a key for each time that a bit changed in this pass.
 	flipped []rowKey
 	// watched are the unfinished calls, whose frames are judged again when they move on.
-	watched map[*session.Call]*watch
+	watched map[*session.Call]*watchedCall
 	noted   []protocol.Seq
+	// unfolded holds the first lines of the stack traces that are unfolded, and staleTraces the traces to judge again.
+	unfolded    map[protocol.Seq]bool
+	staleTraces map[*session.Trace]bool
+	// lines is reused for a trace's lines.
+	lines []protocol.Seq
 }
 
-type watch struct {
-	standing standing
-	frames   []protocol.Seq
+type watchedCall struct {
+	callProgress callProgress
+	frames       []protocol.Seq
 }
 
-// standing is what a verdict on a call's frames may depend on.
-type standing struct {
+// callProgress is all of a call that can change whether its frames match a filter.
+type callProgress struct {
 	status    session.Status
 	reply     protocol.Seq
 	questions int
@@ -121,7 +126,10 @@ type standing struct {
 }
 
 func newBuilder(s *session.Session, perFrame bool, f *filter.Filter) *builder {
-	return &builder{session: s, perFrame: perFrame, filter: f, matcher: f.Matcher(s.Log), watched: map[*session.Call]*watch{}}
+	return &builder{
+		session: s, perFrame: perFrame, filter: f, matcher: f.Matcher(s.Log),
+		watched: map[*session.Call]*watchedCall{}, staleTraces: map[*session.Trace]bool{},
+	}
 }
 
 // pass judges the frames that have come since the last one.
@@ -146,13 +154,14 @@ func (b *builder) pass(ctx context.Context) (rowChanges, error) {
 			for end := min(seq+filter.Chunk-1, to); seq <= end; seq++ {
 				b.scan(state, seq)
 			}
+			b.judgeTraces(state)
 		})
 	}
 	b.session.Read(b.review)
 	changes := b.takeChanges()
 	changes.scanned, changes.behind = to, to < last
 	for call, w := range b.watched {
-		if due := call.Started.Time().Add(w.standing.limit); live && w.standing.limit > 0 && (changes.due.IsZero() || due.Before(changes.due)) {
+		if due := call.Started.Time().Add(w.callProgress.limit); live && w.callProgress.limit > 0 && (changes.due.IsZero() || due.Before(changes.due)) {
 			changes.due = due
 		}
 	}
@@ -176,9 +185,9 @@ func (b *builder) scan(state *session.State, seq protocol.Seq) {
 		return
 	}
 	b.judgeCalls(state, seq)
-	if now := b.standingOf(state, entry.Call); isNew && !now.finished {
+	if now := b.progressOf(state, entry.Call); isNew && !now.finished {
 		if b.watched[entry.Call] == nil {
-			b.watched[entry.Call] = &watch{standing: now}
+			b.watched[entry.Call] = &watchedCall{callProgress: now}
 		}
 		b.watched[entry.Call].frames = append(b.watched[entry.Call].frames, seq)
 	}
@@ -193,18 +202,18 @@ func (b *builder) judgeCalls(state *session.State, seq protocol.Seq) {
 	}
 }
 
-func (b *builder) standingOf(state *session.State, call *session.Call) standing {
+func (b *builder) progressOf(state *session.State, call *session.Call) callProgress {
 	finished := !call.Status.Open() && max(call.Reply, call.Outcome) <= b.searched
-	return standing{call.Status, call.Reply, len(call.Questions()), finished, b.matcher.NextLimit(state, call)}
+	return callProgress{call.Status, call.Reply, len(call.Questions()), finished, b.matcher.NextLimit(state, call)}
 }
 
 func (b *builder) review(state *session.State) {
 	for call, w := range b.watched {
-		now := b.standingOf(state, call)
-		if now == w.standing {
+		now := b.progressOf(state, call)
+		if now == w.callProgress {
 			continue
 		}
-		w.standing = now
+		w.callProgress = now
 		for _, seq := range w.frames {
 			b.judge(state, seq)
 		}
@@ -214,8 +223,22 @@ func (b *builder) review(state *session.State) {
 	}
 }
 
+// judge makes a frame a row or not. A line of a stack trace is left to judgeTraces.
 func (b *builder) judge(state *session.State, seq protocol.Seq) {
-	if seq <= b.scanned && b.isRow(state, seq) != b.isShown(seq) {
+	if seq > b.scanned {
+		return
+	}
+	if b.perFrame {
+		b.setShown(state, seq, b.matcher.Frame(state, seq))
+	} else if trace := state.TraceAt(seq); trace != nil {
+		b.staleTraces[trace] = true
+	} else {
+		b.setShown(state, seq, b.isRow(state, seq))
+	}
+}
+
+func (b *builder) setShown(state *session.State, seq protocol.Seq, shown bool) {
+	if shown != b.isShown(seq) {
 		b.shown[seq/64] ^= 1 << (seq % 64)
 		b.flipped = append(b.flipped, keyOf(state, b.perFrame, seq))
 	}
@@ -226,8 +249,6 @@ func (b *builder) isShown(seq protocol.Seq) bool { return b.shown[seq/64]&(1<<(s
 func (b *builder) isRow(state *session.State, seq protocol.Seq) bool {
 	entry := state.Entry(seq)
 	switch {
-	case b.perFrame:
-		return b.matcher.Frame(state, seq)
 	case standsAlone(state, seq) && entry.Kind == session.RequestEntry:
 		return b.matcher.Call(state, entry.Call)
 	case standsAlone(state, seq):

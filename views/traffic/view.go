@@ -19,7 +19,8 @@ func (p *Pane) View(width, height int) []string {
 		list.Width = width * 3 / 5
 		detail = views.Rect{X: list.Width, Width: width - list.Width, Height: height}
 	default:
-		if list.Height = height * 11 / 20; p.detail.focused {
+		list.Height = height * 11 / 20
+		if p.detail.focused {
 			list.Height = height / 4
 		}
 		if list.Height < leastListHeight {
@@ -47,23 +48,25 @@ func (p *Pane) drawList(area views.Rect) []string {
 	p.listArea = inner
 	from, to := p.cursor.Window(len(p.rows.seqs), inner.Height)
 	box := views.Box{Title: p.title(), Status: p.status(), Focused: !p.detail.focused, Scroll: p.cursor.Extent()}
+	cells := views.Width(box.Status)
+	p.statusArea = views.Rect{X: area.Width - cells - 3, Width: cells, Height: min(area.Height, 1)}
 	return box.Draw(p.theme, area.Width, area.Height, func(width, _ int) []string {
 		if len(p.rows.seqs) == 0 {
 			return append(views.Empty(p.theme, p.emptyNote(), width, inner.Height), bar...)
 		}
 		var lines []string
-		for i, text := range p.drawRows(p.rows.seqs[from:to], width-2) {
-			lines = append(lines, views.Row(p.theme, text, width, from+i == p.cursor.Index, !p.detail.focused))
+		for i, row := range p.drawRows(p.rows.seqs[from:to], width-2) {
+			lines = append(lines, views.Row(p.theme, row, width, from+i == p.cursor.Index, !p.detail.focused))
 		}
 		return append(views.Fill(p.theme, lines, width, inner.Height), bar...)
 	})
 }
 
 func (p *Pane) drawRows(seqs []protocol.Seq, width int) []string {
-	painter := painter{theme: p.theme, state: p.state, now: p.workspace.Now(), perFrame: p.rows.perFrame, width: width}
+	painter := rowPainter{theme: p.theme, state: p.state, now: p.workspace.Now(), perFrame: p.rows.perFrame, unfolded: p.unfolded, width: width}
 	lines := make([]string, len(seqs))
 	for i, seq := range seqs {
-		lines[i] = painter.row(seq, p.gists[textFrame(p.state, p.rows.perFrame, seq)])
+		lines[i] = painter.row(seq, p.gists[p.textFrame(seq)])
 	}
 	p.ticking = painter.running && p.workspace.Live()
 	return lines

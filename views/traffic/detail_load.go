@@ -12,15 +12,17 @@ import (
 const (
 	// maxPreviewBody is the largest frame that the detail reads before the user has moved into it.
 	maxPreviewBody = 1 << 20
+	// maxTraceBody is the most that is read of a stack trace.
+	maxTraceBody = 4 << 20
 	// maxSteps bounds a sequence diagram, and maxHTTPFrames what is shown of a call's exchanges.
 	maxSteps      = 500
 	maxHTTPFrames = 64
-	// neighbourhood is how far from a frame that has no call the rest of its exchange is looked for.
-	neighbourhood = 64
+	// exchangeReach is how far from a frame that has no call the rest of its exchange is looked for.
+	exchangeReach = 64
 )
 
-// wish says what the detail needs. While it stays the same, nothing is loaded.
-type wish struct {
+// detailKey says what the detail needs. While it stays the same, nothing is loaded.
+type detailKey struct {
 	// seq is the row's frame. first and reply are its request and reply, or the frame itself and none.
 	seq, first, reply protocol.Seq
 	call              *session.Call
@@ -28,13 +30,15 @@ type wish struct {
 	outcome protocol.Seq
 	// until is the last frame that can belong with it.
 	until protocol.Seq
+	// traceEnd is the last line of the stack trace whose row this is, if it is one.
+	traceEnd protocol.Seq
 	// whole lifts maxPreviewBody.
 	whole bool
 }
 
-// dossier is what has been loaded for a wish. It does not change afterwards.
-type dossier struct {
-	wish
+// detailContent is what has been loaded for a detailKey. It does not change afterwards.
+type detailContent struct {
+	detailKey
 	request, response body
 	result            *session.Outcome
 	steps             []step
@@ -64,9 +68,16 @@ func pairAt(state *session.State, seq protocol.Seq) *session.Call {
 	return nil
 }
 
-// compile loads a wish off the UI loop, reusing what it can of the dossier before.
-func compile(ctx context.Context, s *session.Session, want wish, before *dossier) *dossier {
-	d := &dossier{wish: want}
+// loadDetail loads a detailKey off the UI loop, reusing what it can of the detailContent before.
+func loadDetail(ctx context.Context, s *session.Session, want detailKey, before *detailContent) *detailContent {
+	d := &detailContent{detailKey: want}
+	if want.traceEnd != 0 {
+		d.request = loadTrace(s, want.seq)
+		return d
+	}
+	if before.traceEnd != 0 {
+		before = &detailContent{}
+	}
 	d.request, d.response = d.load(s, want.first, before.request), d.load(s, want.reply, before.response)
 	if want.outcome != 0 && want.outcome == before.outcome && want.call == before.call {
 		d.result = before.result
@@ -103,12 +114,12 @@ func compile(ctx context.Context, s *session.Session, want wish, before *dossier
 	return d
 }
 
-func (d *dossier) admits(s *session.Session, seq protocol.Seq) (admitted bool) {
+func (d *detailContent) admits(s *session.Session, seq protocol.Seq) (admitted bool) {
 	s.Read(func(state *session.State) { admitted = d.whole || state.Entry(seq).Size <= maxPreviewBody })
 	return admitted
 }
 
-func (d *dossier) load(s *session.Session, seq protocol.Seq, before body) body {
+func (d *detailContent) load(s *session.Session, seq protocol.Seq, before body) body {
 	switch {
 	case seq == 0:
 		return body{}
@@ -132,13 +143,13 @@ func loadAll(s *session.Session, seqs []protocol.Seq) (frames []protocol.Frame) 
 }
 
 // findExchange gathers the HTTP exchange of a frame that has no call to gather it by.
-func (d *dossier) findExchange(s *session.Session) {
+func (d *detailContent) findExchange(s *session.Session) {
 	if d.request.Exchange == 0 {
 		return
 	}
 	var near []protocol.Seq
 	s.Read(func(state *session.State) {
-		for seq := max(d.seq, neighbourhood+1) - neighbourhood; seq <= d.until; seq++ {
+		for seq := max(d.seq, exchangeReach+1) - exchangeReach; seq <= d.until; seq++ {
 			entry := state.Entry(seq)
 			posted := entry.From == protocol.Client && entry.Kind != session.EventEntry && entry.Size <= maxPreviewBody
 			if posted || filter.IsHTTP(entry) {
@@ -152,7 +163,7 @@ func (d *dossier) findExchange(s *session.Session) {
 }
 
 // addStep adds a frame to the diagram. Progress, logs and quiet polls that come in a run make one step each.
-func (d *dossier) addStep(state *session.State, seq protocol.Seq) {
+func (d *detailContent) addStep(state *session.State, seq protocol.Seq) {
 	entry := state.Entry(seq)
 	call := entry.Call
 	if call.Method == protocol.GetTask && call.Parent != nil {

@@ -23,8 +23,8 @@ func TestALedgerMovedThroughTimeIsAsOneMadeThen(t *testing.T) {
 	live.Sync()
 	present := live.State()
 	describe := func(p *Pane, state *session.State) string {
-		p.ledger.scan(state)
-		text := fmt.Sprint(p.ledger.names)
+		p.index.scan(state)
+		text := fmt.Sprint(p.index.names)
 		for _, item := range []protocol.Definition{{Kind: protocol.Resources, Key: "a"}, {Kind: protocol.Resources, Key: "c"}, {Kind: protocol.Templates, Key: "{any}"}} {
 			runs := p.runsOf(&session.Item{Definition: item})
 			text += fmt.Sprintf(" %v %p", runs.calls, runs.running())
@@ -32,10 +32,10 @@ func TestALedgerMovedThroughTimeIsAsOneMadeThen(t *testing.T) {
 		return text
 	}
 	rapid.Check(t, func(t *rapid.T) {
-		moved := &Pane{ledger: newLedger(protocol.ReadResource)}
+		moved := &Pane{index: newRunIndex(protocol.ReadResource)}
 		for _, seq := range rapid.SliceOf(rapid.IntRange(1, int(present.Last()))).Draw(t, "frames") {
 			then := present.At(protocol.Seq(seq))
-			if got, want := describe(moved, then), describe(&Pane{ledger: newLedger(protocol.ReadResource)}, then); got != want {
+			if got, want := describe(moved, then), describe(&Pane{index: newRunIndex(protocol.ReadResource)}, then); got != want {
 				t.Fatalf("at frame %d it has %s, not %s", seq, got, want)
 			}
 		}

@@ -11,9 +11,9 @@ import (
 // scanBatch is how many calls are looked at between two frames.
 const scanBatch = 50_000
 
-// ledger sorts a session's calls of one method by what they name, whoever made them. It keeps
+// runIndex sorts a session's calls of one method by what they name, whoever made them. It keeps
 // their places in the table of calls, which are the same in a rewound state.
-type ledger struct {
+type runIndex struct {
 	method  string
 	state   *session.State
 	scanned int
@@ -29,20 +29,20 @@ type ledger struct {
 
 // runs are the calls of one item, oldest first.
 type runs struct {
-	ledger *ledger
-	calls  []uint32
+	index *runIndex
+	calls []uint32
 	// ended counts the calls at the start that are known to have ended.
 	ended int
 	// scanned counts the reads that have been tried against a template.
 	scanned int
 }
 
-func newLedger(method string) ledger {
-	return ledger{method: method, byName: map[string]*runs{}, byTemplate: map[string]*runs{}}
+func newRunIndex(method string) runIndex {
+	return runIndex{method: method, byName: map[string]*runs{}, byTemplate: map[string]*runs{}}
 }
 
 // scan takes in new calls, and reports whether some remain.
-func (l *ledger) scan(state *session.State) (behind bool) {
+func (l *runIndex) scan(state *session.State) (behind bool) {
 	if state != l.state {
 		l.moveTo(state)
 	}
@@ -53,10 +53,11 @@ func (l *ledger) scan(state *session.State) (behind bool) {
 		}
 		named := l.byName[call.Name]
 		if named == nil {
-			named = &runs{ledger: l}
+			named = &runs{index: l}
 			l.byName[call.Name], l.names = named, append(l.names, call.Name)
 		}
-		if named.calls = append(named.calls, uint32(l.scanned)); l.method == protocol.ReadResource {
+		named.calls = append(named.calls, uint32(l.scanned))
+		if l.method == protocol.ReadResource {
 			l.reads = append(l.reads, uint32(l.scanned))
 		}
 	}
@@ -64,7 +65,7 @@ func (l *ledger) scan(state *session.State) (behind bool) {
 }
 
 // moveTo takes up the session at another point in time, and forgets the calls that come after it.
-func (l *ledger) moveTo(state *session.State) {
+func (l *runIndex) moveTo(state *session.State) {
 	l.state, l.scanned = state, min(l.scanned, state.Calls.Len())
 	scanned := func(calls []uint32) []uint32 {
 		count, _ := slices.BinarySearch(calls, uint32(l.scanned))
@@ -74,7 +75,8 @@ func (l *ledger) moveTo(state *session.State) {
 	clear(l.byTemplate)
 	l.names = slices.DeleteFunc(l.names, func(name string) bool {
 		named := l.byName[name]
-		if named.calls, named.ended = scanned(named.calls), 0; len(named.calls) == 0 {
+		named.calls, named.ended = scanned(named.calls), 0
+		if len(named.calls) == 0 {
 			delete(l.byName, name)
 		}
 		return len(named.calls) == 0
@@ -83,7 +85,7 @@ func (l *ledger) moveTo(state *session.State) {
 
 // runsOf returns an item's calls. A template's are the reads of the URIs that it could have made.
 func (p *Pane) runsOf(item *session.Item) *runs {
-	l := &p.ledger
+	l := &p.index
 	if item.Kind != protocol.Templates {
 		if named := l.byName[item.Key]; named != nil && item.Key != "" {
 			return named
@@ -92,7 +94,7 @@ func (p *Pane) runsOf(item *session.Item) *runs {
 	}
 	reads := l.byTemplate[item.Key]
 	if reads == nil {
-		reads = &runs{ledger: l}
+		reads = &runs{index: l}
 		l.byTemplate[item.Key] = reads
 	}
 	for ; reads.scanned < len(l.reads); reads.scanned++ {
@@ -103,7 +105,7 @@ func (p *Pane) runsOf(item *session.Item) *runs {
 	return reads
 }
 
-func (r *runs) at(index int) *session.Call { return r.ledger.state.Calls.At(int(r.calls[index])) }
+func (r *runs) at(index int) *session.Call { return r.index.state.Calls.At(int(r.calls[index])) }
 
 // running returns the oldest call that has yet to end, or nil.
 func (r *runs) running() *session.Call {
@@ -136,11 +138,13 @@ func expands(template, uri string) bool {
 	}
 	for {
 		_, template, _ = strings.Cut(template, "}")
-		if literal, template, open = strings.Cut(template, "{"); !open {
+		literal, template, open = strings.Cut(template, "{")
+		if !open {
 			return strings.HasSuffix(uri, literal)
 		}
 		var found bool
-		if _, uri, found = strings.Cut(uri, literal); !found {
+		_, uri, found = strings.Cut(uri, literal)
+		if !found {
 			return false
 		}
 	}
