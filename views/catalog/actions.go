@@ -48,7 +48,7 @@ func (p *Pane) Actions() []views.Action {
 
 // viewerActions gives the viewer's copy key a second name, c, which is documented for this pane.
 func (p *Pane) viewerActions() []views.Action {
-	actions := pane.ViewerActions(p.viewer, "result")
+	actions := p.viewer.Actions()
 	if at := views.IndexOfKey(actions, "y"); at >= 0 {
 		actions[at].Keys = views.Keys("y", "c")
 	}

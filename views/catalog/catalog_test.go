@@ -59,7 +59,7 @@ func TestLongNamesKeepABadgeAndBothEnds(t *testing.T) {
 > {"id":21,"method":"resources/templates/list"}
 < {"id":21,"result":{"resourceTemplates":[{"uriTemplate":"billing://customers/invoices/{id}"}]}}`)
 	resources := Resources(ws)
-	viewtest.Drive(t, resources, 84, 20).Run(resources.Refresh()).Shows("billin", "/{id} template", "data: 34 B · 16x16").Hides("iVBOR")
+	viewtest.Drive(t, resources, 84, 20).Run(resources.Refresh()).Shows("billin", "/{id} template", "icon data: 34 B · png · 16x16").Hides("iVBOR")
 }
 
 func TestACrashShowsTheEndOfStderrInPlaceOfTheResult(t *testing.T) {

@@ -25,15 +25,3 @@ func Clicked(place views.Rect, msg tea.Msg) bool {
 	_, hit := place.Hit(msg)
 	return isClick && hit
 }
-
-// ViewerActions returns a viewer's actions, with hints that tell its search and its copy from those of the pane around it.
-// subject names what the viewer shows, as in "result".
-func ViewerActions(viewer views.Widget, subject string) []views.Action {
-	actions := viewer.Actions()
-	for key, hint := range map[string]string{"/": "search " + subject, "y": "copy value"} {
-		if at := views.IndexOfKey(actions, key); at >= 0 {
-			actions[at].Hint = hint
-		}
-	}
-	return actions
-}

@@ -104,7 +104,7 @@ func (d *detail) actions() []views.Action {
 	}
 	if d.inResult {
 		across.Hint = "transitions"
-		return append(pane.ViewerActions(d.viewer, "result"), across, d.causes.ReadAction(d.ws.Theme))
+		return append(d.viewer.Actions(), across, d.causes.ReadAction(d.ws.Theme))
 	}
 	return append(d.cursor.Actions(len(d.task.Transitions)), across, d.causes.ReadAction(d.ws.Theme), views.Action{
 		Keys: views.Keys("enter"), Label: "Show the message behind this transition", Hint: "message",

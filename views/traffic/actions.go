@@ -21,7 +21,7 @@ func (p *Pane) Actions() []views.Action {
 		return p.detail.widget().Actions()
 	case p.detail.focused:
 		leave := views.Action{Keys: views.Keys("esc"), Label: "Go back to the list", Hint: "back", Run: views.Do(func() { p.detail.focused = false })}
-		return slices.Concat(p.pageActions(), pane.ViewerActions(p.detail.widget(), "detail"), []views.Action{leave}, p.callActions(), p.noteActions())
+		return slices.Concat(p.pageActions(), p.detail.widget().Actions(), []views.Action{leave}, p.callActions(), p.noteActions())
 	}
 	return slices.Concat(p.foldActions(), p.readingActions(), p.callActions(), p.listActions(), p.noteActions(), p.pageActions(), p.cursor.Actions(len(p.rows.seqs)))
 }
