@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"maps"
 	"regexp"
 	"slices"
@@ -161,9 +160,14 @@ func (s *Session) LoadCauses(span Span, known *secrets.Set) Causes {
 	})
 	for i := range causes.Lines {
 		line := &causes.Lines[i]
-		// A secret that was cut short could no longer be found.
-		line.Text = cmp.Or(line.Text, text.Clip(known.MaskText(s.lineText(line.Seq)), maxCauseText))
+		if line.Text == "" {
+			// Masked first, since a secret that was cut short could no longer be found.
+			line.Text = text.Clip(known.MaskText(s.lineText(line.Seq)), maxCauseText)
+		}
 		line.Error = line.Error || line.Level == 0 && readsAsError(line)
+	}
+	for last := len(causes.Lines) - 1; last >= 0 && causes.Lines[last].Text == ""; last-- {
+		causes.Lines = causes.Lines[:last]
 	}
 	return causes
 }

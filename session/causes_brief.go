@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"mcploupe/internal/text"
 )
@@ -101,25 +100,29 @@ func (c Causes) only(chosen []bool) (lines []CauseLine) {
 
 // byImportance orders the places of the lines by their distance from an error or, outside a stack trace, from either end.
 func (c Causes) byImportance() []int {
-	count, headline := len(c.Lines), c.headline()
-	order, distance := make([]int, count), make([]int, count)
+	// A line counts for more the fewer steps it is from one of those. What follows an error is nearer than what precedes it.
+	const step, stepBack = 2, 3
+	count := len(c.Lines)
+	order, distance := make([]int, count), slices.Repeat([]int{stepBack * (count + 1)}, count)
 	for i, line := range c.Lines {
-		order[i], distance[i] = i, 4*count
-		if !line.InTrace && strings.TrimSpace(line.Text) != "" {
-			distance[i] = 2 + 2*min(i, count-1-i)
-		}
+		order[i] = i
 		if line.Error {
 			distance[i] = 1
 		}
 	}
-	if headline >= 0 {
+	if headline := c.headline(); headline >= 0 {
 		distance[headline] = 0
 	}
 	for i := 1; i < count; i++ {
-		distance[i] = min(distance[i], distance[i-1]+2)
+		distance[i] = min(distance[i], distance[i-1]+step)
 	}
 	for i := count - 2; i >= 0; i-- {
-		distance[i] = min(distance[i], distance[i+1]+3)
+		distance[i] = min(distance[i], distance[i+1]+stepBack)
+	}
+	for i, line := range c.Lines {
+		if !line.InTrace {
+			distance[i] = min(distance[i], step*(1+min(i, count-1-i)))
+		}
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(distance[a], distance[b]) })
 	return order

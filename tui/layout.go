@@ -14,8 +14,8 @@ const (
 	tabBarRow = 1
 	// chromeRows are the header, the tab bar and the footer.
 	chromeRows = 3
-	// besideFrom is the width from which the traffic strip stands beside the pane.
-	besideFrom = 190
+	// besideFrom is the width from which the traffic strip stands beside the pane, and still leaves a list room for descriptions.
+	besideFrom = 250
 	// stripFrom is the height that the pane and the strip need to share.
 	stripFrom = 17
 )

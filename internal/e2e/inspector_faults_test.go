@@ -56,7 +56,7 @@ func TestMalformedEntriesHideNothing(t *testing.T) {
 		Tools(`null`, `{"name":42}`, `{"name":"odd","inputSchema":"nonsense","icon":"javascript:run()"}`, plainTool).
 		On("tools/call", script.Text("still works")).
 		On("prompts/list", script.Error(-32603, "the prompt store is down"))
-	s := newUser(t).Open(target(server.Command(t))...).WaitFor("malformed", "plain", "[ ▲ ]")
+	s := newUser(t).Open(target(server.Command(t))...).WaitFor("malformed", "plain", "│ ! ")
 	s.Press("enter").WaitFor("This entry is malformed")
 	s.Press("j", "j").WaitFor("Neither https nor data:image/")
 	s.Press("j", "enter", "enter").WaitFor("still works")

@@ -128,3 +128,15 @@ func TestLongURIsKeepThePartThatTellsThemApart(t *testing.T) {
 	resources := Resources(ws)
 	viewtest.Drive(t, resources, 80, 20).Run(resources.Refresh()).Shows("…/text/", "…/blob/")
 }
+
+func TestAWideListSaysWhatEachToolDoesAndHowItLastWent(t *testing.T) {
+	ws := recorded(t)
+	sessiontest.Play(t, ws.Session, `
+> {"id":20,"method":"tools/list"}
+< {"id":20,"result":{"tools":[{"name":"a"},{"name":"purge","description":"Deletes every\norder.","annotations":{"destructiveHint":true,"idempotentHint":true}},{"name":"sync"}]}}
+> {"id":21,"method":"tools/call","params":{"name":"sync"}}
+< {"id":21,"result":{"isError":true,"content":[{"type":"text","text":"The warehouse did not answer in time"}]}}`)
+	tools := Tools(ws)
+	viewtest.Drive(t, tools, 200, 20).Run(tools.Refresh()).Shows("Deletes every order.", "destructive idempotent", "The warehouse did not answer in time", "✗ ")
+	viewtest.Drive(t, tools, 70, 20).Shows("destr idem")
+}

@@ -169,3 +169,15 @@ func TestARecordedVerdictStaysText(t *testing.T) {
 	viewtest.Drive(t, board, 150, 30).Run(board.Update(pane.ShowTask{Task: ws.State.Task(protocol.Client, "h")})).
 		Press("enter").Shows(`odd\x1b[8m`)
 }
+
+func TestAFailedTaskShowsWhatTheServerWrote(t *testing.T) {
+	alone := created("a", "export") + "! working\n! Error: disk full\n" + notified("a", "failed")
+	for _, width := range []int{150, 90} {
+		board := New(played(t, alone))
+		viewtest.Drive(t, board, width, 30).Run(board.Refresh()).Shows("│ Error: disk full").
+			Press("enter").Shows("│ working", "│ Error: disk full").Hides("running too")
+	}
+	board := New(played(t, created("b", "restock")+alone))
+	viewtest.Drive(t, board, 150, 30).Run(board.Refresh()).Shows("maybe: Error: disk full").
+		Press("left", "enter").Shows("Another call was running too")
+}

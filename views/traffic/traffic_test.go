@@ -13,6 +13,7 @@ import (
 	"mcploupe/session/filter"
 	"mcploupe/session/sessiontest"
 	"mcploupe/themes"
+	"mcploupe/views"
 	"mcploupe/views/pane"
 	"mcploupe/views/viewtest"
 )
@@ -279,4 +280,56 @@ func TestARunningCallMatchesOnceItHasTakenLongEnough(t *testing.T) {
 	f.wantRows(4)
 	f.Press("/", "ctrl+u").Type("tool:hang took<1h")
 	f.wantRows()
+}
+
+const crashing = sessiontest.Legacy + `
+> {"id":2,"method":"tools/call","params":{"name":"export"}}
+! Traceback (most recent call last):
+!   File "orders.py", line 3, in export
+< {"method":"notifications/message","params":{"level":"info","data":"meanwhile"}}
+!     save()
+! OSError: disk full
+< {"id":2,"result":{"isError":true,"content":[{"type":"text","text":"The export could not be written to its folder"}]}}
+`
+
+func TestAStackTraceIsOneRowThatUnfolds(t *testing.T) {
+	f := open(t, crashing)
+	f.wantRows(1, 3, 4, 5, 7)
+	f.Shows("▸ OSError: disk full  4 lines").Hides("save()").Press("up").Shows("stack trace", "save()").Press("y")
+	if !strings.HasPrefix(f.Clipboard, "Traceback") || !strings.HasSuffix(f.Clipboard, "save()\nOSError: disk full") {
+		t.Errorf("copied %q", f.Clipboard)
+	}
+	f.Press("right").Shows("▾ Traceback")
+	f.wantRows(1, 3, 4, 5, 6, 7, 8, 9)
+	f.Press("down", "left")
+	f.wantRows(1, 3, 4, 5, 7)
+	f.wantFrame(5)
+	f.Send(views.Click{X: 30, Y: 4}).Press("v")
+	f.wantRows(1, 2, 3, 4, 5, 6, 7, 8, 9, 10)
+	f.Press("v")
+	f.wantRows(1, 3, 4, 5, 6, 7, 8, 9)
+}
+
+func TestFiltersSeeIntoAStackTrace(t *testing.T) {
+	for expression, rows := range map[string][]protocol.Seq{
+		"orders.py": {5, 6}, "disk full": {5}, "is:stderr": {5}, "orders.py OSError": {5}, "-orders.py": {1, 3, 4, 7},
+	} {
+		f := open(t, crashing)
+		f.Press("/").Type(expression)
+		f.wantRows(rows...)
+	}
+}
+
+func TestRowsFoldAsTheirTraceArrives(t *testing.T) {
+	f := open(t, "! Error: cannot load\n! a second line")
+	f.wantRows(1, 2)
+	f.play("!     at load (a.js:1:1)").Shows("3 lines")
+	f.wantRows(1)
+}
+
+func TestAFailedCallKeepsItsErrorAndShowsItsCause(t *testing.T) {
+	f := open(t, crashing)
+	f.Driver = viewtest.Drive(t, f.pane, 90, 30).Run(f.pane.ShowFirstProblem())
+	f.wantFrame(4)
+	f.Shows("isError: The export could not be written to its folder", "│ OSError: disk full", "│ stderr │")
 }
