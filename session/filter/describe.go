@@ -168,16 +168,17 @@ func taskGist(task protocol.JSON) string {
 }
 
 // members returns the start of an object without its _meta and one other member, or nothing if no more is left.
-func members(object protocol.JSON, dull string) string {
+func members(object protocol.JSON, omitted string) string {
 	if !object.IsObject() {
 		return shorten(object)
 	}
 	var out strings.Builder
 	for name, value := range object.RawMembers() {
-		if name.Is("_meta") || name.Is(dull) {
+		if name.Is("_meta") || name.Is(omitted) {
 			continue
 		}
-		if fmt.Fprintf(&out, ",%s:%s", shorten(name), shorten(value)); out.Len() > maxGist {
+		fmt.Fprintf(&out, ",%s:%s", shorten(name), shorten(value))
+		if out.Len() > maxGist {
 			break
 		}
 	}

@@ -29,7 +29,8 @@ func Parse(expression string) (*Filter, error) {
 	if len(expression) > MaxLength {
 		return nil, p.fail(MaxLength, "the filter is too long", fmt.Sprintf("keep it within %d bytes", MaxLength))
 	}
-	if p.skipSpace(); p.atEnd() {
+	p.skipSpace()
+	if p.atEnd() {
 		return nil, nil
 	}
 	root, err := p.alternatives()
@@ -88,7 +89,8 @@ func (p *parser) operator(words []string) string {
 func (p *parser) take(operator string) error {
 	at := p.at
 	p.at += len(operator)
-	if p.skipSpace(); p.atEnd() || p.rest()[0] == ')' {
+	p.skipSpace()
+	if p.atEnd() || p.rest()[0] == ')' {
 		return p.fail(at, "nothing follows "+operator, `add a term, or write "`+operator+`" in quotes to find that text`)
 	}
 	return nil
@@ -120,7 +122,8 @@ func (p *parser) conditions() (test, error) {
 			return nil, err
 		}
 		tests = append(tests, next)
-		if p.skipSpace(); p.atEnd() || p.rest()[0] == ')' || p.operator(orWords) != "" {
+		p.skipSpace()
+		if p.atEnd() || p.rest()[0] == ')' || p.operator(orWords) != "" {
 			return allOf(tests), nil
 		}
 		if and := p.operator(andWords); and != "" {
@@ -132,7 +135,8 @@ func (p *parser) conditions() (test, error) {
 }
 
 func (p *parser) condition() (test, error) {
-	if p.depth++; p.depth > MaxDepth {
+	p.depth++
+	if p.depth > MaxDepth {
 		return nil, p.fail(p.at, "the filter nests too deeply", fmt.Sprintf("keep it within %d levels", MaxDepth))
 	}
 	defer func() { p.depth-- }()

@@ -55,11 +55,11 @@ func (p *parser) term() (test, error) {
 		p.at += len(name) + len(relation)
 		return p.fieldTerm(all[index], relation)
 	}
-	text, _, err := p.value()
+	typed, _, err := p.value()
 	if err != nil {
 		return nil, err
 	}
-	if text == "" {
+	if typed == "" {
 		return nil, p.fail(start, "these quotes are empty", "put the text to find between them")
 	}
 	if name != "" && relation != "" && relation[0] != '=' && !strings.HasPrefix(after, "://") {
@@ -69,13 +69,13 @@ func (p *parser) term() (test, error) {
 		}
 		return nil, p.fail(start, "there is no field "+name, suggest(name, names)+", or put the text in quotes")
 	}
-	return p.textTerm(text), nil
+	return p.textTerm(typed), nil
 }
 
-func (p *parser) textTerm(text string) test {
-	index := slices.Index(p.filter.texts, text)
+func (p *parser) textTerm(typed string) test {
+	index := slices.Index(p.filter.texts, typed)
 	if index < 0 {
-		index, p.filter.texts = len(p.filter.texts), append(p.filter.texts, text)
+		index, p.filter.texts = len(p.filter.texts), append(p.filter.texts, typed)
 	}
 	return func(s *subject) bool {
 		return slices.ContainsFunc(s.frames, func(seq protocol.Seq) bool { return s.holds(index, seq) })
@@ -92,29 +92,34 @@ func (p *parser) fieldTerm(f field, written string) (test, error) {
 	if !slices.Contains(allowed, relation) && (f.choices == nil || relation != ":") {
 		return nil, p.fail(start-len(written), f.name+" does not take "+written, like)
 	}
-	text, quoted, err := p.value()
+	typed, quoted, err := p.value()
 	if err != nil {
 		return nil, err
 	}
-	values := []string{text}
+	values := []string{typed}
 	if !quoted && f.compare == nil {
-		values = strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == '|' })
+		values = strings.FieldsFunc(typed, func(r rune) bool { return r == ',' || r == '|' })
 	}
-	if text == "" || len(values) == 0 {
+	if typed == "" || len(values) == 0 {
 		return nil, p.fail(start, f.name+written+" needs a value", like)
 	}
 	var tests []test
 	for _, value := range values {
 		var next test
-		if value = strings.ToLower(value); f.choices != nil {
-			if value = cmp.Or(synonym(value), value); !slices.Contains(f.choices, value) {
+		value = strings.ToLower(value)
+		if f.choices != nil {
+			value = cmp.Or(synonym(value), value)
+			if !slices.Contains(f.choices, value) {
 				return nil, p.fail(start, f.name+" cannot be "+value, suggest(value, f.choices))
 			}
 		}
 		if f.match != nil {
 			next = f.match(value)
-		} else if next = f.compare(relation, value); next == nil {
-			return nil, p.fail(start, text+" is not an amount that "+f.name+" takes", like)
+		} else {
+			next = f.compare(relation, value)
+		}
+		if next == nil {
+			return nil, p.fail(start, typed+" is not an amount that "+f.name+" takes", like)
 		}
 		if limit, ok := parseDuration(value); ok && f.name == "took" && strings.HasPrefix(relation, ">") {
 			p.filter.slow = append(p.filter.slow, limit)
@@ -242,7 +247,7 @@ func kindIs(name string) test {
 		return taskIs("")
 	case "finding":
 		return func(s *subject) bool {
-			whole := len(s.frames) > 1 && s.entry.Call.Severity != 0
+			whole := len(s.frames) > 1 && s.entry.Call != nil && s.entry.Call.Severity != 0
 			return whole || s.entry.Severity != 0
 		}
 	case "failed":
@@ -332,7 +337,7 @@ func related[T cmp.Ordered](value T, relation string, limit T) bool {
 // wildcard matches whole text, in any letter case, with a lower-case pattern in which * stands for anything.
 func wildcard(pattern string) func(string) bool {
 	pieces := text.Wildcard(pattern)
-	return func(text string) bool { return pieces.Matches(strings.ToLower(text)) }
+	return func(name string) bool { return pieces.Matches(strings.ToLower(name)) }
 }
 
 // suggest names the choice that a word looks like a slip for, or else all of them.

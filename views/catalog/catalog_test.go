@@ -92,6 +92,7 @@ func TestTypingGoesOnWhenTheServerDropsTheTool(t *testing.T) {
 }
 
 func TestAnyInputAtAnySizeDrawsExactly(t *testing.T) {
+	t.Chdir(t.TempDir()) // Some keys save a file.
 	ws := recorded(t)
 	rapid.Check(t, func(t *rapid.T) {
 		ws.Theme = viewtest.Themes().Draw(t, "theme")

@@ -151,6 +151,7 @@ func TestLanesHoldEachTaskOnceWhateverItsMoves(t *testing.T) {
 }
 
 func TestAnyInputAtAnySizeDrawsExactly(t *testing.T) {
+	t.Chdir(t.TempDir()) // Some keys save a file.
 	ws := played(t, mixed())
 	rapid.Check(t, func(t *rapid.T) {
 		ws.Theme = viewtest.Themes().Draw(t, "theme")

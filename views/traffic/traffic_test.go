@@ -210,7 +210,7 @@ func TestTheExchangeOfAnAnswerBelongsToItsQuestion(t *testing.T) {
 func TestRowsDoNotDependOnHowFramesArrived(t *testing.T) {
 	lines := strings.Split(strings.TrimSpace(busy+`* {"type":"exit"}`), "\n")
 	rapid.Check(t, func(r *rapid.T) {
-		expression := rapid.SampledFrom([]string{"", "status:open", "-status:ok", "4A booked", "halfway", "-booked", "is:finding", "task:9", "is:question", "took<1h"}).Draw(r, "filter")
+		expression := rapid.SampledFrom([]string{"", "status:open", "-status:ok", "4A booked", "halfway", "-booked", "is:finding", "task:9", "is:question", "took<1h", "save", "-save", "orders.py disk"}).Draw(r, "filter")
 		parsed, _ := filter.Parse(expression)
 		live, perFrame := sessiontest.New(t, strayLinter{}), rapid.Bool().Draw(r, "per frame")
 		update := func(b *builder, rows *rowList) {
@@ -248,7 +248,8 @@ func TestTheTextCacheIsBounded(t *testing.T) {
 }
 
 func TestAnyKeysAtAnySize(t *testing.T) {
-	f := open(t, busy)
+	t.Chdir(t.TempDir()) // Some keys save a file.
+	f := open(t, busy+strings.TrimPrefix(crashing, sessiontest.Legacy))
 	rapid.Check(t, func(r *rapid.T) {
 		p := New(&pane.Workspace{Context: t.Context(), Theme: viewtest.Themes().Draw(r, "theme"), Session: f.live, State: f.live.State()})
 		viewtest.Drive(r, p.Strip(), rapid.IntRange(0, 90).Draw(r, "width"), rapid.IntRange(0, 8).Draw(r, "height")).Run(p.Strip().Refresh()).Screen()
@@ -312,7 +313,7 @@ func TestAStackTraceIsOneRowThatUnfolds(t *testing.T) {
 
 func TestFiltersSeeIntoAStackTrace(t *testing.T) {
 	for expression, rows := range map[string][]protocol.Seq{
-		"orders.py": {5, 6}, "disk full": {5}, "is:stderr": {5}, "orders.py OSError": {5}, "-orders.py": {1, 3, 4, 7},
+		"orders.py": {5, 6}, "disk full": {5}, "is:stderr": {5}, "orders.py OSError": {5}, "-orders.py": {1, 3, 4, 7}, "is:finding": nil,
 	} {
 		f := open(t, crashing)
 		f.Press("/").Type(expression)
