@@ -122,7 +122,7 @@ func (l *Log) ReadMessages(ctx context.Context, follow bool, each func(protocol.
 	var watcher *watcher
 	if follow && s.regular {
 		var err error
-		if watcher, err = watch(s.file().Name()); err != nil {
+		if watcher, err = watch(l.locate); err != nil {
 			return errors.Join(l.ReadMessages(ctx, false, each), fmt.Errorf("cannot follow %s: %w", s.file().Name(), err))
 		}
 		defer watcher.close()
@@ -183,7 +183,7 @@ func (l *Log) Annotate(frame protocol.Frame) error {
 	frame.Time = after(time.Now().Round(0), s.lastTime)
 	started := s.each != nil
 	s.mu.Unlock()
-	if err := s.appendLine(AppendLine(nil, frame)); err != nil {
+	if err := s.appendLine(l.locate(), AppendLine(nil, frame)); err != nil {
 		return err
 	}
 	if !started || s.following.Load() {
@@ -193,8 +193,8 @@ func (l *Log) Annotate(frame protocol.Frame) error {
 	return err
 }
 
-func (s *source) appendLine(line []byte) (err error) {
-	file, err := os.OpenFile(s.file().Name(), os.O_RDWR|os.O_APPEND, 0)
+func (s *source) appendLine(path string, line []byte) (err error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
 		return err
 	}

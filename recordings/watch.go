@@ -8,21 +8,25 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// patience is how long half a line may stand, with no recorder, before it counts as torn.
-const patience = time.Second
+// tornAfter is how long an unfinished line, with no recorder, may stay so before it counts as torn.
+const tornAfter = time.Second
 
 // watcher waits for a file to change, without polling.
-type watcher struct{ *fsnotify.Watcher }
+type watcher struct {
+	*fsnotify.Watcher
+	// locate returns the file's path, also after it has been renamed.
+	locate func() string
+}
 
-func watch(path string) (*watcher, error) {
+func watch(locate func() string) (*watcher, error) {
 	notifier, err := fsnotify.NewWatcher()
 	if err != nil {
 		return nil, err
 	}
-	if err := notifier.Add(path); err != nil {
+	if err := notifier.Add(locate()); err != nil {
 		return nil, errors.Join(err, notifier.Close())
 	}
-	return &watcher{notifier}, nil
+	return &watcher{notifier, locate}, nil
 }
 
 func (w *watcher) close() { _ = w.Close() }
@@ -31,14 +35,18 @@ func (w *watcher) close() { _ = w.Close() }
 func (w *watcher) wait(ctx context.Context, partial bool) (bool, error) {
 	var timeout <-chan time.Time
 	if partial {
-		timeout = time.After(patience)
+		timeout = time.After(tornAfter)
 	}
 	select {
 	case <-ctx.Done():
 		return false, ctx.Err()
 	case <-timeout:
 		return false, nil
-	case <-w.Events:
+	case event := <-w.Events:
+		if event.Has(fsnotify.Rename) {
+			// A rename ends the watch. A file that has left its folder is followed no further.
+			_ = w.Add(w.locate())
+		}
 	case <-w.Errors: //nolint:errcheck // Lost events also say that the file changed.
 	}
 	return true, nil

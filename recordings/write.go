@@ -25,6 +25,8 @@ type Options struct {
 	Dir string
 	// Name labels the session, in the header and in an automatic file name.
 	Name string
+	// Provisional means that Name stands in until Relabel is called.
+	Provisional bool
 	// Off keeps the frames for this process only.
 	Off bool
 	// Limit is the total size to which Dir is pruned. Zero means no pruning.
@@ -52,6 +54,8 @@ type writer struct {
 	// file is where lines go: the recording, else a temporary file, else nil for memory.
 	file      *os.File
 	recording bool
+	// header is the recording's, as it was first written.
+	header header
 	// written counts the bytes of the frames that were appended to file.
 	written  int64
 	lastTime time.Time
@@ -91,11 +95,16 @@ func (l *Log) startRecording(lines []byte) error {
 	if w.options.Path == "" {
 		head.automatic = filepath.Base(file.Name())
 	}
-	if _, err := file.Write(append(head.line(), lines...)); err != nil {
+	first := head.line()
+	if w.options.Provisional {
+		first = padded(first, len(first)+relabelRoom)
+	}
+	if _, err := file.Write(append(first, lines...)); err != nil {
 		_, _ = file.Close(), os.Remove(file.Name())
 		return err
 	}
 	w.use(file, true)
+	w.header = head
 	l.setStatus(func(s *Status) { s.Path = file.Name() })
 	return nil
 }

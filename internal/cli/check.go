@@ -108,7 +108,10 @@ func (a *app) checkSubject(cmd *cobra.Command, args []string, linter *lint.Linte
 	if refused, ok := errors.AsType[*check.RefusedList](err); ok {
 		err = exit.With(exit.Refused, "%v", refused)
 	}
-	return s.Label(), judged, err
+	if judged == nil {
+		return "", nil, err
+	}
+	return judged.Log.Status().Label, judged, err
 }
 
 func foldFile(ctx context.Context, path string, linter session.Linter) (*session.Session, error) {

@@ -94,7 +94,7 @@ func (a *app) tapProcess(command []string, name string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	host := tap.Host{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Signals: signals}
-	ended, err := tap.Run(transport.Stdio{Command: command}, host, a.tapOptions(cmp.Or(name, target.Typed(config.CommandEndpoint(command...)).Label)))
+	ended, err := tap.Run(transport.Stdio{Command: command}, host, a.tapOptions(cmp.Or(name, target.Label(config.CommandEndpoint(a.secrets.MaskWords(command)...)))))
 	switch {
 	case err != nil:
 		return exit.With(exitCannotRun, "%s", strings.TrimSpace(fmt.Sprintf("%v\n%s", err, transport.Hint(err))))
@@ -120,7 +120,7 @@ func (a *app) tapURL(ctx context.Context, address, url, name string) error {
 	}
 	defer listener.Close()
 	host, _, _ := net.SplitHostPort(address)
-	proxy, err := tap.NewProxy(listener, host, upstream, a.tapOptions(cmp.Or(name, target.Typed(config.URLEndpoint(url)).Label)))
+	proxy, err := tap.NewProxy(listener, host, upstream, a.tapOptions(cmp.Or(name, target.Label(config.URLEndpoint(url)))))
 	if err != nil {
 		return err
 	}

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 
 	"mcploupe/internal/target"
+	"mcploupe/recordings"
 	"mcploupe/session/tap"
 	"mcploupe/themes"
 	"mcploupe/tui"
@@ -18,8 +19,8 @@ type Inspector struct {
 	flags    target.Flags
 	// flagsUsed is set once a server has been opened with the flags. Later ones get only the RunFlags.
 	flagsUsed atomic.Bool
-	// recording holds the path of the latest live session's file, which the picker leaves out.
-	recording atomic.Value
+	// recording is the log of the latest live session, which the picker leaves out.
+	recording atomic.Pointer[recordings.Log]
 	taps      *tap.Finder
 }
 

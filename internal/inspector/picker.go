@@ -23,9 +23,13 @@ import (
 func (in *Inspector) List() []picker.Entry {
 	const recentRecordings = 20
 	var ended []picker.Entry
-	live, tapped := in.tapEntries()
+	live, shownAlready := in.tapEntries()
+	own := ""
+	if log := in.recording.Load(); log != nil {
+		own = log.Status().Path
+	}
 	for _, summary := range recordings.List(in.launcher.Folders.Recordings()) {
-		if slices.Contains(tapped, summary.Path) || summary.Live && summary.Path == in.recording.Load() {
+		if slices.Contains(shownAlready, summary.Path) || summary.Live && summary.Path == own {
 			continue
 		}
 		if entry := in.recordingEntry(summary); summary.Live {

@@ -47,7 +47,7 @@ func (in *Inspector) Live(launch target.Launch) (tui.Source, error) {
 	// The list is a convenience, so a folder that cannot be written is no reason to stop.
 	_ = launch.Remember()
 	in.flagsUsed.Store(true)
-	in.recording.Store(c.Session().Log.Status().Path)
+	in.recording.Store(c.Session().Log)
 	return tui.Source{
 		Name: launch.Label(), Session: c.Session(), Client: c, Secrets: in.launcher.Secrets,
 		Memory: launch.History(), Target: launch.Words(), Questions: answering, Watch: loop,

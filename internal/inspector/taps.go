@@ -74,7 +74,7 @@ func (in *Inspector) reconnect(recorded *session.Session, call *session.Call) pi
 		endpoint.Dir, shown.Dir = "", ""
 	}
 	entry := askingEntry(endpoint, item.Arguments, func(server target.Server, given secrets.Values) (tea.Msg, error) {
-		server.Label = cmp.Or(recorded.Log.Status().Label, server.Label)
+		server.Label = recorded.Log.Status().Label
 		source, err := in.liveServer(server)
 		if hasForm {
 			item.Arguments = given.Fill(item.Arguments)

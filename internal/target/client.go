@@ -56,8 +56,13 @@ func (l Launch) NewSession(linter *lint.Linter) (*session.Session, error) {
 	if err != nil {
 		return nil, err
 	}
-	log := recordings.Create(l.launcher.Recording(l.flags.RunFlags, l.server.Label, settings.RecordingLimit))
-	return session.NewWithin(log, linter, cmp.Or(settings.FloodLimit, session.DefaultFloodLimit)), nil
+	recording := l.launcher.Recording(l.flags.RunFlags, l.Label(), settings.RecordingLimit)
+	recording.Provisional = l.server.Label == ""
+	live := session.NewWithin(recordings.Create(recording), linter, cmp.Or(settings.FloodLimit, session.DefaultFloodLimit))
+	if recording.Provisional {
+		live.Observe(relabelOnHandshake(live.Log, l.launcher.Secrets))
+	}
+	return live, nil
 }
 
 func (l Launch) dialer() (transport.Dialer, error) {

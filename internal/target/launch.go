@@ -58,8 +58,16 @@ func (l Launch) Endpoint() config.Endpoint { return l.endpoint.Clone() }
 // Transport returns the way in which the server is reached.
 func (l Launch) Transport() config.Transport { return l.endpoint.Transport }
 
-// Label names the server for people.
-func (l Launch) Label() string { return l.server.Label }
+// Label names the server for people, until it has named itself.
+func (l Launch) Label() string {
+	if l.server.Label != "" {
+		return l.server.Label
+	}
+	// Masking comes first, since a part of a secret would no longer be recognised.
+	masked := l.endpoint
+	masked.Command = l.launcher.Secrets.MaskWords(masked.Command)
+	return Label(masked)
+}
 
 // Warnings says what was skipped or left unexpanded in the server's entry and its env files.
 func (l Launch) Warnings() []string { return slices.Clone(l.endpoint.Warnings) }

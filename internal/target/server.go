@@ -1,9 +1,7 @@
 package target
 
 import (
-	"net/url"
 	"os"
-	"path/filepath"
 
 	"mcploupe/internal/config"
 )
@@ -13,22 +11,14 @@ type Server struct {
 	config.Endpoint
 	// Name is the unambiguous name of a configured server, and empty for any other.
 	Name string
-	// Label names the server's sessions for people.
+	// Label is the name that the user knows the server by. If it is empty, the server's own name is used.
 	Label string
 	// Demo marks the built-in server, whose path changes with every build.
 	Demo bool
 }
 
 // Typed returns the server at a command or URL that no config file names.
-func Typed(endpoint config.Endpoint) Server {
-	server := Server{Endpoint: endpoint}
-	if endpoint.Transport == config.Stdio {
-		server.Label = filepath.Base(endpoint.Command[0])
-	} else if address, err := url.Parse(endpoint.URL); err == nil {
-		server.Label = address.Host
-	}
-	return server
-}
+func Typed(endpoint config.Endpoint) Server { return Server{Endpoint: endpoint} }
 
 // Configured returns the server of a config entry, given the answers to its questions.
 func Configured(entry config.Server, answers map[string]string) (Server, error) {
