@@ -1,11 +1,13 @@
 package browser
 
 import (
+	"bufio"
 	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -50,13 +52,20 @@ func TestTheSettingComesFirstThenTheVariableThenTheSystem(t *testing.T) {
 func TestTheURLIsOneArgumentThatNoShellReads(t *testing.T) {
 	const address = "http://127.0.0.1/a?b=$(echo)&c=`d`;e"
 	dir := onlyPrograms(t, "mine")
-	if err := Open([]string{"mine"}, address); err != nil {
+	path := filepath.Join(dir, "mine.args")
+	if err := syscall.Mkfifo(path, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	var got []byte
-	for deadline := time.Now().Add(10 * time.Second); len(got) == 0 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		got, _ = os.ReadFile(filepath.Join(dir, "mine.args"))
+	// Opened for writing too, the pipe does not wait for the browser, and a read does.
+	pipe, err := os.OpenFile(path, os.O_RDWR, 0)
+	if err != nil {
+		t.Fatal(err)
 	}
+	defer pipe.Close()
+	if err := errors.Join(pipe.SetReadDeadline(time.Now().Add(10*time.Second)), Open([]string{"mine"}, address)); err != nil {
+		t.Fatal(err)
+	}
+	got, _ := bufio.NewReader(pipe).ReadBytes('\n')
 	if string(got) != address+"\n" {
 		t.Errorf("the browser got %q", got)
 	}

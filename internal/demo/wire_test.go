@@ -6,14 +6,15 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"sync"
 	"testing"
 	"time"
 
-	"github.com/santhosh-tekuri/jsonschema/v6"
-
 	"mcploupe/protocol"
+	"mcploupe/session"
+	_ "mcploupe/session/extensions/tasks"
+	"mcploupe/session/lint"
+	"mcploupe/session/sessiontest"
 )
 
 const everyCapability = `{"roots":{},"sampling":{"tools":{}},"elicitation":{"form":{},"url":{}},
@@ -21,13 +22,14 @@ const everyCapability = `{"roots":{},"sampling":{"tools":{}},"elicitation":{"for
 	"extensions":{"io.modelcontextprotocol/tasks":{}}}`
 
 // wire is a bare client on stdio. It answers every question, and holds all that
-// the server sends to the official schemas where they are at hand.
+// the server sends to the lint rules.
 type wire struct {
 	t            *testing.T
 	revision     protocol.Revision
 	capabilities protocol.JSON
 	in           io.Writer
 	lines        chan []byte
+	linted       *session.Session
 	lastID       int
 	heard        []protocol.Message // requests and notifications
 	hosted       protocol.JSON      // the result of the task that the client hosts
@@ -38,6 +40,7 @@ func connect(t *testing.T, options Options, revision protocol.Revision, capabili
 	serverIn, in := io.Pipe()
 	out, serverOut := io.Pipe()
 	w := &wire{t: t, revision: revision, capabilities: protocol.JSON(capabilities).Compact(), in: in, lines: make(chan []byte, 1000)}
+	w.linted = sessiontest.New(t, lint.New())
 	var running sync.WaitGroup
 	running.Go(func() {
 		defer serverOut.Close()
@@ -47,12 +50,14 @@ func connect(t *testing.T, options Options, revision protocol.Revision, capabili
 	})
 	running.Go(func() {
 		for scanner := bufio.NewScanner(out); scanner.Scan(); {
+			w.linted.Append(protocol.Frame{From: protocol.Server, Conn: 1, Data: bytes.Clone(scanner.Bytes())})
 			w.lines <- bytes.Clone(scanner.Bytes())
 		}
 	})
 	t.Cleanup(func() {
 		in.Close()
 		running.Wait()
+		w.checkFindings()
 	})
 	if revision != "" && !revision.Modern() {
 		opened := w.result(protocol.Initialize, fill(`{"protocolVersion":%s,"capabilities":%s,"clientInfo":{"name":"test","version":"1"}}`,
@@ -73,7 +78,10 @@ func inEachRevision(t *testing.T, since protocol.Revision, test func(*testing.T,
 	}
 }
 
-func (w *wire) write(message protocol.JSON) { fmt.Fprintf(w.in, "%s\n", message.Compact()) }
+func (w *wire) write(message protocol.JSON) {
+	w.linted.Append(protocol.Frame{From: protocol.Client, Conn: 1, Data: message.Compact().Clone()})
+	fmt.Fprintf(w.in, "%s\n", message.Compact())
+}
 
 func (w *wire) start(method string, params protocol.JSON) protocol.ID {
 	w.lastID++
@@ -256,29 +264,33 @@ func (w *wire) conforms(definition string, value protocol.JSON) {
 	w.conformsIn(string(w.revision), definition, value)
 }
 
-const schemaDir = "../../../shared/mcp-schema/"
+// validateOfficially checks a value against a definition in one of the official schemas. Only the interop test sets it.
+var validateOfficially func(schema, definition string, value protocol.JSON) error
 
-var schemas = jsonschema.NewCompiler()
-
-func (w *wire) conformsIn(file, definition string, value protocol.JSON) {
+func (w *wire) conformsIn(schema, definition string, value protocol.JSON) {
 	w.t.Helper()
-	path := schemaDir + file + ".json"
-	if _, err := os.Stat(path); err != nil {
+	if validateOfficially == nil {
 		return
 	}
-	section := "#/$defs/"
-	if file < string(protocol.Rev20251125) {
-		section = "#/definitions/"
-	}
-	schema, err := schemas.Compile(path + section + definition)
-	if err != nil {
-		w.t.Fatal(err)
-	}
-	instance, err := jsonschema.UnmarshalJSON(bytes.NewReader(value))
-	if err == nil {
-		err = schema.Validate(instance)
-	}
-	if err != nil {
+	if err := validateOfficially(schema, definition, value); err != nil {
 		w.t.Errorf("%.600s is no %s: %.1500v", value, definition, err)
+	}
+}
+
+// checkFindings fails the test if the server broke a requirement, unless it was asked to misbehave.
+func (w *wire) checkFindings() {
+	w.linted.Sync()
+	state := w.linted.State()
+	for call := range state.Calls.All() {
+		if call.Name == "misbehave" {
+			return
+		}
+	}
+	for _, group := range state.Findings {
+		for _, finding := range group.Findings {
+			if finding.Side == protocol.Server && finding.Severity == session.Must {
+				w.t.Errorf("frame %d breaks %s at %q: %s", finding.Seq, finding.Rule.ID, finding.Path, finding.Detail)
+			}
+		}
 	}
 }

@@ -148,9 +148,9 @@ func TestEveryCommandTakesImportedFiles(t *testing.T) {
 	files := []string{u.WriteFile("plain.jsonl", handWritten(
 		`{"id":2,"method":"tools/call","params":{"name":"t"}}`, `{"id":2,"result":{"content":[]}}`))}
 	for _, name := range []string{"mcpsnoop-session.jsonl", "inspector-export.json"} {
-		if path, _ := filepath.Abs(filepath.Join("..", "..", "..", "shared", "samples", name)); isThere(path) {
-			files = append(files, path)
-		}
+		path, err := filepath.Abs(filepath.Join("testdata", "imports", name))
+		must(t, err)
+		files = append(files, path)
 	}
 	for _, file := range files {
 		u.Run("log", file).Exits(0).Prints("tools/call")

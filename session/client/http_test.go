@@ -104,13 +104,20 @@ func (s *site) count(method string) int {
 
 func (s *site) until(what string, holds func(*session.State) bool) {
 	s.Helper()
-	for deadline, done := time.Now().Add(30*time.Second), false; !done; time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
+	deadline := time.After(30 * time.Second)
+	for {
+		var done bool
+		s.Session().Read(func(state *session.State) { done = holds(state) })
+		if done {
+			return
+		}
+		select {
+		case <-s.Session().Changed():
+		case <-deadline:
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			s.Fatalf("gave up waiting for %s, after %q", what, s.methods)
 		}
-		s.Session().Read(func(state *session.State) { done = holds(state) })
 	}
 }
 
@@ -210,7 +217,7 @@ func TestCommandListsAgainInANewSession(t *testing.T) {
 func TestCancellingOverHTTPFollowsTheEra(t *testing.T) {
 	for revision, notices := range map[protocol.Revision]int{protocol.Latest: 0, protocol.LatestLegacy: 1} {
 		ctx, cancel := context.WithCancel(t.Context())
-		var hungUp atomic.Bool
+		hungUp := make(chan struct{})
 		s := newSite(t, revision, client.Options{}, func(p posted) bool {
 			if p.method != protocol.CallTool {
 				return false
@@ -218,12 +225,25 @@ func TestCancellingOverHTTPFollowsTheEra(t *testing.T) {
 			p.respond(200, "text/event-stream", "")
 			cancel()
 			<-p.Context().Done()
-			return !hungUp.Swap(true)
+			close(hungUp)
+			return true
 		}).connect()
 		if _, err := s.Do(ctx, client.CallTool("any", nil)); !errors.Is(err, context.Canceled) || s.count(protocol.Cancelled) != notices {
 			t.Errorf("%s: %v, with %d notifications", revision, err, s.count(protocol.Cancelled))
 		}
-		s.until("the stream's end", func(*session.State) bool { return hungUp.Load() == revision.Modern() })
+		if revision.Modern() {
+			select {
+			case <-hungUp:
+			case <-time.After(30 * time.Second):
+				t.Error("the stream was left open")
+			}
+			continue
+		}
+		select {
+		case <-hungUp:
+			t.Errorf("%s: the stream was closed", revision)
+		default:
+		}
 	}
 }
 

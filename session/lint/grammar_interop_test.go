@@ -1,13 +1,15 @@
+//go:build interop
+
 package lint
 
 import (
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
+	"mcploupe/internal/e2e/peers"
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
 	"mcploupe/session"
@@ -19,12 +21,8 @@ type official struct {
 	validator   *schema.Validator
 }
 
-func readOfficial(t *testing.T, name string) official {
-	document, err := os.ReadFile("../../../shared/mcp-schema/" + name + ".json")
-	if err != nil {
-		t.Skip("the official schemas are not beside the repository")
-	}
-	root, holder := protocol.JSON(document).Compact(), "$defs"
+func readOfficial(t *testing.T, document protocol.JSON) official {
+	root, holder := document.Compact(), "$defs"
 	if root.Get(holder) == nil {
 		holder = "definitions"
 	}
@@ -94,6 +92,9 @@ var elsewhere = regexp.MustCompile(strings.Join([]string{
 	`requestedSchema/properties/any/(enum|enumNames|items/type)`,
 }, "|"))
 
+// wholeNumbersOnly matches a mistake in the conformance suite's copies of 2025-06-18 and 2025-11-25. The published schemas allow any number.
+var wholeNumbersOnly = regexp.MustCompile(`requestedSchema\.properties\.any\.(minimum|maximum|default) must be an integer$`)
+
 func (o official) compare(t *testing.T, revision protocol.Revision, label, definition string, member string, expected *Shape) {
 	whole := func(turn int) protocol.JSON { return o.sample(o.definitions.Get(definition), "", turn) }
 	seen := map[string]bool{}
@@ -119,7 +120,7 @@ func (o official) compare(t *testing.T, revision protocol.Revision, label, defin
 		})
 		if theirs := o.validator.Validate(protocol.Object(protocol.M(definition, message))); len(ours) > 0 && theirs == nil {
 			t.Fatalf("%s %s: only we refuse it: %s", label, path, ours[0].Detail)
-		} else if len(ours) == 0 && theirs != nil {
+		} else if len(ours) == 0 && theirs != nil && !wholeNumbersOnly.MatchString(theirs[0].String()) {
 			t.Fatalf("%s %s: only the schema refuses it: %v", label, path, theirs[0])
 		}
 	}
@@ -144,11 +145,12 @@ func (o official) compare(t *testing.T, revision protocol.Revision, label, defin
 	}
 }
 
-func TestTheGrammarAgreesWithTheOfficialSchemas(t *testing.T) {
-	for _, name := range append(protocol.Revisions(), "ext-tasks") {
-		t.Run(string(name), func(t *testing.T) {
+func TestInteropTheGrammarAgreesWithTheOfficialSchemas(t *testing.T) {
+	for file, document := range peers.Schemas(t) {
+		t.Run(file, func(t *testing.T) {
+			name := protocol.Revision(file)
 			t.Parallel()
-			o, revision := readOfficial(t, string(name)), min(name, protocol.Latest)
+			o, revision := readOfficial(t, document), min(name, protocol.Latest)
 			g, defined := grammarOf(revision), map[string]bool{}
 			for definition := range o.definitions.Members() {
 				name := o.sample(o.definitions.Get(definition), "", 0).Get("method").Text()
