@@ -284,20 +284,20 @@ func (c *control) await(holds func(breakpoints.Status) bool) breakpoints.Status 
 }
 
 // decide gives a verdict on the next message to be held.
-func (c *control) decide(verdict func(breakpoints.Message) breakpoints.Verdict) {
+func (c *control) decide(verdict func(breakpoints.Message) breakpoints.Decision) {
 	held := c.await(func(s breakpoints.Status) bool { return len(s.Held) > 0 && s.Held[len(s.Held)-1].Number > c.decided }).Held
 	message := held[len(held)-1]
 	c.decided = message.Number
-	must(c.t, c.Apply(breakpoints.Command{Held: message.Number, Verdict: verdict(message)}))
+	must(c.t, c.Apply(breakpoints.Command{Held: message.Number, Decision: verdict(message)}))
 }
 
-func replacing(old, new string) func(breakpoints.Message) breakpoints.Verdict {
-	return func(m breakpoints.Message) breakpoints.Verdict {
-		return breakpoints.Verdict{How: protocol.Edited, Data: []byte(strings.Replace(string(m.Data), old, new, 1))}
+func replacing(old, new string) func(breakpoints.Message) breakpoints.Decision {
+	return func(m breakpoints.Message) breakpoints.Decision {
+		return breakpoints.Decision{How: protocol.Edited, Data: []byte(strings.Replace(string(m.Data), old, new, 1))}
 	}
 }
 
-func answering(m breakpoints.Message) breakpoints.Verdict {
+func answering(m breakpoints.Message) breakpoints.Decision {
 	return m.Answer(protocol.JSON(`{"ours":1}`), false)
 }
 
@@ -313,7 +313,7 @@ func TestBreakpointsOnAProxyTap(t *testing.T) {
 		}
 	})
 	c := controlTap(p.user, "method:tools/call")
-	for want, verdicts := range map[string][]func(breakpoints.Message) breakpoints.Verdict{
+	for want, verdicts := range map[string][]func(breakpoints.Message) breakpoints.Decision{
 		ours: {answering},
 		`{"jsonrpc":"2.0","id":1,"result":{"called":"scale"}}`:    {replacing("weigh", "scale"), replacing("named", "called")},
 		": open\n\nevent: message\nid: 7\ndata: " + ours + "\n\n": {replacing("weigh", "stream"), answering},

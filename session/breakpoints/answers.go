@@ -9,18 +9,18 @@ import (
 // Answerable reports whether the message is a request, or a reply that another can replace.
 func (m Message) Answerable() bool { return m.Type == protocol.Request || m.Type == protocol.Response }
 
-// Answer returns the verdict that gives a call this result or, if failed, this error. Either may be malformed.
-func (m Message) Answer(value protocol.JSON, failed bool) Verdict {
+// Answer returns the decision that gives a call this result or, if failed, this error. Either may be malformed.
+func (m Message) Answer(value protocol.JSON, failed bool) Decision {
 	member := "result"
 	if failed {
 		member = "error"
 	}
-	verdict := Verdict{How: protocol.Replied, Data: protocol.Object(
+	decision := Decision{How: protocol.Replied, Data: protocol.Object(
 		protocol.M("jsonrpc", protocol.String("2.0")), protocol.M("id", m.ID.JSON()), protocol.M(member, value))}
 	if m.Type == protocol.Response {
-		verdict.How = protocol.Edited
+		decision.How = protocol.Edited
 	}
-	return verdict
+	return decision
 }
 
 // SampleResult returns a result to start an answer from: a reply's own, or else one that suits the request.

@@ -29,13 +29,13 @@ type Command struct {
 	// no breakpoints, so it needs them to know what the first replies are about.
 	Open []protocol.Frame `json:"open,omitempty"`
 
-	// Held is the number of the message that the Verdict is on, or 0.
-	Held    uint32  `json:"held,omitzero"`
-	Verdict Verdict `json:"verdict,omitzero"`
+	// Held is the number of the message that the Decision is on, or 0.
+	Held     uint32   `json:"held,omitzero"`
+	Decision Decision `json:"verdict,omitzero"`
 }
 
-// Verdict is what to do with a held message.
-type Verdict struct {
+// Decision is what to do with a held message.
+type Decision struct {
 	How protocol.Release `json:"how"`
 	// Data is what goes out in the message's place, or the reply to it.
 	Data []byte `json:"data,omitempty"`
@@ -47,7 +47,7 @@ type Verdict struct {
 type Status struct {
 	Breakpoints []Breakpoint `json:"breakpoints"`
 	Stepping    bool         `json:"stepping"`
-	// Held are the messages that await a verdict, oldest first.
+	// Held are the messages that await a decision, oldest first.
 	Held []Message `json:"held"`
 	// Delayed counts those that have one, and Behind those that must not overtake another.
 	Delayed int `json:"delayed"`

@@ -48,7 +48,7 @@ func Parse(expression string) (*filter.Filter, error) {
 	return filter.Parse(expression)
 }
 
-// Apply implements Control. A verdict on a message that is no longer held does nothing.
+// Apply implements Control. A decision on a message that is no longer held does nothing.
 func (g *Gate) Apply(command Command) error {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -72,7 +72,7 @@ func (g *Gate) Apply(command Command) error {
 			h.hurry()
 		} else if h.Number == command.Held && h.stage == stopped {
 			h.stage = decided
-			h.verdict <- command.Verdict
+			h.decision <- command.Decision
 		}
 	}
 	return nil

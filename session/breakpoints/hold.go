@@ -18,14 +18,14 @@ const (
 	maxHeldBytes = 256 << 20
 )
 
-// Passage is a message on its way, and the means to carry out any verdict on it.
+// Passage is a message on its way, and the means to carry out any decision on it.
 // Its functions are called from a goroutine of the gate's, apart from Log, which Offer may call too.
 type Passage struct {
 	// Frame is the message, not yet logged. Its Data must not change.
 	Frame protocol.Frame
 	// Context ends when the message can no longer be delivered.
 	Context context.Context
-	// Hurry, if set, is closed when it must go on without a verdict.
+	// Hurry, if set, is closed when it must go on without a decision.
 	Hurry <-chan struct{}
 
 	// Log logs an event of the message's connection and exchange.
@@ -61,10 +61,10 @@ type hold struct {
 	flow  flow
 	stage stage
 	// hurried is closed, by hurry, when the message should go on at once.
-	hurried context.Context
-	hurry   context.CancelFunc
-	verdict chan Verdict
-	gone    chan struct{}
+	hurried  context.Context
+	hurry    context.CancelFunc
+	decision chan Decision
+	gone     chan struct{}
 }
 
 // precedes reports whether a later message would make no sense ahead of this one:
@@ -127,7 +127,7 @@ func (g *Gate) overflow(p Passage) {
 func (g *Gate) add(p Passage, entry *session.Entry, about flow) *hold {
 	message := p.Frame.Message()
 	g.numbers++
-	h := &hold{Passage: p, flow: about, verdict: make(chan Verdict, 1), gone: make(chan struct{}), Message: Message{
+	h := &hold{Passage: p, flow: about, decision: make(chan Decision, 1), gone: make(chan struct{}), Message: Message{
 		Number: g.numbers, From: p.Frame.From, Type: message.Type, ID: protocol.IDOf(message.ID),
 		Method: entry.Method(), Label: label(entry, message.Type), Data: p.Frame.Data,
 	}}
@@ -145,7 +145,7 @@ func label(entry *session.Entry, kind protocol.Type) string {
 	return words
 }
 
-// stop decides, when a message's turn has come, whether it awaits a verdict.
+// stop decides, when a message's turn has come, whether it awaits a decision.
 func (g *Gate) stop(h *hold) bool {
 	switch r := g.rule(h.Breakpoint); {
 	case r != nil:
@@ -182,20 +182,20 @@ func (g *Gate) process(h *hold, before *hold) {
 			h.logHeld()
 		}
 	}
-	verdict := Verdict{How: protocol.Continued}
+	decision := Decision{How: protocol.Continued}
 	if stops {
 		var detail string
-		verdict, detail = g.await(h)
-		h.Log(protocol.EventFrame(h.From, protocol.Released{Number: h.Number, Label: h.Label, How: verdict.How, Detail: detail}))
+		decision, detail = g.await(h)
+		h.Log(protocol.EventFrame(h.From, protocol.Released{Number: h.Number, Label: h.Label, How: decision.How, Detail: detail}))
 	}
-	switch verdict.How {
+	switch decision.How {
 	case protocol.Edited:
 		edited := h.Frame
-		edited.Data, edited.Valid = verdict.Data, false
+		edited.Data, edited.Valid = decision.Data, false
 		g.change(func() { g.pairing.Fold(edited) })
-		h.Forward(verdict.Data)
+		h.Forward(decision.Data)
 	case protocol.Replied:
-		h.Reply(verdict.Data)
+		h.Reply(decision.Data)
 	case protocol.Dropped, protocol.Withdrawn:
 	default:
 		h.Forward(h.Data)
@@ -207,46 +207,46 @@ func (g *Gate) process(h *hold, before *hold) {
 	h.hurry()
 	close(h.gone)
 	if h.Done != nil {
-		h.Done(verdict.How)
+		h.Done(decision.How)
 	}
 }
 
-// await returns the verdict once its delay is over, with a remark for the log.
-func (g *Gate) await(h *hold) (verdict Verdict, detail string) {
+// await returns the decision once its delay is over, with a remark for the log.
+func (g *Gate) await(h *hold) (decision Decision, detail string) {
 	resume := func() {}
 	if h.Pause != nil {
 		resume = h.Pause()
 	}
-	verdict, detail = h.wait(Verdict{How: protocol.Continued}, nil)
+	decision, detail = h.wait(Decision{How: protocol.Continued}, nil)
 	resume()
-	if delay := time.Duration(verdict.DelayMS) * time.Millisecond; delay > 0 {
+	if delay := time.Duration(decision.DelayMS) * time.Millisecond; delay > 0 {
 		g.change(func() { h.stage = delayed })
-		verdict, detail = h.wait(verdict, time.After(delay))
+		decision, detail = h.wait(decision, time.After(delay))
 		if detail == "" {
 			detail = "delayed by " + delay.String()
 		}
 	}
 	g.change(func() { h.stage = decided })
-	return verdict, detail
+	return decision, detail
 }
 
-// wait returns a new verdict, or else the standing one once over yields or the message must go on.
-func (h *hold) wait(standing Verdict, over <-chan time.Time) (Verdict, string) {
+// wait returns a new decision, or else the standing one once over yields or the message must go on.
+func (h *hold) wait(standing Decision, over <-chan time.Time) (Decision, string) {
 	detail := ""
 	select {
-	case verdict := <-h.verdict:
-		return verdict, ""
+	case decision := <-h.decision:
+		return decision, ""
 	case <-over:
 	case <-h.Context.Done():
-		return Verdict{How: protocol.Withdrawn}, "nobody waits for it any more"
+		return Decision{How: protocol.Withdrawn}, "nobody waits for it any more"
 	case <-h.Hurry:
 		detail = "its sender has ended"
 	case <-h.hurried.Done():
 		detail = "the breakpoints are gone"
 	}
-	// A verdict that came first stands, though not its delay.
-	if len(h.verdict) > 0 {
-		standing = <-h.verdict
+	// A decision that came first stands, though not its delay.
+	if len(h.decision) > 0 {
+		standing = <-h.decision
 		standing.DelayMS = 0
 	}
 	return standing, detail

@@ -9,7 +9,7 @@ import (
 )
 
 // Breakpoints returns the gate that all the client's messages pass, across restarts.
-// Timeouts stand still while a message awaits its verdict, and run while it is delayed or after it is dropped.
+// Timeouts stand still while a message awaits its decision, and run while it is delayed or after it is dropped.
 func (c *Client) Breakpoints() *breakpoints.Gate { return c.gate }
 
 // offerOutgoing puts a message to the breakpoints. If they take it, it returns what send would.

@@ -39,8 +39,8 @@ func (r rig) gate() breakpoints.Status {
 	return status
 }
 
-func (r rig) decide(message breakpoints.Message, probeResult breakpoints.Verdict) {
-	r.must(r.Breakpoints().Apply(breakpoints.Command{Held: message.Number, Verdict: probeResult}))
+func (r rig) decide(message breakpoints.Message, probeResult breakpoints.Decision) {
+	r.must(r.Breakpoints().Apply(breakpoints.Command{Held: message.Number, Decision: probeResult}))
 }
 
 func TestDecidingOnAHeldMessageTakesNoTimeFromTheTimeout(t *testing.T) {
@@ -50,7 +50,7 @@ func TestDecidingOnAHeldMessageTakesNoTimeFromTheTimeout(t *testing.T) {
 		time.Sleep(time.Minute)
 		_, err := r.call("other")
 		r.must(err)
-		r.decide(message, breakpoints.Verdict{How: protocol.Edited, Data: []byte(strings.Replace(string(message.Data), "3 kg", "9 t", 1))})
+		r.decide(message, breakpoints.Decision{How: protocol.Edited, Data: []byte(strings.Replace(string(message.Data), "3 kg", "9 t", 1))})
 		got := <-ended
 		r.must(got.err)
 		expect(r, "the edit is the result", strings.Contains(string(got.Result), "9 t"), true)
@@ -59,7 +59,7 @@ func TestDecidingOnAHeldMessageTakesNoTimeFromTheTimeout(t *testing.T) {
 
 func TestADroppedOrMalformedMessageTimesOut(t *testing.T) {
 	for _, filter := range []string{"tool:weigh is:request", "tool:weigh is:reply"} {
-		for _, probeResult := range []breakpoints.Verdict{{How: protocol.Dropped}, {How: protocol.Edited, Data: []byte("{oops")}} {
+		for _, probeResult := range []breakpoints.Decision{{How: protocol.Dropped}, {How: protocol.Edited, Data: []byte("{oops")}} {
 			connected(t, weighing(script.Text("3 kg")), client.Options{Timeout: time.Second}, func(r rig) {
 				message, ended := r.held(filter)
 				r.decide(message, probeResult)
@@ -72,7 +72,7 @@ func TestADroppedOrMalformedMessageTimesOut(t *testing.T) {
 func TestACancellationWaitsBehindItsDelayedRequest(t *testing.T) {
 	connected(t, weighing(), client.Options{Timeout: time.Second}, func(r rig) {
 		message, ended := r.held("tool:weigh is:request")
-		r.decide(message, breakpoints.Verdict{How: protocol.Continued, DelayMS: 10_000})
+		r.decide(message, breakpoints.Decision{How: protocol.Continued, DelayMS: 10_000})
 		r.failsWith((<-ended).err, "no reply")
 		status := r.gate()
 		expect(r, "delayed and behind", [2]int{status.Delayed, status.Behind}, [2]int{1, 1})

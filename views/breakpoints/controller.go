@@ -122,13 +122,13 @@ func (c *Controller) showFirst() tea.Cmd {
 	return tea.Batch(c.show(c.status.Held[0]), c.Guard.Raise(nil))
 }
 
-func (c *Controller) decide(number uint32, verdict breakpoints.Verdict, step bool) tea.Cmd {
+func (c *Controller) decide(number uint32, decision breakpoints.Decision, step bool) tea.Cmd {
 	at := c.place(number)
 	if at < 0 {
 		return views.Warn("That message is no longer held")
 	}
 	c.known[number], c.status.Held = true, slices.Delete(c.status.Held, at, at+1)
-	return tea.Batch(c.apply(breakpoints.Command{Held: number, Verdict: verdict, Step: step}), c.showFirst())
+	return tea.Batch(c.apply(breakpoints.Command{Held: number, Decision: decision, Step: step}), c.showFirst())
 }
 
 func (c *Controller) active() bool {

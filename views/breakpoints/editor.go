@@ -104,11 +104,11 @@ func (e *editor) send() tea.Cmd {
 		e.malformed = err
 		return nil
 	}
-	verdict := breakpoints.Verdict{How: protocol.Edited, Data: data}
+	decision := breakpoints.Decision{How: protocol.Edited, Data: data}
 	if e.key.purpose != editing {
-		verdict = e.window.message.Answer(data, e.key.purpose == refusing)
+		decision = e.window.message.Answer(data, e.key.purpose == refusing)
 	}
-	return e.window.controller.decide(e.key.number, verdict, false)
+	return e.window.controller.decide(e.key.number, decision, false)
 }
 
 func (e *editor) remark() string {

@@ -62,7 +62,7 @@ type choice struct {
 func (w *window) choices() []choice {
 	c, number := w.controller, w.message.Number
 	settle := func(how protocol.Release, step bool) func() tea.Cmd {
-		return func() tea.Cmd { return c.decide(number, breakpoints.Verdict{How: how}, step) }
+		return func() tea.Cmd { return c.decide(number, breakpoints.Decision{How: how}, step) }
 	}
 	write := func(what purpose) func() tea.Cmd { return func() tea.Cmd { return w.write(what) } }
 	all := []choice{
@@ -128,7 +128,7 @@ func (w *window) askDelay() tea.Cmd {
 			if err != nil || delay < time.Millisecond || delay > longest {
 				return nil, errors.New("give a time from 1ms to 24h, such as 500ms, 30s or 2m")
 			}
-			return c.decide(number, breakpoints.Verdict{How: protocol.Continued, DelayMS: delay.Milliseconds()}, false), nil
+			return c.decide(number, breakpoints.Decision{How: protocol.Continued, DelayMS: delay.Milliseconds()}, false), nil
 		},
 	}))
 }

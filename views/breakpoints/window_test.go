@@ -46,7 +46,7 @@ func TestKeysMeantForThePaneBeneathDecideNothing(t *testing.T) {
 		t.Fatalf("too early: %+v", *told)
 	}
 	screen.Press("ctrl+s")
-	if len(*told) != 1 || string((*told)[0].Verdict.Data) != `typed{"id": 7}` || c.window != nil {
+	if len(*told) != 1 || string((*told)[0].Decision.Data) != `typed{"id": 7}` || c.window != nil {
 		t.Errorf("the gate was told %+v", *told)
 	}
 }
@@ -65,7 +65,7 @@ func TestTheEditorUndoesAndRedoesEvenAfterBeingSetAside(t *testing.T) {
 	c.Guard.Up = false
 	viewtest.Drive(t, c.window, 78, 20).Press("e", "right").Type("1,2,").Press("esc", "e", "ctrl+z", "ctrl+z").Hides("1,").
 		Send(tea.KeyPressMsg{Code: 'z', Mod: tea.ModAlt}).Press("ctrl+s")
-	if len(*told) != 1 || string((*told)[0].Verdict.Data) != `[1,7]` {
+	if len(*told) != 1 || string((*told)[0].Decision.Data) != `[1,7]` {
 		t.Errorf("the gate was told %+v", *told)
 	}
 }
@@ -74,7 +74,7 @@ func TestTheChoicesTakeClicks(t *testing.T) {
 	c, told := holding(viewtest.Theme(themes.Options{}), `[7]`)
 	c.Guard.Up = false
 	viewtest.Drive(t, c.window, 78, 20).Click("e edit").Type("x").Click("ctrl+s send").Shows("not JSON").Press("esc").Click("d drop")
-	if len(*told) != 1 || (*told)[0].Verdict.How != protocol.Dropped {
+	if len(*told) != 1 || (*told)[0].Decision.How != protocol.Dropped {
 		t.Errorf("the gate was told %+v", *told)
 	}
 }
