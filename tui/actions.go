@@ -9,6 +9,7 @@ import (
 	"mcploupe/themes"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
+	"mcploupe/views/relaunch"
 	"mcploupe/views/tasks"
 )
 
@@ -37,7 +38,8 @@ func (m *model) rootActions() []views.Action {
 		return ways
 	}
 	w := m.workspace
-	return slices.Concat(w.questions.Actions(), w.breakpoints.Actions(), m.rewindActions(), w.saves.Actions(), m.globalActions(), m.reportActions(), m.tabActions(), ways)
+	return slices.Concat(w.questions.Actions(), w.breakpoints.Actions(), m.rewindActions(), w.saves.Actions(), m.globalActions(),
+		relaunch.Actions(w.Workspace, w.launch), m.reportActions(), m.tabActions(), ways)
 }
 
 // globalActions work in every pane.

@@ -92,6 +92,9 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		}
 		m.dialogs = nil
 		m.workspace, started = newWorkspace(m.ctx, m.theme, way.next)
+		if way.next.SameServer {
+			m.workspace.tab = way.old.tab
+		}
 	}
 	m.workspace.Session.Read(func(*session.State) {
 		defer m.survive(msg, &cmd)

@@ -17,6 +17,7 @@ import (
 	"mcploupe/views/pane"
 	"mcploupe/views/picker"
 	"mcploupe/views/questions"
+	"mcploupe/views/relaunch"
 	"mcploupe/views/signin"
 )
 
@@ -52,6 +53,10 @@ type Source struct {
 	Questions questions.Options
 	// Watch, if set, restarts the server when its files change.
 	Watch *watch.Loop
+	// Launch, if set, lets the palette start the server again with other settings.
+	Launch *relaunch.Launch
+	// SameServer marks a source that such a change has made, which opens on the tab that was in view.
+	SameServer bool
 	// Breakpoints is set for a live tap. A Client has its own.
 	Breakpoints breakpoints.Control
 	// Show, if set, is brought up once the server has listed it.

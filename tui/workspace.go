@@ -14,6 +14,7 @@ import (
 	"mcploupe/views/breakpoints"
 	"mcploupe/views/pane"
 	"mcploupe/views/questions"
+	"mcploupe/views/relaunch"
 	"mcploupe/views/signin"
 	"mcploupe/views/tasks"
 	"mcploupe/views/watch"
@@ -25,6 +26,8 @@ type workspace struct {
 	// then is the workspace of the panes that can be rewound: the same, but for its State.
 	then *pane.Workspace
 	name string
+	// launch is nil unless the server is ours to start.
+	launch *relaunch.Launch
 	// leave ends the server and closes the session. It waits, so never call it on the UI loop.
 	leave func()
 	// jobs are those that write to the session.
@@ -59,7 +62,7 @@ type workspace struct {
 // newWorkspace starts on a source at once. The command reports how that went, and must be run.
 func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*workspace, tea.Cmd) {
 	ctx, cancel := context.WithCancel(ctx)
-	w := &workspace{name: source.Name, resume: noTab, awaited: source.Show, Workspace: &pane.Workspace{
+	w := &workspace{name: source.Name, launch: source.Launch, resume: noTab, awaited: source.Show, Workspace: &pane.Workspace{
 		Context: ctx, Theme: theme, Session: source.Session, State: source.Session.State(),
 		Client: source.Client, Secrets: source.Secrets, Memory: source.Memory, Target: source.Target, Watch: source.Watch,
 	}}

@@ -81,7 +81,8 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen choic
 	pairs, flags.Env = splitPlaceholderFlags(flags.Env, plan.Placeholders)
 	launch, err := a.launch(cmd, chosen, flags)
 	if err == nil && launch.Transport() == config.Stdio && len(pairs) > 0 {
-		launch, err = launch.With(func(f *target.Flags) { f.Env = append(f.Env, pairs...) })
+		flags.Env = append(flags.Env, pairs...)
+		launch, err = launch.With(flags)
 	}
 	if err != nil {
 		return err

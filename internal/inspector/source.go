@@ -50,7 +50,7 @@ func (in *Inspector) Live(launch target.Launch) (tui.Source, error) {
 	in.recording.Store(c.Session().Log)
 	return tui.Source{
 		Name: launch.Label(), Session: c.Session(), Client: c, Secrets: in.launcher.Secrets,
-		Memory: launch.History(), Target: launch.Words(), Questions: answering, Watch: loop,
+		Memory: launch.History(), Target: launch.Words(), Questions: answering, Watch: loop, Launch: in.changesTo(launch),
 		SignIn: signin.Options{Authorizer: launch.Authorizer(), Open: launch.SignInBrowser()},
 	}, nil
 }

@@ -28,10 +28,15 @@ func parseTyped(line string) (config.Endpoint, error) {
 	for len(endpoint.Command) > 1 && strings.Contains(endpoint.Command[0], "=") {
 		endpoint.Env, endpoint.Command = append(endpoint.Env, endpoint.Command[0]), endpoint.Command[1:]
 	}
-	for i, word := range endpoint.Command {
-		if endpoint.Command[i], err = input.ExpandHome(word); err != nil {
-			return config.Endpoint{}, err
+	return endpoint, expandHomes(endpoint.Command)
+}
+
+// expandHomes replaces a leading ~ in each word, in place.
+func expandHomes(words []string) (err error) {
+	for i, word := range words {
+		if words[i], err = input.ExpandHome(word); err != nil {
+			return err
 		}
 	}
-	return endpoint, nil
+	return nil
 }

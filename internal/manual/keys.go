@@ -14,7 +14,7 @@ type keySection struct {
 }
 
 var keySections = []keySection{
-	{"Everywhere", []string{"tui"}},
+	{"Everywhere", []string{"tui", "views/relaunch"}},
 	{"Tools, Resources and Prompts", []string{"views/catalog", "views/pane"}},
 	{"Forms and text boxes", []string{"views/form", "views/input"}},
 	{"Results and JSON", []string{"views/result", "views/jsonview", "views/pager"}},

@@ -42,12 +42,8 @@ func (r Launcher) resolve(endpoint config.Endpoint, flags Flags) (config.Endpoin
 	return endpoint, r.learnSecrets(endpoint, flags.Meta)
 }
 
-// With returns a launch of the same server with changed flags.
-func (l Launch) With(change func(*Flags)) (Launch, error) {
-	flags := l.Flags()
-	change(&flags)
-	return l.launcher.Launch(l.server, flags)
-}
+// With returns a launch of the same server with other flags.
+func (l Launch) With(flags Flags) (Launch, error) { return l.launcher.Launch(l.server, flags) }
 
 // Flags returns a copy of the flags that the launch was made with.
 func (l Launch) Flags() Flags { return l.flags.clone() }
