@@ -7,6 +7,7 @@ import (
 	"mcploupe/internal/config"
 	"mcploupe/internal/target"
 	"mcploupe/protocol/secrets"
+	"mcploupe/themes"
 )
 
 // app is what the commands of one run share.
@@ -18,15 +19,19 @@ type app struct {
 }
 
 func newApp() *app {
-	known, folders := secrets.New(), config.FindFolders()
-	out := console.New(known)
+	a, folders := &app{secrets: secrets.New()}, config.FindFolders()
 	// config.toml is read on first use, so that a broken one stops only the commands that need it.
 	settings := sync.OnceValues(func() (config.Settings, error) {
 		settings, err := config.LoadSettings(folders)
 		for _, warning := range settings.Warnings {
-			out.Warn("%v", warning)
+			a.Warn("%v", warning)
 		}
 		return settings, err
 	})
-	return &app{Console: out, secrets: known, launcher: target.Launcher{Folders: folders, Secrets: known, Settings: settings, Version: version()}}
+	a.launcher = target.Launcher{Folders: folders, Secrets: a.secrets, Settings: settings, Version: version()}
+	a.Console = console.New(a.secrets, func() themes.Options {
+		options, _ := a.themeOptions()
+		return options
+	})
+	return a
 }

@@ -6,15 +6,18 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/atomicfile"
+	"mcploupe/internal/cli/console"
 	"mcploupe/internal/cli/exit"
 	"mcploupe/recordings/importer"
 	"mcploupe/session"
 	"mcploupe/session/check"
 	"mcploupe/session/lint"
+	"mcploupe/themes"
 )
 
 // checkFlags say what fails a check, and where its report goes.
@@ -142,5 +145,32 @@ func (a *app) printVerdict(verdict check.Verdict, flags checkFlags) error {
 	if a.flags.json {
 		return a.PrintLine(verdict.JSON())
 	}
+	if a.Terminal {
+		return a.PrintStyled(styledVerdict(a.Console, verdict, flags.all))
+	}
 	return a.PrintRaw([]byte(verdict.Text(flags.all)))
+}
+
+// styledVerdict is a verdict's text for a terminal: wrapped, and coloured by what each part makes of the check.
+func styledVerdict(screen *console.Console, verdict check.Verdict, all bool) string {
+	theme := screen.Theme()
+	var out strings.Builder
+	for _, section := range verdict.Sections(all) {
+		label := theme.Warning
+		if section.Effect == check.Fail {
+			label = theme.Failure
+		}
+		out.WriteString(label.Over(theme.Strong).Render(fmt.Sprintf("%-6s", section.Label)) + " " + theme.Strong.Render(section.Title) + "\n")
+		for line := range strings.Lines(section.Body) {
+			if strings.HasPrefix(line, "See: ") {
+				// A link that is wrapped cannot be opened.
+				out.WriteString("  " + theme.Muted.Render(strings.TrimSpace(line)) + "\n")
+			} else {
+				out.WriteString(screen.Paragraph(2, line))
+			}
+		}
+		out.WriteString("\n")
+	}
+	outcome := map[check.Outcome]themes.Style{check.Pass: theme.Success, check.Fail: theme.Failure, check.Incomplete: theme.Warning}[verdict.Outcome()]
+	return out.String() + screen.Paragraph(0, outcome.Over(theme.Strong).Render(string(verdict.Outcome()))+" "+verdict.Summary())
 }

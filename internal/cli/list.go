@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/console"
 	"mcploupe/internal/target"
 	"mcploupe/protocol"
 	"mcploupe/session"
@@ -70,7 +71,8 @@ func (a *app) printList(list *session.List) error {
 	if len(rows) == 0 && !a.flags.quiet {
 		a.Note("the server lists no %s", listNames()[list.Kind])
 	}
-	return a.Table(rows)
+	heading := [...]string{protocol.Tools: "Tool", protocol.Resources: "Resource", protocol.Templates: "Template", protocol.Prompts: "Prompt"}[list.Kind]
+	return a.Table([]console.Column{console.Styled(heading, a.Theme().Strong), {Heading: "Description"}}, rows)
 }
 
 func listRow(item *session.Item) []string {

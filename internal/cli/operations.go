@@ -28,28 +28,21 @@ type operation struct {
 
 func (a *app) operationCommand(cmd *cobra.Command, op operation, completions ...string) *cobra.Command {
 	var output, name string
-	cmd.Flags().StringVar(&name, "name", "", "give "+op.operand+" as this `TEXT`, as one that starts with - must be")
+	addNameFlag(cmd, &name, op.operand)
 	addOutputFlag(cmd, &output)
 	a.addHeadlessFlags(cmd)
 	cmd.ValidArgsFunction = a.completeTarget(completions...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var operands []string
-		if name == "" {
-			operands = []string{op.operand}
-		}
-		own, s, err := a.needTarget(cmd, args, operands...)
+		name, s, err := a.namedTarget(cmd, args, name, op.operand)
 		if err != nil {
 			return err
 		}
-		if name != "" {
-			own = []string{name}
-		}
-		if err := cmp.Or(op.prepare(cmd, own[0]), checkOutput(output), op.task.check(s)); err != nil {
+		if err := cmp.Or(op.prepare(cmd, name), checkOutput(output), op.task.check(s)); err != nil {
 			return err
 		}
 		s.Resume.Alike = op.task != nil && op.task.detach
 		return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error {
-			request, err := op.request(ctx, c, own[0])
+			request, err := op.request(ctx, c, name)
 			if err != nil {
 				return err
 			}

@@ -7,6 +7,7 @@ import (
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session/replay"
+	"mcploupe/themes"
 )
 
 // replayPrinter prints a replay's results as they come.
@@ -26,28 +27,52 @@ func (p *replayPrinter) result(result replay.Result) error {
 		}
 		return p.PrintLine(append([]byte(lead), resultJSON(result)...))
 	}
+	return p.PrintStyled(resultText(p.Theme(), result))
+}
+
+func resultText(theme *themes.Theme, result replay.Result) string {
 	const mostChanges, widestValue = 50, 400
 	var out strings.Builder
-	line := func(indent int, content string) {
-		out.WriteString(strings.Repeat(" ", indent) + text.Preview(content, widestValue) + "\n")
+	line := func(indent int, style themes.Style, content string) {
+		out.WriteString(strings.Repeat(" ", indent) + style.Render(text.Preview(content, widestValue)) + "\n")
 	}
-	head := fmt.Sprintf("%-9s  %s  #%s", result.Verdict, result.Step.Label(), result.Step.Call.ID.JSON().Display())
+	word := fmt.Sprintf("%-9s", result.Verdict)
+	head := fmt.Sprintf("%s  %s  #%s", word, result.Step.Label(), result.Step.Call.ID.JSON().Display())
 	if result.Ignored > 0 {
 		head += fmt.Sprintf("  (ignored %s)", text.Count(result.Ignored, "varying value"))
 	}
-	if line(0, head); result.Note != "" {
-		line(4, result.Note)
+	out.WriteString(replayStyle(theme, result.Verdict).Render(word) + text.Preview(head, widestValue)[len(word):] + "\n")
+	if result.Note != "" {
+		line(4, theme.Muted, result.Note)
 	}
 	for _, change := range result.Changes[:min(len(result.Changes), mostChanges)] {
-		line(4, string(change.Kind)+" "+change.Path)
+		line(4, theme.Strong, string(change.Kind)+" "+change.Path)
 		for _, changed := range change.Text() {
-			line(6, changed)
+			switch {
+			case strings.HasPrefix(changed, "-"):
+				line(6, theme.Failure, changed)
+			case strings.HasPrefix(changed, "+"):
+				line(6, theme.Success, changed)
+			default:
+				line(6, theme.Muted, changed)
+			}
 		}
 	}
 	if more := len(result.Changes) - mostChanges; more > 0 {
-		line(4, fmt.Sprintf("and %d more, which --json lists", more))
+		line(4, theme.Muted, fmt.Sprintf("and %d more, which --json lists", more))
 	}
-	return p.PrintRaw([]byte(out.String()))
+	return out.String()
+}
+
+func replayStyle(theme *themes.Theme, verdict replay.Verdict) themes.Style {
+	switch verdict {
+	case replay.Same:
+		return theme.Success
+	case replay.Different:
+		return theme.Failure
+	default:
+		return theme.Warning
+	}
 }
 
 func resultJSON(result replay.Result) protocol.JSON {
@@ -67,7 +92,13 @@ func resultJSON(result replay.Result) protocol.JSON {
 // finish prints the totals of a replay, which may have been cut short.
 func (p *replayPrinter) finish(complete bool) error {
 	if !p.flags.json {
-		return p.PrintLine([]byte(p.totals.String()))
+		worst := replay.Same
+		if p.totals[replay.Different] > 0 {
+			worst = replay.Different
+		} else if p.totals[replay.Skipped] > 0 || !complete {
+			worst = replay.Skipped
+		}
+		return p.PrintStyled(replayStyle(p.Theme(), worst).Render(p.totals.String()) + "\n")
 	}
 	lead := ""
 	if p.printed == 0 {

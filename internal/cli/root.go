@@ -41,6 +41,7 @@ func (a *app) rootCommand() *cobra.Command {
 	)
 	group("From a script",
 		a.listCommand(),
+		a.describeCommand(),
 		a.callCommand(),
 		a.promptCommand(),
 		a.readCommand(),

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/console"
 	"mcploupe/internal/config"
 	"mcploupe/protocol"
 )
@@ -63,7 +64,8 @@ func (a *app) listServers() error {
 	case len(rows) == 0:
 		a.Note("No servers are configured. Add a [servers.NAME] table to %s, or name a file with --config.", config.ShortPath(a.launcher.Folders.SettingsFile()))
 	default:
-		err = a.Table(rows)
+		theme := a.Theme()
+		err = a.Table([]console.Column{console.Styled("Server", theme.Strong), console.Styled("From", theme.Muted), {Heading: "Command or URL"}}, rows)
 	}
 	for _, problem := range servers.Problems {
 		a.Warn("%v", problem)

@@ -39,8 +39,10 @@ func nearNames(typed string, names []string) []string {
 	}
 	slices.SortStableFunc(near, func(a, b candidate) int { return cmp.Compare(a.distance, b.distance) })
 	var shown []string
-	for _, c := range near[:min(len(near), mostShown)] {
-		shown = append(shown, c.name)
+	for _, c := range near {
+		if len(shown) < mostShown && !slices.Contains(shown, c.name) {
+			shown = append(shown, c.name)
+		}
 	}
 	return shown
 }

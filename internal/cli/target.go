@@ -65,6 +65,23 @@ func (a *app) needTarget(cmd *cobra.Command, args []string, operands ...string) 
 	return own, server{Launch: launch}, err
 }
 
+func addNameFlag(cmd *cobra.Command, name *string, operand string) {
+	cmd.Flags().StringVar(name, "name", "", "give "+operand+" as this `TEXT`, as one that starts with - must be")
+}
+
+// namedTarget is needTarget for a command with one operand, unless --name has given that already.
+func (a *app) namedTarget(cmd *cobra.Command, args []string, name, operand string) (string, server, error) {
+	if name != "" {
+		_, s, err := a.needTarget(cmd, args)
+		return name, s, err
+	}
+	own, s, err := a.needTarget(cmd, args, operand)
+	if err != nil {
+		return "", s, err
+	}
+	return own[0], s, nil
+}
+
 // server is the launch that a headless command connects to, and what the command wants of the connection.
 type server struct {
 	target.Launch

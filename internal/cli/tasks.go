@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/cli/console"
 	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/config"
 	"mcploupe/internal/target"
@@ -15,6 +16,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/client"
+	"mcploupe/themes"
 )
 
 func (a *app) tasksCommand() *cobra.Command {
@@ -118,7 +120,18 @@ func (a *app) listTasks(ctx context.Context, c *client.Client, _ string) error {
 	for i, task := range tasks {
 		rows[i] = taskRow(task)
 	}
-	return a.Table(rows)
+	return a.Table(taskColumns(a.Theme()), rows)
+}
+
+func taskColumns(theme *themes.Theme) []console.Column {
+	statusStyles := map[session.TaskStatus]themes.Style{
+		session.TaskCompleted: theme.Success, session.TaskFailed: theme.Failure, session.TaskInputRequired: theme.Warning, session.TaskCancelled: theme.Muted,
+	}
+	return []console.Column{
+		console.Styled("Task", theme.Strong),
+		{Heading: "Status", Style: func(status string) themes.Style { return statusStyles[session.TaskStatus(status)] }},
+		console.Styled("Created", theme.Muted), {Heading: "Message"},
+	}
 }
 
 func taskRow(task protocol.JSON) (row []string) {
@@ -132,7 +145,7 @@ func (a *app) printTask(task protocol.JSON) error {
 	if a.flags.json {
 		return a.PrintLine(task)
 	}
-	return a.Table([][]string{taskRow(task)})
+	return a.Table(taskColumns(a.Theme()), [][]string{taskRow(task)})
 }
 
 func (a *app) getTask(ctx context.Context, c *client.Client, id string) error {

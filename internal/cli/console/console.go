@@ -2,7 +2,6 @@
 package console
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -17,7 +16,7 @@ import (
 	"mcploupe/internal/cli/exit"
 	"mcploupe/internal/text"
 	"mcploupe/protocol/secrets"
-	"mcploupe/views"
+	"mcploupe/themes"
 )
 
 // Console is the two output streams. Results go to stdout as they are, unless it
@@ -27,6 +26,8 @@ type Console struct {
 	secrets *secrets.Set
 	// Terminal says that stdout is one.
 	Terminal bool
+	// Theme returns the styles for stdout, which are all plain unless it is a terminal.
+	Theme func() *themes.Theme
 
 	mu     sync.Mutex
 	stderr io.Writer
@@ -34,10 +35,17 @@ type Console struct {
 	transient bool
 }
 
-// New returns the console of this process.
-func New(known *secrets.Set) *Console {
+// New returns the console of this process. It calls look at most once, and only to style a terminal's output.
+func New(known *secrets.Set, look func() themes.Options) *Console {
 	allowEscapes()
-	return &Console{stdout: os.Stdout, stderr: os.Stderr, Terminal: IsTerminal(os.Stdout), secrets: known}
+	c := &Console{stdout: os.Stdout, stderr: os.Stderr, Terminal: IsTerminal(os.Stdout), secrets: known}
+	c.Theme = sync.OnceValue(func() *themes.Theme {
+		if !c.Terminal {
+			return &themes.Theme{}
+		}
+		return newTheme(look())
+	})
+	return c
 }
 
 // IsTerminal reports whether a stream is one.
@@ -126,31 +134,4 @@ func Fit(text string, width int) string {
 		return text
 	}
 	return ansi.Truncate(text, width, "...")
-}
-
-// Table prints rows of untrusted cells: on a terminal aligned and cut to its width, and else between tabs.
-func (c *Console) Table(rows [][]string) error {
-	const widestColumn = 48
-	widths := map[int]int{}
-	for _, row := range rows {
-		for i := range row {
-			row[i] = text.Safe(row[i])
-			widths[i] = min(max(widths[i], views.Width(row[i])), widestColumn)
-		}
-	}
-	screen := c.Width()
-	var out bytes.Buffer
-	for _, row := range rows {
-		line := strings.Join(row, "\t")
-		if c.Terminal {
-			line = ""
-			for i, cell := range row[:len(row)-1] {
-				line += cell + strings.Repeat(" ", max(widths[i]-views.Width(cell), 0)+2)
-			}
-			const leastShown = 24
-			line = strings.TrimRight(line+Fit(row[len(row)-1], max(screen-views.Width(line), leastShown)), " ")
-		}
-		out.WriteString(line + "\n")
-	}
-	return c.PrintRaw(out.Bytes())
 }
