@@ -41,18 +41,18 @@ const (
 	InError
 )
 
-// Verdict is how a question stands.
-type Verdict string
+// Resolution is how a question ended, if it has.
+type Resolution string
 
-// The verdicts. An elicitation is Accepted, Declined or Dismissed; the others are Answered or Refused.
+// The resolutions. An elicitation is Accepted, Declined or Dismissed; the others are Answered or Refused.
 const (
-	Unanswered Verdict = ""
-	Accepted   Verdict = "accepted"
-	Declined   Verdict = "declined"
-	Dismissed  Verdict = "cancelled"
-	Answered   Verdict = "answered"
-	Refused    Verdict = "refused"
-	Withdrawn  Verdict = "withdrawn"
+	Unanswered Resolution = ""
+	Accepted   Resolution = "accepted"
+	Declined   Resolution = "declined"
+	Dismissed  Resolution = "cancelled"
+	Answered   Resolution = "answered"
+	Refused    Resolution = "refused"
+	Withdrawn  Resolution = "withdrawn"
 )
 
 // Question is something that a server asks of the client, however it arrived.
@@ -80,9 +80,9 @@ type Question struct {
 	// Malformed says why it cannot be answered as it stands.
 	Malformed string
 
-	Verdict   Verdict
-	Settled   protocol.Seq
-	SettledAt Instant
+	Resolution Resolution
+	Settled    protocol.Seq
+	SettledAt  Instant
 	// Answer is the bare result, once it has gone out.
 	Answer protocol.JSON
 	// Completed is the frame in which the server said that a URL elicitation was finished.
@@ -97,8 +97,8 @@ func (q *Question) Waited(now time.Time) time.Duration {
 	return now.Sub(q.AskedAt.Time())
 }
 
-// VerdictOf returns the verdict that an answer stands for. No answer is a refusal.
-func (q *Question) VerdictOf(answer protocol.JSON) Verdict {
+// ResolutionOf returns the resolution that an answer stands for. No answer is a refusal.
+func (q *Question) ResolutionOf(answer protocol.JSON) Resolution {
 	switch action := answer.Get("action"); {
 	case answer == nil:
 		return Refused
@@ -260,10 +260,10 @@ func (u *Update) answer(q *Question, answer protocol.JSON) {
 		q.Answer = answer.Clone()
 	}
 	// Nothing goes to the server when a task's question is refused, so it can still be answered.
-	if q.Via == InTask && q.Verdict == Refused {
-		q.Verdict, q.Settled = q.VerdictOf(answer), u.Frame.Seq
+	if q.Via == InTask && q.Resolution == Refused {
+		q.Resolution, q.Settled = q.ResolutionOf(answer), u.Frame.Seq
 	}
-	u.settle(q, q.VerdictOf(answer))
+	u.settle(q, q.ResolutionOf(answer))
 }
 
 func (u *Update) noteAnswered(event protocol.Answered) {
@@ -272,7 +272,7 @@ func (u *Update) noteAnswered(event protocol.Answered) {
 	if index >= 0 && event.Outcome != "" {
 		question := u.State.OpenQuestions[index]
 		u.Call = question.Request
-		u.settle(question, Verdict(event.Outcome))
+		u.settle(question, Resolution(event.Outcome))
 	}
 }
 
@@ -284,11 +284,11 @@ func (u *Update) withdraw(matches func(*Question) bool) {
 	}
 }
 
-func (u *Update) settle(q *Question, verdict Verdict) {
-	if q.Verdict != Unanswered {
+func (u *Update) settle(q *Question, resolution Resolution) {
+	if q.Resolution != Unanswered {
 		return
 	}
-	q.Verdict, q.Settled, q.SettledAt = verdict, u.Frame.Seq, u.Entry.At
+	q.Resolution, q.Settled, q.SettledAt = resolution, u.Frame.Seq, u.Entry.At
 	// The oldest are settled first, so closing the gap from the front moves the fewest.
 	open := u.State.OpenQuestions
 	copy(open[1:], open[:slices.Index(open, q)])

@@ -18,7 +18,7 @@ const (
 func questions(state *session.State) string {
 	var described []string
 	for _, q := range state.Questions {
-		text := fmt.Sprintf("%s %q", q.Kind, q.Verdict)
+		text := fmt.Sprintf("%s %q", q.Kind, q.Resolution)
 		if q.Call != nil {
 			text += fmt.Sprintf(" for #%s", q.Call.ID)
 		}

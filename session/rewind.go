@@ -95,7 +95,7 @@ func (r *rewinder) rewindQuestion(question *Question) {
 		then := *question
 		then.Completed = r.reached(question.Completed)
 		if open {
-			then.Verdict, then.Settled, then.SettledAt, then.Answer = Unanswered, 0, 0, nil
+			then.Resolution, then.Settled, then.SettledAt, then.Answer = Unanswered, 0, 0, nil
 			r.past.OpenQuestions = append(r.past.OpenQuestions, &then)
 		}
 		r.questions[question], question = &then, &then
@@ -240,7 +240,7 @@ func (f *flow) timeQuestions() {
 			}
 			f.askingSince = question.AskedAt
 		}
-		if question.Verdict == Unanswered {
+		if question.Resolution == Unanswered {
 			f.unanswered++
 		}
 		lastSettled = max(lastSettled, question.SettledAt)

@@ -122,7 +122,7 @@ func (t *Task) Latest() Transition {
 // Asking returns the newest of its questions that awaits an answer, or nil.
 func (t *Task) Asking() *Question {
 	for _, question := range slices.Backward(t.Questions) {
-		if question.Verdict == Unanswered {
+		if question.Resolution == Unanswered {
 			return question
 		}
 	}

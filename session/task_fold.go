@@ -296,7 +296,7 @@ func (u *Update) takeTaskPayload(task *Task, fields taskFields) {
 		}
 		count++
 		asked := func(q *Question) bool {
-			return q.Key == key && (q.Verdict == Unanswered || q.Asked > task.updateFailed && (q.Verdict != Withdrawn || q.Conn == u.Conn))
+			return q.Key == key && (q.Resolution == Unanswered || q.Asked > task.updateFailed && (q.Resolution != Withdrawn || q.Conn == u.Conn))
 		}
 		if !task.Status.Final() && !slices.ContainsFunc(task.Questions, asked) {
 			u.raise(Question{

@@ -38,14 +38,14 @@ func keyOf(q *session.Question) questionKey {
 func GivenTo(q *session.Question) (Given, bool) {
 	given := Given{Question: q, Answer: q.Answer}
 	switch {
-	case !ForUser(q) || q.Verdict == session.Unanswered || q.Verdict == session.Withdrawn:
+	case !ForUser(q) || q.Resolution == session.Unanswered || q.Resolution == session.Withdrawn:
 		return given, false
 	case q.Answer != nil:
-	case q.Verdict == session.Accepted && q.Kind == session.URLQuestion:
+	case q.Resolution == session.Accepted && q.Kind == session.URLQuestion:
 		given.Answer = Accept.Answer(q)
-	case q.Verdict == session.Declined:
+	case q.Resolution == session.Declined:
 		given.Answer = Decline.Answer(q)
-	case q.Verdict == session.Dismissed || q.Verdict == session.Refused:
+	case q.Resolution == session.Dismissed || q.Resolution == session.Refused:
 		given.Answer = Cancel.Answer(q)
 	default: // Its round ended before the answer could go.
 		return given, false

@@ -126,7 +126,7 @@ func (l *link) answerTo(ctx context.Context, question *session.Question, ahead <
 	ctx, withdraw := context.WithCancelCause(ctx)
 	defer withdraw(nil)
 	go func() {
-		if c.questionChanges.await(ctx, c.session, question, func() bool { return question.Verdict != session.Unanswered }) == nil {
+		if c.questionChanges.await(ctx, c.session, question, func() bool { return question.Resolution != session.Unanswered }) == nil {
 			withdraw(errWithdrawn)
 		}
 	}()
@@ -157,7 +157,7 @@ func (l *link) answerExcess(question *session.Question) protocol.JSON {
 
 // noteAnswer logs that a question is settled, for an answer that does not go out at once.
 func (l *link) noteAnswer(question *session.Question, answer protocol.JSON) {
-	l.note(protocol.Answered{Asked: question.AskedAt.Time().UTC(), Key: question.Key, Outcome: string(question.VerdictOf(answer))})
+	l.note(protocol.Answered{Asked: question.AskedAt.Time().UTC(), Key: question.Key, Outcome: string(question.ResolutionOf(answer))})
 }
 
 // answerRound answers the questions of a reply that asks for a retry, and returns the inputResponses.
@@ -211,7 +211,7 @@ func (l *link) answerInRound(ctx context.Context, question *session.Question) (p
 	if failure := objection(question); answer == nil && failure != nil {
 		return nil, fmt.Errorf("%w: %s", ErrRefused, failure.Message)
 	}
-	if answer == nil || question.Via == session.InError && question.VerdictOf(answer) != session.Accepted {
+	if answer == nil || question.Via == session.InError && question.ResolutionOf(answer) != session.Accepted {
 		return nil, ErrRefused
 	}
 	return answer, nil

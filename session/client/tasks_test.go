@@ -100,6 +100,6 @@ func TestAQuestionAskedAsATaskIsHostedByUs(t *testing.T) {
 		expect(r, "status at once", r.sent("")[0].Result.Get("task", "status").Text(), "working")
 		time.Sleep(time.Minute)
 		expect(r, "status once refused", r.state().Tasks[0].Status, session.TaskFailed)
-		expect(r, "verdict", r.state().Questions[0].Verdict, session.Refused)
+		expect(r, "verdict", r.state().Questions[0].Resolution, session.Refused)
 	})
 }

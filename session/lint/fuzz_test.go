@@ -80,7 +80,7 @@ func FuzzFoldAndRulesTakeAnyFrames(f *testing.F) {
 }
 
 func checkCounts(t *testing.T, state *session.State) {
-	open := slices.DeleteFunc(slices.Clone(state.Questions), func(q *session.Question) bool { return q.Verdict != session.Unanswered })
+	open := slices.DeleteFunc(slices.Clone(state.Questions), func(q *session.Question) bool { return q.Resolution != session.Unanswered })
 	running := slices.DeleteFunc(slices.Clone(state.Tasks), func(task *session.Task) bool { return task.Status == "" || task.Status.Ended() })
 	if !slices.Equal(open, state.OpenQuestions) || len(running) != state.RunningTasks {
 		t.Fatalf("at frame %d: %d questions are open and %d tasks run, but %d and %d are listed",

@@ -170,7 +170,7 @@ func newStep(state *session.State, call *session.Call, orphans []*session.Questi
 		questions = append(questions, q)
 	}
 	for _, q := range questions {
-		if q.Undeclared != "" && q.Answer != nil && q.Verdict != session.Declined {
+		if q.Undeclared != "" && q.Answer != nil && q.Resolution != session.Declined {
 			// The host answered without having declared that it could.
 			step.needs, q = append(step.needs, q.Undeclared), new(*q)
 			q.Undeclared = ""

@@ -105,7 +105,7 @@ func orElse(value, otherwise protocol.JSON) protocol.JSON {
 }
 
 func isQuestion(f recordedFrame) bool {
-	return f.kind == requestFrame && f.call.Role == session.Asks && f.call.Method != protocol.ListRoots && f.call.Questions()[0].Verdict != session.Withdrawn
+	return f.kind == requestFrame && f.call.Role == session.Asks && f.call.Method != protocol.ListRoots && f.call.Questions()[0].Resolution != session.Withdrawn
 }
 
 // followAnswers switches to the recorded call whose answers were most like the client's, and returns what is left of it.

@@ -178,7 +178,7 @@ func (p *page) steps() {
 			p.printf(" with %s", code(string(request.Params.Get("arguments").Compact()), 160))
 		}
 		for _, question := range call.Questions()[:min(len(call.Questions()), 3)] {
-			p.printf(", %s question %s", question.Kind, code(string(cmp.Or(question.Verdict, "unanswered")), 20))
+			p.printf(", %s question %s", question.Kind, code(string(cmp.Or(question.Resolution, "unanswered")), 20))
 		}
 		p.printf(": %s", outcomeOf(call))
 		if call.Problem() != "" {

@@ -85,7 +85,7 @@ func (a *Asker) Ask(ctx context.Context, q *session.Question) (answer protocol.J
 		answer, unfit = rule.Answer(q, nil)
 	}
 	if rule != nil && unfit == nil {
-		said := fmt.Sprintf("%s %s: %s by %s", serverName(q), answers.Headline(q), q.VerdictOf(answer), rule.Place)
+		said := fmt.Sprintf("%s %s: %s by %s", serverName(q), answers.Headline(q), q.ResolutionOf(answer), rule.Place)
 		a.post(func() tea.Cmd { return views.Say(said) })
 	} else {
 		start := answer
@@ -99,7 +99,7 @@ func (a *Asker) Ask(ctx context.Context, q *session.Question) (answer protocol.J
 	switch {
 	case answer == nil && q.Via == session.InTask:
 		a.post(func() tea.Cmd { return a.add(a.cancelTaskStep(q)) })
-	case q.Kind == session.URLQuestion && q.VerdictOf(answer) == session.Accepted && q.Params.Get("elicitationId").Exists():
+	case q.Kind == session.URLQuestion && q.ResolutionOf(answer) == session.Accepted && q.Params.Get("elicitationId").Exists():
 		a.post(views.Do(func() { a.pages = append(a.pages, q) }))
 	}
 	return answer, nil

@@ -48,8 +48,8 @@ func (a *Asker) questionStep(ctx context.Context, q *session.Question, start pro
 	default:
 		started = o.askSampling(start)
 	}
-	if verdict := q.VerdictOf(start); offered && verdict != session.Accepted && verdict != session.Answered {
-		o.selectButton(slices.IndexFunc(o.buttons, func(b button) bool { return b.discards && q.VerdictOf(b.answer()) == verdict }))
+	if verdict := q.ResolutionOf(start); offered && verdict != session.Accepted && verdict != session.Answered {
+		o.selectButton(slices.IndexFunc(o.buttons, func(b button) bool { return b.discards && q.ResolutionOf(b.answer()) == verdict }))
 	}
 	return o.step, started
 }

@@ -46,7 +46,7 @@ func (a *Asker) review(q *session.Question) tea.Cmd {
 	if q.Kind == session.URLQuestion && answers.ForUser(q) {
 		s.addPageButtons()
 	}
-	if q.Via == session.InTask && q.Verdict == session.Refused && q.Answer == nil && answers.ForUser(q) && !q.Task.Status.Final() && a.CannotSend() == "" {
+	if q.Via == session.InTask && q.Resolution == session.Refused && q.Answer == nil && answers.ForUser(q) && !q.Task.Status.Final() && a.CannotSend() == "" {
 		s.buttons = append(s.buttons, button{key: "a", label: "Answer it after all", run: s.answerAfterAll}, s.cancelTaskButton())
 	}
 	return tea.Batch(views.Open(s), decoding)
@@ -82,12 +82,12 @@ func formLines(theme *views.Theme, q *session.Question, width int) []string {
 
 func answerLines(theme *views.Theme, q *session.Question, width int) []string {
 	title, status := "No answer yet", ""
-	if q.Verdict != session.Unanswered {
-		title, status = "Answer: "+text.Safe(string(q.Verdict)), theme.Muted.Render("after "+text.Duration(q.Waited(time.Time{})))
+	if q.Resolution != session.Unanswered {
+		title, status = "Answer: "+text.Safe(string(q.Resolution)), theme.Muted.Render("after "+text.Duration(q.Waited(time.Time{})))
 	}
 	lines := []string{views.Box{Title: title, Status: status}.Divider(theme, width)}
 	switch {
-	case q.Kind == session.URLQuestion && q.Verdict == session.Accepted && q.Params.Get("elicitationId").Exists():
+	case q.Kind == session.URLQuestion && q.Resolution == session.Accepted && q.Params.Get("elicitationId").Exists():
 		return append(lines, pageStatus(theme, q))
 	case q.Answer == nil:
 		return lines
@@ -134,8 +134,8 @@ func (a *Asker) chooseQuestion() tea.Cmd {
 	slices.Reverse(latest)
 	items := make([]dialog.Item, len(latest))
 	for i, q := range latest {
-		verdict := string(q.Verdict)
-		if q.Verdict == session.Unanswered {
+		verdict := string(q.Resolution)
+		if q.Resolution == session.Unanswered {
 			verdict = "open"
 		}
 		items[i] = dialog.Item{Label: q.Kind.String() + " " + text.Preview(answers.Message(q), summaryWidth), Detail: verdict + " " + text.Clock(q.AskedAt.Time())}

@@ -204,7 +204,7 @@ func (d *detail) facts(paint painter, width int) []string {
 	line(subject, func(width int) string { return paint.subject(task, width) })
 	add("questions", func(width int) (lines []string) {
 		for _, question := range task.Questions[max(len(task.Questions)-mostLines, 0):] {
-			answer := cmp.Or(pane.Muted(theme, string(question.Verdict), width), theme.Warning.Render("waiting for an answer"))
+			answer := cmp.Or(pane.Muted(theme, string(question.Resolution), width), theme.Warning.Render("waiting for an answer"))
 			lines = append(lines, views.Clip(theme, views.Join(theme, question.Kind.String(), answer, text.Preview(gist(question), width)), width))
 		}
 		return lines

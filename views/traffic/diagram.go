@@ -38,8 +38,8 @@ func (d *detail) drawDiagram(width int) []string {
 		}
 		for _, question := range raisedAt(d.state, step.seq) {
 			content := question.Kind.String() + " question awaits an answer"
-			if question.Verdict != session.Unanswered {
-				content = fmt.Sprintf("%s %s after %s", question.Kind, question.Verdict, text.Duration(question.Waited(d.workspace.Now())))
+			if question.Resolution != session.Unanswered {
+				content = fmt.Sprintf("%s %s after %s", question.Kind, question.Resolution, text.Duration(question.Waited(d.workspace.Now())))
 			}
 			lines = append(lines, g.remark("", theme.Warning.Render("? "+text.Safe(content))))
 		}

@@ -236,12 +236,12 @@ func (p *rowPainter) answer(question *session.Question) string {
 	if question.Kind == session.RootsQuestion {
 		waited = ""
 	}
-	p.running = p.running || question.Verdict == session.Unanswered
-	style, glyph, word := answerLook(theme, question.Verdict)
+	p.running = p.running || question.Resolution == session.Unanswered
+	style, glyph, word := answerLook(theme, question.Resolution)
 	return views.Join(theme, style.Render(glyph+" "+p.safe(word)), waited)
 }
 
-func answerLook(theme *views.Theme, verdict session.Verdict) (style views.Style, glyph, word string) {
+func answerLook(theme *views.Theme, verdict session.Resolution) (style views.Style, glyph, word string) {
 	switch verdict {
 	case session.Unanswered:
 		return theme.Warning, "?", "unanswered"
@@ -253,7 +253,7 @@ func answerLook(theme *views.Theme, verdict session.Verdict) (style views.Style,
 
 // firstOpen returns the first question that is still open, or else the first.
 func firstOpen(questions []*session.Question) *session.Question {
-	return questions[max(slices.IndexFunc(questions, func(q *session.Question) bool { return q.Verdict == session.Unanswered }), 0)]
+	return questions[max(slices.IndexFunc(questions, func(q *session.Question) bool { return q.Resolution == session.Unanswered }), 0)]
 }
 
 // questionRow shows the questions that came in a result.
@@ -264,7 +264,7 @@ func (p *rowPainter) questionRow(questions []*session.Question, indent string) s
 	}
 	var each []string
 	for _, question := range questions[:min(len(questions), p.width/8)] {
-		style, glyph, word := answerLook(p.theme, question.Verdict)
+		style, glyph, word := answerLook(p.theme, question.Resolution)
 		each = append(each, style.Render(glyph+" "+p.safe(question.Key)+" "+p.safe(word)))
 	}
 	return p.heading(indent, filter.Line{Label: text.Count(len(questions), "question")}) + views.Join(p.theme, each...)

@@ -72,11 +72,11 @@ func (k *Asker) Ask(ctx context.Context, q *session.Question) (protocol.JSON, er
 	}
 	if errors.Is(err, console.ErrNoInput) {
 		k.console.Note("nobody is there to answer, so it is %s. Pipe the answers in, or use --input-json, --answers or --non-interactive",
-			q.VerdictOf(answers.Cancel.Answer(q)))
+			q.ResolutionOf(answers.Cancel.Answer(q)))
 		return answers.Cancel.Answer(q), nil
 	}
 	if by != "" && err == nil && (!k.options.Quiet || q.Kind == session.URLQuestion) {
-		k.console.Note("%s: %s by %s", k.summary(q), q.VerdictOf(answer), by)
+		k.console.Note("%s: %s by %s", k.summary(q), q.ResolutionOf(answer), by)
 		if q.Kind == session.URLQuestion {
 			k.showPage(answers.PageOf(q))
 		}
