@@ -45,7 +45,7 @@ func (w *window) load(message breakpoints.Message) tea.Cmd {
 func (w *window) Title() string { return "Held: " + text.Preview(w.message.Label, 60) }
 func (w *window) Closed() bool  { return w.controller.window != w }
 
-// Typing implements views.Widget. Behind the guard, no letter may reach the root model either.
+// Typing implements views.Widget. It is true while the guard is up, so that letters run no global action.
 func (w *window) Typing() bool { return w.controller.Guard.Up || w.editor != nil || w.viewer.Typing() }
 
 func (w *window) Size(maxWidth, maxHeight int) (width, height int) {

@@ -59,7 +59,7 @@ func (c *Choose) filter() {
 			unavailable = append(unavailable, match)
 		}
 	}
-	c.matches, c.finder.Cursor.Index = append(available, unavailable...), 0
+	c.matches, c.finder.Cursor.Index = slices.Concat(available, unavailable), 0
 }
 
 func (c *Choose) available(match Match) bool { return c.options.Items[match.Index].Unavailable == "" }

@@ -23,8 +23,8 @@ type Guard struct {
 
 	ignored      bool
 	until, typed time.Time
-	// turn tells the current timer from those before it.
-	turn int
+	// generation tells the current timer from those before it.
+	generation int
 }
 
 // Typing reports whether the user is in the middle of entering text.
@@ -33,12 +33,12 @@ func (g *Guard) Typing() bool { return time.Since(g.typed) < typingPause }
 // Raise puts the guard up. lowered, if set, is called when it comes down.
 func (g *Guard) Raise(lowered func()) tea.Cmd {
 	g.Up, g.ignored = true, false
-	g.turn++
+	g.generation++
 	g.extend()
-	turn := g.turn
+	generation := g.generation
 	var check func() tea.Cmd
 	check = func() tea.Cmd {
-		if turn != g.turn {
+		if generation != g.generation {
 			return nil
 		}
 		if left := time.Until(g.until); left > 0 {
@@ -85,7 +85,7 @@ func (g *Guard) Ignores(msg tea.Msg) bool {
 	return g.Up
 }
 
-// Remark is the styled line that stands in for the dialog's buttons while the guard is up, and empty otherwise.
+// Remark is the styled line that replaces the dialog's buttons while the guard is up, and empty otherwise.
 func (g *Guard) Remark(theme *views.Theme) string {
 	switch {
 	case !g.Up:

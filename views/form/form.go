@@ -247,7 +247,7 @@ func (f *Form) validateNow(r contents) {
 // Submit does what enter does: it sends valid arguments, and otherwise goes to what is wrong.
 func (f *Form) Submit() tea.Cmd { return f.submit(false) }
 
-// submit sends arguments that break the schema only if told to after they were refused as they stand.
+// submit sends the arguments. Those that break the schema are sent only with anyway, after the same ones were refused once.
 func (f *Form) submit(anyway bool) tea.Cmd {
 	f.closePopup()
 	if reason := f.ignoredInput; reason != "" {

@@ -29,7 +29,7 @@ type layout struct {
 	longestDescription string
 }
 
-// hidden reports whether a node has no row of its own, being the whole form or what its union's row already says.
+// hidden reports whether a node has no row of its own: it is the root object, or a branch that its union's row already shows.
 func (n *node) hidden() bool {
 	if n.role == branch && n.presence == set && !n.asJSON && n.field.IsConst() {
 		return true
@@ -134,7 +134,7 @@ func (f *Form) moveTo(index int) {
 	}
 }
 
-// write puts the user's own text in a node, where it is safe from being typed over until it has been sent.
+// write puts typed text in a node. Until that is sent, returning to the field does not select it for replacing.
 func (f *Form) write(n *node, text string) {
 	n.write(text)
 	n.round = f.round

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,12 +11,6 @@ import (
 	"mcploupe/views"
 	"mcploupe/views/viewtest"
 )
-
-type box interface {
-	Value() string
-	SetValue(string)
-	Update(tea.Msg) bool
-}
 
 func awkwardTexts() *rapid.Generator[string] {
 	return viewtest.Texts("\ufffd", "\U0010fffd", "\U00100009", "\U000e0041", "\x7f", "␉", strings.Repeat("line\n", 60))
@@ -152,33 +145,8 @@ func TestASuggestionIsNoPartOfTheValueUntilTaken(t *testing.T) {
 }
 
 func TestFieldAndTextShowTheCursorAtTheExactSize(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"a", "word ", " ", "\n", "\r\n", "\t", "宽", "👩‍👩‍👧", "\xff", viewtest.Conceal, strings.Repeat("é宽", 30)})
-	keys := rapid.SampledFrom([]tea.Msg{
-		press(tea.KeyLeft), press(tea.KeyRight), press(tea.KeyUp), press(tea.KeyDown), press(tea.KeyPgUp), press(tea.KeyBackspace), press(tea.KeyDelete),
-		ctrl('j'), ctrl('a'), ctrl('e'), ctrl('k'), ctrl('u'), ctrl('w'), ctrl('y'), alt('b'), alt('d'), typed("x"), views.Click{X: 3, Y: 1},
-	})
 	rapid.Check(t, func(t *rapid.T) {
-		var (
-			field Field
-			area  Text
-		)
-		value := strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(t, "text"), "")
-		field.SetValue(value)
-		area.SetValue(value)
-		for _, key := range rapid.SliceOfN(keys, 1, 8).Draw(t, "keys") {
-			field.Update(key)
-			area.Update(key)
-			width, height := rapid.IntRange(0, 30).Draw(t, "width"), rapid.IntRange(0, 4).Draw(t, "height")
-			rows, single := area.View(&theme, width, height, true), field.View(&theme, width, true)
-			if len(rows) != height || slices.ContainsFunc(append(rows, single), func(row string) bool { return views.Width(row) != width }) {
-				t.Fatalf("at %dx%d: %q and %q", width, height, rows, single)
-			}
-			viewtest.Plain(t, append(rows, single))
-			cursor := viewtest.Start(theme.Cursor)
-			if width > 10 && height > 0 && (!strings.Contains(single, cursor) || !strings.Contains(strings.Join(rows, ""), cursor)) {
-				t.Fatalf("no cursor in %q or %q", rows, single)
-			}
-		}
+		editAtRandom(t, &Field{}, &Text{}, "word ", "👩‍👩‍👧", viewtest.Conceal, strings.Repeat("é宽", 30))
 	})
 }
 

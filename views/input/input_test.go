@@ -87,33 +87,51 @@ func TestAreaWrapsAtSpacesAndKeepsItsColumn(t *testing.T) {
 	}
 }
 
-func TestAnyEditingShowsTheCursorAtTheExactSize(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"a", " ", "\n", "\r\n", "\t", "宽", "\u0301", "\u0600", "👩‍👩‍👧", "🇳🇿", "\xff", "\x1b[m", strings.Repeat("é宽", 1700)})
+type box interface {
+	Value() string
+	SetValue(string)
+	Update(tea.Msg) bool
+}
+
+type lineBox interface {
+	box
+	View(theme *views.Theme, width int, focused bool) string
+}
+
+type areaBox interface {
+	box
+	View(theme *views.Theme, width, height int, focused bool) []string
+}
+
+// editAtRandom fills two boxes from some pieces of text, and checks the size, safety and cursor of what they draw after each key.
+func editAtRandom(t *rapid.T, line lineBox, area areaBox, pieces ...string) {
 	keys := rapid.SampledFrom([]tea.Msg{
-		press(tea.KeyLeft), press(tea.KeyRight), press(tea.KeyUp), press(tea.KeyDown), press(tea.KeyPgUp), press(tea.KeyBackspace),
-		press(tea.KeyDelete), press(tea.KeyEnter), ctrl('a'), ctrl('e'), ctrl('k'), ctrl('w'), ctrl('y'), alt('b'), typed("x"), views.Click{X: 3, Y: 1},
+		press(tea.KeyLeft), press(tea.KeyRight), press(tea.KeyUp), press(tea.KeyDown), press(tea.KeyPgUp), press(tea.KeyBackspace), press(tea.KeyDelete),
+		ctrl('j'), ctrl('a'), ctrl('e'), ctrl('k'), ctrl('u'), ctrl('w'), ctrl('y'), alt('b'), alt('d'), typed("x"), views.Click{X: 3, Y: 1},
 	})
-	rapid.Check(t, func(t *rapid.T) {
-		var (
-			line Line
-			area Area
-		)
-		value := strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(t, "text"), "")
-		line.SetValue(value)
-		area.SetValue(value)
-		for _, key := range rapid.SliceOfN(keys, 1, 5).Draw(t, "keys") {
-			line.Update(key)
-			area.Update(key)
-			width, height := rapid.IntRange(0, 30).Draw(t, "width"), rapid.IntRange(0, 4).Draw(t, "height")
-			rows, single := area.View(&theme, width, height, true), line.View(&theme, width, true)
-			if len(rows) != height || slices.ContainsFunc(append(rows, single), func(row string) bool { return views.Width(row) != width }) {
-				t.Fatalf("at %dx%d: %q and %q", width, height, rows, single)
-			}
-			cursor := viewtest.Start(theme.Cursor)
-			if width > 20 && height > 0 && (!strings.Contains(single, cursor) || strings.Count(strings.Join(rows, ""), cursor) != 1) {
-				t.Fatalf("no single cursor in %q or %q", rows, single)
-			}
+	pieces = append(pieces, "a", " ", "\n", "\r\n", "\t", "宽", "\xff")
+	value := strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 8).Draw(t, "text"), "")
+	line.SetValue(value)
+	area.SetValue(value)
+	for _, key := range rapid.SliceOfN(keys, 1, 8).Draw(t, "keys") {
+		line.Update(key)
+		area.Update(key)
+		width, height := rapid.IntRange(0, 30).Draw(t, "width"), rapid.IntRange(0, 4).Draw(t, "height")
+		rows, single := area.View(&theme, width, height, true), line.View(&theme, width, true)
+		if len(rows) != height || slices.ContainsFunc(append(rows, single), func(row string) bool { return views.Width(row) != width }) {
+			t.Fatalf("at %dx%d: %q and %q", width, height, rows, single)
 		}
+		viewtest.Plain(t, append(rows, single))
+		cursor := viewtest.Start(theme.Cursor)
+		if width > 20 && height > 0 && (!strings.Contains(single, cursor) || strings.Count(strings.Join(rows, ""), cursor) != 1) {
+			t.Fatalf("no single cursor in %q or %q", rows, single)
+		}
+	}
+}
+
+func TestAnyEditingShowsTheCursorAtTheExactSize(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		editAtRandom(t, &Line{}, &Area{}, "\u0301", "\u0600", "👩‍👩‍👧", "🇳🇿", "\x1b[m", strings.Repeat("é宽", 1700))
 	})
 }
 

@@ -3,6 +3,8 @@ package picker
 import (
 	"testing"
 
+	tea "charm.land/bubbletea/v2"
+
 	"mcploupe/themes"
 	"mcploupe/views/viewtest"
 )
@@ -31,5 +33,22 @@ func TestWhatWasTypedWinsUnlessItNamesAnEntry(t *testing.T) {
 		if got, _ := p.selected(); want == "" && got.Source != "typed" || want != "" && (got.Name != want || !got.Named) {
 			t.Errorf("%q selects %q (%s)", text, got.Name, got.Source)
 		}
+	}
+}
+
+func TestAClickShowsACommandBeforeAnotherRunsIt(t *testing.T) {
+	var opened bool
+	open := func(map[string]string) (tea.Msg, error) {
+		opened = true
+		return nil, nil
+	}
+	p := New(viewtest.Theme(themes.Options{}), listed{{Name: "first"}, {Name: "second", Details: []string{"in /srv"}, Open: open}}, true)
+	screen := viewtest.Drive(t, p, 80, 20).Run(p.Load()).Click("second").Shows("in /srv")
+	if opened {
+		t.Fatal("the first click opened it")
+	}
+	screen.Click("second")
+	if !opened {
+		t.Error("the second click did not open it")
 	}
 }

@@ -72,7 +72,7 @@ func (a *Asker) add(s *step) tea.Cmd {
 	}
 	a.queue = append(a.queue, s)
 	slices.SortStableFunc(a.queue, func(x, y *step) int { return x.order - y.order })
-	// Behind the guard, the user has not begun on the one that is up.
+	// While the guard is up the user has not begun to answer, so an earlier question can take the window.
 	if w := a.window; w != nil && !w.closed && (!a.guard.Up || w.order <= s.order) {
 		return nil
 	}
@@ -134,7 +134,7 @@ func (a *Asker) setAside() tea.Cmd {
 	return nil
 }
 
-// resume brings up a step at the user's wish, and the others after it.
+// resume shows a step that the user asked for. The others that were set aside follow it.
 func (a *Asker) resume(s *step) tea.Cmd {
 	for _, s := range a.queue {
 		s.aside = false

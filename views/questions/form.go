@@ -30,7 +30,7 @@ func (o openQuestion) askForm(initial protocol.JSON) {
 		}
 		return append(lines, prose(theme.Strong, message, width)...)
 	}}}
-	// An empty string satisfies "required", but is more often an enter too many than an answer.
+	// An empty string satisfies "required", but more often comes from pressing enter too early.
 	var heldBack string
 	accept := func(content protocol.JSON) tea.Cmd {
 		empty := map[string]bool{}
@@ -73,10 +73,16 @@ func (b *formBody) setFocused(focused bool) { b.form.SetFocused(focused) }
 func (b *formBody) Typing() bool            { return b.form.Typing() }
 
 func (b *formBody) Actions() []views.Action {
-	return withoutPreview(append(b.message.paging(), b.form.Actions()...))
+	actions := append(b.message.paging(), b.form.Actions()...)
+	for i, action := range actions {
+		if action.Hint == "accept" {
+			actions[i].Hint = "" // Its button shows the key.
+		}
+	}
+	return withoutPreview(actions)
 }
 
-// withoutPreview drops a form's own preview, for which the raw view stands.
+// withoutPreview drops a form's own preview, since the dialog's shows the whole answer.
 func withoutPreview(actions []views.Action) []views.Action {
 	return slices.DeleteFunc(actions, func(action views.Action) bool { return slices.Contains(action.Keys.Keys(), "ctrl+v") })
 }

@@ -45,7 +45,7 @@ func (a *Asker) refusedStep(q *session.Question) *step {
 	return s
 }
 
-// cancelTaskStep follows a refusal within a task, of which the server cannot be told.
+// cancelTaskStep offers to cancel a task whose question was refused, since the server cannot be told of that.
 func (a *Asker) cancelTaskStep(q *session.Question) *step {
 	s := a.newStep(q)
 	s.title, s.notice = "Cancel the task?", true

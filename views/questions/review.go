@@ -52,7 +52,7 @@ func (a *Asker) review(q *session.Question) tea.Cmd {
 	return tea.Batch(views.Open(s), decoding)
 }
 
-// answerAfterAll asks again a task's question whose refusal the server never heard of.
+// answerAfterAll reopens a task's refused question. The server was never told of the refusal, and still waits.
 func (s *step) answerAfterAll() tea.Cmd {
 	a, q := s.asker, s.question
 	s.closed = true

@@ -81,7 +81,7 @@ func (b *samplingBody) chooseTool() tea.Cmd {
 	return views.Open(child{dialog.NewChoose(b.asker.Theme, dialog.ChooseOptions{Title: "Call a tool", Items: items, Pick: pick}), b.step})
 }
 
-// submit sends the reply. One that breaks the request's terms goes only if told to after it was held back as it stands.
+// submit sends the reply. One that breaks the request's terms is sent only with anyway, after the same reply was refused once.
 func (b *samplingBody) submit(anyway bool) tea.Cmd {
 	b.edit()
 	if b.stopDraft != nil {

@@ -131,7 +131,11 @@ func (s *step) actions(owner []views.Action) []views.Action {
 	takes := func(key string) bool { return views.IndexOfKey(inner, key) >= 0 }
 	if !takes("enter") {
 		chosen := s.buttons[s.selected]
-		first = append(first, views.Action{Keys: views.Keys("enter"), Label: "Press the selected button", Hint: strings.ToLower(chosen.label), Motion: true, Run: chosen.run})
+		press := views.Action{Keys: views.Keys("enter"), Label: "Press the selected button", Motion: true, Run: chosen.run}
+		if s.onButtons { // Otherwise the button itself shows the key.
+			press.Hint = strings.ToLower(chosen.label)
+		}
+		first = append(first, press)
 	}
 	for _, action := range owner {
 		if !takes(action.Key()) {

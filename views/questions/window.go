@@ -21,7 +21,7 @@ type window struct {
 // Closed implements views.Dialog.
 func (w *window) Closed() bool { return w.asker.window != w }
 
-// Typing implements views.Widget. Behind the guard, no letter may reach the root model either.
+// Typing implements views.Widget. It is true while the guard is up, so that letters run no global action.
 func (w *window) Typing() bool { return w.asker.guard.Up || w.step.Typing() }
 
 // Actions implements views.Widget.

@@ -236,11 +236,11 @@ const methodLabel = " method  "
 
 func (d *draft) heading(width int) []string {
 	theme := d.theme
-	label := func(text string, focused bool) string {
+	label := func(name string, focused bool) string {
 		if focused {
-			return theme.Accent.Render(theme.Pointer + text[1:])
+			return theme.Accent.Render(theme.Pointer + name[1:])
 		}
-		return theme.Muted.Render(text)
+		return theme.Muted.Render(name)
 	}
 	if d.exact {
 		return []string{label(" exact bytes", true)}
