@@ -51,6 +51,14 @@ func (n *node) alternatives() (described []string) {
 	return described
 }
 
+// footerText returns what is shown under the fields: the node's description, or else those of its alternatives.
+func (n *node) footerText() string {
+	if description := n.description(); description != "" {
+		return description
+	}
+	return strings.Join(n.alternatives(), " ")
+}
+
 // flatten returns a description's words on one line, made safe. It stops after the word that passes a width.
 func flatten(description string, width int) string {
 	var words []string

@@ -52,5 +52,5 @@ func TestBranchesAndOptionsAreDescribed(t *testing.T) {
 		{"title":"Invoice","description":"Due in a month.","properties":{"to":{"type":"string"}}}]},
 		"speed":{"oneOf":[{"const":"fast","description":"By air."},{"const":"slow"}]}}}`, Options{})
 	d := viewtest.Drive(t, f, 78, 12).Click("Invoice").Shows("Due in a month.").Press("f2").Shows("Card: Charged now.").Press("esc")
-	d.Click("speed").Shows("f2 more").Press("f2").Shows("fast: By air.")
+	d.Click("speed").Shows("fast: By air.").Hides("f2 more")
 }

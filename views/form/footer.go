@@ -44,7 +44,7 @@ func (f *Form) footer(width, height int) (lines []string, more bool) {
 func (f *Form) aboutField(width, rows int) (lines []string, more bool) {
 	theme, n, room := f.theme, f.current(), width-gutter-1
 	rows = max(min(rows, descriptionRows, len(wrapDescription(views.Style{}, f.longestDescription, room, descriptionRows))), 0)
-	described := wrapDescription(theme.Muted, n.description(), room, rows)
+	described := wrapDescription(theme.Muted, n.footerText(), room, rows)
 
 	var parts []string
 	if problem := f.problemOf(n); problem != "" && f.refused != f.version && len(problem)+min(len(n.text), room)+noteColumn/2 > room-f.labelWidth {
@@ -58,7 +58,7 @@ func (f *Form) aboutField(width, rows int) (lines []string, more bool) {
 	if len(f.rows) > fewRows {
 		aside = theme.Faint.Render(fmt.Sprintf(" %d/%d ", f.cursor+1, len(f.rows)))
 	}
-	more = len(described) > rows || views.Width(facts+aside) > room || len(n.alternatives()) > 0
+	more = len(described) > rows || views.Width(facts+aside) > room || n.description() != "" && len(n.alternatives()) > 0
 	if more {
 		aside = " " + theme.Key.Render(descriptionKey) + theme.Muted.Render(" more ") + aside
 	}

@@ -57,7 +57,7 @@ func (f *Form) addRows(n *node, depth, index int) {
 		if n.is(schema.Union) && n.open && n.presence != null {
 			n.build() // The chosen branch may add to the description.
 		}
-		if description := n.description(); len(description) > len(f.longestDescription) {
+		if description := n.footerText(); len(description) > len(f.longestDescription) {
 			f.longestDescription = description
 		}
 		if n.parent != nil {
