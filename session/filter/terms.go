@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hbollon/go-edlib"
+
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
@@ -343,30 +345,12 @@ func wildcard(pattern string) func(string) bool {
 // suggest names the choice that a word looks like a slip for, or else all of them.
 func suggest(word string, choices []string) string {
 	word = strings.ToLower(word)
-	best := slices.MinFunc(choices, func(a, b string) int { return edits(word, a) - edits(word, b) })
+	edits := func(choice string) int { return edlib.OSADamerauLevenshteinDistance(word, choice) }
+	best := slices.MinFunc(choices, func(a, b string) int { return edits(a) - edits(b) })
 	if index := slices.IndexFunc(choices, func(choice string) bool { return strings.HasPrefix(choice, word) }); index >= 0 {
 		return "try " + choices[index]
-	} else if edits(word, best) <= min(len(best)/2, 2) {
+	} else if edits(best) <= min(len(best)/2, 2) {
 		return "try " + best
 	}
 	return "use one of " + strings.Join(choices, ", ")
-}
-
-// edits counts the insertions, deletions and replacements that turn a into b.
-func edits(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -23,6 +23,9 @@ const shortestName = 14
 // shortestRemark is the fewest cells that a description or an error is worth showing in.
 const shortestRemark = 12
 
+// describedRow is the width from which rows have descriptions.
+const describedRow = 60
+
 // traits is what a row needs of a definition, read once.
 type traits struct {
 	icons  []protocol.Icon
@@ -57,7 +60,7 @@ func (l *list) traitsOf(item *session.Item) traits {
 		return t
 	}
 	const longestSummary = 400
-	t.icons, t.summary = protocol.IconsOf(item.Raw), oneLine(text.Clip(item.Description(), longestSummary))
+	t.icons, t.summary = protocol.IconsOf(item.Raw), oneLine(strings.ReplaceAll(text.Clip(item.Description(), longestSummary), "**", ""))
 	add := func(holds bool, short, full string, tone tone) {
 		if holds {
 			t.badges = append(t.badges, badge{short, full, tone})
@@ -136,7 +139,10 @@ func (p *Pane) row(match dialog.Match, width int) string {
 	if cells := views.Width(outcome) + 1; outcome != "" && spare-views.Width(first)-1 >= cells {
 		right, room, spare = append(right, outcome), room-cells, spare-cells
 	}
-	remark, remarkStyle := t.summary, theme.Faint
+	remark, remarkStyle := "", theme.Faint
+	if width >= describedRow {
+		remark = t.summary
+	}
 	if problem != "" {
 		remark, remarkStyle = oneLine(problem), theme.Failure
 		spare = max(spare-views.Width(text.Preview(remark, width))-2, min(spare, views.Width(first)+1))
@@ -145,13 +151,13 @@ func (p *Pane) row(match dialog.Match, width int) string {
 		right, room = append(right, badges), room-views.Width(badges)-1
 	}
 	// Remarks line up in a column, unless an error needs the room.
-	column := min(p.list.longest, width/3)
+	column := min(p.list.longest, width*2/5)
 	if left := views.Width(name) + 2; problem != "" {
 		column = min(column, max(room-views.Width(text.Preview(remark, width)), left)-2)
 	}
 	column = max(column, views.Width(name)) + 2
 	if room-column >= shortestRemark && remark != "" {
-		name = views.Fit(theme, name, column) + remarkStyle.Render(pane.ClipWords(theme, remark, room-column))
+		name = views.Fit(theme, name, column) + remarkStyle.Render(pane.ClipWords(theme, text.Preview(remark, width), room-column))
 	}
 	return views.Spread(theme, icon+elide(theme, name, room), strings.Join(right, " "), width)
 }

@@ -82,7 +82,7 @@ func (c *Causes) Headline(theme *views.Theme, width int) string {
 	if c.said.Overlapping > 0 {
 		lead += "maybe: "
 	}
-	return theme.Muted.Render(lead) + theme.Failure.Render(text.Preview(strings.TrimSpace(line.Text), width))
+	return ClipWords(theme, theme.Muted.Render(lead)+theme.Failure.Render(text.Preview(strings.TrimSpace(line.Text), width)), width)
 }
 
 // ViewAbove draws a result in the upper part of an area, and leaves the rest for View: the rows that the
@@ -162,7 +162,7 @@ func (c *Causes) Lines(theme *views.Theme, width, rows int) []string {
 func (c *Causes) drawSaid(theme *views.Theme, width, rows int) (lines []string) {
 	const leastRows = 3 // an error line, and a gap on each side
 	if headline := c.Headline(theme, width); rows < leastRows && headline != "" {
-		return []string{views.Clip(theme, headline, width)}
+		return []string{headline}
 	}
 	gutter := theme.Faint.Render(theme.Vertical + " ")
 	wrap := func(line session.CauseLine) []string {

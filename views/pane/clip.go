@@ -3,21 +3,23 @@ package pane
 import (
 	"strings"
 
-	"mcploupe/internal/text"
+	"github.com/charmbracelet/x/ansi"
+
 	"mcploupe/views"
 )
 
-// ClipWords makes untrusted text safe, and shortens it to at most width cells. A cut is marked, and falls between words if it can.
-func ClipWords(theme *views.Theme, content string, width int) string {
-	safe := text.Preview(content, width)
-	if views.Width(safe) <= width {
-		return safe
+// ClipWords is views.Clip that cuts between words, unless the last word in view is too long to give up.
+func ClipWords(theme *views.Theme, styled string, width int) string {
+	const longestWord = 20
+	if views.Width(styled) <= width {
+		return styled
 	}
-	kept := strings.TrimSuffix(views.Clip(theme, safe, width), theme.Ellipsis)
-	if space := strings.LastIndexByte(kept, ' '); space > len(kept)/2 && !strings.HasPrefix(safe, kept+" ") {
-		kept = kept[:space]
+	inView := ansi.Truncate(ansi.Strip(styled), width, "")
+	whole := strings.TrimRight(inView[:max(strings.LastIndexByte(inView, ' '), 0)], " ")
+	if cells := views.Width(whole); cells > 0 && width-cells <= longestWord {
+		width = cells + 1
 	}
-	return views.Clip(theme, kept+theme.Ellipsis, width)
+	return views.Clip(theme, styled, width)
 }
 
 // Cut keeps at most so many lines, and marks the last if there were more.
@@ -25,5 +27,5 @@ func Cut(theme *views.Theme, lines []string, most, width int) []string {
 	if len(lines) <= most || most <= 0 {
 		return lines[:min(len(lines), max(most, 0))]
 	}
-	return append(lines[:most-1:most-1], views.Clip(theme, lines[most-1]+theme.Faint.Render(" "+theme.Ellipsis), width))
+	return append(lines[:most-1:most-1], ClipWords(theme, lines[most-1]+theme.Faint.Render(" "+theme.Ellipsis), width))
 }

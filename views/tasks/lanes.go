@@ -116,7 +116,8 @@ func (r taskList) at(row int) *session.Task {
 func (r taskList) rowOf(task *session.Task) (row int) {
 	p, placed := r.places[task]
 	for _, which := range r.order {
-		if row += len(r.cards[which]); placed && which == p.lane {
+		row += len(r.cards[which])
+		if placed && which == p.lane {
 			return row - 1 - r.offset(p)
 		}
 	}

@@ -126,7 +126,7 @@ func (p painter) message(task *session.Task, width int) string {
 	case progress != nil:
 		said = progress.Message
 	}
-	return pane.ClipWords(theme, said, width)
+	return pane.ClipWords(theme, text.Preview(said, width), width)
 }
 
 // fault says what is going wrong with a task, if anything. It is untrusted text.
@@ -151,7 +151,8 @@ func (p painter) flag(task *session.Task) string {
 	if task.Call != nil {
 		worst = task.Call.Severity
 	}
-	if worst = max(worst, p.state.Entry(task.Latest().Seq).Severity); worst == 0 {
+	worst = max(worst, p.state.Entry(task.Latest().Seq).Severity)
+	if worst == 0 {
 		return ""
 	}
 	return pane.SeverityStyle(p.theme, worst).Render(p.theme.Alert)

@@ -68,7 +68,7 @@ func pairAt(state *session.State, seq protocol.Seq) *session.Call {
 	return nil
 }
 
-// loadDetail loads a detailKey off the UI loop, reusing what it can of the detailContent before.
+// loadDetail reads what the detail needs, off the UI loop. It reuses what it can of the content before.
 func loadDetail(ctx context.Context, s *session.Session, want detailKey, before *detailContent) *detailContent {
 	d := &detailContent{detailKey: want}
 	if want.traceEnd != 0 {

@@ -69,7 +69,7 @@ func (p *rowPainter) row(seq protocol.Seq, gist string) string {
 		}
 		body = indent + p.textRow(entry, line)
 	}
-	left := p.theme.Faint.Render(clock) + " " + direction(p.theme, entry) + " " + body
+	left := p.theme.Faint.Render(clock) + " " + direction(p.theme, entry) + " " + pane.ClipWords(p.theme, body, p.room)
 	return views.Spread(p.theme, left, marks, p.width)
 }
 
@@ -136,7 +136,7 @@ func (p *rowPainter) traceRow(trace *session.Trace, line filter.Line) string {
 		}
 	}
 	label, count := theme.Muted.Render(line.Label)+" "+theme.Accent.Render(glyph)+" ", "  "+text.Count(int(trace.Lines), "line")
-	shown := pane.ClipWords(theme, strings.TrimSpace(line.Text), p.room-views.Width(label+count))
+	shown := pane.ClipWords(theme, p.safe(strings.TrimSpace(line.Text)), p.room-views.Width(label+count))
 	return label + style.Render(shown) + theme.Faint.Render(count)
 }
 

@@ -46,10 +46,10 @@ func (d *detail) httpStatus() (status string) {
 
 func (d *detail) drawHTTP(width int) (lines []string) {
 	theme := d.theme
-	add := func(indent string, style views.Style, plain string) {
-		lines = append(lines, views.Lead(indent, views.Wrap(style, text.SafeText(plain), width-len(indent)-1))...)
+	add := func(indent string, style views.Style, line string) {
+		lines = append(lines, views.Lead(indent, views.Wrap(style, text.SafeText(line), width-len(indent)-1))...)
 	}
-	content := func(header http.Header, body string) {
+	addMessage := func(header http.Header, body string) {
 		for _, name := range slices.Sorted(maps.Keys(header)) {
 			for _, value := range header[name] {
 				line := theme.JSONName.Render(text.Safe(name)+":") + " " + text.Safe(value)
@@ -67,10 +67,10 @@ func (d *detail) drawHTTP(width int) (lines []string) {
 		case protocol.HTTPRequest:
 			sent = frame.Time
 			add(" ", theme.Client, theme.Out+" "+event.Summary())
-			content(event.Header, event.Body)
+			addMessage(event.Header, event.Body)
 		case protocol.HTTPResponse:
 			add(" ", responseStyle(theme, event), theme.In+" "+event.Summary()+after)
-			content(event.Header, event.Body)
+			addMessage(event.Header, event.Body)
 		default:
 			add(" ", theme.Muted, theme.Bullet+" "+event.Summary()+after)
 		}

@@ -27,11 +27,12 @@ func (p *Pane) editNote() tea.Cmd {
 	return views.Open(dialog.NewPrompt(p.theme, dialog.PromptOptions{
 		Title: "Note", Body: "It is saved in the recording, and goes along when that is shared. An empty note is removed.", Value: before,
 		Multiline: true, Verb: "save",
-		Work: func(text string) (tea.Cmd, error) {
-			if text = strings.TrimSpace(text); text == before {
+		Work: func(typed string) (tea.Cmd, error) {
+			note := strings.TrimSpace(typed)
+			if note == before {
 				return nil, nil
 			}
-			return nil, live.Annotate(on, text)
+			return nil, live.Annotate(on, note)
 		},
 	}))
 }

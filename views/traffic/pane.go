@@ -241,10 +241,12 @@ func (p *Pane) mouse(msg tea.Msg) tea.Cmd {
 func (p *Pane) refilter() tea.Cmd {
 	q := &p.query
 	parsed, err := filter.Parse(q.line.Value())
-	if q.problem, _ = errors.AsType[*filter.Error](err); err != nil {
+	q.problem, _ = errors.AsType[*filter.Error](err)
+	if err != nil {
 		return nil
 	}
-	if q.filter, q.inForce = parsed, q.line.Value(); parsed == nil {
+	q.filter, q.inForce = parsed, q.line.Value()
+	if parsed == nil {
 		q.inForce = ""
 	}
 	return p.rebuild()

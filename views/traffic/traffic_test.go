@@ -208,7 +208,7 @@ func TestTheExchangeOfAnAnswerBelongsToItsQuestion(t *testing.T) {
 }
 
 func TestRowsDoNotDependOnHowFramesArrived(t *testing.T) {
-	lines := strings.Split(strings.TrimSpace(busy+`* {"type":"exit"}`), "\n")
+	lines := strings.Split(strings.TrimSpace(busy+strings.TrimPrefix(crashing, sessiontest.Legacy)+`* {"type":"exit"}`), "\n")
 	rapid.Check(t, func(r *rapid.T) {
 		expression := rapid.SampledFrom([]string{"", "status:open", "-status:ok", "4A booked", "halfway", "-booked", "is:finding", "task:9", "is:question", "took<1h", "save", "-save", "orders.py disk"}).Draw(r, "filter")
 		parsed, _ := filter.Parse(expression)

@@ -132,8 +132,8 @@ func (p *Pane) filterBar(width int) []string {
 	if q.typing && q.line.Suggesting() {
 		lines = append(lines, views.Spaces(len(prompt))+q.line.Suggestions(theme, width-len(prompt)))
 	} else if q.problem != nil {
-		text := theme.Cross + " " + text.Safe(q.problem.Error())
-		lines = append(lines, views.Indent(views.Wrap(theme.Failure, text, width-2))...)
+		problem := theme.Cross + " " + text.Safe(q.problem.Error())
+		lines = append(lines, views.Indent(views.Wrap(theme.Failure, problem, width-2))...)
 	}
 	return views.Fill(theme, lines, width, len(lines))
 }
