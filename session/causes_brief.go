@@ -78,6 +78,13 @@ func (c Causes) Brief(rows int, height func(CauseLine) int) []CauseLine {
 			break
 		}
 	}
+	// A gap of one line would take that line's own row.
+	for i := range best {
+		alone := !best[i] && (i == 0 || best[i-1]) && (i+1 == len(best) || best[i+1] && c.Lines[i+1].Skipped == 0)
+		if alone && c.Lines[i].Skipped == 0 && (height == nil || height(c.Lines[i]) == 1) {
+			best[i] = true
+		}
+	}
 	return c.only(best)
 }
 

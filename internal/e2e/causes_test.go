@@ -54,3 +54,14 @@ func TestCommandsAndReportsShowTheCause(t *testing.T) {
 	u.Run("share", "--filter", "tool:fail", "-o", "report.jsonl").Exits(0)
 	u.Open("open", "report.jsonl").WaitFor("paused", "tools/call fail #3 · ✗ tool-error", "│ Error: the database is down")
 }
+
+func TestKeyHintsWithinPanesAreClickable(t *testing.T) {
+	t.Parallel()
+	server := script.New(protocol.Rev20251125).Tools(plainTool).On("tools/call", script.Line("noise"), script.Exit(1))
+	s := newUser(t).Open(target(server.Command(t))...).WaitFor("plain")
+	s.Press("enter", "enter").WaitFor("stdout noise", "stdio-noise")
+	s.Press("7").Click("R tries again").WaitGone("R tries again")
+	s.Click("a adds one").WaitFor("Add a root").Press("esc").WaitGone("Add a root")
+	s.Press("4").Click("following").WaitFor("paused")
+	s.Press("6").Click("https://modelcontextprotocol.io").WaitClipboard("transports")
+}

@@ -53,6 +53,17 @@ func (p *Pane) Refresh() tea.Cmd {
 // Ticking implements pane.Pane.
 func (p *Pane) Ticking() bool { return false }
 
+// Crowded reports whether a height is too little for what a server wrote before it failed.
+func (p *Pane) Crowded(_, height int) bool {
+	const enough = 20
+	conn := p.ws.State.Current()
+	if conn == nil || height >= enough {
+		return false
+	}
+	cause, _ := conn.Failure()
+	return cause != "" && p.causes.HasLines()
+}
+
 // Typing implements views.Widget.
 func (p *Pane) Typing() bool { return false }
 
