@@ -123,8 +123,8 @@ func (d *detail) facts(width, limit int) []string {
 		style, glyph := pane.StatusLook(theme, call.Status)
 		parts = append(parts, style.Render(glyph+" "+call.Status.String()+" "+text.Duration(call.Took(painter.now))), d.httpStatus())
 		more = append(more, views.Join(theme, painter.waiting(call), painter.task(call)))
-		more = append(more, pane.Hang(style, "", call.Problem(), width)...)
 		more = append(more, d.causes.Headline(theme, width))
+		more = append(more, pane.Hang(style, "", call.Problem(), width)...)
 	} else if trace := d.state.TraceAt(shown.seq); shown.traceEnd != 0 {
 		parts = append(parts, theme.Muted.Render(text.Count(int(trace.Lines), "line")))
 	} else {

@@ -69,7 +69,11 @@ func (p *rowPainter) row(seq protocol.Seq, gist string) string {
 		}
 		body = indent + p.textRow(entry, line)
 	}
-	left := p.theme.Faint.Render(clock) + " " + direction(p.theme, entry) + " " + pane.ClipWords(p.theme, body, p.room)
+	// Errors and output are sentences. Arguments and results are JSON, which is cut at the edge.
+	if call := pairAt(p.state, seq); call == nil || call.Status.Failure() {
+		body = pane.ClipWords(p.theme, body, p.room)
+	}
+	left := p.theme.Faint.Render(clock) + " " + direction(p.theme, entry) + " " + body
 	return views.Spread(p.theme, left, marks, p.width)
 }
 
