@@ -19,7 +19,8 @@ func unlock(file *os.File) { _ = unix.Flock(int(file.Fd()), unix.LOCK_UN) }
 func isLive(file *os.File) (live bool) {
 	whileOpen(file, func(fd uintptr) {
 		err := unix.Flock(int(fd), unix.LOCK_SH|unix.LOCK_NB)
-		if live = errors.Is(err, unix.EWOULDBLOCK); err == nil {
+		live = errors.Is(err, unix.EWOULDBLOCK)
+		if err == nil {
 			_ = unix.Flock(int(fd), unix.LOCK_UN)
 		}
 	})
@@ -46,11 +47,13 @@ func writeTogether(file *os.File, parts [][]byte) (int64, error) {
 	size := int64(done)
 	for _, part := range parts {
 		skip := min(done, len(part))
-		if done -= skip; skip == len(part) {
+		done -= skip
+		if skip == len(part) {
 			continue
 		}
 		n, err := file.Write(part[skip:])
-		if size += int64(n); err != nil {
+		size += int64(n)
+		if err != nil {
 			return size, err
 		}
 	}

@@ -28,7 +28,8 @@ func unlock(file *os.File) {
 func isLive(file *os.File) (live bool) {
 	whileOpen(file, func(handle uintptr) {
 		err := windows.LockFileEx(windows.Handle(handle), windows.LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, lockedByte())
-		if live = errors.Is(err, windows.ERROR_LOCK_VIOLATION); err == nil {
+		live = errors.Is(err, windows.ERROR_LOCK_VIOLATION)
+		if err == nil {
 			_ = windows.UnlockFileEx(windows.Handle(handle), 0, 1, 0, lockedByte())
 		}
 	})

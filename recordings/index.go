@@ -129,7 +129,7 @@ func (x *index) run(first, last protocol.Seq, size int64) run {
 	if next := r.next() - 1; next < x.length {
 		r.end = x.pages[next/pageSize][next%pageSize].offset()
 	}
-	// What lies behind a held frame may be damage of any size, and is never needed.
+	// A held frame stands for damaged lines of any size, so a run ends there and does not read them.
 	if tail := r.entries[fitting-1]; tail.flags()&held != 0 {
 		r.end = tail.offset()
 	}

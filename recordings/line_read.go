@@ -14,7 +14,7 @@ import (
 	"mcploupe/protocol"
 )
 
-// errNoFrame is a line that rightly holds no frame: a blank one, or a header.
+// errNoFrame is the error for a blank line or a header, which is not damage.
 var errNoFrame = errors.New("the line holds no frame")
 
 var byteOrderMark = []byte("\xEF\xBB\xBF")
@@ -30,7 +30,7 @@ type lineDecoder struct {
 
 func (d *lineDecoder) reset() { d.unescaped = d.unescaped[:0] }
 
-// check decodes a line of unknown quality.
+// check decodes a line that has not been validated yet.
 func (d *lineDecoder) check(line []byte) (protocol.Frame, flags, error) {
 	var frame protocol.Frame
 	if payload := d.split(line, &frame); len(payload) > 0 && protocol.Valid(payload) {

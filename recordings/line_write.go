@@ -33,7 +33,7 @@ const lineEnd = "}\n"
 
 // encodeLine spells a frame as head + body + lineEnd. The head is appended to
 // out; the body is a part of the frame's Data, so that a large one is not copied.
-// The frame's Valid must be settled.
+// The frame's Valid must have been set.
 func encodeLine(out []byte, frame protocol.Frame) (head, body []byte, form flags) {
 	out = frame.Time.UTC().AppendFormat(append(out, `{"t":"`...), timeLayout)
 	out = append(append(append(out, `","from":"`...), frame.From.String()...), '"')
@@ -127,7 +127,7 @@ func suitsJq(value []byte) bool {
 	return depth == 0
 }
 
-// after returns the first of t and the instant after last that keeps times strictly increasing.
+// after returns t if it is later than last, and else the instant after last, so that times strictly increase.
 func after(t, last time.Time) time.Time {
 	if t.After(last) {
 		return t

@@ -45,7 +45,7 @@ type source struct {
 	base    int64
 	// copiedBefore is the time before which the current file repeats frames of theirs.
 	copiedBefore time.Time
-	next         sequel
+	next         nextFile
 }
 
 func (s *source) file() *os.File { return s.current.Load() }
@@ -70,7 +70,7 @@ func OpenAny(path string, detect Detector) (*Log, error) {
 		l.status.Imported = s.format.Name()
 	} else {
 		s.text = nil
-		l.store.settle(extent{file: file, size: math.MaxInt64})
+		l.store.commit(extent{file: file, size: math.MaxInt64})
 	}
 	return l, nil
 }
@@ -138,7 +138,7 @@ func (l *Log) ReadMessages(ctx context.Context, follow bool, each func(protocol.
 	case follow:
 		err = l.follow(ctx, watcher)
 	default:
-		_, err = l.catchUp(ctx, !l.Live())
+		_, err = l.indexNewLines(ctx, !l.Live())
 	}
 	if follow && ctx.Err() != nil {
 		return nil
@@ -150,11 +150,11 @@ func (l *Log) follow(ctx context.Context, watcher *watcher) error {
 	l.source.following.Store(true)
 	defer l.source.following.Store(false)
 	for final := false; ; {
-		partial, err := l.catchUp(ctx, final)
+		partial, err := l.indexNewLines(ctx, final)
 		if err != nil {
 			return err
 		}
-		if moved, err := l.moveOn(watcher); err != nil {
+		if moved, err := l.openNextFile(watcher); err != nil {
 			return err
 		} else if moved {
 			continue
@@ -189,7 +189,7 @@ func (l *Log) Annotate(frame protocol.Frame) error {
 	if !started || s.following.Load() {
 		return nil
 	}
-	_, err := l.catchUp(context.Background(), false)
+	_, err := l.indexNewLines(context.Background(), false)
 	return err
 }
 

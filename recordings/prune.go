@@ -18,9 +18,9 @@ import (
 const (
 	// keepSuffix names an empty file beside a recording that exempts it from pruning.
 	keepSuffix = ".keep"
-	// A folder of more than crowded files is pruned once in pruneInterval, so
+	// A folder of more than manyFiles files is pruned once in pruneInterval, so
 	// that a short command does not spend its time on listing it.
-	crowded       = 256
+	manyFiles     = 256
 	pruneInterval = 10 * time.Minute
 	pruneStamp    = ".pruned"
 	// largeShare makes a recording of more than 1/largeShare of the limit go before any smaller one.
@@ -30,8 +30,8 @@ const (
 // pruning is a writer's part in keeping its folder within the limit. The writer's mutex guards files and unwritten.
 type pruning struct {
 	running sync.WaitGroup
-	// turn lets one pruning run at a time.
-	turn sync.Mutex
+	// serial lets one pruning run at a time.
+	serial sync.Mutex
 	// files are the paths that this log has recorded to.
 	files []string
 	// unwritten are the reports that a write-only log has yet to put in its file.
@@ -51,8 +51,8 @@ func (l *Log) startPruning() {
 		own = p.files
 	}
 	p.running.Go(func() {
-		p.turn.Lock()
-		defer p.turn.Unlock()
+		p.serial.Lock()
+		defer p.serial.Unlock()
 		if own == nil && !pruningIsDue(w.options.Dir) {
 			return
 		}
@@ -99,7 +99,7 @@ func pruningIsDue(dir string) bool {
 type pruned struct {
 	limit   int64
 	deleted []Summary
-	// spared is the newest recording, if its turn had come.
+	// spared is the newest recording, if it was due for deletion and kept for now.
 	spared *Summary
 }
 
@@ -130,7 +130,7 @@ func (p pruned) String() string {
 func prune(dir string, limit int64, own []string) pruned {
 	result := pruned{limit: limit}
 	files := listFiles(dir)
-	if len(files) > crowded {
+	if len(files) > manyFiles {
 		_ = os.WriteFile(filepath.Join(dir, pruneStamp), nil, 0o600)
 	}
 	if totalSize(files) <= limit {
@@ -146,7 +146,7 @@ func prune(dir string, limit int64, own []string) pruned {
 	}
 	slices.SortStableFunc(files, func(a, b Summary) int { return cmp.Compare(a.Size, b.Size) })
 	for excess > 0 && len(files) > 0 {
-		at := nextToGo(files, excess, limit/largeShare)
+		at := nextToDelete(files, excess, limit/largeShare)
 		file := files[at]
 		files, excess = slices.Delete(files, at, at+1), excess-file.Size
 		if file.Path == newest || own != nil && file.Path == own[len(own)-2] {
@@ -170,9 +170,9 @@ func prunable(files []Summary) (found []Summary) {
 	return found
 }
 
-// nextToGo picks among files in rising order of size: the oldest that frees enough, or else the largest.
+// nextToDelete picks among files in rising order of size: the oldest that frees enough, or else the largest.
 // While there is a large file it picks no smaller one.
-func nextToGo(files []Summary, excess, large int64) int {
+func nextToDelete(files []Summary, excess, large int64) int {
 	pick := len(files) - 1
 	if files[pick].Size > large {
 		excess = max(excess, large+1)

@@ -90,7 +90,7 @@ func TestARecordingThatRollsOverDeletesOnlyItsOwnFilesAndSaysSo(t *testing.T) {
 	dir := t.TempDir()
 	next := aged(t, dir)
 	others := []string{finish(t, next(Options{Name: "small"})), finish(t, next(Options{Name: "large"}, padding(100)))}
-	// A crowded folder is seldom pruned, which must not let a flood fill the disk.
+	// A manyFiles folder is seldom pruned, which must not let a flood fill the disk.
 	must(t, os.WriteFile(filepath.Join(dir, pruneStamp), nil, 0o600))
 	l := create(t, Options{Dir: dir, Name: "flood", Limit: limit, RollAt: part, WriteOnly: true})
 	for n := range 50 {

@@ -69,8 +69,10 @@ func (b *block) load(ctx context.Context, file io.ReaderAt, offset, end int64) e
 		if rest > 0 {
 			b.data = b.data[:rest]
 		}
-		if at += int64(len(b.data)); rest > 0 || at == end {
-			if b.size = at - offset; b.size > maxLineSize {
+		at += int64(len(b.data))
+		if rest > 0 || at == end {
+			b.size = at - offset
+			if b.size > maxLineSize {
 				return b.fill(file, offset, 0)
 			}
 			return b.fill(file, offset, b.size)
@@ -90,9 +92,9 @@ func (b *block) fill(file io.ReaderAt, offset, size int64) error {
 	return err
 }
 
-// catchUp indexes what the file has gained. If final, a last line without a line
+// indexNewLines indexes what the file has gained. If final, a last line without a line
 // feed is all there will be; otherwise it is left, and reported as partial.
-func (l *Log) catchUp(ctx context.Context, final bool) (partial bool, err error) {
+func (l *Log) indexNewLines(ctx context.Context, final bool) (partial bool, err error) {
 	s := l.source
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -118,7 +120,8 @@ func (l *Log) catchUp(ctx context.Context, final bool) (partial bool, err error)
 		// A huge line is let through before more is read, so that memory holds one at a time.
 		if next < end && len(queue) < ahead && next-s.offset <= maxAhead*runSize {
 			b := spare
-			if spare = nil; b == nil || cap(b.data) > maxAhead*runSize {
+			spare = nil
+			if b == nil || cap(b.data) > maxAhead*runSize {
 				b = &block{ready: make(chan struct{}, 1)}
 			}
 			if err := b.load(ctx, s.file(), next, end); err != nil {
@@ -132,7 +135,7 @@ func (l *Log) catchUp(ctx context.Context, final bool) (partial bool, err error)
 		queue = slices.Delete(queue, 0, 1)
 		<-spare.ready
 		for i := range spare.lines {
-			l.admit(&spare.lines[i], final)
+			l.indexLine(&spare.lines[i], final)
 		}
 		s.done.Store(min(spare.offset+spare.size, end-1))
 	}
@@ -141,15 +144,16 @@ func (l *Log) catchUp(ctx context.Context, final bool) (partial bool, err error)
 	return s.offset < end, nil
 }
 
-// admit takes the next line into the log.
-func (l *Log) admit(line *decodedLine, final bool) {
+// indexLine takes the next line into the log.
+func (l *Log) indexLine(line *decodedLine, final bool) {
 	s := l.source
 	broken := line.err != nil && !errors.Is(line.err, errNoFrame)
 	if broken && !line.ended && !final {
 		return
 	}
 	start, number := s.offset, s.line+1
-	if s.offset += line.size; line.ended {
+	s.offset += line.size
+	if line.ended {
 		s.line++
 	}
 	if broken {
@@ -158,7 +162,7 @@ func (l *Log) admit(line *decodedLine, final bool) {
 	if line.err != nil || s.base > 0 && line.frame.Time.Before(s.copiedBefore) {
 		return
 	}
-	s.noteSequel(line.frame)
+	s.noteNextFile(line.frame)
 	l.reportDamage()
 	if s.lastTime.IsZero() {
 		s.lastTime = line.frame.Time.Add(-time.Nanosecond)

@@ -11,30 +11,31 @@ import (
 	"mcploupe/protocol"
 )
 
-// sequel is the file in which a recording goes on.
-type sequel struct {
+// nextFile is the file in which a recording goes on.
+type nextFile struct {
 	name string
 	// from is the time before which its frames are copies of earlier ones.
 	from time.Time
 }
 
-// noteSequel looks for the notice with which a recorder leaves a file.
-func (s *source) noteSequel(frame protocol.Frame) {
+// noteNextFile looks for the notice with which a recorder leaves a file.
+func (s *source) noteNextFile(frame protocol.Frame) {
 	if frame.Channel != protocol.Meta || !s.following.Load() || !bytes.Contains(frame.Data, []byte(`"next":`)) {
 		return
 	}
 	if notice, ok := frame.Event().(protocol.Notice); ok && notice.Next != "" {
-		s.next = sequel{filepath.Base(notice.Next), frame.Time}
+		s.next = nextFile{filepath.Base(notice.Next), frame.Time}
 	}
 }
 
-// moveOn goes on in the sequel, if the file has named one, and reports whether it did.
-func (l *Log) moveOn(watcher *watcher) (bool, error) {
+// openNextFile goes on in the next file, if the current one has named it, and reports whether it did.
+func (l *Log) openNextFile(watcher *watcher) (bool, error) {
 	s := l.source
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	next, old := s.next, s.file()
-	if s.next = (sequel{}); next.name == "" || !next.from.After(s.copiedBefore) {
+	s.next = nextFile{}
+	if next.name == "" || !next.from.After(s.copiedBefore) {
 		return false, nil
 	}
 	path := filepath.Join(filepath.Dir(old.Name()), next.name)
@@ -51,13 +52,13 @@ func (l *Log) moveOn(watcher *watcher) (bool, error) {
 	s.current.Store(file)
 	s.base += s.offset
 	s.offset, s.line, s.copiedBefore = 0, 0, next.from
-	l.store.goOnIn(file, s.base)
+	l.store.continueIn(file, s.base)
 	l.setStatus(func(status *Status) { status.Path = path })
 	return true, nil
 }
 
-// goOnIn ends an opened file's part of the stream at an offset, from which on it is another file.
-func (s *store) goOnIn(file *os.File, offset int64) {
+// continueIn ends an opened file's part of the stream at an offset, from which on it is another file.
+func (s *store) continueIn(file *os.File, offset int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	last := &s.extents[len(s.extents)-1]

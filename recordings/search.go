@@ -69,14 +69,14 @@ func Holds(data []byte, text string) bool {
 	return s.holdsText(data)
 }
 
-// searcher sifts a run's raw lines for signs of a match, and decodes only the lines that show one.
+// searcher looks for its needles in a run's raw lines, and decodes only the lines that hold one.
 type searcher struct {
 	cursor
 	text finder
-	// signs are such that a matching frame's line is opaque, or holds one of them.
-	signs     []finder
-	suspects  []bool
-	unescaped []byte
+	// needles are chosen so that the line of a matching frame holds one of them, unless it is opaque.
+	needles    []finder
+	candidates []bool
+	unescaped  []byte
 }
 
 func newSearcher(l *Log, text string) *searcher {
@@ -84,11 +84,11 @@ func newSearcher(l *Log, text string) *searcher {
 	// These characters are escaped only as \u00XX.
 	plain := strings.FieldsFunc(text, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`"\/`, r) })
 	if len(plain) == 0 {
-		s.signs = []finder{s.text, newFinder(`\`)}
+		s.needles = []finder{s.text, newFinder(`\`)}
 		return s
 	}
 	longest := slices.MaxFunc(plain, func(a, b string) int { return len(a) - len(b) })
-	s.signs = []finder{newFinder(longest), newFinder(`\u00`)}
+	s.needles = []finder{newFinder(longest), newFinder(`\u00`)}
 	return s
 }
 
@@ -102,14 +102,14 @@ func (s *searcher) search(r run) ([]protocol.Seq, error) {
 		frequency[char]++
 	}
 	s.text.tune(&frequency)
-	s.suspects = append(s.suspects[:0], make([]bool, len(r.entries))...)
-	for _, sign := range s.signs {
-		sign.tune(&frequency)
-		s.suspect(sign)
+	s.candidates = append(s.candidates[:0], make([]bool, len(r.entries))...)
+	for _, needle := range s.needles {
+		needle.tune(&frequency)
+		s.markCandidates(needle)
 	}
 	var matches []protocol.Seq
 	for i, e := range r.entries {
-		if !s.suspects[i] && e.flags()&opaque == 0 {
+		if !s.candidates[i] && e.flags()&opaque == 0 {
 			continue
 		}
 		frame, err := s.frame(i)
@@ -123,18 +123,18 @@ func (s *searcher) search(r run) ([]protocol.Seq, error) {
 	return matches, nil
 }
 
-// suspect marks the lines that hold a sign.
-func (s *searcher) suspect(sign finder) {
-	for _, pivot := range sign.pivots() {
+// markCandidates marks the lines that hold a needle.
+func (s *searcher) markCandidates(needle finder) {
+	for _, pivot := range needle.pivots() {
 		for line, at := 0, 0; at < len(s.lines); {
-			hit := sign.indexVia(s.lines[at:], pivot)
+			hit := needle.indexVia(s.lines[at:], pivot)
 			if hit < 0 {
 				break
 			}
 			for s.endOf(line)-s.start() <= int64(at+hit) {
 				line++
 			}
-			s.suspects[line], at = true, int(s.endOf(line)-s.start())
+			s.candidates[line], at = true, int(s.endOf(line)-s.start())
 		}
 	}
 }
@@ -202,7 +202,8 @@ func (f finder) indexVia(data []byte, pivot byte) int {
 	}
 	for at := 0; at+len(f.lower) <= len(data); at++ {
 		leap := bytes.IndexByte(data[at+f.rarest:], pivot)
-		if at += leap; leap < 0 || at+len(f.lower) > len(data) {
+		at += leap
+		if leap < 0 || at+len(f.lower) > len(data) {
 			break
 		}
 		same := 0

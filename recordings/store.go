@@ -50,8 +50,8 @@ func (s *store) buffer(parts ...[]byte) int {
 // end is the stream's size. Only the adding goroutine may ask.
 func (s *store) end() int64 { return s.settled + int64(len(s.pending)) }
 
-// settle records where pending, and any bytes after it, have been put.
-func (s *store) settle(e extent) {
+// commit records where pending, and any bytes after it, have been put.
+func (s *store) commit(e extent) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	e.start, s.settled, s.pending = s.settled, s.settled+e.size, s.pending[:0]

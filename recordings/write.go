@@ -212,7 +212,7 @@ func (l *Log) write(more ...[]byte) {
 		written, err := appendToFile(w.file, parts)
 		if err == nil {
 			w.written += written.size
-			l.store.settle(written)
+			l.store.commit(written)
 			return
 		}
 		l.fallBack(err)
@@ -221,7 +221,7 @@ func (l *Log) write(more ...[]byte) {
 	if !w.options.WriteOnly {
 		data = slices.Concat(parts...)
 	}
-	l.store.settle(extent{size: int64(len(data)), data: data})
+	l.store.commit(extent{size: int64(len(data)), data: data})
 }
 
 // appendToFile writes whole lines or nothing. It asks where they landed, since

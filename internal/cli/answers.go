@@ -3,8 +3,6 @@ package cli
 import (
 	"errors"
 
-	"github.com/spf13/cobra"
-
 	"mcploupe/internal/cli/asker"
 	"mcploupe/internal/config"
 	"mcploupe/session/answers"
@@ -14,16 +12,6 @@ import (
 type answerFlags struct {
 	values         string
 	nonInteractive bool
-}
-
-func (a *app) addAnswersFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.flags.Answers, "answers", "", "answer the server's questions by the rules in this `FILE`")
-	_ = cmd.MarkFlagFilename("answers", "json", "jsonc", "toml")
-}
-
-func (a *app) addUnattendedFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.flags.answers.values, "input-json", "", "fill in the server's forms from this `JSON` object, @FILE or -")
-	cmd.Flags().BoolVar(&a.flags.answers.nonInteractive, "non-interactive", false, "never ask: decline forms and refuse sampling")
 }
 
 // answerRules reads the file of --answers, if there is one.

@@ -10,7 +10,7 @@ import (
 	"mcploupe/themes"
 )
 
-// app is what the commands of one run share.
+// app is what the commands of one run share. What only one command does is a function in its file, not a method.
 type app struct {
 	*console.Console
 	secrets  *secrets.Set

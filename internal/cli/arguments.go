@@ -53,7 +53,7 @@ func (g *arguments) read(a *app, cmd *cobra.Command) (err error) {
 func (g *arguments) build(a *app, inputSchema protocol.JSON) (protocol.JSON, error) {
 	values, err := g.typed(inputSchema)
 	if err == nil {
-		a.warnOfArguments(inputSchema, values, schema.Unknowns(inputSchema, values), sentAnyway)
+		warnOfArguments(a, inputSchema, values, schema.Unknowns(inputSchema, values), sentAnyway)
 	}
 	return values, err
 }
@@ -73,11 +73,11 @@ const mostWarnings = 5
 const sentAnyway, leftOut = "sent anyway", "left out"
 
 // warnOfArguments names the members that a schema lacks, with what becomes of them, and then its other problems.
-func (a *app) warnOfArguments(inputSchema, values protocol.JSON, unknowns []schema.Unknown, fate string) {
+func warnOfArguments(a *app, inputSchema, values protocol.JSON, unknowns []schema.Unknown, fate string) {
 	if !inputSchema.Exists() || a.flags.quiet {
 		return
 	}
-	warned := a.warnOfUnknown(unknowns, fate)
+	warned := warnOfUnknown(a, unknowns, fate)
 	validator, err := schema.Compile(inputSchema)
 	if err != nil {
 		a.Warn("the arguments were not checked: %v", err)
@@ -90,7 +90,7 @@ func (a *app) warnOfArguments(inputSchema, values protocol.JSON, unknowns []sche
 }
 
 // warnOfUnknown returns the paths of which it warned. Where the schema invites other members, only a near miss is worth a warning.
-func (a *app) warnOfUnknown(unknowns []schema.Unknown, fate string) (warned []string) {
+func warnOfUnknown(a *app, unknowns []schema.Unknown, fate string) (warned []string) {
 	const mostCompared, mostListed = 100, 8
 	for _, unknown := range unknowns[:min(len(unknowns), mostCompared)] {
 		keys := func(names ...string) (written []string) {
@@ -130,31 +130,31 @@ func (g *arguments) fillTemplate(a *app, template string, force bool) (string, e
 	}
 	unknowns := schema.Unknowns(variables, values)
 	if empty := schema.EmptyPathVariables(template, values); len(empty) > 0 && !force {
-		a.warnOfUnknown(unknowns, leftOut)
+		warnOfUnknown(a, unknowns, leftOut)
 		if !given {
 			uri = template
 		}
 		return "", fmt.Errorf("the template has no value for %s: give --arg %s=VALUE, or --force to read %s", strings.Join(empty, ", "), empty[0], uri)
 	}
-	a.warnOfArguments(variables, values, unknowns, leftOut)
+	warnOfArguments(a, variables, values, unknowns, leftOut)
 	return uri, nil
 }
 
 // readJSON reads a flag's value: JSON itself, @FILE, or - for stdin. It learns the secrets in it.
 func (a *app) readJSON(flag, given string) (protocol.JSON, error) {
-	text, place := []byte(given), flag
+	content, place := []byte(given), flag
 	var err error
 	if file, ok := strings.CutPrefix(given, "@"); given == "-" || given == "@-" {
 		place = "stdin"
-		text, err = config.DecodeText(place, os.Stdin)
+		content, err = config.DecodeText(place, os.Stdin)
 	} else if ok {
 		place = file
-		text, err = config.ReadText(file)
+		content, err = config.ReadText(file)
 	}
 	if err != nil {
 		return nil, err
 	}
-	value, err := protocol.Check(text)
+	value, err := protocol.Check(content)
 	if err != nil {
 		advice := ""
 		if _, notFile := os.Stat(given); notFile == nil && place == flag {

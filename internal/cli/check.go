@@ -27,7 +27,7 @@ type checkFlags struct {
 	junit string
 }
 
-func (a *app) checkCommand() *cobra.Command {
+func checkCommand(a *app) *cobra.Command {
 	var flags checkFlags
 	cmd := &cobra.Command{
 		Use:   "check [flags] FILE|TARGET",
@@ -40,7 +40,7 @@ The exit code is 1 if a MUST is broken, and 3 if something could not be judged.`
 		Example: `  mcploupe check -- node server.js
   mcploupe check bug-report.jsonl
   mcploupe check https://example.com/mcp --strict --ignore schema-boolean --junit report.xml`,
-		RunE: func(cmd *cobra.Command, args []string) error { return a.check(cmd, args, flags) },
+		RunE: func(cmd *cobra.Command, args []string) error { return runCheck(a, cmd, args, flags) },
 	}
 	cmd.Flags().BoolVar(&flags.Strict, "strict", false, "also fail on a SHOULD or a hint")
 	cmd.Flags().StringSliceVar(&flags.Ignore, "ignore", nil, "leave out the findings of this `RULE`, or a cause of INCOMPLETE")
@@ -51,11 +51,11 @@ The exit code is 1 if a MUST is broken, and 3 if something could not be judged.`
 	_ = cmd.RegisterFlagCompletionFunc("ignore", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return check.Ignorable(), cobra.ShellCompDirectiveNoFileComp
 	})
-	a.addSessionFlags(cmd)
+	a.flags.addSessionFlags(cmd)
 	return cmd
 }
 
-func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
+func runCheck(a *app, cmd *cobra.Command, args []string, flags checkFlags) error {
 	for _, id := range flags.Ignore {
 		if ids := check.Ignorable(); !slices.Contains(ids, id) {
 			return fmt.Errorf("--ignore: there is no rule %q%s", id, cmp.Or(suggestion(id, ids), "; a report gives each finding's rule"))
@@ -71,7 +71,7 @@ func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
 		return fmt.Errorf("--junit would overwrite %s: name another file", args[0])
 	}
 	linter := lint.NewThorough()
-	subject, judged, cutShort := a.checkSubject(cmd, args, linter)
+	subject, judged, cutShort := checkSubject(a, cmd, args, linter)
 	if coded, ok := errors.AsType[*exit.Error](cutShort); judged == nil || ok && coded.Code >= exit.Signal {
 		return cutShort
 	}
@@ -81,7 +81,7 @@ func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
 	if cutShort != nil {
 		verdict.CutShort = a.secrets.MaskText(cutShort.Error())
 	}
-	if err := cmp.Or(a.printVerdict(verdict, flags), cutShort); err != nil {
+	if err := cmp.Or(printVerdict(a, verdict, flags), cutShort); err != nil {
 		return err
 	}
 	switch verdict.Outcome() {
@@ -94,7 +94,7 @@ func (a *app) check(cmd *cobra.Command, args []string, flags checkFlags) error {
 }
 
 // checkSubject has a file or a server judged. It returns a session whenever there is something to report, even with an error.
-func (a *app) checkSubject(cmd *cobra.Command, args []string, linter *lint.Linter) (string, *session.Session, error) {
+func checkSubject(a *app, cmd *cobra.Command, args []string, linter *lint.Linter) (string, *session.Session, error) {
 	if len(args) == 1 && cmd.ArgsLenAtDash() < 0 && a.flags.server == "" {
 		if path, err := a.recordingPath(args); err == nil && isFile(path) {
 			judged, err := foldFile(cmd.Context(), path, linter)
@@ -129,7 +129,7 @@ func foldFile(ctx context.Context, path string, linter session.Linter) (*session
 	return recorded, nil
 }
 
-func (a *app) printVerdict(verdict check.Verdict, flags checkFlags) error {
+func printVerdict(a *app, verdict check.Verdict, flags checkFlags) error {
 	if flags.junit != "" {
 		report, err := check.JUnit(verdict.Suite())
 		if err != nil {

@@ -31,6 +31,16 @@ func (a *app) completeServers(_ *cobra.Command, _ []string, typed string) ([]cob
 	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
+// completeServerFlags has --server completed in a command and all below it.
+func (a *app) completeServerFlags(cmd *cobra.Command) {
+	if cmd.Flags().Lookup("server") != nil {
+		_ = cmd.RegisterFlagCompletionFunc("server", a.completeServers)
+	}
+	for _, sub := range cmd.Commands() {
+		a.completeServerFlags(sub)
+	}
+}
+
 // completeTarget completes a command that takes one operand, from the given choices, and then a target.
 func (a *app) completeTarget(choices ...string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {

@@ -12,7 +12,7 @@ import (
 	"mcploupe/internal/target"
 )
 
-func (a *app) demoCommand() *cobra.Command {
+func demoCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Open the inspector on the built-in demo server",
@@ -32,14 +32,14 @@ func (a *app) demoCommand() *cobra.Command {
 			return a.inspect(cmd, live(launch))
 		},
 	}
-	a.addClientFlags(cmd)
-	a.addRecordFlags(cmd)
-	a.addScreenFlags(cmd)
-	cmd.AddCommand(a.demoServeCommand())
+	a.flags.addClientFlags(cmd)
+	a.flags.addRecordFlags(cmd)
+	a.flags.addScreenFlags(cmd)
+	cmd.AddCommand(demoServeCommand(a))
 	return cmd
 }
 
-func (a *app) demoServeCommand() *cobra.Command {
+func demoServeCommand(a *app) *cobra.Command {
 	var revision, address string
 	cmd := &cobra.Command{
 		Use:   "serve",

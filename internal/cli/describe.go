@@ -21,7 +21,7 @@ var describedKinds = []protocol.ListKind{protocol.Tools, protocol.Prompts, proto
 
 func kindName(kind protocol.ListKind) string { return strings.TrimSuffix(listNames()[kind], "s") }
 
-func (a *app) describeCommand() *cobra.Command {
+func describeCommand(a *app) *cobra.Command {
 	var name, kind string
 	var kindNames []string
 	for _, kind := range describedKinds {
@@ -64,7 +64,7 @@ func (a *app) describeCommand() *cobra.Command {
 	cmd.Flags().StringVar(&kind, "kind", "", "look only for this `KIND`: tool, prompt, template or resource")
 	completeFlag(cmd, "kind", kindNames...)
 	addNameFlag(cmd, &name, "the name")
-	a.addHeadlessFlags(cmd)
+	a.flags.addHeadlessFlags(cmd)
 	cmd.Flags().Lookup("json").Usage = "print the definition as the server sent it"
 	return cmd
 }

@@ -12,7 +12,7 @@ import (
 func TestEveryFlagOfALaunchIsWrittenBackAsWords(t *testing.T) {
 	notForCommands := []string{"server", "record", "theme", "ascii", "json", "watch", "build"}
 	given := newApp()
-	flags := given.rootCommand().Flags()
+	flags := rootCommand(given).Flags()
 	flags.VisitAll(func(flag *pflag.Flag) {
 		value := map[string]string{"bool": "true", "uint16": "7"}[flag.Value.Type()]
 		if value == "" {
@@ -26,7 +26,7 @@ func TestEveryFlagOfALaunchIsWrittenBackAsWords(t *testing.T) {
 	})
 
 	parsed := newApp()
-	if err := parsed.callCommand().ParseFlags(given.flags.Words()); err != nil {
+	if err := callCommand(parsed).ParseFlags(given.flags.Words()); err != nil {
 		t.Fatal(err)
 	}
 	if !reflect.DeepEqual(parsed.flags.Flags, given.flags.Flags) {

@@ -16,7 +16,7 @@ import (
 	"mcploupe/tui"
 )
 
-func (a *app) inspectorCommand() *cobra.Command {
+func inspectorCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcploupe [flags] [TARGET]",
 		Short: "Inspect and debug MCP sessions in the terminal",
@@ -38,18 +38,18 @@ Exit codes: 0 fine, 1 the server said no, 2 bad usage, 3 no answer, 130 interrup
 			names, _ := a.completeServers(cmd, args, typed)
 			return names, cobra.ShellCompDirectiveDefault
 		},
-		RunE: a.inspectTarget,
+		RunE: func(cmd *cobra.Command, args []string) error { return inspectTarget(a, cmd, args) },
 	}
-	a.addSessionFlags(cmd)
-	a.addWatchFlags(cmd)
-	a.addScreenFlags(cmd)
+	a.flags.addSessionFlags(cmd)
+	a.flags.addWatchFlags(cmd)
+	a.flags.addScreenFlags(cmd)
 	// Known here so that it may come before a subcommand's name.
 	cmd.Flags().BoolVar(&a.flags.json, "json", false, "")
 	_ = cmd.Flags().MarkHidden("json")
 	return cmd
 }
 
-func (a *app) inspectTarget(cmd *cobra.Command, args []string) error {
+func inspectTarget(a *app, cmd *cobra.Command, args []string) error {
 	_, chosen, err := a.splitTarget(cmd, args)
 	switch {
 	case err != nil:
@@ -57,7 +57,7 @@ func (a *app) inspectTarget(cmd *cobra.Command, args []string) error {
 	case a.flags.json:
 		return errors.New("--json goes with a command that prints, as in: mcploupe list tools --json TARGET")
 	case chosen.empty():
-		return a.inspect(cmd, a.picker)
+		return a.inspect(cmd, picker(a.launcher, a.flags.Config))
 	case a.flags.server == "" && isFile(chosen.name):
 		return a.inspect(cmd, recording(chosen.name))
 	}
@@ -66,20 +66,6 @@ func (a *app) inspectTarget(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return a.inspect(cmd, live(launch))
-}
-
-func (a *app) addScreenFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.flags.theme, "theme", "", "colours by `NAME`: auto, dark, light or high-contrast")
-	cmd.Flags().BoolVar(&a.flags.ascii, "ascii", false, "draw with ASCII only")
-	completeFlag(cmd, "theme", themeNames()...)
-}
-
-func themeNames() []string {
-	var names []string
-	for _, name := range themes.Names() {
-		names = append(names, string(name))
-	}
-	return names
 }
 
 func needTerminal() error {
@@ -109,11 +95,13 @@ func recording(path string) opener {
 }
 
 // picker opens no source, so that the user picks one. It fails if the file of --config cannot be read.
-func (a *app) picker(*inspector.Inspector) (_ tui.Source, err error) {
-	if a.flags.Config != "" {
-		_, err = a.launcher.Servers(a.flags.Config)
+func picker(launcher target.Launcher, configFile string) opener {
+	return func(*inspector.Inspector) (_ tui.Source, err error) {
+		if configFile != "" {
+			_, err = launcher.Servers(configFile)
+		}
+		return tui.Source{}, err
 	}
-	return tui.Source{}, err
 }
 
 // inspect shows the inspector. It calls open only if there is a terminal.

@@ -17,7 +17,7 @@ import (
 // listNames returns the lists' names, in the order of protocol.ListKind.
 func listNames() []string { return []string{"tools", "resources", "templates", "prompts"} }
 
-func (a *app) listCommand() *cobra.Command {
+func listCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "list tools|resources|templates|prompts [flags] TARGET",
 		Short: "Print every page of one of a server's lists",
@@ -40,15 +40,15 @@ func (a *app) listCommand() *cobra.Command {
 				if err != nil {
 					return err
 				}
-				return a.printList(list)
+				return printList(a, list)
 			})
 		},
 	}
-	a.addHeadlessFlags(cmd)
+	a.flags.addHeadlessFlags(cmd)
 	return cmd
 }
 
-func (a *app) printList(list *session.List) error {
+func printList(a *app, list *session.List) error {
 	if list.Problem != "" {
 		a.Warn("%s", list.Problem)
 	}

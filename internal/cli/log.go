@@ -18,7 +18,7 @@ import (
 	"mcploupe/session/filter"
 )
 
-func (a *app) logCommand() *cobra.Command {
+func logCommand(a *app) *cobra.Command {
 	var expression string
 	var follow, unfold bool
 	cmd := &cobra.Command{

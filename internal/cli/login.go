@@ -15,7 +15,7 @@ import (
 var errNoSignIn = errors.New("signing in is for a URL that has no Authorization header or password of its own; " +
 	"a command takes its credentials from -e KEY=VALUE")
 
-func (a *app) loginCommand() *cobra.Command {
+func loginCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "login [flags] TARGET",
 		Short: "Sign in to a server with OAuth, and keep the tokens",
@@ -24,7 +24,7 @@ func (a *app) loginCommand() *cobra.Command {
   mcploupe login orders --client-credentials --client-id ci --client-secret-env CI_SECRET`,
 		ValidArgsFunction: a.completeTarget(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := a.signInTarget(cmd, args)
+			s, err := signInTarget(a, cmd, args)
 			if err != nil {
 				return err
 			}
@@ -39,31 +39,31 @@ func (a *app) loginCommand() *cobra.Command {
 			})
 		},
 	}
-	a.addHeadlessFlags(cmd)
+	a.flags.addHeadlessFlags(cmd)
 	_ = cmd.Flags().MarkHidden("json")
 	return cmd
 }
 
-func (a *app) logoutCommand() *cobra.Command {
+func logoutCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:               "logout [flags] TARGET",
 		Short:             "Revoke and remove what is kept of a sign-in",
 		Example:           "  mcploupe logout https://example.com/mcp",
 		ValidArgsFunction: a.completeTarget(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, err := a.signInTarget(cmd, args)
+			s, err := signInTarget(a, cmd, args)
 			if err != nil {
 				return err
 			}
-			return a.logout(exit.UntilSignal(cmd.Context()), s)
+			return runLogout(exit.UntilSignal(cmd.Context()), a, s)
 		},
 	}
-	a.addTargetFlags(cmd)
-	a.addRecordFlags(cmd)
+	a.flags.addTargetFlags(cmd)
+	a.flags.addRecordFlags(cmd)
 	return cmd
 }
 
-func (a *app) signInTarget(cmd *cobra.Command, args []string) (server, error) {
+func signInTarget(a *app, cmd *cobra.Command, args []string) (server, error) {
 	_, s, err := a.needTarget(cmd, args)
 	if err == nil && s.Authorizer() == nil {
 		err = errNoSignIn
@@ -71,8 +71,8 @@ func (a *app) signInTarget(cmd *cobra.Command, args []string) (server, error) {
 	return s, err
 }
 
-// logout talks to the authorization server alone, and records that.
-func (a *app) logout(ctx context.Context, s server) error {
+// runLogout talks to the authorization server alone, and records that.
+func runLogout(ctx context.Context, a *app, s server) error {
 	remote, err := s.HTTP()
 	if err != nil {
 		return err

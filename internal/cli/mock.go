@@ -12,7 +12,7 @@ import (
 	"mcploupe/session/replay"
 )
 
-func (a *app) mockCommand() *cobra.Command {
+func mockCommand(a *app) *cobra.Command {
 	var address string
 	options := replay.MockOptions{
 		Stderr: func(line string) { a.Note("%s", line) },
@@ -30,7 +30,7 @@ func (a *app) mockCommand() *cobra.Command {
 			if len(args) == 0 {
 				return usageError(cmd, "FILE is missing")
 			}
-			recorded, err := a.openUnjudged(args)
+			recorded, err := a.openWithoutLint(args)
 			if err != nil {
 				return err
 			}

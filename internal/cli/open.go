@@ -12,7 +12,7 @@ import (
 	"mcploupe/session/lint"
 )
 
-func (a *app) openCommand() *cobra.Command {
+func openCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "open [flags] [FILE]",
 		Short: "Open a recording in the inspector; the newest by default",
@@ -28,7 +28,7 @@ func (a *app) openCommand() *cobra.Command {
 			return a.inspect(cmd, recording(path))
 		},
 	}
-	a.addScreenFlags(cmd)
+	a.flags.addScreenFlags(cmd)
 	return cmd
 }
 
@@ -53,9 +53,9 @@ func openSession(path string) (*session.Session, error) {
 	return session.Open(log, lint.New()), nil
 }
 
-// openUnjudged opens the recording that the arguments name, for a command that has no use for findings.
+// openWithoutLint opens the recording that the arguments name, for a command that has no use for findings.
 // It warns of frames that are missing.
-func (a *app) openUnjudged(args []string) (*session.Session, error) {
+func (a *app) openWithoutLint(args []string) (*session.Session, error) {
 	path, err := a.recordingPath(args)
 	if err != nil {
 		return nil, err

@@ -26,11 +26,11 @@ type operation struct {
 	task *taskFlags
 }
 
-func (a *app) operationCommand(cmd *cobra.Command, op operation, completions ...string) *cobra.Command {
+func operationCommand(a *app, cmd *cobra.Command, op operation, completions ...string) *cobra.Command {
 	var output, name string
 	addNameFlag(cmd, &name, op.operand)
 	addOutputFlag(cmd, &output)
-	a.addHeadlessFlags(cmd)
+	a.flags.addHeadlessFlags(cmd)
 	cmd.ValidArgsFunction = a.completeTarget(completions...)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		name, s, err := a.namedTarget(cmd, args, name, op.operand)
@@ -47,7 +47,7 @@ func (a *app) operationCommand(cmd *cobra.Command, op operation, completions ...
 				return err
 			}
 			if op.task != nil {
-				return a.performCall(ctx, c, request, *op.task, output)
+				return performCall(ctx, a, c, request, *op.task, output)
 			}
 			outcome, err := c.Do(ctx, request)
 			return a.printEnding(request.Method, outcome, err, output)
@@ -71,7 +71,7 @@ func (a *app) printOutcome(method string, outcome session.Outcome, output string
 	}
 }
 
-func (a *app) callCommand() *cobra.Command {
+func callCommand(a *app) *cobra.Command {
 	var given arguments
 	cmd := &cobra.Command{
 		Use:   "call TOOL [flags] TARGET",
@@ -83,17 +83,17 @@ func (a *app) callCommand() *cobra.Command {
 	given.addFlags(cmd)
 	var task taskFlags
 	task.add(cmd)
-	return a.operationCommand(cmd, operation{
+	return operationCommand(a, cmd, operation{
 		operand: "the tool's name", task: &task,
 		prepare: func(cmd *cobra.Command, _ string) error { return given.read(a, cmd) },
 		request: func(ctx context.Context, c *client.Client, name string) (client.Request, error) {
-			values, err := given.build(a, a.definition(ctx, c, protocol.Tools, name).Get("inputSchema"))
+			values, err := given.build(a, findDefinition(ctx, a, c, protocol.Tools, name).Get("inputSchema"))
 			return client.CallTool(name, values), err
 		},
 	})
 }
 
-func (a *app) promptCommand() *cobra.Command {
+func promptCommand(a *app) *cobra.Command {
 	var given arguments
 	cmd := &cobra.Command{
 		Use:     "prompt NAME [flags] TARGET",
@@ -101,24 +101,24 @@ func (a *app) promptCommand() *cobra.Command {
 		Example: "  mcploupe prompt review --arg language=go -- node server.js",
 	}
 	given.addFlags(cmd)
-	return a.operationCommand(cmd, operation{
+	return operationCommand(a, cmd, operation{
 		operand: "the prompt's name",
 		prepare: func(cmd *cobra.Command, _ string) error { return given.read(a, cmd) },
 		request: func(ctx context.Context, c *client.Client, name string) (client.Request, error) {
-			definition := a.definition(ctx, c, protocol.Prompts, name)
+			definition := findDefinition(ctx, a, c, protocol.Prompts, name)
 			fields := schema.FromPrompt(definition.Get("arguments"))
 			// Every argument of a prompt is text, whether or not it is listed.
 			allText := fields.With("additionalProperties", protocol.JSON(`{"type":"string"}`))
 			values, err := given.typed(allText)
 			if err == nil {
-				a.warnOfArguments(allText, values, schema.Unknowns(protocol.When(definition != nil, fields), values), sentAnyway)
+				warnOfArguments(a, allText, values, schema.Unknowns(protocol.When(definition != nil, fields), values), sentAnyway)
 			}
 			return client.GetPrompt(name, values), err
 		},
 	})
 }
 
-func (a *app) readCommand() *cobra.Command {
+func readCommand(a *app) *cobra.Command {
 	var given arguments
 	var uri string
 	var force bool
@@ -131,13 +131,14 @@ func (a *app) readCommand() *cobra.Command {
 	}
 	given.addFlags(cmd)
 	cmd.Flags().BoolVar(&force, "force", false, "read although a variable in the path has no value; with no --arg, send the URI as written")
-	return a.operationCommand(cmd, operation{
+	return operationCommand(a, cmd, operation{
 		operand: "the resource's URI",
 		prepare: func(cmd *cobra.Command, typed string) (err error) {
 			if err := given.read(a, cmd); err != nil {
 				return err
 			}
-			if uri = typed; strings.Contains(typed, "{") {
+			uri = typed
+			if strings.Contains(typed, "{") {
 				uri, err = given.fillTemplate(a, typed, force)
 			} else if given.base != nil || given.pairs != nil {
 				err = usageError(cmd, "--arg and --args fill in a template, and this URI has no {variable}")
@@ -150,7 +151,7 @@ func (a *app) readCommand() *cobra.Command {
 	})
 }
 
-func (a *app) sendCommand() *cobra.Command {
+func sendCommand(a *app) *cobra.Command {
 	var given string
 	var params protocol.JSON
 	cmd := &cobra.Command{
@@ -160,7 +161,7 @@ func (a *app) sendCommand() *cobra.Command {
   mcploupe send resources/list --params '{"cursor":"page2"}' orders`,
 	}
 	cmd.Flags().StringVar(&given, "params", "", "the request's params as `JSON`, @FILE, or - for stdin")
-	return a.operationCommand(cmd, operation{
+	return operationCommand(a, cmd, operation{
 		operand: "the method",
 		prepare: func(cmd *cobra.Command, _ string) (err error) {
 			if cmd.Flags().Changed("params") {
@@ -175,9 +176,9 @@ func (a *app) sendCommand() *cobra.Command {
 		protocol.ListResources, protocol.ListTemplates, protocol.ReadResource, protocol.Complete)
 }
 
-// definition returns what a server lists under a name. Where there is nothing it
+// findDefinition returns what a server lists under a name. Where there is nothing it
 // warns, and the request still goes out: only the server knows what it accepts.
-func (a *app) definition(ctx context.Context, c *client.Client, kind protocol.ListKind, name string) protocol.JSON {
+func findDefinition(ctx context.Context, a *app, c *client.Client, kind protocol.ListKind, name string) protocol.JSON {
 	list, err := c.List(ctx, kind)
 	if item := list.Find(name); item != nil {
 		return item.Raw

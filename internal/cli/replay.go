@@ -23,7 +23,7 @@ import (
 	"mcploupe/views/pane"
 )
 
-func (a *app) replayCommand() *cobra.Command {
+func replayCommand(a *app) *cobra.Command {
 	var ignored []string
 	var yes bool
 	cmd := &cobra.Command{
@@ -46,7 +46,7 @@ func (a *app) replayCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			recorded, err := a.openUnjudged(own)
+			recorded, err := a.openWithoutLint(own)
 			if err != nil {
 				return err
 			}
@@ -54,19 +54,19 @@ func (a *app) replayCommand() *cobra.Command {
 			if err := recorded.Fold(cmd.Context(), false); err != nil {
 				return err
 			}
-			return a.replay(cmd, recorded, chosen, options, yes)
+			return runReplay(a, cmd, recorded, chosen, options, yes)
 		},
 	}
 	cmd.Flags().StringArrayVar(&ignored, "ignore-path", nil, "see no difference at this `PATH`, such as .structuredContent.id or '**.etag'")
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make the recorded calls without asking")
-	a.addHeadlessFlags(cmd)
+	a.flags.addHeadlessFlags(cmd)
 	cmd.Flags().Lookup("json").Usage = "print the comparison as JSON"
 	cmd.Flags().Lookup("env").Usage = "fill a placeholder, or set a variable for the server, as `KEY=VALUE`; a bare KEY passes yours on"
 	cmd.Flags().Lookup("protocol").Usage = "speak this `REV` of MCP, or auto to find out (default: the recorded one)"
 	return cmd
 }
 
-func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen choice, options replay.Options, yes bool) error {
+func runReplay(a *app, cmd *cobra.Command, recorded *session.Session, chosen choice, options replay.Options, yes bool) error {
 	plan, err := replay.NewPlan(cmd.Context(), recorded)
 	if err != nil {
 		return err
@@ -87,10 +87,10 @@ func (a *app) replay(cmd *cobra.Command, recorded *session.Session, chosen choic
 	if err != nil {
 		return err
 	}
-	if err := a.agreeToReplay(plan, launch, yes); err != nil {
+	if err := agreeToReplay(a, plan, launch, yes); err != nil {
 		return err
 	}
-	if options.Values, err = a.fillPlaceholders(plan.Placeholders, pairs); err != nil {
+	if options.Values, err = fillPlaceholders(a, plan.Placeholders, pairs); err != nil {
 		return err
 	}
 	for name, value := range options.Values {
@@ -133,7 +133,7 @@ func splitPlaceholderFlags(env, names []string) (pairs, rest []string) {
 }
 
 // fillPlaceholders finds each placeholder's value among KEY=VALUE pairs, or else asks for it.
-func (a *app) fillPlaceholders(names, pairs []string) (map[string]string, error) {
+func fillPlaceholders(a *app, names, pairs []string) (map[string]string, error) {
 	values := map[string]string{}
 	for _, pair := range pairs {
 		name, value, _ := strings.Cut(pair, "=")
@@ -155,7 +155,7 @@ func (a *app) fillPlaceholders(names, pairs []string) (map[string]string, error)
 }
 
 // agreeToReplay lists the calls that may change something, and asks.
-func (a *app) agreeToReplay(plan *replay.Plan, launch target.Launch, yes bool) error {
+func agreeToReplay(a *app, plan *replay.Plan, launch target.Launch, yes bool) error {
 	if !yes || !a.flags.quiet {
 		a.Note("%s to repeat on %s", text.Count(len(plan.Steps), "step"), launch)
 		for _, action := range plan.Actions {
@@ -172,7 +172,8 @@ func (a *app) agreeToReplay(plan *replay.Plan, launch target.Launch, yes bool) e
 		return errors.New("nothing was sent: with no terminal to ask at, pass --yes to make these calls")
 	}
 	answer, err := a.ask(config.Question{Prompt: "Make these calls? [y/N]"})
-	if answer = strings.ToLower(strings.TrimSpace(answer)); err == nil && answer != "y" && answer != "yes" {
+	answer = strings.ToLower(strings.TrimSpace(answer))
+	if err == nil && answer != "y" && answer != "yes" {
 		return errors.New("nothing was sent")
 	}
 	return err

@@ -14,17 +14,17 @@ import (
 func Run(args []string) int {
 	paceCollector()
 	a := newApp()
-	root := a.rootCommand()
+	root := rootCommand(a)
 	root.SetArgs(args)
 	return a.exitCode(root.Execute())
 }
 
 // Commands returns the tree of commands, from which the manual page and the completions are made.
-func Commands() *cobra.Command { return newApp().rootCommand() }
+func Commands() *cobra.Command { return rootCommand(newApp()) }
 
-func (a *app) rootCommand() *cobra.Command {
+func rootCommand(a *app) *cobra.Command {
 	cobra.EnableCommandSorting = false
-	root := a.inspectorCommand()
+	root := inspectorCommand(a)
 	group := func(title string, commands ...*cobra.Command) {
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
@@ -33,29 +33,30 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group("Explore",
-		a.demoCommand(),
-		a.serversCommand(),
-		a.tapCommand(),
-		a.loginCommand(),
-		a.logoutCommand(),
+		demoCommand(a),
+		serversCommand(a),
+		tapCommand(a),
+		loginCommand(a),
+		logoutCommand(a),
 	)
 	group("From a script",
-		a.listCommand(),
-		a.describeCommand(),
-		a.callCommand(),
-		a.promptCommand(),
-		a.readCommand(),
-		a.sendCommand(),
-		a.tasksCommand(),
+		listCommand(a),
+		describeCommand(a),
+		callCommand(a),
+		promptCommand(a),
+		readCommand(a),
+		sendCommand(a),
+		tasksCommand(a),
 	)
 	group("Recordings",
-		a.openCommand(),
-		a.logCommand(),
-		a.checkCommand(),
-		a.shareCommand(),
-		a.replayCommand(),
-		a.mockCommand(),
+		openCommand(a),
+		logCommand(a),
+		checkCommand(a),
+		shareCommand(a),
+		replayCommand(a),
+		mockCommand(a),
 	)
+	a.completeServerFlags(root)
 	root.Version = fullVersion()
 	root.SetVersionTemplate("mcploupe {{.Version}}\n")
 	root.SetFlagErrorFunc(flagError)

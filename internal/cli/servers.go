@@ -10,7 +10,7 @@ import (
 	"mcploupe/protocol"
 )
 
-func (a *app) serversCommand() *cobra.Command {
+func serversCommand(a *app) *cobra.Command {
 	var tapped string
 	cmd := &cobra.Command{
 		Use:   "servers",
@@ -25,20 +25,20 @@ Each name works as a TARGET. The files are only read, and nothing is started.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if tapped != "" {
-				return a.printTapped(cmd, tapped)
+				return printTapped(a, cmd, tapped)
 			}
-			return a.listServers()
+			return listServers(a)
 		},
 	}
 	cmd.Flags().StringVar(&tapped, "tap", "", "print the entry of this `NAME` with a tap in front of its server, ready to paste")
 	_ = cmd.RegisterFlagCompletionFunc("tap", a.completeServers)
-	a.addConfigFlag(cmd)
+	a.flags.addConfigFlag(cmd)
 	cmd.Flags().BoolVar(&a.flags.json, "json", false, "print one JSON object")
 	cmd.MarkFlagsMutuallyExclusive("tap", "json")
 	return cmd
 }
 
-func (a *app) listServers() error {
+func listServers(a *app) error {
 	servers, err := a.launcher.Servers(a.flags.Config)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (a *app) listServers() error {
 			servers.Problems = append(servers.Problems, entry.Err)
 		}
 		rows = append(rows, []string{entry.ID, fmt.Sprintf("%s:%d", config.ShortPath(entry.File), entry.Line), state + a.launcher.Describe(entry.Written)})
-		objects = append(objects, a.serverObject(entry, problem))
+		objects = append(objects, serverObject(a, entry, problem))
 	}
 	switch {
 	case a.flags.json:
@@ -73,7 +73,7 @@ func (a *app) listServers() error {
 	return err
 }
 
-func (a *app) serverObject(entry config.Server, problem string) protocol.JSON {
+func serverObject(a *app, entry config.Server, problem string) protocol.JSON {
 	command := entry.Written.Command
 	return protocol.Object(
 		protocol.M("name", protocol.String(entry.ID)),

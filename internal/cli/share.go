@@ -24,7 +24,7 @@ type shareFlags struct {
 	markdown, force bool
 }
 
-func (a *app) shareCommand() *cobra.Command {
+func shareCommand(a *app) *cobra.Command {
 	var f shareFlags
 	cmd := &cobra.Command{
 		Use:   "share [flags] [FILE] -o OUT",
@@ -46,7 +46,7 @@ func (a *app) shareCommand() *cobra.Command {
 				return err
 			}
 			ctx := exit.UntilSignal(cmd.Context())
-			err = a.share(ctx, path, f)
+			err = runShare(ctx, a, path, f)
 			if errors.Is(err, os.ErrExist) {
 				err = fmt.Errorf("%w; choose another name, or pass --force to replace it", err)
 			}
@@ -63,7 +63,7 @@ func (a *app) shareCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) share(ctx context.Context, path string, f shareFlags) error {
+func runShare(ctx context.Context, a *app, path string, f shareFlags) error {
 	recorded, err := openSession(path)
 	if err != nil {
 		return err
@@ -93,12 +93,12 @@ func (a *app) share(ctx context.Context, path string, f shareFlags) error {
 	}
 	if err == nil {
 		a.Note("shared %s", tally)
-		a.listSuspects(tally)
+		listSuspects(a, tally)
 	}
 	return err
 }
 
-func (a *app) listSuspects(tally report.Tally) {
+func listSuspects(a *app, tally report.Tally) {
 	const mostListed, longest = 20, 200
 	suspects := tally.Suspects()
 	if len(suspects) == 0 {

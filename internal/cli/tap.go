@@ -25,7 +25,7 @@ import (
 // exitCannotRun is a shell's code for a command that cannot be started.
 const exitCannotRun = 127
 
-func (a *app) tapCommand() *cobra.Command {
+func tapCommand(a *app) *cobra.Command {
 	var address, name, state string
 	cmd := &cobra.Command{
 		Use:   "tap [flags] (-- COMMAND [ARG...] | --listen ADDR URL)",
@@ -42,7 +42,7 @@ the entry), and run 'mcploupe' in a terminal to watch the session and to set bre
 			}
 			switch isURL := len(args) == 1 && config.IsURL(args[0]); {
 			case address != "" && isURL:
-				return a.tapURL(cmd.Context(), address, args[0], name)
+				return tapURL(cmd.Context(), a, address, args[0], name)
 			case address != "":
 				return usageError(cmd, "--listen goes with one URL, the server's")
 			case isURL:
@@ -52,7 +52,7 @@ the entry), and run 'mcploupe' in a terminal to watch the session and to set bre
 			case cmd.ArgsLenAtDash() != 0:
 				return usageError(cmd, "put -- before the server's command")
 			}
-			return a.tapProcess(args, name)
+			return tapProcess(a, args, name)
 		},
 	}
 	f, flags := &a.flags, cmd.Flags()
@@ -60,17 +60,17 @@ the entry), and run 'mcploupe' in a terminal to watch the session and to set bre
 	flags.StringVar(&name, "name", "", "call the server by this `NAME` in the inspector and the recording")
 	flags.StringVar(&state, "state", "", "the state `DIR` of the inspector, for a host that does not pass its variables on")
 	flags.StringArrayVarP(&f.Headers, "header", "H", nil, "add an HTTP header to the host's, as `'NAME: VALUE'`")
-	a.addCertificateFlags(cmd)
-	a.addRecordFlags(cmd)
+	a.flags.addCertificateFlags(cmd)
+	a.flags.addRecordFlags(cmd)
 	return cmd
 }
 
-func (a *app) tapOptions(label string) tap.Options {
+func tapOptions(a *app, label string) tap.Options {
 	return tap.Options{
 		Folder: a.launcher.Folders.Taps(), Secrets: a.secrets,
 		Warn: func(problem string) { a.Warn("mcploupe tap: %s", problem) },
 		Recording: func() recordings.Options {
-			// The inspector reports a broken settings file. Here it must not matter, nor cost any recording its place.
+			// A broken settings file must not stop a tap. The limit is then unknown, so nothing is pruned.
 			settings, err := config.LoadSettings(a.launcher.Folders)
 			if err != nil {
 				settings.RecordingLimit = 0
@@ -80,7 +80,7 @@ func (a *app) tapOptions(label string) tap.Options {
 	}
 }
 
-func (a *app) tapProcess(command []string, name string) error {
+func tapProcess(a *app, command []string, name string) error {
 	if err := a.flags.CheckForCommand(); err != nil {
 		return err
 	}
@@ -94,7 +94,7 @@ func (a *app) tapProcess(command []string, name string) error {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 
 	host := tap.Host{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Signals: signals}
-	ended, err := tap.Run(transport.Stdio{Command: command}, host, a.tapOptions(cmp.Or(name, target.Label(config.CommandEndpoint(a.secrets.MaskWords(command)...)))))
+	ended, err := tap.Run(transport.Stdio{Command: command}, host, tapOptions(a, cmp.Or(name, target.Label(config.CommandEndpoint(a.secrets.MaskWords(command)...)))))
 	switch {
 	case err != nil:
 		return exit.With(exitCannotRun, "%s", strings.TrimSpace(fmt.Sprintf("%v\n%s", err, transport.Hint(err))))
@@ -108,7 +108,7 @@ func (a *app) tapProcess(command []string, name string) error {
 	return nil
 }
 
-func (a *app) tapURL(ctx context.Context, address, url, name string) error {
+func tapURL(ctx context.Context, a *app, address, url, name string) error {
 	upstream, err := a.launcher.Upstream(url, a.flags.Flags)
 	if err != nil {
 		return err
@@ -120,7 +120,7 @@ func (a *app) tapURL(ctx context.Context, address, url, name string) error {
 	}
 	defer listener.Close()
 	host, _, _ := net.SplitHostPort(address)
-	proxy, err := tap.NewProxy(listener, host, upstream, a.tapOptions(cmp.Or(name, target.Label(config.URLEndpoint(url)))))
+	proxy, err := tap.NewProxy(listener, host, upstream, tapOptions(a, cmp.Or(name, target.Label(config.URLEndpoint(url)))))
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 )
 
 // printTapped prints a configured entry as it would be with a tap in front of its server.
-func (a *app) printTapped(cmd *cobra.Command, name string) error {
+func printTapped(a *app, cmd *cobra.Command, name string) error {
 	entry, err := a.findServer(cmd, name)
 	if err != nil {
 		return err
@@ -27,10 +27,10 @@ func (a *app) printTapped(cmd *cobra.Command, name string) error {
 	var tapped string
 	where := fmt.Sprintf("%s:%d", config.ShortPath(entry.File), entry.Line)
 	if entry.Written.Transport == config.Stdio {
-		tapped, err = a.tappedCommand(entry)
+		tapped, err = tappedCommand(a, entry)
 		a.Note("Put this in place of the entry at %s, and restart the server in %s:", where, entry.HostTitle)
 	} else {
-		tapped, err = a.tappedURL(entry, where)
+		tapped, err = tappedURL(a, entry, where)
 	}
 	if err != nil {
 		return err
@@ -38,8 +38,9 @@ func (a *app) printTapped(cmd *cobra.Command, name string) error {
 	return a.Print([]byte(tapped))
 }
 
-func (a *app) tappedCommand(entry config.Server) (string, error) {
-	// A host has a PATH of its own. The name on ours outlasts an upgrade, where the file behind it may not.
+func tappedCommand(a *app, entry config.Server) (string, error) {
+	// A host has its own PATH, so the entry needs a full path. The one found on our PATH is
+	// preferred to the file that it links to, which an upgrade may remove.
 	binary, err := os.Executable()
 	if err != nil {
 		return "", err
@@ -54,7 +55,7 @@ func (a *app) tappedCommand(entry config.Server) (string, error) {
 	return entry.Behind(append(command, "--")...)
 }
 
-func (a *app) tappedURL(entry config.Server, where string) (string, error) {
+func tappedURL(a *app, entry config.Server, where string) (string, error) {
 	endpoint, err := entry.Resolve(nil)
 	if err != nil {
 		return "", err

@@ -19,7 +19,7 @@ import (
 	"mcploupe/themes"
 )
 
-func (a *app) tasksCommand() *cobra.Command {
+func tasksCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tasks list|get|wait|cancel [ID] [flags] TARGET",
 		Short: "List, read, wait for or cancel a server's tasks",
@@ -36,7 +36,7 @@ func (a *app) tasksCommand() *cobra.Command {
 		},
 	}
 	var output string
-	wait := a.taskVerb("wait ID", "Wait for a task to end, and print its result", func(ctx context.Context, c *client.Client, id string) error {
+	wait := taskVerb(a, "wait ID", "Wait for a task to end, and print its result", func(ctx context.Context, a *app, c *client.Client, id string) error {
 		task, err := c.AttachTask(ctx, id)
 		if err != nil {
 			return taskRefusal(err)
@@ -47,16 +47,16 @@ func (a *app) tasksCommand() *cobra.Command {
 	addOutputFlag(wait, &output)
 	wait.PreRunE = func(*cobra.Command, []string) error { return checkOutput(output) }
 	cmd.AddCommand(
-		a.taskVerb("list", "Print the server's tasks or, where it cannot list them, the remembered ones", a.listTasks),
-		a.taskVerb("get ID", "Print how a task stands now", a.getTask),
+		taskVerb(a, "list", "Print the server's tasks or, where it cannot list them, the remembered ones", listTasks),
+		taskVerb(a, "get ID", "Print how a task stands now", getTask),
 		wait,
-		a.taskVerb("cancel ID", "Cancel a task, and print how it then stands", a.cancelTask),
+		taskVerb(a, "cancel ID", "Cancel a task, and print how it then stands", cancelTask),
 	)
 	return cmd
 }
 
 // taskVerb makes a subcommand of tasks, which takes an id if use says so.
-func (a *app) taskVerb(use, short string, work func(ctx context.Context, c *client.Client, id string) error) *cobra.Command {
+func taskVerb(a *app, use, short string, work func(ctx context.Context, a *app, c *client.Client, id string) error) *cobra.Command {
 	var operands []string
 	if strings.HasSuffix(use, " ID") {
 		operands = []string{"the task's id"}
@@ -73,15 +73,15 @@ func (a *app) taskVerb(use, short string, work func(ctx context.Context, c *clie
 				return usageError(cmd, "the task's id is empty")
 			}
 			s.Resume = client.Resume{Task: id, Each: id == ""}
-			return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error { return work(ctx, c, id) })
+			return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error { return work(ctx, a, c, id) })
 		},
 	}
-	a.addHeadlessFlags(cmd)
+	a.flags.addHeadlessFlags(cmd)
 	return cmd
 }
 
 // gatherTasks returns the tasks of each session that was kept for some, or else those that a new session has.
-func (a *app) gatherTasks(ctx context.Context, c *client.Client) (all []protocol.JSON, err error) {
+func gatherTasks(ctx context.Context, a *app, c *client.Client) (all []protocol.JSON, err error) {
 	listed := map[string]bool{}
 	for first := true; ; first = false {
 		tasks, err := c.ListTasks(ctx)
@@ -105,8 +105,8 @@ func (a *app) gatherTasks(ctx context.Context, c *client.Client) (all []protocol
 	}
 }
 
-func (a *app) listTasks(ctx context.Context, c *client.Client, _ string) error {
-	tasks, err := a.gatherTasks(ctx, c)
+func listTasks(ctx context.Context, a *app, c *client.Client, _ string) error {
+	tasks, err := gatherTasks(ctx, a, c)
 	if err != nil {
 		return taskRefusal(err)
 	}
@@ -141,30 +141,30 @@ func taskRow(task protocol.JSON) (row []string) {
 	return row
 }
 
-func (a *app) printTask(task protocol.JSON) error {
+func printTask(a *app, task protocol.JSON) error {
 	if a.flags.json {
 		return a.PrintLine(task)
 	}
 	return a.Table(taskColumns(a.Theme()), [][]string{taskRow(task)})
 }
 
-func (a *app) getTask(ctx context.Context, c *client.Client, id string) error {
+func getTask(ctx context.Context, a *app, c *client.Client, id string) error {
 	_, described, err := c.GetTask(ctx, id)
 	if err != nil {
 		return taskRefusal(err)
 	}
-	if err := a.printTask(described); err != nil || !described.Get("status").Is(string(session.TaskFailed)) {
+	if err := printTask(a, described); err != nil || !described.Get("status").Is(string(session.TaskFailed)) {
 		return err
 	}
 	return exit.With(exit.Refused, "the task failed")
 }
 
-func (a *app) cancelTask(ctx context.Context, c *client.Client, id string) error {
+func cancelTask(ctx context.Context, a *app, c *client.Client, id string) error {
 	described, err := c.CancelServerTask(ctx, id)
 	if err != nil {
 		return taskRefusal(err)
 	}
-	if err := a.printTask(described); err != nil {
+	if err := printTask(a, described); err != nil {
 		return err
 	}
 	switch status := session.TaskStatus(described.Get("status").Text()); {
@@ -208,7 +208,7 @@ func (f *taskFlags) add(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&f.detach, "detach", false, "ask for a task, print its id and leave it running (not on stdio)")
 }
 
-// check refuses what cannot work, before the server is started.
+// runCheck refuses what cannot work, before the server is started.
 func (f *taskFlags) check(s server) error {
 	if f == nil {
 		return nil
@@ -223,7 +223,7 @@ func (f *taskFlags) check(s server) error {
 }
 
 // performCall sends a tool call as the flags ask, and prints what comes of it.
-func (a *app) performCall(ctx context.Context, c *client.Client, request client.Request, f taskFlags, output string) error {
+func performCall(ctx context.Context, a *app, c *client.Client, request client.Request, f taskFlags, output string) error {
 	request.TTL, _ = client.ParseTTL(f.ttl)
 	request.AsTask, request.Detach = f.asTask || f.detach || request.TTL > 0, f.detach
 	operation, err := c.Start(ctx, request)
@@ -249,14 +249,14 @@ func (a *app) performCall(ctx context.Context, c *client.Client, request client.
 		a.Note("the server seems to want this call as a task: repeat it with --task")
 	case err != nil:
 	case task != nil && f.detach:
-		return a.printDetached(c, task, outcome)
+		return printDetached(a, c, task, outcome)
 	case task == nil && request.AsTask && outcome.Error == nil && !a.flags.quiet:
 		a.Note("the server answered at once, with no task")
 	}
 	return a.printEnding(request.Method, outcome, err, output)
 }
 
-func (a *app) printDetached(c *client.Client, task *session.Task, created session.Outcome) error {
+func printDetached(a *app, c *client.Client, task *session.Task, created session.Outcome) error {
 	var overSSE bool
 	c.Session().Read(func(state *session.State) { overSSE = state.Current().Start.Transport == "sse" })
 	if stored := c.KeepSession(); stored && !a.flags.quiet {

@@ -18,7 +18,8 @@ func ReadAnswers(path string) ([]answers.Rule, error) {
 		return nil, err
 	}
 	if !list.IsArray() {
-		if list = list.get("answers"); !list.IsArray() {
+		list = list.get("answers")
+		if !list.IsArray() {
 			return nil, &Problem{File: path, Err: errors.New(`there is no list of rules, as in {"answers": [{"text": "Hello"}]}`)}
 		}
 	}
@@ -75,7 +76,8 @@ func readRule(entry node) (rule answers.Rule, err error) {
 		rule.Kind = kinds[index]
 	}
 	if content := entry.get("content"); content.Exists() {
-		if rule.Content = content.Compact(); rule.Action == "" {
+		rule.Content = content.Compact()
+		if rule.Action == "" {
 			rule.Action = answers.Accept
 		}
 	}

@@ -36,7 +36,8 @@ func ReadEnvFile(path string) (pairs, warnings []string, err error) {
 		case quoted == "":
 			values[key] = rest
 		default:
-			if values[key] = unquoteEnv(quoted); rest != "" {
+			values[key] = unquoteEnv(quoted)
+			if rest != "" {
 				warn(`the value ends at its second quote, even after a \: put it in another kind of quotes`)
 			}
 		}

@@ -120,7 +120,8 @@ func (s store) files() []fs.FileInfo {
 func (s store) prune() {
 	var size int64
 	for i, file := range s.files() {
-		if size += file.Size(); i >= s.limit || size > maxHistorySize {
+		size += file.Size()
+		if i >= s.limit || size > maxHistorySize {
 			_ = os.Remove(filepath.Join(s.dir, file.Name())) // another process may have been first
 		}
 	}

@@ -16,7 +16,7 @@ func (s Server) Behind(command ...string) (string, error) {
 	whole := slices.Concat(command, s.Written.Command)
 	holder, written := s.written, s.written.get("command")
 	if written.IsArray() {
-		return s.spell(without(holder.JSON, "args").With(written.name(), protocol.Strings(whole...)))
+		return s.encode(without(holder.JSON, "args").With(written.name(), protocol.Strings(whole...)))
 	}
 	nested := written.IsObject()
 	if nested { // Zed's older form
@@ -26,12 +26,12 @@ func (s Server) Behind(command ...string) (string, error) {
 	if nested {
 		changed = s.written.With(holder.name(), changed)
 	}
-	return s.spell(changed)
+	return s.encode(changed)
 }
 
 // At returns the entry, in its file's format and with all else as written, with another URL.
 func (s Server) At(url string) (string, error) {
-	return s.spell(s.written.With(s.written.get("httpUrl", "serverUrl", "url").name(), protocol.String(url)))
+	return s.encode(s.written.With(s.written.get("httpUrl", "serverUrl", "url").name(), protocol.String(url)))
 }
 
 func without(object protocol.JSON, unwanted string) protocol.JSON {
@@ -44,8 +44,8 @@ func without(object protocol.JSON, unwanted string) protocol.JSON {
 	return protocol.Object(members...)
 }
 
-// spell writes an entry as a member of a JSON object, or as a TOML table.
-func (s Server) spell(entry protocol.JSON) (string, error) {
+// encode writes an entry as a member of a JSON object, or as a TOML table.
+func (s Server) encode(entry protocol.JSON) (string, error) {
 	if !strings.EqualFold(filepath.Ext(s.File), ".toml") {
 		return string(protocol.String(s.Name)) + ": " + string(entry.Indent()) + "\n", nil
 	}

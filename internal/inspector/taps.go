@@ -113,7 +113,8 @@ func maskedHeaders(recorded *session.Session, request protocol.Seq) []string {
 	var header http.Header
 	// A request whose head cannot be read has no credentials to ask for.
 	_ = recorded.Log.Scan(context.Background(), request, request+lookAhead, func(frame protocol.Frame) bool {
-		if exchange = cmp.Or(exchange, frame.Exchange); frame.Exchange == exchange && frame.Channel == protocol.Meta {
+		exchange = cmp.Or(exchange, frame.Exchange)
+		if frame.Exchange == exchange && frame.Channel == protocol.Meta {
 			if head, isHead := frame.Event().(protocol.HTTPRequest); isHead {
 				header = head.Header
 			}
@@ -123,7 +124,8 @@ func maskedHeaders(recorded *session.Session, request protocol.Seq) []string {
 	var lines []string
 	for name, values := range header {
 		for _, value := range values {
-			if value = secrets.NameMarks(name, value); secrets.Masked(value) {
+			value = secrets.NameMarks(name, value)
+			if secrets.Masked(value) {
 				lines = append(lines, name+": "+value)
 			}
 		}

@@ -67,7 +67,8 @@ func (f OAuthClient) readProof(options *auth.Options) error {
 	switch {
 	case f.SecretVariable != "":
 		// The message leaves the name out, in case it is the secret itself.
-		if options.ClientSecret = strings.TrimSpace(os.Getenv(f.SecretVariable)); options.ClientSecret == "" {
+		options.ClientSecret = strings.TrimSpace(os.Getenv(f.SecretVariable))
+		if options.ClientSecret == "" {
 			return errors.New("--client-secret-env takes the NAME of a variable that is set and not empty")
 		}
 	case f.SecretFile != "":
@@ -75,7 +76,8 @@ func (f OAuthClient) readProof(options *auth.Options) error {
 		if err != nil {
 			return err
 		}
-		if options.ClientSecret = strings.TrimSpace(string(text)); options.ClientSecret == "" || strings.ContainsAny(options.ClientSecret, "\r\n") {
+		options.ClientSecret = strings.TrimSpace(string(text))
+		if options.ClientSecret == "" || strings.ContainsAny(options.ClientSecret, "\r\n") {
 			return fmt.Errorf("%s must hold the client's secret alone, on one line", f.SecretFile)
 		}
 	case f.KeyFile != "":

@@ -89,7 +89,8 @@ func (c *comparison) report(format string, values ...any) {
 // within runs a step one level down, unless the walk has gone far enough.
 func (c *comparison) within(step func()) {
 	const deepest = 6
-	if c.budget--; c.budget < 0 || c.depth == deepest {
+	c.budget--
+	if c.budget < 0 || c.depth == deepest {
 		return
 	}
 	c.depth++

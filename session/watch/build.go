@@ -25,21 +25,21 @@ func build(ctx context.Context, line string) (string, error) {
 	}
 	defer context.AfterFunc(ctx, process.Stop)()
 	_ = process.Stdin.Close() // A build that asks something gets no answer, rather than waiting for one.
-	var output bothEnds
+	var output headAndTail
 	if exit := process.Run(&output, &output); exit.Code == nil || *exit.Code != 0 {
 		return output.String(), errors.New(strings.Replace(exit.Summary(), "the server", "the build", 1))
 	}
 	return output.String(), nil
 }
 
-// bothEnds keeps the start and the end of what is written to it.
-type bothEnds struct {
+// headAndTail keeps the start and the end of what is written to it.
+type headAndTail struct {
 	mu         sync.Mutex
 	head, tail []byte
 	cut        bool
 }
 
-func (b *bothEnds) Write(data []byte) (int, error) {
+func (b *headAndTail) Write(data []byte) (int, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	room := min(maxBuildOutput-len(b.head), len(data))
@@ -50,9 +50,9 @@ func (b *bothEnds) Write(data []byte) (int, error) {
 	return len(data), nil
 }
 
-func (b *bothEnds) Close() error { return nil }
+func (b *headAndTail) Close() error { return nil }
 
-func (b *bothEnds) String() string {
+func (b *headAndTail) String() string {
 	if b.cut {
 		return string(b.head) + "\n[output left out]\n" + string(b.tail)
 	}

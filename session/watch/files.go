@@ -18,9 +18,9 @@ import (
 const (
 	// maxFolders is how many folders can be watched.
 	maxFolders = 20_000
-	// quiet is how long files must stay unchanged before a save counts as finished.
-	quiet = 80 * time.Millisecond
-	// longestBurst ends the wait for quiet while something keeps writing.
+	// debounce is how long files must stay unchanged before a save counts as finished.
+	debounce = 80 * time.Millisecond
+	// longestBurst ends that wait while something keeps writing.
 	longestBurst = 2 * time.Second
 )
 
@@ -50,7 +50,7 @@ type Files struct {
 	// folders are watched with all that they hold. named are the paths that the
 	// user gave, which count whatever the rules say.
 	folders, named map[string]bool
-	stirred        chan struct{}
+	changeSeen     chan struct{}
 	done           chan struct{}
 
 	mu      sync.Mutex
@@ -67,7 +67,7 @@ func NewFiles(paths, skip []string) (*Files, error) {
 	}
 	f := &Files{
 		watcher: watcher, ignorer: newIgnorer(skip), folders: map[string]bool{}, named: map[string]bool{},
-		stirred: make(chan struct{}, 1), done: make(chan struct{}), changed: map[string]Change{}, present: map[string]bool{},
+		changeSeen: make(chan struct{}, 1), done: make(chan struct{}), changed: map[string]Change{}, present: map[string]bool{},
 	}
 	for _, path := range paths {
 		if err := f.addNamed(path); err != nil {
@@ -201,7 +201,7 @@ func (f *Files) note(created bool, paths ...string) {
 		f.changed[path] = change
 	}
 	select {
-	case f.stirred <- struct{}{}:
+	case f.changeSeen <- struct{}{}:
 	default:
 	}
 }
@@ -210,7 +210,7 @@ func (f *Files) note(created bool, paths ...string) {
 func (f *Files) Next(ctx context.Context) []Change {
 	for {
 		select {
-		case <-f.stirred:
+		case <-f.changeSeen:
 		case <-ctx.Done():
 			return nil
 		}
@@ -220,13 +220,13 @@ func (f *Files) Next(ctx context.Context) []Change {
 	}
 }
 
-// Pending waits for quiet, and returns what has changed since it was last asked for, in order of path.
+// Pending waits until the files stop changing, and returns what has changed since it was last asked for, in order of path.
 func (f *Files) Pending() (changes []Change) {
-	for started, stirred := time.Now(), true; stirred && time.Since(started) < longestBurst; {
+	for started, changing := time.Now(), true; changing && time.Since(started) < longestBurst; {
 		select {
-		case <-f.stirred:
-		case <-time.After(quiet):
-			stirred = false
+		case <-f.changeSeen:
+		case <-time.After(debounce):
+			changing = false
 		}
 	}
 	f.mu.Lock()

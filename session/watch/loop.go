@@ -40,8 +40,8 @@ type Report struct {
 	Cause []string
 	// Problem says why it failed, and Output is what the build or the server printed.
 	Problem, Output string
-	// Restless names a file that changed again and again, and had to be overlooked.
-	Restless string
+	// Looping names a file that caused too many cycles in a row, and is now ignored.
+	Looping string
 	// Written holds the files that changed meanwhile, and were taken for the output of the build or the server.
 	Written []string
 	Catalog []ItemChange
@@ -59,15 +59,15 @@ type Options struct {
 
 // Loop keeps one client's server up to date with its files.
 type Loop struct {
-	client  *client.Client
-	files   *Files
-	build   string
-	changed chan struct{}
-	origins *origins
-	// streak counts the cycles that have followed one another with no pause.
-	streak int
-	// settled is when the latest of them ended.
-	settled time.Time
+	client     *client.Client
+	files      *Files
+	build      string
+	changed    chan struct{}
+	classifier *changeClassifier
+	// cyclesInARow counts the cycles that have followed one another with no pause.
+	cyclesInARow int
+	// lastEnded is when the latest of them ended.
+	lastEnded time.Time
 	// known is the catalog before the restart, kept until a cycle has finished comparing with it.
 	known []*session.List
 
@@ -82,11 +82,11 @@ func New(c *client.Client, options Options) (*Loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Loop{client: c, files: files, build: options.Build, changed: make(chan struct{}, 1), origins: newOrigins()}
+	l := &Loop{client: c, files: files, build: options.Build, changed: make(chan struct{}, 1), classifier: newChangeClassifier()}
 	if !l.Builds() {
-		l.origins.beginStart()
+		l.classifier.beginStart()
 	}
-	c.Session().Observe(l.origins.observe)
+	c.Session().Observe(l.classifier.observe)
 	return l, nil
 }
 
@@ -116,52 +116,53 @@ func (l *Loop) update(change func(*Report)) {
 // Run goes on until ctx ends.
 func (l *Loop) Run(ctx context.Context) error {
 	if l.Builds() {
-		l.settle(ctx, nil)
+		l.cycleUntilStable(ctx, nil)
 	}
 	for ctx.Err() == nil {
-		saves, output := l.origins.sort(l.files.Next(ctx))
+		saves, output := l.classifier.classify(l.files.Next(ctx))
 		if len(output) > 0 {
 			l.client.Session().Remark(protocol.Notice{Text: relative(output)[0] + " changed as it did in the run before, so it is taken for output and not for a save"})
 		}
 		// What a pinned call writes late looks like a save, but comes after every cycle.
-		if report := l.Report(); len(report.Reruns) == 0 || time.Since(l.settled) > lateWrite || l.origins.surelySaved(saves) {
-			l.streak = 0
+		if report := l.Report(); len(report.Reruns) == 0 || time.Since(l.lastEnded) > lateWrite || l.classifier.surelySaved(saves) {
+			l.cyclesInARow = 0
 		}
-		if saves = l.unlessRestless(saves); saves != nil {
-			l.settle(ctx, saves)
+		saves = l.unlessLooping(saves)
+		if saves != nil {
+			l.cycleUntilStable(ctx, saves)
 		}
 	}
 	return l.files.Close()
 }
 
-// settle runs cycles until one ends with nothing saved since it began.
-func (l *Loop) settle(ctx context.Context, saves []Change) {
+// cycleUntilStable runs cycles until one ends with nothing saved since it began.
+func (l *Loop) cycleUntilStable(ctx context.Context, saves []Change) {
 	for again := true; again && ctx.Err() == nil; again = saves != nil {
-		l.streak++
+		l.cyclesInARow++
 		saves = l.cycle(ctx, relative(saves))
 	}
-	l.settled = time.Now()
+	l.lastEnded = time.Now()
 }
 
 // savesAmong takes the changes that came during a cycle, and returns those that call for another.
 func (l *Loop) savesAmong(changes []Change) []Change {
-	saves, output := l.origins.sort(changes)
+	saves, output := l.classifier.classify(changes)
 	if len(output) > 0 {
 		l.update(func(r *Report) {
 			r.Written = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r.Written, relative(output)))))
 		})
 	}
-	return l.unlessRestless(saves)
+	return l.unlessLooping(saves)
 }
 
-// unlessRestless returns the saves, or none if too many cycles have followed one another.
-func (l *Loop) unlessRestless(saves []Change) []Change {
+// unlessLooping returns the saves, or none if too many cycles have followed one another.
+func (l *Loop) unlessLooping(saves []Change) []Change {
 	const mostInARow = 10
-	if l.streak < mostInARow || saves == nil {
+	if l.cyclesInARow < mostInARow || saves == nil {
 		return saves
 	}
-	l.origins.giveUpOn(saves)
-	l.update(func(r *Report) { r.Restless = relative(saves)[0] })
+	l.classifier.markLooping(saves)
+	l.update(func(r *Report) { r.Looping = relative(saves)[0] })
 	return nil
 }
 
@@ -178,9 +179,9 @@ func (l *Loop) cycle(ctx context.Context, cause []string) []Change {
 	})
 	if l.Builds() {
 		l.update(func(r *Report) { r.Stage = Building })
-		building := l.origins.begin(buildStep, time.Now())
+		building := l.classifier.begin(buildStep, time.Now())
 		output, err := build(ctx, l.build)
-		l.origins.end(building, time.Now(), err == nil)
+		l.classifier.end(building, time.Now(), err == nil)
 		if changed := l.savesAmong(l.files.Pending()); changed != nil || ctx.Err() != nil {
 			return changed
 		}
@@ -215,9 +216,9 @@ func (l *Loop) restart(ctx context.Context, pins []*pin) {
 	if l.known == nil {
 		l.known = l.catalog()
 	}
-	l.origins.beginStart()
+	l.classifier.beginStart()
 	err := l.client.Connect(ctx)
-	l.origins.endStart(err == nil)
+	l.classifier.endStart(err == nil)
 	if err == nil {
 		err = l.client.AwaitCatalog(ctx)
 	}

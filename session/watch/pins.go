@@ -107,7 +107,8 @@ func (l *Loop) rerun(ctx context.Context, p *pin, rerun *Rerun, show func()) err
 		return err
 	}
 	request := client.Repeat(logged)
-	if rerun.Arguments = request.Params.Get("arguments"); rerun.Subject == "" {
+	rerun.Arguments = request.Params.Get("arguments")
+	if rerun.Subject == "" {
 		rerun.Subject = request.Method
 	}
 	var earlier []answers.Given

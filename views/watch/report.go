@@ -72,8 +72,8 @@ func (p *Panel) draw(width int) []string {
 func (p *Panel) remarks(width int) []string {
 	theme, report := p.ws.Theme, p.report
 	var lines, notes []string
-	if report.Restless != "" {
-		lines = views.Wrap(theme.Warning, theme.Alert+" "+text.Safe(report.Restless)+" changed in ten cycles in a row, so its last change was not acted on. Add it to .gitignore, or save it again.", width)
+	if report.Looping != "" {
+		lines = views.Wrap(theme.Warning, theme.Alert+" "+text.Safe(report.Looping)+" changed in ten cycles in a row, so its last change was not acted on. Add it to .gitignore, or save it again.", width)
 	}
 	if len(report.Catalog) == 0 {
 		notes = append(notes, "The catalog is unchanged.")

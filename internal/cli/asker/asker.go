@@ -39,8 +39,8 @@ type Asker struct {
 	// mu lets one question at a time use stdin and stderr.
 	mu    sync.Mutex
 	input func() console.Input
-	// hurried holds the calls that have had their one retry without waiting.
-	hurried []*session.Call
+	// retriedAtOnce holds the calls that have had their one retry without waiting.
+	retriedAtOnce []*session.Call
 }
 
 // New returns an asker that leaves stdin alone until it needs it.
@@ -68,7 +68,7 @@ func (k *Asker) Ask(ctx context.Context, q *session.Question) (protocol.JSON, er
 	defer k.mu.Unlock()
 	answer, by, err := k.supplied(q)
 	if by == "" {
-		answer, err = k.converse(ctx, q)
+		answer, err = k.askByLines(ctx, q)
 	}
 	if errors.Is(err, console.ErrNoInput) {
 		k.console.Note("nobody is there to answer, so it is %s. Pipe the answers in, or use --input-json, --answers or --non-interactive",
@@ -133,8 +133,8 @@ func (k *Asker) MoreRounds(context.Context, *session.Call, int) bool { return fa
 func (k *Asker) Retry(ctx context.Context, pages []*session.Question, completed <-chan struct{}) bool {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if call := pages[0].Call; !k.Person() && !slices.Contains(k.hurried, call) {
-		k.hurried = append(k.hurried, call)
+	if call := pages[0].Call; !k.Person() && !slices.Contains(k.retriedAtOnce, call) {
+		k.retriedAtOnce = append(k.retriedAtOnce, call)
 		return true
 	}
 	waiting, stop := context.WithCancel(ctx)

@@ -18,13 +18,13 @@ import (
 	"mcploupe/views"
 )
 
-// turnedDown is the error by which a line says no to the whole question.
-type turnedDown answers.Action
+// refusal is the error by which a line says no to the whole question.
+type refusal answers.Action
 
-func (t turnedDown) Error() string { return string(t) }
+func (t refusal) Error() string { return string(t) }
 
-// converse shows a question on stderr and reads its answer from stdin.
-func (k *Asker) converse(ctx context.Context, q *session.Question) (answer protocol.JSON, err error) {
+// askByLines shows a question on stderr and reads its answer from stdin.
+func (k *Asker) askByLines(ctx context.Context, q *session.Question) (answer protocol.JSON, err error) {
 	defer k.input().Open()()
 	k.console.Note("%s", k.heading(q))
 	switch q.Kind {
@@ -35,7 +35,7 @@ func (k *Asker) converse(ctx context.Context, q *session.Question) (answer proto
 	default:
 		answer, err = k.askReply(ctx, q)
 	}
-	if action, down := errors.AsType[turnedDown](err); down {
+	if action, down := errors.AsType[refusal](err); down {
 		return answers.Action(action).Answer(q), nil
 	}
 	if ctx.Err() != nil && k.Person() {
@@ -48,10 +48,10 @@ func (k *Asker) converse(ctx context.Context, q *session.Question) (answer proto
 func (k *Asker) line(ctx context.Context, prompt string, secret bool) (string, error) {
 	text, err := k.input().Line(ctx, text.Safe(prompt), secret)
 	if errors.Is(err, io.EOF) {
-		return "", turnedDown(answers.Cancel)
+		return "", refusal(answers.Cancel)
 	}
 	if word := strings.ToLower(strings.TrimSpace(text)); word == ":decline" || word == ":cancel" {
-		return "", turnedDown(word[1:])
+		return "", refusal(word[1:])
 	}
 	return text, err
 }
@@ -87,7 +87,7 @@ func (k *Asker) choose(ctx context.Context, prompt string, words ...string) (cho
 		return nil
 	})
 	if choice == string(answers.Decline) || choice == string(answers.Cancel) {
-		return choice, turnedDown(choice)
+		return choice, refusal(choice)
 	}
 	return choice, err
 }
@@ -191,7 +191,8 @@ func fieldValue(field *schema.Field, line string) (protocol.JSON, error) {
 	if field.Kind == schema.Checklist && !strings.HasPrefix(strings.TrimSpace(line), "[") {
 		var items []protocol.JSON
 		for text := range strings.SplitSeq(line, ",") {
-			if items = append(items, option(text)); items[len(items)-1] == nil {
+			items = append(items, option(text))
+			if items[len(items)-1] == nil {
 				return nil, fmt.Errorf("has no option %q", strings.TrimSpace(text))
 			}
 		}

@@ -146,7 +146,8 @@ func (k *keyboard) Read(buffer []byte) (int, error) {
 		}
 		select {
 		case got := <-k.reading:
-			if k.reading, k.unread = nil, got.data; got.err != nil {
+			k.reading, k.unread = nil, got.data
+			if got.err != nil {
 				return 0, got.err
 			}
 		case <-k.ctx.Done():
@@ -164,7 +165,8 @@ func (k *keyboard) Read(buffer []byte) (int, error) {
 func (k *keyboard) Line(ctx context.Context, prompt string, secret bool) (text string, err error) {
 	// The editor drops what is typed beyond this many characters.
 	const editorLimit = 4096
-	if k.ctx = ctx; secret {
+	k.ctx = ctx
+	if secret {
 		text, err = k.editor.ReadPassword(prompt)
 	} else {
 		k.editor.SetPrompt(prompt)

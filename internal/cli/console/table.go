@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// mostBoxedRows bounds a table with borders, which takes ten times as long to draw as plain columns.
+	// mostBoxedRows bounds a table with borders, which takes several times as long to draw as plain columns.
 	mostBoxedRows = 200
 	// leastOfLast is how much of the last column is shown, however little room the others leave.
 	leastOfLast = 24

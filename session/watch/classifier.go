@@ -12,7 +12,7 @@ import (
 	"mcploupe/session"
 )
 
-// lateWrite is how long after a run a server may still write what it had put off.
+// lateWrite is how long after a run ends a write may still be that run's.
 const lateWrite = 2 * time.Second
 
 // step is something that runs again and again, and may write files: the build, the server's start, or a call.
@@ -66,10 +66,10 @@ func (r *run) covers(at time.Time, after time.Duration) bool {
 	return !at.Before(r.began) && (r.ended.IsZero() || at.Sub(r.ended) <= after)
 }
 
-// origins tells the user's saves from what the build and the server write. The
+// changeClassifier tells the user's saves from what the build and the server write. The
 // system does not say who wrote a file, so a change is a step's output only if
 // it came while the step ran and the step's run before made it too.
-type origins struct {
+type changeClassifier struct {
 	// calls holds the runs of the open calls, and belongs to the fold's goroutine.
 	calls map[*session.Call]*run
 	// start is the run of the start under way, if any.
@@ -77,100 +77,100 @@ type origins struct {
 
 	mu        sync.Mutex
 	histories map[step]history
-	// runs are those that changes may yet be reported for.
+	// runs are the recent ones, to which a change may still be attributed.
 	runs []*run
 	// saved holds the paths that have changed while nothing ran: true if nothing had run for lateWrite either.
 	saved map[string]bool
 	// causes are the latest saves.
 	causes []Change
-	// restless holds the paths that kept cycles going, and are output whenever they change around a run.
-	restless map[string]bool
+	// looping holds the paths that kept cycles going, and are output whenever they change around a run.
+	looping map[string]bool
 }
 
-func newOrigins() *origins {
-	return &origins{histories: map[step]history{}, calls: map[*session.Call]*run{}, saved: map[string]bool{}, restless: map[string]bool{}}
+func newChangeClassifier() *changeClassifier {
+	return &changeClassifier{histories: map[step]history{}, calls: map[*session.Call]*run{}, saved: map[string]bool{}, looping: map[string]bool{}}
 }
 
 // begin notes that a step runs from now on.
-func (o *origins) begin(s step, now time.Time) *run {
+func (c *changeClassifier) begin(s step, now time.Time) *run {
 	const remembered = time.Minute
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	past := o.histories[s]
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	past := c.histories[s]
 	r := &run{began: now, effects: effects{}, before: past, step: s}
 	past.latest = r.effects
 	if past.first == nil {
 		past.first, past.complete = r.effects, r.effects
 	}
-	o.histories[s] = past
-	o.runs = append(slices.DeleteFunc(o.runs, func(old *run) bool { return !old.ended.IsZero() && now.Sub(old.ended) > remembered }), r)
+	c.histories[s] = past
+	c.runs = append(slices.DeleteFunc(c.runs, func(old *run) bool { return !old.ended.IsZero() && now.Sub(old.ended) > remembered }), r)
 	return r
 }
 
-// end notes the end of a run. One that was cut short does not show what the step has ceased to write.
-func (o *origins) end(r *run, now time.Time, complete bool) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
+// end notes the end of a run. A run that was cut short is not kept as the step's complete one, since it may not have written all its files.
+func (c *changeClassifier) end(r *run, now time.Time, complete bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	r.ended, r.failed = now, r.step == startStep && !complete
-	if past := o.histories[r.step]; complete {
+	if past := c.histories[r.step]; complete {
 		past.complete = r.effects
-		o.histories[r.step] = past
+		c.histories[r.step] = past
 	}
 }
 
 // beginStart notes that the server is being started, unless that is known.
-func (o *origins) beginStart() {
-	if o.start.Load() == nil {
-		o.start.Store(o.begin(startStep, time.Now()))
+func (c *changeClassifier) beginStart() {
+	if c.start.Load() == nil {
+		c.start.Store(c.begin(startStep, time.Now()))
 	}
 }
 
 // endStart notes that the server has started, or will not.
-func (o *origins) endStart(started bool) {
-	if r := o.start.Swap(nil); r != nil {
-		o.end(r, time.Now(), started)
+func (c *changeClassifier) endStart(started bool) {
+	if r := c.start.Swap(nil); r != nil {
+		c.end(r, time.Now(), started)
 	}
 }
 
 // observe follows the server's starts and our calls, pinned or not.
-func (o *origins) observe(update *session.Update) {
+func (c *changeClassifier) observe(update *session.Update) {
 	switch event := update.Event.(type) {
 	case protocol.Start:
-		o.beginStart()
+		c.beginStart()
 	case protocol.Exit:
 		// The end of a server that was running is part of its restart.
 		if !event.Asked || update.Conn.Ready == 0 {
-			o.endStart(false)
+			c.endStart(false)
 		}
 	}
 	if update.Conn.Ready == update.Frame.Seq {
-		o.endStart(true)
+		c.endStart(true)
 	}
 	call := update.Call
-	if call != nil && update.Message.Type == protocol.Request && call.From == protocol.Client && call.Role == session.Operation && !isUpkeep(call.Method) {
-		o.calls[call] = o.begin(step{call.Method, call.Name, sha256.Sum256(update.Params.Get("arguments").Compact())}, update.Frame.Time)
+	if call != nil && update.Message.Type == protocol.Request && call.From == protocol.Client && call.Role == session.Operation && !isAutomatic(call.Method) {
+		c.calls[call] = c.begin(step{call.Method, call.Name, sha256.Sum256(update.Params.Get("arguments").Compact())}, update.Frame.Time)
 	}
 	for _, ended := range update.Ended {
-		if r := o.calls[ended]; r != nil {
-			delete(o.calls, ended)
-			o.end(r, update.Frame.Time, ended.Outcome != 0)
+		if r := c.calls[ended]; r != nil {
+			delete(c.calls, ended)
+			c.end(r, update.Frame.Time, ended.Outcome != 0)
 		}
 	}
 }
 
-// isUpkeep reports whether a request is one that the client makes by itself.
-func isUpkeep(method string) bool {
+// isAutomatic reports whether a request is one that the client makes by itself.
+func isAutomatic(method string) bool {
 	_, lists := protocol.ListKindOf(method)
 	return lists || slices.Contains([]string{protocol.Initialize, protocol.Discover, protocol.Listen, protocol.SetLogLevel, protocol.Complete}, method)
 }
 
-// sort divides changes into saves and output, and learns from them.
-func (o *origins) sort(changes []Change) (saves, output []Change) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
+// classify divides changes into saves and output, and learns from them.
+func (c *changeClassifier) classify(changes []Change) (saves, output []Change) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, change := range changes {
 		// A save may follow a step's own write to the same file, or precede it.
-		first, last := o.isOutput(change, change.First), o.isOutput(change, change.Last)
+		first, last := c.isOutput(change, change.First), c.isOutput(change, change.Last)
 		if first && last {
 			output = append(output, change)
 		} else {
@@ -178,26 +178,26 @@ func (o *origins) sort(changes []Change) (saves, output []Change) {
 		}
 	}
 	if saves != nil {
-		o.causes = saves
+		c.causes = saves
 	}
 	return saves, output
 }
 
-// isOutput judges a change at one time. A file that the user may have edited, and one that
-// changes late, is output only of a step that has written it from its first run.
-func (o *origins) isOutput(change Change, at time.Time) bool {
-	surelySaved, saved := o.saved[change.Path]
+// isOutput reports whether a change at a given time is a step's output. If the user may have edited
+// the file, or it changed after the run ended, the step's first run must have written it too.
+func (c *changeClassifier) isOutput(change Change, at time.Time) bool {
+	surelySaved, saved := c.saved[change.Path]
 	// A quick second save of one file also comes soon after each run.
-	mayBeLate := !surelySaved && !slices.ContainsFunc(o.causes, func(cause Change) bool { return cause.Path == change.Path })
+	mayBeLate := !surelySaved && !slices.ContainsFunc(c.causes, func(cause Change) bool { return cause.Path == change.Path })
 	var during, soonAfter, expected bool
 	// A change counts for only the latest run of a step, or it would look like a repeat of itself.
 	counted := map[step]bool{}
-	for _, r := range slices.Backward(o.runs) {
+	for _, r := range slices.Backward(c.runs) {
 		if !r.covers(at, lateWrite) || counted[r.step] {
 			continue
 		}
 		counted[r.step] = true
-		late := !r.covers(at, quiet)
+		late := !r.covers(at, debounce)
 		during, soonAfter = during || !late, true
 		for _, e := range effectsOf(change, late) {
 			r.effects[e] = true
@@ -211,28 +211,28 @@ func (o *origins) isOutput(change Change, at time.Time) bool {
 			}
 		}
 	}
-	if o.restless[change.Path] && soonAfter {
+	if c.looping[change.Path] && soonAfter {
 		return true
 	}
 	if !during {
-		o.saved[change.Path] = o.saved[change.Path] || !soonAfter
-		delete(o.restless, change.Path)
+		c.saved[change.Path] = c.saved[change.Path] || !soonAfter
+		delete(c.looping, change.Path)
 	}
 	return expected
 }
 
 // surelySaved reports whether any of the changes is to a file that has changed well apart from every run.
-func (o *origins) surelySaved(changes []Change) bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return slices.ContainsFunc(changes, func(change Change) bool { return o.saved[change.Path] })
+func (c *changeClassifier) surelySaved(changes []Change) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.ContainsFunc(changes, func(change Change) bool { return c.saved[change.Path] })
 }
 
-// giveUpOn takes the files that kept cycles going for output from now on, unless they are surely the user's.
-func (o *origins) giveUpOn(changes []Change) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
+// markLooping treats files that keep causing cycles as output from now on, unless they are surely the user's.
+func (c *changeClassifier) markLooping(changes []Change) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
 	for _, change := range changes {
-		o.restless[change.Path] = !o.saved[change.Path]
+		c.looping[change.Path] = !c.saved[change.Path]
 	}
 }

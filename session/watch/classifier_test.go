@@ -9,7 +9,7 @@ import (
 // sorted plays runs, one a line, and returns what was taken for saves in each. A line is a step,
 // or "idle", and the files that change meanwhile: +added, -removed or modified. A step that ends in ! is cut short.
 func sorted(lines ...string) string {
-	o, now := newOrigins(), time.Unix(0, 0)
+	o, now := newChangeClassifier(), time.Unix(0, 0)
 	var verdicts []string
 	for _, line := range lines {
 		now = now.Add(10 * time.Second)
@@ -22,7 +22,7 @@ func sorted(lines ...string) string {
 			kind := map[byte]ChangeKind{'+': Added, '-': Removed}[word[0]]
 			changes = append(changes, Change{Path: strings.TrimLeft(word, "+-"), Kind: kind, First: now, Last: now})
 		}
-		saves, _ := o.sort(changes)
+		saves, _ := o.classify(changes)
 		verdicts = append(verdicts, strings.Join(relative(saves), " "))
 	}
 	return strings.Join(verdicts, "|")
@@ -51,16 +51,16 @@ func TestSavesAreToldFromOutput(t *testing.T) {
 }
 
 func TestAFileThatKeptCyclesGoingIsOutputUntilItIsSaved(t *testing.T) {
-	o, began := newOrigins(), time.Unix(0, 0)
+	o, began := newChangeClassifier(), time.Unix(0, 0)
 	o.end(o.begin(step{name: "call"}, began), began, true)
 	isSave := func(after time.Duration) bool {
-		saves, _ := o.sort([]Change{{Path: "late.json", First: began.Add(after), Last: began.Add(after)}})
+		saves, _ := o.classify([]Change{{Path: "late.json", First: began.Add(after), Last: began.Add(after)}})
 		return saves != nil
 	}
 	if !isSave(time.Second) {
 		t.Error("a change soon after a run is no save")
 	}
-	o.giveUpOn([]Change{{Path: "late.json"}})
+	o.markLooping([]Change{{Path: "late.json"}})
 	if isSave(time.Second) {
 		t.Error("it goes on starting cycles")
 	}
@@ -74,10 +74,10 @@ func TestALateWriteIsOutputButAQuickSaveIsNot(t *testing.T) {
 		saved string
 		want  bool
 	}{{"main.js", false}, {"late.json", true}} {
-		o, now := newOrigins(), time.Unix(0, 0)
+		o, now := newChangeClassifier(), time.Unix(0, 0)
 		isSave := func(path string, after time.Duration) bool {
 			now = now.Add(after)
-			saves, _ := o.sort([]Change{{Path: path, First: now, Last: now}})
+			saves, _ := o.classify([]Change{{Path: path, First: now, Last: now}})
 			return saves != nil
 		}
 		o.end(o.begin(step{name: "call"}, now), now, true)
@@ -93,13 +93,13 @@ func TestALateWriteIsOutputButAQuickSaveIsNot(t *testing.T) {
 
 func TestASaveSoonAfterSeveralRunsIsNoRepeatOfItself(t *testing.T) {
 	for _, after := range []time.Duration{0, time.Second} {
-		o, now := newOrigins(), time.Unix(0, 0)
+		o, now := newChangeClassifier(), time.Unix(0, 0)
 		for range 3 {
 			o.end(o.begin(step{name: "call"}, now), now, true)
 		}
 		change := Change{Path: "main.js", First: now.Add(after), Last: now.Add(after)}
 		for attempt := range 2 {
-			if saves, _ := o.sort([]Change{change}); saves == nil {
+			if saves, _ := o.classify([]Change{change}); saves == nil {
 				t.Errorf("save %d, %v after the runs, is taken for output", attempt+1, after)
 			}
 			o.causes = nil
@@ -108,12 +108,12 @@ func TestASaveSoonAfterSeveralRunsIsNoRepeatOfItself(t *testing.T) {
 }
 
 func TestASaveRightAfterAFailedStartIsNotItsOutput(t *testing.T) {
-	o, now := newOrigins(), time.Unix(0, 0)
+	o, now := newChangeClassifier(), time.Unix(0, 0)
 	for _, started := range []bool{true, false} {
 		now = now.Add(time.Minute)
 		o.end(o.begin(startStep, now), now.Add(time.Second), started)
-		at := now.Add(time.Second + quiet/2)
-		if saves, _ := o.sort([]Change{{Path: "main.js", First: at, Last: at}}); len(saves) != 1 {
+		at := now.Add(time.Second + debounce/2)
+		if saves, _ := o.classify([]Change{{Path: "main.js", First: at, Last: at}}); len(saves) != 1 {
 			t.Errorf("after a start that succeeded (%t) the save was taken for output", started)
 		}
 	}
