@@ -12,7 +12,7 @@ import (
 
 // Run runs a command line and returns its exit code.
 func Run(args []string) int {
-	paceCollector()
+	limitGarbage()
 	a := newApp()
 	root := rootCommand(a)
 	root.SetArgs(args)
