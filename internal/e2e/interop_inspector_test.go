@@ -13,7 +13,7 @@ func TestInteropInspectorBrowsesEverything(t *testing.T) {
 	s.openItem("echo").Type("through the screen").Press("enter").WaitFor("Echo: through the screen")
 	s.command("get-sum").Press("enter").Type("2").Press("tab").Type("40").Press("enter").WaitFor("is 42")
 	s.command("get-resource-links").Press("enter", "enter").WaitFor("demo://resource/dynamic/")
-	s.Click("demo://resource/dynamic/").Press("enter").WaitFor("╭─ Resources", "run 1")
+	s.Click("demo://resource/dynamic/").WaitFor("╭─ Resources", "run 1")
 	s.command("document/architecture.md").Press("enter").WaitFor("Architecture", "✓")
 	s.command("completable-prompt").Press("enter").Type("Eng").WaitFor("Engineering")
 	s.Type("ineering").Press("tab").Type("x").Press("enter").WaitFor("Engineering team")
