@@ -89,21 +89,28 @@ func (c *Causes) Headline(theme *views.Theme, width int) string {
 // result does not need or, if it is long, up to half for a failure and a quarter otherwise.
 func (c *Causes) ViewAbove(theme *views.Theme, viewer *result.Viewer, width, height int, failed bool) []string {
 	const leastHeight = 3
-	whole := viewer.View(width, height)
 	if c.Empty() || height < leastHeight {
-		return whole
+		return viewer.View(width, height)
 	}
 	share := height / 4
 	if failed {
 		share = (height + 1) / 2
 	}
 	wanted := len(c.View(theme, width, height-1))
-	own := max(viewer.Extent().Total, 1)
-	if viewer.Typing() {
-		own = height
+	rows := func() int {
+		own := max(viewer.Extent().Total, 1)
+		if viewer.Typing() {
+			own = height
+		}
+		// A short result has the causes right under it, with a row to spare for its search or query.
+		return max(min(own+1, height-wanted), min(own, height-min(wanted, max(share, 2))))
 	}
-	// A short result has the causes right under it, with a row to spare for its search or query.
-	return viewer.View(width, max(min(own+1, height-wanted), min(own, height-min(wanted, max(share, 2)))))
+	// A viewer knows its length only at the width at which it was last drawn.
+	lines := viewer.View(width, rows())
+	if fitting := rows(); fitting != len(lines) {
+		return viewer.View(width, fitting)
+	}
+	return lines
 }
 
 // View draws a heading across a box and Lines under it, in at most so many rows. With nothing to show it draws nothing.
