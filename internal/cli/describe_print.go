@@ -252,7 +252,8 @@ func (d *description) example(verb, name string, input protocol.JSON, targetWord
 	// It stays one line, so that it can be copied.
 	d.WriteString("  " + d.theme.Code.Render(text.Safe(strings.Join(line, " "))) + "\n")
 	if validator, err := schema.Compile(input); err == nil {
-		for _, problem := range validator.Validate(arguments) {
+		problems := validator.Validate(arguments)
+		for _, problem := range problems[:min(len(problems), mostWarnings)] {
 			d.line(2, d.theme.Warning.Render("Change it first: "+text.Safe(problem.String())))
 		}
 	}

@@ -49,7 +49,7 @@ func TestDescribeFindsPromptsAndTemplatesAndSuggestsAName(t *testing.T) {
 	u.Run(exampleOf(t, prompt)...).Exits(0).Prints(`"language": "example"`)
 	template := u.Run(on(command, "describe", "note")...).Exits(0).Prints("notes://{day}{?q}  template", "day  string, required")
 	u.Run(exampleOf(t, template)...).Exits(0).Prints(`"notes://example"`)
-	u.Run(on(command, "describe", "reveiw")...).Exits(1).Says(`named "reveiw"; did you mean review?`)
+	u.Run(on(command, "describe", "rveiew")...).Exits(1).Says(`named "rveiew"; did you mean review?`)
 }
 
 func TestDescribeKeepsSecretsOutOfItsExample(t *testing.T) {

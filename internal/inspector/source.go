@@ -31,6 +31,10 @@ func (in *Inspector) Live(launch target.Launch) (tui.Source, error) {
 	if err != nil {
 		return tui.Source{}, err
 	}
+	// A client comes with a recording, which a mistake found later would leave behind empty.
+	if err := checkWatch(flags); err != nil {
+		return tui.Source{}, err
+	}
 	c, err := launch.NewClient(target.ClientOptions{Browse: true})
 	if err != nil {
 		return tui.Source{}, err
@@ -121,12 +125,21 @@ func (in *Inspector) questionOptions(answersFile string) (questions.Options, err
 	return options, err
 }
 
+func checkWatch(flags target.Flags) error {
+	if flags.Build != "" && len(flags.Watch) == 0 {
+		return errors.New("--build runs when watched files change: add --watch PATH")
+	}
+	for _, path := range flags.Watch {
+		if _, err := os.Stat(path); err != nil {
+			return fmt.Errorf("--watch: %s: %w", path, errors.Unwrap(err))
+		}
+	}
+	return nil
+}
+
 // watchLoop returns the edit loop that the flags ask for, or nil.
 func (in *Inspector) watchLoop(c *client.Client, flags target.Flags) (*watch.Loop, error) {
 	if len(flags.Watch) == 0 {
-		if flags.Build != "" {
-			return nil, errors.New("--build runs when watched files change: add --watch PATH")
-		}
 		return nil, nil
 	}
 	loop, err := watch.New(c, watch.Options{

@@ -75,14 +75,14 @@ func (e *exampleMaker) array(f *Field, depth int) protocol.JSON {
 		count = max(count, 1, int64(f.TupleLength()))
 	}
 	var items []protocol.JSON
-	for i := 0; int64(i) < count && e.valuesLeft > 0; i++ {
-		if f.Kind != Checklist {
-			items = append(items, e.value(f.Item(i), depth+1, i))
-		} else if i < len(f.Options) {
-			items = append(items, f.Options[i].Value)
-		} else {
-			break
+	if f.Kind == Checklist {
+		for _, option := range f.Options[:min(max(count, 0), int64(len(f.Options)))] {
+			items = append(items, option.Value)
 		}
+		return protocol.Array(items...)
+	}
+	for i := 0; int64(i) < count && e.valuesLeft > 0; i++ {
+		items = append(items, e.value(f.Item(i), depth+1, i))
 	}
 	return protocol.Array(items...)
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// mostBoxedRows bounds a table with borders, which takes several times as long to draw as plain columns.
+	// mostBoxedRows bounds a table with borders and styled cells, which takes several times as long to draw as plain columns.
 	mostBoxedRows = 200
 	// leastOfLast is how much of the last column is shown, however little room the others leave.
 	leastOfLast = 24
@@ -112,6 +112,13 @@ func (g grid) draw(screen int, cutLast bool) string {
 		String() + "\n"
 }
 
+func (g grid) render(row, column int, cell string) string {
+	if row > 0 && len(g.rows) > mostBoxedRows {
+		return cell
+	}
+	return g.style(row, column).Render(cell)
+}
+
 func (g grid) plain(widths []int, screen int, cutLast bool) string {
 	var out strings.Builder
 	for r, row := range g.rows {
@@ -119,14 +126,14 @@ func (g grid) plain(widths []int, screen int, cutLast bool) string {
 		for i, cell := range row[:last] {
 			width := views.Width(cell)
 			gap := max(min(widths[i], widestColumn)-width, 0) + 2
-			out.WriteString(g.style(r, i).Render(cell) + strings.Repeat(" ", gap))
+			out.WriteString(g.render(r, i, cell) + strings.Repeat(" ", gap))
 			used += width + gap
 		}
 		cell := row[last]
 		if cutLast && screen > 0 {
 			cell = views.Clip(g.theme, cell, max(screen-used, leastOfLast))
 		}
-		out.WriteString(g.style(r, last).Render(cell) + "\n")
+		out.WriteString(g.render(r, last, cell) + "\n")
 	}
 	return out.String()
 }
