@@ -28,7 +28,7 @@ serveStdio(() => {
 	s.Press("enter", "enter").WaitFor("costs 10").Press("p").WaitFor("Pinned")
 
 	u.WriteFile("main.mjs", source+"}")
-	s.WaitFor("the server exited with code 1").Press("V").WaitFor("SyntaxError").Press("esc")
+	s.WaitFor("✗ the server exited with code 1").Press("V").WaitFor("SyntaxError", "esc back").Press("esc")
 	u.WriteFile("main.mjs", strings.Replace(source, "costs 10", "costs 12", 1))
 	s.WaitFor(`- "costs 10"`, `+ "costs 12"`)
 }

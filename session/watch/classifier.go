@@ -58,10 +58,8 @@ type run struct {
 type history struct{ first, latest, complete effects }
 
 func (r *run) covers(at time.Time, after time.Duration) bool {
-	// eventLag is how long the system may take to report a write.
-	const eventLag = 10 * time.Millisecond
 	if r.failed {
-		after = eventLag
+		after = 0
 	}
 	return !at.Before(r.began) && (r.ended.IsZero() || at.Sub(r.ended) <= after)
 }
