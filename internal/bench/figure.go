@@ -102,7 +102,7 @@ func inTurns(runs int, measures ...func() (sample, error)) ([]sample, error) {
 	}
 	middles := make([]sample, len(measures))
 	for i, all := range samples {
-		slices.SortFunc(all, func(a, b sample) int { return cmp.Compare(a.took, b.took) })
+		slices.SortFunc(all, func(a, b sample) int { return cmp.Or(cmp.Compare(a.took, b.took), cmp.Compare(a.peak, b.peak)) })
 		middles[i] = all[runs/2]
 	}
 	return middles, nil

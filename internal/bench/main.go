@@ -85,6 +85,9 @@ func run(binary string, runs int, names []string) error {
 	if err := b.build(); err != nil {
 		return err
 	}
+	if err := uncache(binary); err != nil {
+		return err
+	}
 	b.addClients()
 
 	table := []string{tableHead}

@@ -33,6 +33,22 @@ func (b *bench) printing(want string, args ...string) func() (sample, error) {
 	}
 }
 
+// peakOf runs a command and reads its peak memory until it exits. The figure that
+// wait reports would not do, since it starts from the size of this process.
+func (b *bench) peakOf(args ...string) func() (sample, error) {
+	return func() (sample, error) {
+		cmd := b.command(args...)
+		if err := cmd.Start(); err != nil {
+			return sample{}, err
+		}
+		var run sample
+		for used, err := usageOf(cmd.Process); err == nil; used, err = usageOf(cmd.Process) {
+			run.peak = used.peak
+		}
+		return run, cmd.Wait()
+	}
+}
+
 // job is one piece of work, as each command line spells it.
 type job struct {
 	work, want string
@@ -74,8 +90,18 @@ func (b *bench) besideCommands(j job) ([]figure, error) {
 
 func headlessCall(b *bench) ([]figure, error) {
 	call := callJob("One headless call")
-	call.sooner, call.turns = 15, 15
-	return b.besideCommands(call)
+	call.sooner, call.turns = 10, 15
+	figures, err := b.besideCommands(call)
+	if err != nil {
+		return nil, err
+	}
+	peaks, err := inTurns(b.runs,
+		b.peakOf(slices.Concat([]string{b.binary}, call.ours, []string{"--", b.server})...),
+		b.peakOf(slices.Concat(inspectorCommand("--cli"), []string{b.server}, call.inspector)...))
+	if err != nil {
+		return nil, err
+	}
+	return slices.Insert(figures, 1, figure{"  memory", megabytes(peaks[0].peak), "Inspector CLI", megabytes(peaks[1].peak), 3}), nil
 }
 
 func largeOutput(b *bench) ([]figure, error) {

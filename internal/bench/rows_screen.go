@@ -30,7 +30,7 @@ func launch(b *bench) ([]figure, error) {
 	if err := errors.Join(ourErr, theirErr); err != nil {
 		return nil, err
 	}
-	return beside("Launch to tools on screen", ours, b.inspector.name, theirs, 15, 4), nil
+	return beside("Launch to tools on screen", ours, b.inspector.name, theirs, 10, 3), nil
 }
 
 const (

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -45,6 +46,16 @@ func usageOf(process *os.Process) (usage, error) {
 		u.wakeUps += switches
 	}
 	return u, err
+}
+
+// uncache drops a program from the page cache, so that it is read from disk as an installed one is.
+// A file that was just written is cached in larger pieces, and each process then maps up to 10 MB more of it.
+func uncache(path string) error {
+	output, err := exec.Command("dd", "of="+path, "oflag=nocache", "conv=notrunc,fdatasync", "count=0").CombinedOutput()
+	if err != nil {
+		return fmt.Errorf("dropping %s from the page cache: %w\n%s", path, err, output)
+	}
+	return nil
 }
 
 // machine says what the figures were measured on.

@@ -61,7 +61,8 @@ func TestKeyHintsWithinPanesAreClickable(t *testing.T) {
 	s := newUser(t).Open(target(server.Command(t))...).WaitFor("plain")
 	s.Press("enter", "enter").WaitFor("stdout noise", "stdio-noise")
 	s.Press("7").Click("R tries again").WaitGone("R tries again")
-	s.Click("a adds one").WaitFor("Add a root").Press("esc").WaitGone("Add a root")
+	// The hint moves as the capabilities of the new connection are drawn above it.
+	s.WaitFor("● scripted", "requests.elicitation.create").Click("a adds one").WaitFor("Add a root").Press("esc").WaitGone("Add a root")
 	s.Press("4").Click("following").WaitFor("paused")
 	s.Press("6").Click("https://modelcontextprotocol.io").WaitClipboard("transports")
 }

@@ -107,9 +107,13 @@ func (p *Pane) drawItem(at views.Rect) []string {
 
 	lines := p.about.scroll.View(theme, about, inner.Width, aboutRows)
 	box := views.Box{Title: text.Preview(cmp.Or(d.item.Title(), "Malformed entry"), at.Width), Focused: p.focus == inForm || p.focus == inAbout}
-	if p.focus == inAbout {
+	switch cut := aboutRows < len(p.about.lines); {
+	case p.focus == inAbout:
 		box.Scroll = p.about.scroll.Extent()
-	} else if aboutRows < len(p.about.lines) && p.focus != inForm {
+	case cut && p.focus == inForm:
+		// In the form, i types a letter.
+		box.Status = theme.Muted.Render("description cut")
+	case cut:
 		box.Status = pane.KeyHint(theme, "i", "more")
 		cells := views.Width(box.Status)
 		p.places.hints["i"] = views.Rect{X: at.X + at.Width - cells - 3, Y: at.Y, Width: cells, Height: 1}
