@@ -70,6 +70,22 @@ func (l *List) Find(key string) *Item {
 	return nil
 }
 
+// asAt returns what the catalog held in this list's place at a frame, or nil if that was nothing or is forgotten.
+func (l *List) asAt(seq protocol.Seq) *List {
+	for l != nil && l.since > seq {
+		l = l.replaced
+	}
+	return l
+}
+
+// OutputSchemaAt returns the output schema that a tool declared when a frame came, or nil. A later one says nothing of that frame.
+func (s *State) OutputSchemaAt(tool string, seq protocol.Seq) protocol.JSON {
+	if item := s.Catalog[protocol.Tools].asAt(seq).Find(tool); item != nil && tool != "" {
+		return item.Raw.Get("outputSchema")
+	}
+	return nil
+}
+
 // Len counts the items that are not removed.
 func (l *List) Len() int {
 	if l == nil {

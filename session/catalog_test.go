@@ -51,6 +51,20 @@ func TestLists(t *testing.T) {
 	}
 }
 
+func TestAResultKeepsTheOutputSchemaOfItsTime(t *testing.T) {
+	const call = `> {"id":%[1]d,"method":"tools/call","params":{"name":"a"}}` + "\n" + `< {"id":%[1]d,"result":{"content":[]}}` + "\n"
+	_, state := play(t, sessiontest.Legacy+fmt.Sprintf(call, 2)+
+		page(3, ``, `[{"name":"a","outputSchema":{"title":"old"}}]`, ``)+fmt.Sprintf(call, 4)+
+		page(5, ``, `[{"name":"a","outputSchema":{"title":"new"}}]`, ``)+fmt.Sprintf(call, 6))
+	var titles []string
+	for call := range state.Calls.All() {
+		if call.Method == protocol.CallTool {
+			titles = append(titles, state.OutputSchemaAt("a", call.Outcome).Get("title").Text())
+		}
+	}
+	expect(t, "the schemas", strings.Join(titles, ","), ",old,new")
+}
+
 func TestARestartEmptiesAListThatIsNoLongerDeclared(t *testing.T) {
 	const start = `
 		* {"type":"start","transport":"stdio"}

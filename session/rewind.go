@@ -23,10 +23,7 @@ func (s *State) At(seq protocol.Seq) *State {
 		calls: map[*Call]*Call{}, tasks: map[*Task]*Task{}, questions: map[*Question]*Question{},
 	}
 	for kind, list := range s.Catalog {
-		for list != nil && list.since > seq {
-			list = list.replaced
-		}
-		past.Catalog[kind] = list
+		past.Catalog[kind] = list.asAt(seq)
 	}
 	for _, conn := range s.Connections {
 		r.rewindConnection(conn)

@@ -6,17 +6,18 @@ import (
 	"github.com/charmbracelet/x/ansi"
 )
 
-// ClipWords is Clip for prose: it cuts between words, unless not even the first word fits.
-func ClipWords(theme *Theme, text string, width int) string {
-	if Width(text) <= width {
-		return text
+// ClipWords is Clip for prose: it cuts between words, unless the last word in view is too long to give up.
+func ClipWords(theme *Theme, styled string, width int) string {
+	const longestWord = 20
+	if Width(styled) <= width {
+		return styled
 	}
-	fitting := ansi.Strip(ansi.Truncate(text, width, ""))
-	words := strings.TrimRight(fitting[:max(strings.LastIndexByte(fitting, ' '), 0)], " ")
-	if strings.TrimSpace(words) == "" {
-		return Clip(theme, text, width)
+	inView := ansi.Strip(ansi.Truncate(styled, width, ""))
+	whole := strings.TrimRight(inView[:max(strings.LastIndexByte(inView, ' '), 0)], " ")
+	if cells := Width(whole); cells > 0 && width-cells <= longestWord {
+		width = cells + 1
 	}
-	return Clip(theme, text, min(Width(words)+1, width))
+	return Clip(theme, styled, width)
 }
 
 // ClipLines keeps at most height of some wrapped lines, and ends the last in an ellipsis if any were dropped.
@@ -27,5 +28,5 @@ func ClipLines(theme *Theme, lines []string, width, height int) []string {
 	if height <= 0 {
 		return nil
 	}
-	return append(lines[:height-1:height-1], ClipWords(theme, lines[height-1]+Spaces(width+1), width))
+	return append(lines[:height-1:height-1], ClipWords(theme, lines[height-1]+theme.Faint.Render(" "+theme.Ellipsis), width))
 }

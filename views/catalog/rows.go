@@ -157,7 +157,7 @@ func (p *Pane) row(match dialog.Match, width int) string {
 	}
 	column = max(column, views.Width(name)) + 2
 	if room-column >= shortestRemark && remark != "" {
-		name = views.Fit(theme, name, column) + remarkStyle.Render(pane.ClipWords(theme, text.Preview(remark, width), room-column))
+		name = views.Fit(theme, name, column) + remarkStyle.Render(views.ClipWords(theme, text.Preview(remark, width), room-column))
 	}
 	return views.Spread(theme, icon+elide(theme, name, room), strings.Join(right, " "), width)
 }

@@ -82,7 +82,7 @@ func (p *Pane) loadOutcome() tea.Cmd {
 	p.run.loading = true
 	d, log := p.current, p.ws.Session
 	next, earlier := run{call: call, outcome: call.Outcome}, p.runsOf(d.item).before(index)
-	shown := result.Outcome{Method: call.Method, OutputSchema: d.item.Raw.Get("outputSchema")}
+	shown := result.Outcome{Method: call.Method, OutputSchema: p.ws.State.OutputSchemaAt(call.Name, call.Outcome)}
 	return views.Async(func() run {
 		request, requestErr := log.LoadRequest(call)
 		next.params, next.err = request.Params, requestErr

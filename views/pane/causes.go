@@ -82,7 +82,7 @@ func (c *Causes) Headline(theme *views.Theme, width int) string {
 	if c.said.Overlapping > 0 {
 		lead += "maybe: "
 	}
-	return ClipWords(theme, theme.Muted.Render(lead)+theme.Failure.Render(text.Preview(strings.TrimSpace(line.Text), width)), width)
+	return views.ClipWords(theme, theme.Muted.Render(lead)+theme.Failure.Render(text.Preview(strings.TrimSpace(line.Text), width)), width)
 }
 
 // ViewAbove draws a result in the upper part of an area, and leaves the rest for View: the rows that the
@@ -159,10 +159,10 @@ func (c *Causes) Lines(theme *views.Theme, width, rows int) []string {
 		}
 		for _, finding := range c.said.Findings {
 			mark := SeverityStyle(theme, finding.Severity).Render(theme.Alert+" "+finding.Rule.ID) + " "
-			notes = append(notes, Cut(theme, Hang(views.Style{}, mark, cmp.Or(finding.Detail, finding.Rule.Summary), width), 2, width)...)
+			notes = append(notes, views.ClipLines(theme, Hang(views.Style{}, mark, cmp.Or(finding.Detail, finding.Rule.Summary), width), width, 2)...)
 		}
 		said := c.drawSaid(theme, width, rows-min(len(notes), rows/2))
-		return append(said, Cut(theme, notes, rows-len(said), width)...)
+		return append(said, views.ClipLines(theme, notes, width, rows-len(said))...)
 	})
 }
 
@@ -183,7 +183,7 @@ func (c *Causes) drawSaid(theme *views.Theme, width, rows int) (lines []string) 
 		if line.Kind != session.StderrEntry {
 			lead += theme.Muted.Render(line.Label()) + " "
 		}
-		return Cut(theme, Hang(style, lead, line.Text, width), most, width)
+		return views.ClipLines(theme, Hang(style, lead, line.Text, width), width, most)
 	}
 	room, late := rows, false
 	if count := len(c.said.Lines); count > 0 && c.said.Lines[count-1].Late {
@@ -200,7 +200,7 @@ func (c *Causes) drawSaid(theme *views.Theme, width, rows int) (lines []string) 
 			lines = append(lines, wrap(line)...)
 		}
 	}
-	return Cut(theme, lines, rows, width)
+	return views.ClipLines(theme, lines, width, rows)
 }
 
 // Text returns all that was loaded, as untrusted plain text.

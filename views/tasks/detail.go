@@ -67,12 +67,9 @@ func (d *detail) loadOutcome() tea.Cmd {
 		d.focusResult(false)
 		return nil
 	}
-	shown := result.Outcome{Method: protocol.CallTool}
+	shown := result.Outcome{Method: protocol.CallTool, OutputSchema: d.ws.State.OutputSchemaAt(task.Tool, seq)}
 	if task.Call != nil {
 		shown.Method = task.Call.Method
-	}
-	if tool := d.ws.State.Catalog[protocol.Tools].Find(task.Tool); tool != nil && task.Tool != "" {
-		shown.OutputSchema = tool.Raw.Get("outputSchema")
 	}
 	return views.Async(func() error {
 		outcome, err := d.ws.Session.LoadTask(task)
@@ -163,7 +160,7 @@ func (d *detail) drawHistory(paint painter, at views.Rect) []string {
 	const leastTransitions = 3
 	theme, task, inner := paint.theme, d.task, at.Inner()
 	facts := d.facts(paint, inner.Width-2)
-	facts = pane.Cut(theme, facts, inner.Height-1-min(len(task.Transitions), leastTransitions), inner.Width-2)
+	facts = views.ClipLines(theme, facts, inner.Width-2, inner.Height-1-min(len(task.Transitions), leastTransitions))
 	heading := views.Box{Title: "Transitions", Status: theme.Muted.Render(strconv.Itoa(len(task.Transitions)))}.Divider(theme, inner.Width)
 	lines := append(views.Indent(facts), heading)
 	d.transitionsAt = views.Rect{X: inner.X, Y: inner.Y + len(lines), Width: inner.Width, Height: inner.Height - len(lines)}
@@ -184,7 +181,7 @@ func (d *detail) facts(paint painter, width int) []string {
 	var fields []pane.Field
 	add := func(label string, value func(width int) []string) {
 		fields = append(fields, pane.Field{Label: theme.Muted.Render(label), Value: func(width int) []string {
-			return pane.Cut(theme, slices.DeleteFunc(value(width), func(line string) bool { return line == "" }), mostLines, width)
+			return views.ClipLines(theme, slices.DeleteFunc(value(width), func(line string) bool { return line == "" }), width, mostLines)
 		}})
 	}
 	wrapped := func(label string, style views.Style, content string) {

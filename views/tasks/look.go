@@ -126,7 +126,7 @@ func (p painter) message(task *session.Task, width int) string {
 	case progress != nil:
 		said = progress.Message
 	}
-	return pane.ClipWords(theme, text.Preview(said, width), width)
+	return views.ClipWords(theme, text.Preview(said, width), width)
 }
 
 // fault says what is going wrong with a task, if anything. It is untrusted text.

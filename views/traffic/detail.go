@@ -188,8 +188,8 @@ func (d *detail) outcome() result.Outcome {
 		return result.Outcome{}
 	}
 	outcome := result.Outcome{Method: loaded.call.Method, Result: loaded.result.Result, Error: loaded.result.Error}
-	if tool := d.state.Catalog[protocol.Tools].Find(loaded.call.Name); tool != nil && outcome.Method == protocol.CallTool {
-		outcome.OutputSchema = tool.Raw.Get("outputSchema")
+	if outcome.Method == protocol.CallTool {
+		outcome.OutputSchema = d.state.OutputSchemaAt(loaded.call.Name, loaded.call.Root().Outcome)
 	}
 	return outcome
 }

@@ -140,7 +140,7 @@ func (d *detail) facts(width, limit int) []string {
 		more = append(more, pane.Hang(views.Style{}, mark+" ", worst.Rule.Fix, width)...)
 	}
 	more = slices.DeleteFunc(more, func(line string) bool { return views.Width(line) == 0 })
-	return views.Indent(append([]string{views.Join(theme, parts...)}, pane.Cut(theme, more, limit-1, width)...))
+	return views.Indent(append([]string{views.Join(theme, parts...)}, views.ClipLines(theme, more, width, limit-1)...))
 }
 
 func (d *detail) drawCauses(width int) []string {

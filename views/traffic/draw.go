@@ -71,7 +71,7 @@ func (p *rowPainter) row(seq protocol.Seq, gist string) string {
 	}
 	// Errors and output are sentences. Arguments and results are JSON, which is cut at the edge.
 	if call := pairAt(p.state, seq); call == nil || call.Status.Failure() {
-		body = pane.ClipWords(p.theme, body, p.room)
+		body = views.ClipWords(p.theme, body, p.room)
 	}
 	left := p.theme.Faint.Render(clock) + " " + direction(p.theme, entry) + " " + body
 	return views.Spread(p.theme, left, marks, p.width)
@@ -140,7 +140,7 @@ func (p *rowPainter) traceRow(trace *session.Trace, line filter.Line) string {
 		}
 	}
 	label, count := theme.Muted.Render(line.Label)+" "+theme.Accent.Render(glyph)+" ", "  "+text.Count(int(trace.Lines), "line")
-	shown := pane.ClipWords(theme, p.safe(strings.TrimSpace(line.Text)), p.room-views.Width(label+count))
+	shown := views.ClipWords(theme, p.safe(strings.TrimSpace(line.Text)), p.room-views.Width(label+count))
 	return label + style.Render(shown) + theme.Faint.Render(count)
 }
 

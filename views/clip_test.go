@@ -1,9 +1,10 @@
-package pane
+package views_test
 
 import (
 	"testing"
 
 	"mcploupe/themes"
+	"mcploupe/views"
 	"mcploupe/views/viewtest"
 )
 
@@ -22,7 +23,7 @@ func TestTextIsCutBetweenWords(t *testing.T) {
 		{"注文を確認する", 6, "注文…"},
 		{"no room", 0, ""},
 	} {
-		if got := ClipWords(theme, test.content, test.width); got != test.want {
+		if got := views.ClipWords(theme, test.content, test.width); got != test.want {
 			t.Errorf("%q in %d cells is %q, want %q", test.content, test.width, got, test.want)
 		}
 	}
