@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"charm.land/lipgloss/v2"
+
+	"mcploupe/themes"
 )
 
 // Box is a frame around a part of the screen.
@@ -19,6 +21,15 @@ type Box struct {
 // Extent is the part of a longer content that is in view.
 type Extent struct{ Top, Total int }
 
+// framed is all that decides how a box's sides and bottom are drawn.
+type framed struct {
+	theme            themes.Options
+	focused, scrolls bool
+	content          string
+}
+
+var recentFrames recentLayouts[framed]
+
 // Draw frames a body, which is called with the size inside the frame and must fill it.
 func (b Box) Draw(theme *Theme, width, height int, body func(width, height int) []string) []string {
 	if width < 2 || height < 2 {
@@ -31,8 +42,10 @@ func (b Box) Draw(theme *Theme, width, height int, body func(width, height int) 
 		return Fill(theme, []string{top}, width, height)
 	}
 	scrolls := b.Scroll.Total > len(inner)
-	frame := lipgloss.NewStyle().Border(theme.Box, false, !scrolls, true, true).BorderForeground(edge.GetForeground())
-	lines := strings.Split(frame.Render(strings.Join(inner, "\n")), "\n")
+	content := strings.Join(inner, "\n")
+	lines := recentFrames.of(framed{theme.Options, b.Focused, scrolls, content}, func() string {
+		return lipgloss.NewStyle().Border(theme.Box, false, !scrolls, true, true).BorderForeground(edge.GetForeground()).Render(content)
+	})
 	if scrolls {
 		for row, mark := range append(b.Scroll.bar(theme, len(inner)), theme.Box.BottomRight) {
 			lines[row] += edge.Render(mark)

@@ -109,8 +109,11 @@ func Beside(columns ...[]string) []string {
 	if blocks == nil {
 		return nil
 	}
-	return strings.Split(lipgloss.JoinHorizontal(lipgloss.Top, blocks...), "\n")
+	// Safe text holds no NUL.
+	return recentJoins.of(strings.Join(blocks, "\x00"), func() string { return lipgloss.JoinHorizontal(lipgloss.Top, blocks...) })
 }
+
+var recentJoins recentLayouts[string]
 
 // Wrap breaks safe, unstyled text into lines of at most width cells, and gives each the style.
 func Wrap(style Style, text string, width int) []string {

@@ -9,7 +9,7 @@ import (
 
 const (
 	// maxQueued bounds the memory of the frames that wait or are being written. One frame always fits, whatever its size.
-	maxQueued = 32 << 20
+	maxQueued = 16 << 20
 	// frameCost is what a waiting frame takes beyond its own bytes.
 	frameCost = 128
 	// maxStall is how long the host may wait on a writer that makes no room, before frames are skipped instead.
