@@ -205,7 +205,7 @@ func TestTheInspectorSignsInAndOut(t *testing.T) {
 	s.WaitFor("the sign-in was cancelled").Press("i").WaitFor("wants you to sign in").Press("esc").WaitGone("wants you to sign in")
 	s.Resize(160, 70).WaitFor("Waiting for you to sign in").Press("i").WaitFor("wants you to sign in").Press("enter")
 	must(t, provider.Browse(opened()))
-	s.WaitGone("wants you to sign in").WaitFor("Signed in at", "resource metadata", "state and iss match")
+	s.WaitGone("wants you to sign in").WaitFor("Signed in at", "resource metadata", "a code came back", "state and iss")
 	s.Press("4").WaitFor("tools/list").Press("7", "o").WaitFor("revokes the tokens").Press("y").WaitFor("Not signed in")
 
 	s.Press("R").WaitFor("wants you to sign in").Press("ctrl+y")
