@@ -53,6 +53,13 @@ func TestTextRowsHoldEveryByteInBothDirections(t *testing.T) {
 	})
 }
 
+func TestABrokenCharacterDoesNotJoinTheOneBefore(t *testing.T) {
+	part, l := &pager.Text{Bytes: []byte("\u009b\xe9\x00"), Exact: true}, pager.Layout{Width: 12}
+	if got, want := part.First(l).Draw(l), `\u009b\xe9`; got != want {
+		t.Errorf("the first row is %q, want %q", got, want)
+	}
+}
+
 func TestTextWrapsBetweenWordsAndKeepsLineBreaks(t *testing.T) {
 	_, d := open(t, "one two three four five six seven\r\n\r\n\tindented")
 	if got, want := d.Screen(), "▸one two three four five six\n seven\n\n     indented"; got != want {

@@ -120,8 +120,10 @@ func (t *Text) measure(text []byte) (size, cells int) {
 	}
 	_, size = utf8.DecodeRune(text)
 	if size > 1 || text[0] >= ' ' && text[0] < 0x7f {
-		cluster, _ := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth)
-		size = len(cluster)
+		// The segmenter takes a broken character, and the bytes after it, for a mark.
+		if cluster, _ := ansi.FirstGraphemeCluster(text, ansi.GraphemeWidth); utf8.Valid(cluster) {
+			size = len(cluster)
+		}
 	}
 	return size, views.Width(t.safe(text[:size]))
 }
