@@ -229,6 +229,7 @@ func TestWhatIsLeftAndLooksRandomIsListed(t *testing.T) {
 	frames := []protocol.Frame{
 		{Data: []byte(`{"id":"a1b2c3d4e5f6","result":{"order":"` + uuid + `","password":"Tr4ilMx92kQ","ref":"see Xk29fLq7Zt41 by getCustomerById at 2027-01-02T12:04:31Z"}}`)},
 		{Channel: protocol.Stderr, Data: []byte("Xk29fLq7Zt41")},
+		{Data: []byte(`{"id":2,"result":{"tools":[{"icons":[{"src":"data:image/png;base64,iVBORw0KGgoAAAANSUhEUgAAABAAAAAQBAMAAADt3eJS"}]}]}}`)},
 	}
 	for _, frame := range frames {
 		r.Learn(frame)

@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -80,7 +81,8 @@ func (t *Tally) add(masked protocol.Frame, cuts secrets.Cuts) {
 		return
 	}
 	for item := range secrets.Items(masked.Data, secrets.Envelope, nil) {
-		if !item.IsOpaque() && string(item.Key) != protocol.HeaderLastEvent {
+		isIcon := string(item.Key) == "src" && bytes.HasPrefix(item.Value, []byte(`"data:image/`))
+		if !isIcon && !item.IsOpaque() && string(item.Key) != protocol.HeaderLastEvent {
 			t.addSuspects(item.Value, item.Key)
 		}
 	}
