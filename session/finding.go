@@ -1,11 +1,6 @@
 package session
 
-import (
-	"cmp"
-	"strings"
-
-	"mcploupe/protocol"
-)
+import "mcploupe/protocol"
 
 // Severity is how much a finding matters. The zero Severity means no finding.
 type Severity uint8
@@ -30,7 +25,7 @@ type Rule struct {
 	Summary, Fix string
 	// Since and Until are the first and last revisions that have the rule. Empty means no bound.
 	Since, Until protocol.Revision
-	// Page is the specification page, relative to a revision's root or, with a leading
+	// Page is the specification's page and section, relative to a revision's root or, with a leading
 	// slash, to the site's. ModernPage takes its place from 2026-07-28, if it is set.
 	Page, ModernPage string
 }
@@ -38,29 +33,6 @@ type Rule struct {
 // Applies reports whether a revision has the rule. Of the empty revision, it reports whether all do.
 func (r *Rule) Applies(revision protocol.Revision) bool {
 	return revision >= r.Since && (r.Until == "" || revision != "" && revision <= r.Until)
-}
-
-// URL returns the rule's page in a revision or, failing that, in the newest that has the rule. It is empty if there is none.
-func (r *Rule) URL(revision protocol.Revision) string {
-	const site = "https://modelcontextprotocol.io"
-	if r.Page == "" {
-		return ""
-	}
-	if !revision.Known() || !r.Applies(revision) {
-		revision = cmp.Or(r.Until, protocol.Latest)
-	}
-	page := r.Page
-	switch {
-	case revision.Modern():
-		page = cmp.Or(r.ModernPage, page)
-	case page == "schema" && revision < protocol.Rev20250618:
-		// These have no page for the schema, but link to its source.
-		page = "basic"
-	}
-	if strings.HasPrefix(page, "/") {
-		return site + page
-	}
-	return site + "/specification/" + string(revision) + "/" + page
 }
 
 // Finding is one breach of a rule.
@@ -76,10 +48,11 @@ type Finding struct {
 	Path, Detail string
 	// Item is the list entry that it is about, if any.
 	Item *Item
+	// Page takes the place of the rule's, where another text is more exact.
+	Page string
+	// Recurs means that later messages have the fault too, though it is reported only here.
+	Recurs bool
 }
-
-// URL returns the specification page, in the revision that was in force.
-func (f *Finding) URL() string { return f.Rule.URL(f.Revision) }
 
 // MaxFindingsPerRule is how many findings of one rule are kept. The rest are counted and mark their frames.
 const MaxFindingsPerRule = 10_000

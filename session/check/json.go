@@ -14,7 +14,7 @@ func (v Verdict) JSON() protocol.JSON {
 			findings = append(findings, protocol.Object(
 				protocol.M("severity", str(finding.Severity.String())), protocol.M("side", str(finding.Side.String())),
 				protocol.M("frame", number(int(finding.Seq))), protocol.M("revision", protocol.OptionalString(string(finding.Revision))),
-				protocol.M("path", str(finding.Path)), protocol.M("detail", str(finding.Detail))))
+				protocol.M("path", str(finding.Path)), protocol.M("detail", str(finding.Detail)), protocol.M("url", str(finding.URL()))))
 		}
 		rules = append(rules, protocol.Object(
 			protocol.M("id", str(group.Rule.ID)), protocol.M("severity", str(group.Severity.String())),

@@ -108,7 +108,14 @@ func explainGroup(group session.FindingGroup, shown int) string {
 	if more := group.Count - len(findings); more > 0 {
 		fmt.Fprintf(&out, "- and %d more\n", more)
 	}
-	fmt.Fprintf(&out, "Fix: %s\nSee: %s\n", group.Rule.Fix, findings[0].URL())
+	fmt.Fprintf(&out, "Fix: %s\n", group.Rule.Fix)
+	var links []string
+	for _, finding := range findings {
+		if link := finding.URL(); link != "" && !slices.Contains(links, link) {
+			links = append(links, link)
+			fmt.Fprintf(&out, "See: %s\n", link)
+		}
+	}
 	return out.String()
 }
 

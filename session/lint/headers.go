@@ -9,27 +9,27 @@ import (
 
 var (
 	headerMethodName = headerRules.Rule(session.Rule{
-		ID: "header-method-name", Severity: session.Must, Since: v260728, Page: streamablePage,
+		ID: "header-method-name", Severity: session.Must, Since: v260728, Page: streamablePage + "#standard-request-headers",
 		Summary: "Mcp-Method, and Mcp-Name where it is due, are present and match the body.",
 		Fix:     "Repeat the method in Mcp-Method, and the name, uri or taskId in Mcp-Name.",
 	})
 	headerParam = headerRules.Rule(session.Rule{
-		ID: "header-param", Severity: session.Must, Since: v260728, Page: streamablePage,
+		ID: "header-param", Severity: session.Must, Since: v260728, Page: streamablePage + "#custom-headers-from-tool-parameters",
 		Summary: "An argument that is marked with x-mcp-header has a matching Mcp-Param header, unless it is absent or null.",
 		Fix:     "Build the headers from the tool's latest inputSchema.",
 	})
 	headerEncoding = headerRules.Rule(session.Rule{
-		ID: "header-encoding", Severity: session.Must, Since: v260728, Page: streamablePage,
+		ID: "header-encoding", Severity: session.Must, Since: v260728, Page: streamablePage + "#value-encoding",
 		Summary: "A value that a header cannot carry unchanged, or that looks wrapped, is wrapped in base64.",
 		Fix:     "Send =?base64?, the padded base64 of the value's UTF-8, and ?=.",
 	})
 	headerMismatchAccepted = headerRules.Rule(session.Rule{
-		ID: "header-mismatch-accepted", Severity: session.Must, Since: v260728, Page: streamablePage,
+		ID: "header-mismatch-accepted", Severity: session.Must, Since: v260728, Page: streamablePage + "#server-validation",
 		Summary: "A request whose headers are missing or differ from its body is refused.",
 		Fix:     "Compare the headers with the body, and answer a difference with 400 and error -32020.",
 	})
 	headerAnnotationInvalid = headerRules.Rule(session.Rule{
-		ID: "header-annotation-invalid", Severity: session.Must, Since: v260728, Page: toolsPage,
+		ID: "header-annotation-invalid", Severity: session.Must, Since: v260728, Page: toolsPage + "#x-mcp-header",
 		Summary: "An x-mcp-header is a unique header name, on a string, integer or boolean that is reached through properties alone.",
 		Fix:     "Correct or remove the mark. Over HTTP, clients drop a tool that has a bad one.",
 	})

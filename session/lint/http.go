@@ -14,42 +14,46 @@ const transportsPage, streamablePage = "basic/transports", "basic/transports/str
 
 var (
 	httpAccept = httpRules.Rule(session.Rule{
-		ID: "http-accept", Severity: session.Must, Since: v250326, Page: transportsPage, ModernPage: streamablePage,
+		ID: "http-accept", Severity: session.Must, Since: v250326, Page: transportsPage + "#sending-messages-to-the-server",
+		ModernPage: streamablePage + "#sending-messages",
 		Summary: "A POST accepts both JSON and event streams, and a GET accepts event streams.",
 		Fix:     "Send Accept: application/json, text/event-stream.",
 	})
 	httpContentType = httpRules.Rule(session.Rule{
-		ID: "http-content-type", Severity: session.Must, Since: v250326, Page: transportsPage, ModernPage: streamablePage,
+		ID: "http-content-type", Severity: session.Must, Since: v250326, Page: transportsPage + "#sending-messages-to-the-server",
+		ModernPage: streamablePage + "#sending-messages",
 		Summary: "A request is answered with JSON or an event stream, and a GET with an event stream or 405.",
 		Fix:     "Set Content-Type to application/json or text/event-stream. Answer GET with 405 if you offer no stream.",
 	})
 	http202 = httpRules.Rule(session.Rule{
-		ID: "http-202", Severity: session.Must, Since: v250326, Page: transportsPage, ModernPage: streamablePage,
+		ID: "http-202", Severity: session.Must, Since: v250326, Page: transportsPage + "#sending-messages-to-the-server",
+		ModernPage: streamablePage + "#sending-messages",
 		Summary: "An accepted notification or response gets 202 and no body.",
 		Fix:     "Answer with an empty 202.",
 	})
 	httpVersionHeader = httpRules.Rule(session.Rule{
-		ID: "http-version-header", Severity: session.Must, Since: v250618, Page: transportsPage, ModernPage: streamablePage,
+		ID: "http-version-header", Severity: session.Must, Since: v250618, Page: transportsPage + "#protocol-version-header",
+		ModernPage: streamablePage + "#protocol-version-header",
 		Summary: "MCP-Protocol-Version is sent after the handshake. From 2026-07-28 it is on every request, and equals the version in _meta.",
 		Fix:     "Send the header with the revision in force.",
 	})
 	httpVersionDiffers = httpRules.Rule(session.Rule{
-		ID: "http-version-differs", Severity: session.Should, Since: v250618, Until: v251125, Page: transportsPage,
+		ID: "http-version-differs", Severity: session.Should, Since: v250618, Until: v251125, Page: transportsPage + "#protocol-version-header",
 		Summary: "MCP-Protocol-Version names the revision that was negotiated.",
 		Fix:     "Send the protocolVersion of the server's reply to initialize.",
 	})
 	httpErrorStatus = httpRules.Rule(session.Rule{
-		ID: "http-error-status", Severity: session.Must, Since: v260728, Page: streamablePage,
+		ID: "http-error-status", Severity: session.Must, Since: v260728, Page: streamablePage + "#request-metadata",
 		Summary: "Errors -32020, -32021 and -32022 and a request without its _meta get status 400, and an unknown method gets 404.",
 		Fix:     "Choose the status from the error before the response begins.",
 	})
 	authTokenPlacement = httpRules.Rule(session.Rule{
-		ID: "auth-token-placement", Severity: session.Must, Since: v250326, Page: "basic/authorization",
+		ID: "auth-token-placement", Severity: session.Must, Since: v250326, Page: "basic/authorization#token-requirements",
 		Summary: "The access token is in the Authorization header of every request, and never in the URL.",
 		Fix:     "Send Authorization: Bearer with each POST, GET and DELETE.",
 	})
 	authChallenge = httpRules.Rule(session.Rule{
-		ID: "auth-challenge", Severity: session.Must, Since: v250618, Until: v250618, Page: "basic/authorization",
+		ID: "auth-challenge", Severity: session.Must, Since: v250618, Until: v250618, Page: "basic/authorization#authorization-server-location",
 		Summary: "A 401 names the resource metadata in WWW-Authenticate.",
 		Fix:     `Send WWW-Authenticate: Bearer resource_metadata="URL".`,
 	})

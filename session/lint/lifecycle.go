@@ -11,47 +11,49 @@ import (
 
 var (
 	initializeFirst = lifecycleRules.Rule(session.Rule{
-		ID: "initialize-first", Severity: session.Must, Page: "basic/lifecycle", ModernPage: "basic/versioning",
+		ID: "initialize-first", Severity: session.Must, Page: "basic/lifecycle#initialization",
+		ModernPage: "basic/versioning#backward-compatibility-with-initialization-based-versions",
 		Summary: "A session opens with initialize, unless its requests carry the _meta of 2026-07-28. A ping or an era probe may come first.",
 		Fix:     "Send initialize and await its reply before any other request.",
 	})
 	initializedMissing = lifecycleRules.Rule(session.Rule{
-		ID: "initialized-missing", Severity: session.Must, Until: v251125, Page: "basic/lifecycle",
+		ID: "initialized-missing", Severity: session.Must, Until: v251125, Page: "basic/lifecycle#initialization",
 		Summary: "The client follows a successful initialize with notifications/initialized.",
 		Fix:     "Send notifications/initialized as soon as the reply to initialize arrives.",
 	})
 	requestTooEarly = lifecycleRules.Rule(session.Rule{
-		ID: "request-too-early", Severity: session.Should, Page: "basic/lifecycle", ModernPage: "basic/versioning",
+		ID: "request-too-early", Severity: session.Should, Page: "basic/lifecycle#initialization",
+		ModernPage: "basic/versioning#backward-compatibility-with-initialization-based-versions",
 		Summary: "Neither side sends a request other than ping until the handshake is over.",
 		Fix:     "As a client, await the reply to initialize. As a server, await notifications/initialized.",
 	})
 	capabilityUndeclared = lifecycleRules.Rule(session.Rule{
-		ID: "capability-undeclared", Severity: session.Must, Page: "basic/lifecycle", ModernPage: "basic",
+		ID: "capability-undeclared", Severity: session.Must, Page: "basic/lifecycle#operation", ModernPage: "schema#servercapabilities",
 		Summary: "A side declares what it offers, and uses only what the other declared. The second is a SHOULD except in 2025-06-18 and 2025-11-25.",
 		Fix:     "Declare the capability if it is yours, and look for it first if it is the other side's.",
 	})
 	capabilityMisplaced = lifecycleRules.Rule(session.Rule{
-		ID: "capability-misplaced", Severity: session.Hint, Page: "basic/lifecycle", ModernPage: "basic/versioning",
+		ID: "capability-misplaced", Severity: session.Hint, Page: "basic/lifecycle#capability-negotiation", ModernPage: "schema#servercapabilities",
 		Summary: "A capability is declared where it has an effect.",
 		Fix:     "Remove it, or move it to the side and revision that it belongs to.",
 	})
 	pingReply = lifecycleRules.Rule(session.Rule{
-		ID: "ping-reply", Severity: session.Must, Until: v251125, Page: "basic/utilities/ping",
+		ID: "ping-reply", Severity: session.Must, Until: v251125, Page: "basic/utilities/ping#behavior-requirements",
 		Summary: "A ping is answered promptly, with an empty result.",
 		Fix:     `Answer ping with "result": {}.`,
 	})
 	requestMetaMissing = lifecycleRules.Rule(session.Rule{
-		ID: "request-meta-missing", Severity: session.Must, Since: v260728, Page: "basic",
+		ID: "request-meta-missing", Severity: session.Must, Since: v260728, Page: "basic#meta",
 		Summary: "Each request has the protocol version and the client's capabilities in _meta.",
 		Fix:     "Put io.modelcontextprotocol/protocolVersion and io.modelcontextprotocol/clientCapabilities in params._meta.",
 	})
 	identityMissing = lifecycleRules.Rule(session.Rule{
-		ID: "identity-missing", Severity: session.Should, Since: v260728, Page: "basic",
+		ID: "identity-missing", Severity: session.Should, Since: v260728, Page: "basic#meta",
 		Summary: "Each request has clientInfo in its _meta, and each result serverInfo.",
 		Fix:     "Put io.modelcontextprotocol/clientInfo or io.modelcontextprotocol/serverInfo in _meta.",
 	})
 	resultType = lifecycleRules.Rule(session.Rule{
-		ID: "result-type", Severity: session.Must, Since: v260728, Page: "basic",
+		ID: "result-type", Severity: session.Must, Since: v260728, Page: "basic#resulttype",
 		Summary: "Each result has a resultType, from the core or from a declared extension.",
 		Fix:     `Give an ordinary result "resultType": "complete".`,
 	})

@@ -1,5 +1,5 @@
 // Package lint holds the rules that a session is judged by. Each topic has a file
-// With its rules and their checks; shapes.go says what each message looks like.
+// with its rules and their checks; shapes.go says what each message looks like.
 //
 // To add a rule, declare it with its topic's Rule method, and in the same file
 // register its check with OnRequest, OnResult, OnEvent, OnEntry or their like.
@@ -302,6 +302,9 @@ func (l *Linter) Report(rule *session.Rule, path, format string, args ...any) *s
 	}
 	finding := l.Update.Report(rule, l.pointer()+path, l.detail(format, args...))
 	finding.Item, finding.Revision = l.item, l.Revision
+	if rule.Page == "schema" && len(l.path) > 0 {
+		finding.Page = l.schemaPage()
+	}
 	if l.item != nil {
 		finding.Seq = l.item.Seq
 	}
@@ -326,7 +329,9 @@ func (l *Linter) ReportOnce(rule *session.Rule, path, format string, args ...any
 	if l.unsure == "" {
 		l.past.reported = append(l.past.reported, key)
 	}
-	return l.Report(rule, path, format, args...)
+	finding := l.Report(rule, path, format, args...)
+	finding.Recurs = true
+	return finding
 }
 
 // Blame moves a finding to another frame, and to that frame's sender.

@@ -12,17 +12,17 @@ const listenPage = "basic/patterns/subscriptions"
 
 var (
 	listenAckFirst = listenRules.Rule(session.Rule{
-		ID: "listen-ack-first", Severity: session.Must, Since: v260728, Page: listenPage,
+		ID: "listen-ack-first", Severity: session.Must, Since: v260728, Page: listenPage + "#acknowledgment",
 		Summary: "A subscription is acknowledged before anything else is sent on it.",
 		Fix:     "Send notifications/subscriptions/acknowledged first.",
 	})
 	listenID = listenRules.Rule(session.Rule{
-		ID: "listen-id", Severity: session.Must, Since: v260728, Page: listenPage,
+		ID: "listen-id", Severity: session.Must, Since: v260728, Page: listenPage + "#receiving-notifications",
 		Summary: "A subscription's messages carry the id of its subscriptions/listen request.",
 		Fix:     "Put the request's id, unchanged in value and type, in _meta as io.modelcontextprotocol/subscriptionId.",
 	})
 	listenUnrequested = listenRules.Rule(session.Rule{
-		ID: "listen-unrequested", Severity: session.Must, Since: v260728, Page: listenPage,
+		ID: "listen-unrequested", Severity: session.Must, Since: v260728, Page: listenPage + "#opening-a-stream",
 		Summary: "A server sends only the kinds of notification that the client has subscribed to.",
 		Fix:     "Check each notification against the filter of subscriptions/listen.",
 	})

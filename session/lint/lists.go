@@ -11,37 +11,37 @@ import (
 
 var (
 	cursorInvented = listRules.Rule(session.Rule{
-		ID: "cursor-invented", Severity: session.Must, Page: "server/utilities/pagination",
+		ID: "cursor-invented", Severity: session.Must, Page: "server/utilities/pagination#implementation-guidelines",
 		Summary: "A cursor is one that the other side gave, unchanged.",
 		Fix:     "Send nextCursor back as it came, and no cursor for the first page.",
 	})
 	cursorLoop = listRules.Rule(session.Rule{
-		ID: "cursor-loop", Severity: session.Should, Page: "server/utilities/pagination",
+		ID: "cursor-loop", Severity: session.Should, Page: "server/utilities/pagination#response-format",
 		Summary: "Following nextCursor leads to the end of a list.",
 		Fix:     "Leave nextCursor out of the last page. An empty string is a cursor like any other.",
 	})
 	cacheHints = listRules.Rule(session.Rule{
-		ID: "cache-hints", Severity: session.Must, Since: v260728, Page: "server/utilities/caching",
+		ID: "cache-hints", Severity: session.Must, Since: v260728, Page: "server/utilities/caching#cacheable-results",
 		Summary: "Discovery, lists and reads have a ttlMs of 0 or more, and a cacheScope that is the same on every page.",
 		Fix:     `Add "ttlMs": 0 and "cacheScope": "private" if nothing may be cached.`,
 	})
 	contentInvalid = listRules.Rule(session.Rule{
-		ID: "content-invalid", Severity: session.Must, Page: "schema",
+		ID: "content-invalid", Severity: session.Must, Page: "schema#content",
 		Summary: "A content block has a type that the revision knows, and binary data is in base64.",
 		Fix:     "Use a type of the revision in force, and standard base64: padded, on one line, with no data: prefix.",
 	})
 	resourceNotFoundCode = listRules.Rule(session.Rule{
-		ID: "resource-not-found-code", Severity: session.Should, Page: "server/resources",
+		ID: "resource-not-found-code", Severity: session.Should, Page: "server/resources#error-handling",
 		Summary: "A missing resource is error -32002. From 2026-07-28 it MUST be -32602, and never empty contents.",
 		Fix:     "Answer with the code of the revision in force.",
 	})
 	iconScheme = listRules.Rule(session.Rule{
-		ID: "icon-scheme", Severity: session.Should, Since: v251125, Page: "basic",
+		ID: "icon-scheme", Severity: session.Should, Since: v251125, Page: "basic#icons",
 		Summary: "An icon's src is an https: or data: URI, since clients refuse any other.",
 		Fix:     "Serve the icon over https, or embed it as a data: URI.",
 	})
 	iconSingular = listRules.Rule(session.Rule{
-		ID: "icon-singular", Severity: session.Hint, Page: "basic",
+		ID: "icon-singular", Severity: session.Hint, Page: "basic#icons",
 		Summary: `Icons are in an "icons" array. Most clients ignore "icon".`,
 		Fix:     `Send "icons": [{"src": "..."}].`,
 	})

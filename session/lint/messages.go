@@ -12,17 +12,17 @@ import (
 
 var (
 	jsonInvalid = messageRules.Rule(session.Rule{
-		ID: "json-invalid", Severity: session.Must, Page: "basic/transports",
+		ID: "json-invalid", Severity: session.Must, Page: "basic/transports", ModernPage: "basic/transports#messages",
 		Summary: "Every message is valid JSON in UTF-8.",
 		Fix:     "Write messages with a JSON encoder, in UTF-8, each whole on one line.",
 	})
 	stdioNoise = messageRules.Rule(session.Rule{
-		ID: "stdio-noise", Severity: session.Must, Page: "basic/transports", ModernPage: "basic/transports/stdio",
+		ID: "stdio-noise", Severity: session.Must, Page: "basic/transports#stdio", ModernPage: "basic/transports/stdio",
 		Summary: "Stdin and stdout carry only JSON-RPC messages.",
 		Fix:     "Write it to stderr.",
 	})
 	jsonrpcVersion = messageRules.Rule(session.Rule{
-		ID: "jsonrpc-version", Severity: session.Must, Page: "basic",
+		ID: "jsonrpc-version", Severity: session.Must, Page: "basic#messages",
 		Summary: `Every message is JSON-RPC, with "jsonrpc": "2.0".`,
 		Fix:     `Send a request, response or notification that has "jsonrpc": "2.0".`,
 	})
@@ -32,27 +32,27 @@ var (
 		Fix:     "Add or correct the member at the path. Leave out an optional member rather than send null.",
 	})
 	idType = messageRules.Rule(session.Rule{
-		ID: "id-type", Severity: session.Must, Page: "basic",
+		ID: "id-type", Severity: session.Must, Page: "basic#requests",
 		Summary: "A request has a string or integer id, and a notification has none.",
 		Fix:     "Give each request an integer or string id, and leave the member out of notifications.",
 	})
 	idReused = messageRules.Rule(session.Rule{
-		ID: "id-reused", Severity: session.Must, Page: "basic",
+		ID: "id-reused", Severity: session.Must, Page: "basic#requests",
 		Summary: "A side uses a request id once in a session; from 2026-07-28, once among its open requests.",
 		Fix:     "Take ids from a counter that never resets.",
 	})
 	responseUnmatched = messageRules.Rule(session.Rule{
-		ID: "response-unmatched", Severity: session.Must, Page: "basic",
+		ID: "response-unmatched", Severity: session.Must, Page: "basic#responses",
 		Summary: "A response answers one open request, once.",
 		Fix:     "Reply once to each request, with its id unchanged in value and type, and never to a notification.",
 	})
 	responseShape = messageRules.Rule(session.Rule{
-		ID: "response-shape", Severity: session.Must, Page: "basic",
+		ID: "response-shape", Severity: session.Must, Page: "basic#responses",
 		Summary: "A response has either a result object, or an error with an integer code and a message.",
 		Fix:     `Send only one of "result" and "error". An empty result is {}.`,
 	})
 	batchForbidden = messageRules.Rule(session.Rule{
-		ID: "batch-forbidden", Severity: session.Must, Page: "basic",
+		ID: "batch-forbidden", Severity: session.Must, Page: "schema#jsonrpcmessage",
 		Summary: "Only 2025-03-26 has batches, and initialize is never in one.",
 		Fix:     "Send each message by itself.",
 	})
@@ -62,22 +62,22 @@ var (
 		Fix:     "Choose methods by the revision in force.",
 	})
 	errorCodeReserved = messageRules.Rule(session.Rule{
-		ID: "error-code-reserved", Severity: session.Must, Since: v260728, Page: "basic",
+		ID: "error-code-reserved", Severity: session.Must, Since: v260728, Page: "basic#error-codes",
 		Summary: "Errors do not use -32002, -32042 or an undefined code from -32020 to -32099.",
 		Fix:     "Use a standard code, or one of your own outside -32768 to -32000.",
 	})
 	errorCodeUnusual = messageRules.Rule(session.Rule{
-		ID: "error-code-unusual", Severity: session.Hint, Page: "basic",
+		ID: "error-code-unusual", Severity: session.Hint, Page: "basic#responses", ModernPage: "basic#error-codes",
 		Summary: "Errors avoid code 0 and, from 2026-07-28, the draft codes -32001, -32003 and -32004.",
 		Fix:     "Use -32603 for an internal error. The draft codes became -32020, -32021 and -32022.",
 	})
 	errorDataMissing = messageRules.Rule(session.Rule{
-		ID: "error-data-missing", Severity: session.Must, Since: v260728, Page: "schema",
+		ID: "error-data-missing", Severity: session.Must, Since: v260728, Page: "schema#errors",
 		Summary: "Error -32022 has data.supported and data.requested, and -32021 has data.requiredCapabilities.",
 		Fix:     "Add the data, which tells the client how to try again.",
 	})
 	metaKeyFormat = messageRules.Rule(session.Rule{
-		ID: "meta-key-format", Severity: session.Must, Since: v250618, Page: "basic",
+		ID: "meta-key-format", Severity: session.Must, Since: v250618, Page: "basic#meta",
 		Summary: "A _meta key is an optional dotted prefix and a slash, then a name that starts and ends with a letter or digit.",
 		Fix:     "Rename the key, as in com.example/trace-id.",
 	})

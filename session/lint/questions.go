@@ -16,62 +16,62 @@ const elicitationPage, samplingPage = "client/elicitation", "client/sampling"
 
 var (
 	elicitModeUndeclared = questionRules.Rule(session.Rule{
-		ID: "elicit-mode-undeclared", Severity: session.Must, Since: v251125, Page: elicitationPage,
+		ID: "elicit-mode-undeclared", Severity: session.Must, Since: v251125, Page: elicitationPage + "#capabilities",
 		Summary: "An elicitation uses a mode that the client declared.",
 		Fix:     "Look for elicitation.form or elicitation.url first. An empty capability means forms only.",
 	})
 	elicitSchema = questionRules.Rule(session.Rule{
-		ID: "elicit-schema", Severity: session.Must, Since: v250618, Page: elicitationPage,
+		ID: "elicit-schema", Severity: session.Must, Since: v250618, Page: elicitationPage + "#requested-schema",
 		Summary: "A form is a flat object of strings, numbers, booleans and choices.",
 		Fix:     "Flatten nested objects, give each field one type, and leave an optional field out of required.",
 	})
 	elicitSecretInForm = questionRules.Rule(session.Rule{
-		ID: "elicit-secret-in-form", Severity: session.Hint, Since: v250618, Page: elicitationPage,
+		ID: "elicit-secret-in-form", Severity: session.Hint, Since: v250618, Page: elicitationPage + "#user-interaction-model",
 		Summary: "A form asks for no password, key, token or payment credential. This is a MUST, but can only be guessed from names.",
 		Fix:     "Collect it on a page of your own, through a URL elicitation.",
 	})
 	elicitURLParams = questionRules.Rule(session.Rule{
-		ID: "elicit-url-params", Severity: session.Must, Since: v251125, Page: elicitationPage,
+		ID: "elicit-url-params", Severity: session.Must, Since: v251125, Page: elicitationPage + "#url-mode-elicitation-requests",
 		Summary: "A URL elicitation has a valid url and, in 2025-11-25, an elicitationId. So has each one that error -32042 lists.",
 		Fix:     "Give an absolute URL and, in 2025-11-25, a unique elicitationId.",
 	})
 	elicitURLInsecure = questionRules.Rule(session.Rule{
-		ID: "elicit-url-insecure", Severity: session.Should, Since: v251125, Page: elicitationPage,
+		ID: "elicit-url-insecure", Severity: session.Should, Since: v251125, Page: elicitationPage + "#safe-url-handling",
 		Summary: "An elicited URL is https, except on the local machine.",
 		Fix:     "Serve the page over https.",
 	})
 	elicitContent = questionRules.Rule(session.Rule{
-		ID: "elicit-content", Severity: session.Should, Since: v250618, Page: elicitationPage,
+		ID: "elicit-content", Severity: session.Should, Since: v250618, Page: elicitationPage + "#response-actions",
 		Summary: "An accepted form's content fits its schema. Content in any other answer earns a hint.",
 		Fix:     "Validate the form before sending it, and send content only with accept.",
 	})
 	elicitCompleteUnknown = questionRules.Rule(session.Rule{
-		ID: "elicit-complete-unknown", Severity: session.Must, Since: v251125, Until: v251125, Page: elicitationPage,
+		ID: "elicit-complete-unknown", Severity: session.Must, Since: v251125, Until: v251125, Page: elicitationPage + "#completion-notifications-for-url-mode-elicitation",
 		Summary: "A completion notice names an elicitation that was sent to this client.",
 		Fix:     "Notify only the client that was asked, with the same elicitationId.",
 	})
 	samplingToolsUndeclared = questionRules.Rule(session.Rule{
-		ID: "sampling-tools-undeclared", Severity: session.Must, Since: v251125, Page: samplingPage,
+		ID: "sampling-tools-undeclared", Severity: session.Must, Since: v251125, Page: samplingPage + "#tools-in-sampling",
 		Summary: "Sampling has tools or toolChoice only if the client declared sampling.tools.",
 		Fix:     "Look for sampling.tools first, and sample without tools if it is absent.",
 	})
 	samplingContextUndeclared = questionRules.Rule(session.Rule{
-		ID: "sampling-context-undeclared", Severity: session.Should, Since: v251125, Page: samplingPage,
+		ID: "sampling-context-undeclared", Severity: session.Should, Since: v251125, Page: samplingPage + "#capabilities",
 		Summary: `includeContext is "none" unless the client declared sampling.context.`,
 		Fix:     "Leave includeContext out.",
 	})
 	samplingToolResults = questionRules.Rule(session.Rule{
-		ID: "sampling-tool-results", Severity: session.Must, Since: v251125, Page: samplingPage,
+		ID: "sampling-tool-results", Severity: session.Must, Since: v251125, Page: samplingPage + "#message-content-constraints",
 		Summary: "Each tool_use is answered in the next message, which holds nothing but tool results.",
 		Fix:     "Follow the assistant's message with a user message that has one tool_result for each tool_use.",
 	})
 	samplingToolChoice = questionRules.Rule(session.Rule{
-		ID: "sampling-tool-choice", Severity: session.Must, Since: v251125, Page: samplingPage,
+		ID: "sampling-tool-choice", Severity: session.Must, Since: v251125, Page: samplingPage + "#tool-choice-modes",
 		Summary: `The toolChoice "none" yields no tool_use, and "required" at least one.`,
 		Fix:     "Pass toolChoice on to the model.",
 	})
 	rootURI = questionRules.Rule(session.Rule{
-		ID: "root-uri", Severity: session.Must, Page: "client/roots",
+		ID: "root-uri", Severity: session.Must, Page: "client/roots#root",
 		Summary: "A root is a file:// URI.",
 		Fix:     "Send file:///path, not a bare path.",
 	})

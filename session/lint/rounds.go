@@ -13,27 +13,27 @@ const roundsPage = "basic/patterns/mrtr"
 
 var (
 	mrtrMethod = roundRules.Rule(session.Rule{
-		ID: "mrtr-method", Severity: session.Must, Since: v260728, Page: roundsPage,
+		ID: "mrtr-method", Severity: session.Must, Since: v260728, Page: roundsPage + "#supported-requests",
 		Summary: "Only tools/call, prompts/get and resources/read are answered with input_required.",
 		Fix:     "Answer any other request with a complete result or an error.",
 	})
 	mrtrShape = roundRules.Rule(session.Rule{
-		ID: "mrtr-shape", Severity: session.Must, Since: v260728, Page: roundsPage,
+		ID: "mrtr-shape", Severity: session.Must, Since: v260728, Page: roundsPage + "#server-requirements-basic-workflow",
 		Summary: "An input_required result has inputRequests or requestState, and asks only for elicitation, sampling or roots.",
 		Fix:     "Map each key to a method and params, for elicitation/create, sampling/createMessage or roots/list.",
 	})
 	mrtrUndeclared = roundRules.Rule(session.Rule{
-		ID: "mrtr-undeclared", Severity: session.Must, Since: v260728, Page: roundsPage,
+		ID: "mrtr-undeclared", Severity: session.Must, Since: v260728, Page: roundsPage + "#server-requirements-basic-workflow",
 		Summary: "Each input request is within the capabilities of the request that it answers.",
 		Fix:     "Look at the request's capabilities first, and answer with -32021 if you cannot do without one.",
 	})
 	mrtrState = roundRules.Rule(session.Rule{
-		ID: "mrtr-state", Severity: session.Must, Since: v260728, Page: roundsPage,
+		ID: "mrtr-state", Severity: session.Must, Since: v260728, Page: roundsPage + "#client-requirements-basic-workflow",
 		Summary: "A retry returns requestState unchanged, or has none if none came. No other call uses it.",
 		Fix:     "Treat requestState as opaque, and keep it with the one call that it came for.",
 	})
 	mrtrRetry = roundRules.Rule(session.Rule{
-		ID: "mrtr-retry", Severity: session.Must, Since: v260728, Page: roundsPage,
+		ID: "mrtr-retry", Severity: session.Must, Since: v260728, Page: roundsPage + "#client-requirements-basic-workflow",
 		Summary: "A retry has a new id, and an answer for each input request.",
 		Fix:     "Send a new request whose inputResponses has every key of inputRequests.",
 	})

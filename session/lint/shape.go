@@ -3,8 +3,10 @@ package lint
 import (
 	"cmp"
 	"math"
+	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
@@ -91,6 +93,8 @@ type Shape struct {
 	rule *session.Rule
 	// then goes on to judge a value that has the shape.
 	then func(*Linter, protocol.JSON)
+	// page is the section of the specification's schema that defines the value, if it has one to itself.
+	page string
 }
 
 const maxMembers = 64
@@ -107,6 +111,8 @@ type segment struct {
 	pointer string
 	name    protocol.JSON
 	index   int
+	// shape is the one that the value is held to, if any.
+	shape *Shape
 }
 
 func (l *Linter) pointer() string {
@@ -140,6 +146,23 @@ func (l *Linter) label() string {
 	return "the value"
 }
 
+// schemaPage returns the section of the specification's schema that defines the value being judged, or "".
+func (l *Linter) schemaPage() string {
+	for _, step := range slices.Backward(l.path) {
+		if step.shape != nil && step.shape.page != "" {
+			return step.shape.page
+		}
+	}
+	switch method := l.Update.Method; {
+	case l.grammar.methods[method] == nil || l.grammar.methods[method].senders == 0:
+		return ""
+	case l.Revision.Modern() && strings.Contains(method, "tasks"):
+		return "/seps/2663-tasks-extension#specification"
+	default:
+		return "schema#" + url.PathEscape(strings.ToLower(method))
+	}
+}
+
 // walkAt checks the value at a pointer, and reports whether it is free of findings.
 func (l *Linter) walkAt(pointer string, s *Shape, value protocol.JSON) bool {
 	before := l.faults
@@ -153,6 +176,7 @@ func (l *Linter) JudgeErrorObject(path string, rule *session.Rule, failure proto
 }
 
 func (l *Linter) walk(step segment, s *Shape, value protocol.JSON, rule *session.Rule) {
+	step.shape = s
 	l.path = append(l.path, step)
 	l.match(s, value, rule)
 	l.path = l.path[:len(l.path)-1]
@@ -212,6 +236,7 @@ func (l *Linter) matchVariant(s *Shape, object protocol.JSON, rule *session.Rule
 	tag := object.Get(s.tag)
 	for _, variant := range s.variants {
 		if variant.name == "" && tag == nil || variant.name != "" && tag.Is(variant.name) {
+			l.path[len(l.path)-1].shape = variant.shape
 			l.match(variant.shape, object, rule)
 			return
 		}
@@ -323,6 +348,12 @@ func (s Shape) Under(rule *session.Rule) *Shape {
 // And returns the shape with a further check, for a value that fits it.
 func (s Shape) And(then func(*Linter, protocol.JSON)) *Shape {
 	s.then = then
+	return &s
+}
+
+// definedAs returns the shape with its name in the specification's schema, to which its findings link.
+func (s Shape) definedAs(name string) *Shape {
+	s.page = "schema#" + strings.ToLower(name)
 	return &s
 }
 

@@ -29,10 +29,12 @@ func newParts(revision protocol.Revision) *parts {
 	p.Texts = ArrayOf(p.Text)
 	p.meta = p.Table.watching(checkMetaKey)
 	p.annotations = Object(
-		May("audience", ArrayOf(p.role)), May("priority", between(aNumber, 0, 1)), May("lastModified", p.Text).When(p.v0618))
+		May("audience", ArrayOf(p.role)), May("priority", between(aNumber, 0, 1)), May("lastModified", p.Text).When(p.v0618),
+	).definedAs("Annotations")
 	p.icons = ArrayOf(Object(
 		Need("src", p.Text.And(checkIconSource)),
-		May("mimeType", p.Text), May("sizes", p.Texts), May("theme", OneOf("light", "dark"))))
+		May("mimeType", p.Text), May("sizes", p.Texts), May("theme", OneOf("light", "dark")),
+	).definedAs("Icon"))
 	return p
 }
 
@@ -49,7 +51,8 @@ func (p *parts) entry(members ...Member) *Shape {
 }
 
 func (p *parts) implementation() *Shape {
-	return p.named(Need("version", p.Text), May("description", p.Text).When(p.v1125), May("websiteUrl", p.Text).When(p.v1125))
+	return p.named(Need("version", p.Text), May("description", p.Text).When(p.v1125), May("websiteUrl", p.Text).When(p.v1125)).
+		definedAs("Implementation")
 }
 
 func (p *parts) capabilities(members ...Member) *Shape {
@@ -66,7 +69,8 @@ func (p *parts) clientCapabilities() *Shape {
 		May("roots", Object(May("listChanged", p.Flag).When(!p.modern))),
 		May("sampling", Object(May("context", p.Table).When(p.v1125), May("tools", p.Table).When(p.v1125))),
 		May("elicitation", Object(May("form", p.Table).When(p.v1125), May("url", p.Table).When(p.v1125))).When(p.v0618),
-		p.taskCapability(May("sampling", Object(May("createMessage", p.Table))), May("elicitation", Object(May("create", p.Table)))))
+		p.taskCapability(May("sampling", Object(May("createMessage", p.Table))), May("elicitation", Object(May("create", p.Table)))),
+	).definedAs("ClientCapabilities")
 }
 
 func (p *parts) serverCapabilities() *Shape {
@@ -74,7 +78,8 @@ func (p *parts) serverCapabilities() *Shape {
 	return p.capabilities(
 		May("tools", changing), May("prompts", changing), May("resources", changing.With(May("subscribe", p.Flag))),
 		May("logging", p.Table), May("completions", p.Table).When(p.v0326),
-		p.taskCapability(May("tools", Object(May("call", p.Table)))))
+		p.taskCapability(May("tools", Object(May("call", p.Table)))),
+	).definedAs("ServerCapabilities")
 }
 
 func (p *parts) tool() *Shape {
@@ -91,34 +96,36 @@ func (p *parts) tool() *Shape {
 		May("annotations", Object(
 			May("title", p.Text), May("readOnlyHint", p.Flag), May("destructiveHint", p.Flag),
 			May("idempotentHint", p.Flag), May("openWorldHint", p.Flag))).When(p.v0326),
-		May("execution", Object(May("taskSupport", OneOf("forbidden", "optional", "required")))).When(p.coreTasks))
+		May("execution", Object(May("taskSupport", OneOf("forbidden", "optional", "required")))).When(p.coreTasks),
+	).definedAs("Tool")
 }
 
 func (p *parts) resource() *Shape {
-	return p.entry(Need("uri", p.Text), May("mimeType", p.Text), May("size", p.Integer), May("annotations", p.annotations))
+	return p.entry(Need("uri", p.Text), May("mimeType", p.Text), May("size", p.Integer), May("annotations", p.annotations)).definedAs("Resource")
 }
 
 func (p *parts) template() *Shape {
-	return p.entry(Need("uriTemplate", p.Text), May("mimeType", p.Text), May("annotations", p.annotations))
+	return p.entry(Need("uriTemplate", p.Text), May("mimeType", p.Text), May("annotations", p.annotations)).definedAs("ResourceTemplate")
 }
 
 func (p *parts) prompt() *Shape {
 	return p.entry(May("arguments", ArrayOf(Object(
-		Need("name", p.Text), May("title", p.Text).When(p.v0618), May("description", p.Text), May("required", p.Flag)))))
+		Need("name", p.Text), May("title", p.Text).When(p.v0618), May("description", p.Text), May("required", p.Flag))))).definedAs("Prompt")
 }
 
 func (p *parts) contents() *Shape {
 	return Object(
 		Need("uri", p.Text), May("mimeType", p.Text), May("_meta", p.meta).When(p.v0618),
 		May("text", p.Text), May("blob", p.Text.And(checkBase64)),
-	).And(checkTextOrBlob)
+	).And(checkTextOrBlob).definedAs("TextResourceContents")
 }
 
 // blocks returns a union of text, image, audio and further kinds of block.
 func (p *parts) blocks(further ...Member) *Shape {
 	media := p.block(Need("data", p.Text.And(checkBase64)), Need("mimeType", p.Text))
 	return union("type", contentInvalid, append([]Member{
-		May("text", p.block(Need("text", p.Text))), May("image", media), May("audio", media).When(p.v0326),
+		May("text", p.block(Need("text", p.Text)).definedAs("TextContent")),
+		May("image", media.definedAs("ImageContent")), May("audio", media.definedAs("AudioContent")).When(p.v0326),
 	}, further...)...)
 }
 
@@ -127,7 +134,9 @@ func (p *parts) block(members ...Member) *Shape {
 }
 
 func (p *parts) content() *Shape {
-	return p.blocks(May("resource", p.block(Need("resource", p.contents()))), May("resource_link", p.resource()).When(p.v0618))
+	return p.blocks(
+		May("resource", p.block(Need("resource", p.contents())).definedAs("EmbeddedResource")),
+		May("resource_link", p.resource().definedAs("ResourceLink")).When(p.v0618))
 }
 
 func (p *parts) toolOutcome() []Member {

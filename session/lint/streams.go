@@ -11,42 +11,42 @@ import (
 
 var (
 	sessionIDCharset = streamRules.Rule(session.Rule{
-		ID: "session-id-charset", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage,
+		ID: "session-id-charset", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage + "#session-management",
 		Summary: "A session id has only visible ASCII characters.",
 		Fix:     "Use a random UUID.",
 	})
 	sessionIDMissing = streamRules.Rule(session.Rule{
-		ID: "session-id-missing", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage,
+		ID: "session-id-missing", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage + "#session-management",
 		Summary: "A session id that the server issued is sent with every later request.",
 		Fix:     "Keep the Mcp-Session-Id of the reply to initialize, and send it with each POST, GET and DELETE.",
 	})
 	sessionEndedStatus = streamRules.Rule(session.Rule{
-		ID: "session-ended-status", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage,
+		ID: "session-ended-status", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage + "#session-management",
 		Summary: "A request for a session that has ended gets 404. A 400 that seems to mean this earns a hint.",
 		Fix:     "Answer an unknown session id with 404, which tells the client to start again.",
 	})
 	sessionReinit = streamRules.Rule(session.Rule{
-		ID: "session-reinit", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage,
+		ID: "session-reinit", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage + "#session-management",
 		Summary: "After a 404 for its session, the client sends initialize without the session id.",
 		Fix:     "Forget the id on 404, and open a new session.",
 	})
 	sseResponseOnGet = streamRules.Rule(session.Rule{
-		ID: "sse-response-on-get", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage,
+		ID: "sse-response-on-get", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage + "#listening-for-messages-from-the-server",
 		Summary: "A GET stream carries responses only when it resumes another stream.",
 		Fix:     "Send each response on the POST that carried its request.",
 	})
 	sseEventIDReused = streamRules.Rule(session.Rule{
-		ID: "sse-event-id-reused", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage,
+		ID: "sse-event-id-reused", Severity: session.Must, Since: v250326, Until: v251125, Page: transportsPage + "#resumability-and-redelivery",
 		Summary: "Event ids are unique across all the streams of a session.",
 		Fix:     "Make each id of the stream's name and a counter.",
 	})
 	sseRetryIgnored = streamRules.Rule(session.Rule{
-		ID: "sse-retry-ignored", Severity: session.Must, Since: v251125, Until: v251125, Page: transportsPage,
+		ID: "sse-retry-ignored", Severity: session.Must, Since: v251125, Until: v251125, Page: transportsPage + "#sending-messages-to-the-server",
 		Summary: "The client waits for the stream's retry time before it reconnects.",
 		Fix:     "Wait for as many milliseconds as the last retry field said.",
 	})
 	sseEndpointMissing = streamRules.Rule(session.Rule{
-		ID: "sse-endpoint-missing", Severity: session.Must, Page: "/specification/2024-11-05/basic/transports",
+		ID: "sse-endpoint-missing", Severity: session.Must, Page: "/specification/2024-11-05/basic/transports#http-with-sse",
 		Summary: "The stream of the HTTP+SSE transport starts by naming its endpoint.",
 		Fix:     "Send an endpoint event, with the URI to POST to, and flush it.",
 	})

@@ -14,52 +14,52 @@ const toolsPage = "server/tools"
 
 var (
 	toolInputSchema = toolRules.Rule(session.Rule{
-		ID: "tool-input-schema", Severity: session.Must, Page: toolsPage,
+		ID: "tool-input-schema", Severity: session.Must, Page: "schema#tool",
 		Summary: `A tool has an inputSchema, whose type is "object".`,
 		Fix:     `A tool with no arguments takes {"type": "object"}.`,
 	})
 	schemaInvalid = toolRules.Rule(session.Rule{
-		ID: "schema-invalid", Severity: session.Must, Since: v251125, Page: "basic",
+		ID: "schema-invalid", Severity: session.Must, Since: v251125, Page: "basic#schema-validation",
 		Summary: "A schema is valid in the dialect that it names, or else in 2020-12.",
 		Fix:     "Correct the keyword at the path, or name the schema's dialect in $schema.",
 	})
 	schemaRootUnion = toolRules.Rule(session.Rule{
-		ID: "schema-root-union", Severity: session.Hint, Page: toolsPage,
+		ID: "schema-root-union", Severity: session.Hint, Page: toolsPage + "#tool",
 		Summary: "An inputSchema has no oneOf, anyOf or allOf at its root. That is legal, but some hosts refuse it.",
 		Fix:     "Move the alternatives under one property, or make them separate tools.",
 	})
 	schemaBoolean = toolRules.Rule(session.Rule{
-		ID: "schema-boolean", Severity: session.Hint, Page: toolsPage,
+		ID: "schema-boolean", Severity: session.Hint, Page: "schema#tool",
 		Summary: "A property's schema is not true or false. That is legal JSON Schema, but some hosts then discard every tool.",
 		Fix:     `Write {} for true, and {"not": {}} for false.`,
 	})
 	schemaUnchecked = toolRules.Rule(session.Rule{
-		ID: string(SchemaUnchecked), Severity: session.Hint, Page: toolsPage,
+		ID: string(SchemaUnchecked), Severity: session.Hint, Page: "basic#json-schema-usage",
 		Summary: "A schema can be used as it is: in a known dialect, with no outside reference, and within mcploupe's limits.",
 		Fix:     "Use 2020-12 or draft-07, and put referenced schemas under $defs. Past a limit, nothing need be wrong.",
 	})
 	toolNameFormat = toolRules.Rule(session.Rule{
-		ID: "tool-name-format", Severity: session.Should, Since: v251125, Page: toolsPage,
+		ID: "tool-name-format", Severity: session.Should, Since: v251125, Page: toolsPage + "#tool-names",
 		Summary: "A tool's name is 1 to 128 letters, digits, underscores, hyphens and dots.",
 		Fix:     "Rename the tool, and put the name for people in title.",
 	})
 	toolNameDuplicate = toolRules.Rule(session.Rule{
-		ID: "tool-name-duplicate", Severity: session.Should, Since: v251125, Page: toolsPage,
+		ID: "tool-name-duplicate", Severity: session.Should, Since: v251125, Page: toolsPage + "#tool-names",
 		Summary: "No two tools have the same name.",
 		Fix:     "Rename one, or register it only once.",
 	})
 	toolOrderUnstable = toolRules.Rule(session.Rule{
-		ID: "tool-order-unstable", Severity: session.Should, Since: v260728, Page: toolsPage,
+		ID: "tool-order-unstable", Severity: session.Should, Since: v260728, Page: toolsPage + "#capabilities",
 		Summary: "An unchanged set of tools is listed in the same order.",
 		Fix:     "Sort the tools, for example by name.",
 	})
 	toolOutputMismatch = toolRules.Rule(session.Rule{
-		ID: "tool-output-mismatch", Severity: session.Must, Since: v250618, Page: toolsPage,
+		ID: "tool-output-mismatch", Severity: session.Must, Since: v250618, Page: toolsPage + "#output-schema",
 		Summary: "A successful result has structuredContent that fits the tool's outputSchema.",
 		Fix:     "Correct the result or the schema. A failure sets isError.",
 	})
 	toolOutputNoText = toolRules.Rule(session.Rule{
-		ID: "tool-output-no-text", Severity: session.Should, Since: v250618, Page: toolsPage,
+		ID: "tool-output-no-text", Severity: session.Should, Since: v250618, Page: toolsPage + "#structured-content",
 		Summary: "Structured content is also given as JSON in a text block.",
 		Fix:     "Add a text block that holds structuredContent serialized, for clients that read only text.",
 	})

@@ -16,42 +16,45 @@ const (
 
 var (
 	cancelTarget = utilityRules.Rule(session.Rule{
-		ID: "cancel-target", Severity: session.Must, Page: cancellationPage, ModernPage: modernCancellationPage,
+		ID: "cancel-target", Severity: session.Must, Page: cancellationPage + "#behavior-requirements",
+		ModernPage: modernCancellationPage + "#behavior-requirements",
 		Summary: "A cancellation names a request of its sender, and never initialize. From 2026-07-28, a server cancels only a subscription.",
 		Fix:     "Cancel only your own open requests, with the id unchanged in value and type.",
 	})
 	responseAfterCancel = utilityRules.Rule(session.Rule{
-		ID: "response-after-cancel", Severity: session.Should, Page: cancellationPage, ModernPage: "basic/transports/stdio",
+		ID: "response-after-cancel", Severity: session.Should, Page: cancellationPage + "#behavior-requirements",
+		ModernPage: "basic/transports/stdio#cancellation",
 		Summary: "A cancelled request gets no response. From 2026-07-28 this is a MUST, and covers progress too.",
 		Fix:     "Stop the work when it is cancelled, and send nothing more for it.",
 	})
 	progressToken = utilityRules.Rule(session.Rule{
-		ID: "progress-token", Severity: session.Must, Page: progressPage, ModernPage: modernProgressPage,
+		ID: "progress-token", Severity: session.Must, Page: progressPage + "#progress-flow", ModernPage: modernProgressPage + "#progress-flow",
 		Summary: "A progress token is a string or an integer, and is unique among open requests.",
 		Fix:     "Use the request's id as its token, and report progress only for a request that has one.",
 	})
 	progressUnknown = utilityRules.Rule(session.Rule{
-		ID: "progress-unknown", Severity: session.Must, Page: progressPage, ModernPage: modernProgressPage,
+		ID: "progress-unknown", Severity: session.Must, Page: progressPage + "#behavior-requirements",
+		ModernPage: modernProgressPage + "#behavior-requirements",
 		Summary: "Progress names the token of an open request or, in 2025-11-25, of a task that has not ended.",
 		Fix:     "Echo the request's _meta.progressToken unchanged, and send all progress before the reply.",
 	})
 	progressNotIncreasing = utilityRules.Rule(session.Rule{
-		ID: "progress-not-increasing", Severity: session.Must, Page: progressPage, ModernPage: modernProgressPage,
+		ID: "progress-not-increasing", Severity: session.Must, Page: progressPage + "#progress-flow", ModernPage: modernProgressPage + "#progress-flow",
 		Summary: "Each progress report is higher than the one before.",
 		Fix:     "Count upward across all stages of the work. Fractions are allowed.",
 	})
 	logUnrequested = utilityRules.Rule(session.Rule{
-		ID: "log-unrequested", Severity: session.Must, Since: v260728, Page: "server/utilities/logging",
+		ID: "log-unrequested", Severity: session.Must, Since: v260728, Page: "server/utilities/logging#per-request-log-level",
 		Summary: "A server logs only for a request that set a log level, on that request's stream.",
 		Fix:     "Log only while handling a request that has io.modelcontextprotocol/logLevel, or write to stderr.",
 	})
 	logBelowLevel = utilityRules.Rule(session.Rule{
-		ID: "log-below-level", Severity: session.Should, Page: "server/utilities/logging",
+		ID: "log-below-level", Severity: session.Should, Page: "schema#logging%2Fsetlevel", ModernPage: "server/utilities/logging#per-request-log-level",
 		Summary: "Nothing is logged below the level that the client asked for.",
 		Fix:     "Drop messages that are less severe than the requested level.",
 	})
 	completionTooMany = utilityRules.Rule(session.Rule{
-		ID: "completion-too-many", Severity: session.Must, Page: "server/utilities/completion",
+		ID: "completion-too-many", Severity: session.Must, Page: "server/utilities/completion#completion-results",
 		Summary: "A completion has at most 100 values.",
 		Fix:     "Return the best 100, and set hasMore.",
 	})

@@ -260,7 +260,7 @@ func (p *page) findings() {
 	}
 	for _, group := range groups[:min(len(groups), p.room)] {
 		first := group.Findings[0]
-		p.printf("- **%s** [%s](%s), by the %s, %s: %s", group.Severity, group.Rule.ID, group.Rule.URL(first.Revision), first.Side,
+		p.printf("- **%s** [%s](%s), by the %s, %s: %s", group.Severity, group.Rule.ID, first.URL(), first.Side,
 			text.Count(group.Count, "time"), code(cmp.Or(first.Detail, group.Rule.Summary), 300))
 		if first.Path != "" {
 			p.printf(" at %s", code(first.Path, 100))

@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	tasksPage, extensionPage = "basic/utilities/tasks", "/extensions/tasks/overview"
+	tasksPage, extensionPage = "basic/utilities/tasks", "/seps/2663-tasks-extension"
 	v251125, v260728         = protocol.Rev20251125, protocol.Rev20260728
 )
 
@@ -22,72 +22,76 @@ var rules = lint.NewTopic("Tasks")
 
 var (
 	taskSupport = rules.Rule(session.Rule{
-		ID: "task-support", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage,
+		ID: "task-support", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage + "#tool-level-negotiation",
 		Summary: "A task is asked for only where the capability and the tool allow one, and always where the tool requires one. Outside tools this is a SHOULD.",
 		Fix:     "Look at capabilities.tasks.requests and the tool's execution.taskSupport.",
 	})
 	taskSupportReply = rules.Rule(session.Rule{
-		ID: "task-support-reply", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage,
+		ID: "task-support-reply", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage + "#tool-level-negotiation",
 		Summary: "A plain call to a tool that requires a task gets error -32601. Refusing one where a task is optional earns a hint.",
 		Fix:     `Answer with -32601 for "required", and run the tool for "optional".`,
 	})
 	taskUndeclared = rules.Rule(session.Rule{
-		ID: "task-undeclared", Severity: session.Must, Since: v251125, Page: tasksPage, ModernPage: extensionPage,
+		ID: "task-undeclared", Severity: session.Must, Since: v251125, Page: tasksPage + "#creating-tasks",
+		ModernPage: extensionPage + "#capability-negotiation",
 		Summary: "A task is returned only if it was asked for or, from 2026-07-28, to a tools/call that declares the extension.",
 		Fix:     "Return the plain result, or from 2026-07-28 error -32021.",
 	})
 	taskFields = rules.Rule(session.Rule{
-		ID: "task-fields", Severity: session.Must, Since: v251125, Page: tasksPage, ModernPage: extensionPage,
+		ID: "task-fields", Severity: session.Must, Since: v251125, Page: tasksPage + "#task", ModernPage: extensionPage + "#tasks",
 		Summary: "A task has a unique id, a known status, both timestamps and a lifetime.",
 		Fix:     "Send taskId, status, createdAt, lastUpdatedAt and ttl (from 2026-07-28, ttlMs), which is null for no limit.",
 	})
 	taskInitialStatus = rules.Rule(session.Rule{
-		ID: "task-initial-status", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage,
+		ID: "task-initial-status", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage + "#task-status-lifecycle",
 		Summary: "A new task is working.",
 		Fix:     `Create the task as "working", even if it will end at once.`,
 	})
 	taskNoticeEarly = rules.Rule(session.Rule{
-		ID: "task-notice-early", Severity: session.Hint, Since: v251125, Page: tasksPage, ModernPage: extensionPage,
+		ID: "task-notice-early", Severity: session.Hint, Since: v251125, Page: tasksPage + "#task-notifications",
+		ModernPage: extensionPage + "#task-status-notifications",
 		Summary: "A task's status is notified only after the reply that creates it, since most peers drop an earlier notice.",
 		Fix:     "Start the work after the reply has been sent.",
 	})
 	taskLeftTerminal = rules.Rule(session.Rule{
-		ID: "task-left-terminal", Severity: session.Must, Since: v251125, Page: tasksPage, ModernPage: extensionPage,
+		ID: "task-left-terminal", Severity: session.Must, Since: v251125, Page: tasksPage + "#task-status-lifecycle",
+		ModernPage: "/extensions/tasks/overview#task-lifecycle",
 		Summary: "A completed, failed or cancelled task never changes its status.",
 		Fix:     "Ignore updates to a task that has ended, such as work that finishes after a cancellation.",
 	})
 	taskResult = rules.Rule(session.Rule{
-		ID: "task-result", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage,
+		ID: "task-result", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage + "#result-retrieval",
 		Summary: "tasks/result is answered only once the task has ended.",
 		Fix:     "Hold the request open until the task ends.",
 	})
 	taskRelatedMeta = rules.Rule(session.Rule{
-		ID: "task-related-meta", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage,
+		ID: "task-related-meta", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage + "#associating-task-related-messages",
 		Summary: "The result of tasks/result, and a task's questions and their answers, name the task in _meta.",
 		Fix:     `Add "io.modelcontextprotocol/related-task": {"taskId": ...} to _meta.`,
 	})
 	taskCancelReply = rules.Rule(session.Rule{
-		ID: "task-cancel-reply", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage,
+		ID: "task-cancel-reply", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage + "#task-cancellation",
 		Summary: "tasks/cancel returns the task as cancelled, or error -32602 if it had ended.",
 		Fix:     "Set the status before replying, and refuse a task that has ended.",
 	})
 	taskCancelMethod = rules.Rule(session.Rule{
-		ID: "task-cancel-method", Severity: session.Must, Since: v251125, Page: "basic/utilities/cancellation", ModernPage: extensionPage,
+		ID: "task-cancel-method", Severity: session.Must, Since: v251125, Page: "basic/utilities/cancellation#behavior-requirements",
+		ModernPage: extensionPage + "#task-cancellation",
 		Summary: "A task is not cancelled with notifications/cancelled.",
 		Fix:     "Send tasks/cancel.",
 	})
 	taskPollTooFast = rules.Rule(session.Rule{
-		ID: "task-poll-too-fast", Severity: session.Should, Since: v251125, Page: tasksPage, ModernPage: extensionPage,
+		ID: "task-poll-too-fast", Severity: session.Should, Since: v251125, Page: tasksPage + "#getting-tasks", ModernPage: extensionPage + "#task-polling",
 		Summary: "Polls keep to the interval that the task suggests.",
 		Fix:     "Wait for the task's pollInterval (from 2026-07-28, pollIntervalMs) between polls.",
 	})
 	taskPayload = rules.Rule(session.Rule{
-		ID: "task-payload", Severity: session.Must, Since: v260728, Page: extensionPage,
+		ID: "task-payload", Severity: session.Must, Since: v260728, Page: extensionPage + "#task-polling",
 		Summary: "A task has the inputRequests, result or error that goes with its status. A result with isError is completed, not failed.",
 		Fix:     `Send inputRequests with "input_required", result with "completed", and a JSON-RPC error with "failed".`,
 	})
 	taskInputKeyReused = rules.Rule(session.Rule{
-		ID: "task-input-key-reused", Severity: session.Must, Since: v260728, Page: extensionPage,
+		ID: "task-input-key-reused", Severity: session.Must, Since: v260728, Page: extensionPage + "#task-update-requests",
 		Summary: "One key never names two input requests of a task.",
 		Fix:     "Give each question a new key, for example with a counter.",
 	})
