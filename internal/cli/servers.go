@@ -16,7 +16,8 @@ func serversCommand(a *app) *cobra.Command {
 		Use:   "servers",
 		Short: "List the servers that your MCP hosts and your settings configure",
 		Long: `List the servers in the files of Claude Code, Claude Desktop, VS Code, Copilot, Cursor,
-Windsurf, Zed, Gemini CLI, Codex, the MCP Inspector and mcploupe's own config.toml.
+Windsurf, Zed, Gemini CLI, Codex, opencode, Crush, Goose, Continue, the MCP Inspector
+and mcploupe's own config.toml.
 Each name works as a TARGET. The files are only read, and nothing is started.`,
 		Example: `  mcploupe servers
   mcploupe servers --tap orders
@@ -24,6 +25,9 @@ Each name works as a TARGET. The files are only read, and nothing is started.`,
 		Args:              atMost(0),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			if _, err := a.launcher.Settings(); err != nil {
+				return err
+			}
 			if tapped != "" {
 				return printTapped(a, cmd, tapped)
 			}

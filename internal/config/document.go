@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -17,23 +18,36 @@ import (
 	"mcploupe/protocol"
 )
 
-// maxBrackets bounds the nesting that the recursive parsers of JSONC and TOML can meet.
+// maxBrackets bounds the nesting that the recursive parsers can meet.
 const maxBrackets = 200_000
 
-// node is a value in a JSON or TOML file, which knows where it was written.
+// node is a value in a JSON, TOML or YAML file, which knows where it was written.
 type node struct {
 	protocol.JSON
 	doc  *document
 	path []string
+	// item means that the node is in a list, and that the last step of its path is its index.
+	item bool
 }
+
+type format uint8
+
+const (
+	jsonFormat format = iota
+	tomlFormat
+	yamlFormat
+)
 
 type document struct {
-	file string
-	// line returns the line of a node, or 0.
-	line func(node) int
+	file   string
+	format format
+	// line returns the line of a node, or 0. Only YAML has a column.
+	line, column func(node) int
 }
 
-// readDocument parses a file as TOML if it is named so, and else as JSON with
+type parser func(path string, text []byte) (node, error)
+
+// readDocument parses a file as TOML or YAML if it is named so, and else as JSON with
 // comments and trailing commas. An empty file is an empty object.
 func readDocument(path string) (node, error) {
 	text, err := ReadText(path)
@@ -41,15 +55,21 @@ func readDocument(path string) (node, error) {
 		return node{}, err
 	}
 	parse := parseJSONC
-	if strings.EqualFold(filepath.Ext(path), ".toml") {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".toml":
 		parse = parseTOML
-	} else if value, err := protocol.Check(text); err == nil {
-		return jsonRoot(path, text, value), nil
+	case ".yaml", ".yml":
+		parse = parseYAML
+	default:
+		if value, err := protocol.Check(text); err == nil {
+			return jsonRoot(path, text, value), nil
+		}
 	}
 	if bytes.Count(text, []byte("["))+bytes.Count(text, []byte("{")) > maxBrackets {
 		return node{}, &Problem{File: path, Err: fmt.Errorf("has more than %d tables and lists", maxBrackets)}
 	}
-	return parse(path, text)
+	root, err := parse(path, text)
+	return root, blameOddSpace(err, text, parse)
 }
 
 func parseJSONC(path string, text []byte) (node, error) {
@@ -120,7 +140,7 @@ func parseTOML(path string, text []byte) (node, error) {
 		}
 		return 0
 	}
-	return node{JSON: value, doc: &document{file: path, line: locate}}, nil
+	return node{JSON: value, doc: &document{file: path, format: tomlFormat, line: locate}}, nil
 }
 
 // tomlLines returns the line on which each key path, joined by NUL, first appears.
@@ -152,6 +172,20 @@ func tomlLines(text []byte) map[string]int {
 
 func (n node) child(name string, value protocol.JSON) node {
 	return node{JSON: value, doc: n.doc, path: append(slices.Clip(n.path), name)}
+}
+
+// children returns the members of a table, or the items of a list, which are named by their indexes.
+func (n node) children() []node {
+	var children []node
+	for name, value := range n.Members() {
+		children = append(children, n.child(name, value))
+	}
+	for i, item := range n.Items() {
+		child := n.child(strconv.Itoa(i), item)
+		child.item = true
+		children = append(children, child)
+	}
+	return children
 }
 
 // get returns the first of the named members that is set. Letter case does not

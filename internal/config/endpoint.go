@@ -41,9 +41,11 @@ type Endpoint struct {
 
 	// Protocol is a pinned revision, or empty to find out.
 	Protocol protocol.Revision `json:"protocol,omitempty"`
-	// Timeout is 0 where the entry sets none.
-	Timeout time.Duration `json:"-"`
-	Roots   []string      `json:"roots,omitempty"`
+	// StartTimeout is for the handshake, CallTimeout for later requests, and Timeout for whichever of them is 0.
+	Timeout      time.Duration `json:"-"`
+	StartTimeout time.Duration `json:"-"`
+	CallTimeout  time.Duration `json:"-"`
+	Roots        []string      `json:"roots,omitempty"`
 
 	// Secrets holds the values that the entry shows to be credentials, by name.
 	Secrets map[string]string `json:"-"`

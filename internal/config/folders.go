@@ -70,9 +70,13 @@ func under(base string, parts ...string) string {
 	return filepath.Join(base, filepath.Join(parts...))
 }
 
+func startsAtHome(path string) bool {
+	return path == "~" || len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1])
+}
+
 // absolute resolves a path that a user wrote, which may start with ~, against a folder.
 func absolute(path, base string) string {
-	if path == "~" || len(path) > 1 && path[0] == '~' && os.IsPathSeparator(path[1]) {
+	if startsAtHome(path) {
 		return filepath.Join(homeDir(), path[1:])
 	}
 	if filepath.IsAbs(path) {

@@ -40,24 +40,22 @@ func readQuestions(list node) []Question {
 	return questions
 }
 
-func (s Server) question(id string) Question {
-	if at := slices.IndexFunc(s.inputs, func(q Question) bool { return q.ID == id }); at >= 0 {
-		return s.inputs[at]
-	}
-	return Question{ID: id, Prompt: id, Secret: true}
+func (s Server) expander() *expander {
+	return &expander{source: s.source, inputs: s.inputs, lookup: os.LookupEnv, secrets: map[string]string{}}
 }
 
-// Questions returns what the user must answer before Resolve.
+// Questions returns what the user must answer before Resolve. It reads no file.
 func (s Server) Questions() []Question {
 	var questions []Question
-	e := expander{source: s.source, secrets: map[string]string{}, answer: func(id string) string {
-		if !slices.ContainsFunc(questions, func(q Question) bool { return q.ID == id }) {
-			questions = append(questions, s.question(id))
+	e := s.expander()
+	e.dry = true
+	e.answer = func(question Question) string {
+		if !slices.ContainsFunc(questions, func(q Question) bool { return q.ID == question.ID }) {
+			questions = append(questions, question)
 		}
 		return ""
-	}}
-	e.source.host.syntax &^= filePrefix
-	e.endpoint(s.Written)
+	}
+	e.endpoint(s.Written, s.extras)
 	e.expand(s.extras.envFile)
 	return questions
 }
@@ -68,9 +66,9 @@ func (s Server) Resolve(answers map[string]string) (Endpoint, error) {
 	if s.Err != nil {
 		return Endpoint{}, s.Err
 	}
-	e := &expander{source: s.source, secrets: map[string]string{}}
-	e.answer = func(id string) string {
-		question := s.question(id)
+	e := s.expander()
+	e.answer = func(question Question) string {
+		id := question.ID
 		answer, given := answers[id]
 		if !given {
 			answer = question.Default
@@ -83,7 +81,7 @@ func (s Server) Resolve(answers map[string]string) (Endpoint, error) {
 		}
 		return answer
 	}
-	endpoint := e.endpoint(s.Written)
+	endpoint := e.endpoint(s.Written, s.extras)
 	if endpoint.Transport == Stdio {
 		e.completeProcess(&endpoint, s.extras)
 	} else {
@@ -100,11 +98,15 @@ func (s Server) Resolve(answers map[string]string) (Endpoint, error) {
 	return endpoint, nil
 }
 
-func (e *expander) endpoint(endpoint Endpoint) Endpoint {
+func (e *expander) endpoint(endpoint Endpoint, more extras) Endpoint {
+	if e.source.host.id == goose {
+		return e.gooseEndpoint(endpoint.Clone(), more)
+	}
 	endpoint.Command, endpoint.Dir = e.expandAll(endpoint.Command), e.expand(endpoint.Dir)
 	endpoint.URL, endpoint.Headers = e.expand(endpoint.URL), e.expandAll(endpoint.Headers)
 	endpoint.Roots = e.expandAll(endpoint.Roots)
 	endpoint.OAuth.ClientID, endpoint.OAuth.ClientSecret = e.expand(endpoint.OAuth.ClientID), e.expand(endpoint.OAuth.ClientSecret)
+	endpoint.OAuth.RedirectURI, endpoint.OAuth.Scopes = e.expand(endpoint.OAuth.RedirectURI), e.expandAll(endpoint.OAuth.Scopes)
 	e.inEnv = true
 	endpoint.Env = e.expandAll(endpoint.Env)
 	e.inEnv = false
@@ -113,13 +115,12 @@ func (e *expander) endpoint(endpoint Endpoint) Endpoint {
 
 func (e *expander) completeProcess(endpoint *Endpoint, more extras) {
 	endpoint.Dir = absolute(endpoint.Dir, e.source.root)
-	if strings.HasPrefix(endpoint.Command[0], "~/") {
-		endpoint.Command[0] = absolute(endpoint.Command[0], "")
+	for i, word := range endpoint.Command {
+		if (i == 0 || e.source.has(homeInArgs)) && startsAtHome(word) {
+			endpoint.Command[i] = homeDir() + word[1:]
+		}
 	}
-	var base []string
-	if e.source.host.id == claudeCode {
-		base = append(base, "CLAUDE_PROJECT_DIR="+e.source.root)
-	}
+	base := e.source.claudeVariables()
 	for _, name := range more.forwarded {
 		if value, ok := os.LookupEnv(name); ok {
 			base = append(base, name+"="+value)
@@ -130,7 +131,34 @@ func (e *expander) completeProcess(endpoint *Endpoint, more extras) {
 		e.err, base = cmp.Or(e.err, err), append(base, pairs...)
 		e.warnings = append(e.warnings, warnings...)
 	}
-	endpoint.Env = append(base, endpoint.Env...)
+	for _, pair := range endpoint.Env {
+		base = e.addVariable(base, pair)
+	}
+	endpoint.Env = base
+}
+
+// addVariable adds a KEY=VALUE pair of the entry to those before it, as the entry's host does.
+func (e *expander) addVariable(pairs []string, pair string) []string {
+	name, value, _ := strings.Cut(pair, "=")
+	inherited, set := os.LookupEnv(name)
+	switch {
+	case e.source.host.id == inspector && value == "":
+		if !set {
+			e.warnStored(name)
+			return pairs
+		}
+		value = inherited
+	case e.source.has(appendsPath) && strings.EqualFold(name, "PATH"):
+		for _, earlier := range pairs {
+			if fromFile, ok := strings.CutPrefix(earlier, name+"="); ok {
+				inherited = fromFile
+			}
+		}
+		if inherited != "" {
+			value = inherited + string(os.PathListSeparator) + value
+		}
+	}
+	return append(pairs, name+"="+value)
 }
 
 func (e *expander) completeRemote(endpoint *Endpoint, more extras) {
@@ -141,6 +169,12 @@ func (e *expander) completeRemote(endpoint *Endpoint, more extras) {
 		if *file != "" {
 			*file = absolute(e.expand(*file), e.source.root)
 		}
+	}
+	if e.source.host.id == crush {
+		endpoint.Headers = slices.DeleteFunc(endpoint.Headers, func(line string) bool {
+			_, value, _ := strings.Cut(line, ": ")
+			return value == ""
+		})
 	}
 	for _, pair := range more.headerVariables {
 		header, name, _ := strings.Cut(pair, "=")

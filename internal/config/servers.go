@@ -38,77 +38,39 @@ func (s Server) names() []string { return []string{s.Name, s.Host + ":" + s.Name
 type Servers struct {
 	List     []Server
 	Problems []error
+
+	switches []serverSwitch
 }
 
 // Discover reads the lists of every host, for work in the folder dir.
 func Discover(folders Folders, dir string) Servers {
 	var servers Servers
 	for _, from := range sources(folders, dir) {
-		switch root, err := readDocument(from.path); {
-		case err == nil:
-			servers.read(from, root)
-		case !missing(err):
-			servers.Problems = append(servers.Problems, err)
+		if root := servers.open(from.path); root.Exists() {
+			servers.read(from, root, dir)
+		}
+		if from.host.id == claudeCode && from.scope == scopeUser {
+			servers.readInstalledPlugins(from.host, dir)
 		}
 	}
+	servers.applySwitches()
 	servers.identify()
 	return servers
 }
 
 // ReadServers reads one file, in the format of any host.
 func ReadServers(folders Folders, path, dir string) (Servers, error) {
-	root, err := readDocument(absolute(path, dir))
+	root, err := readDocument(filepath.Clean(absolute(path, dir)))
 	if err != nil {
 		return Servers{}, err
 	}
 	var servers Servers
-	if !servers.read(namedSource(folders, root, dir), root) {
+	if !servers.read(namedSource(folders, root, dir), root, dir) {
 		return servers, &Problem{File: root.doc.file, Err: errors.New(
-			"lists no servers: expected mcpServers, servers, context_servers or mcp_servers at the top")}
+			"lists no servers: expected mcpServers, servers, mcp, context_servers, mcp_servers or extensions at the top")}
 	}
 	servers.identify()
 	return servers, nil
-}
-
-// read adds a file's servers, and reports whether it has a place for any.
-func (s *Servers) read(from source, root node) bool {
-	if !root.IsObject() {
-		s.Problems = append(s.Problems, root.problem("expected an object at the top"))
-		return false
-	}
-	found := false
-	if from.host.id == claudeCode {
-		projects := root.get("projects")
-		for _, folder := range projectFolders(from.root) {
-			project := projects.get(folder, filepath.ToSlash(folder))
-			if s.readTable(source{from.host, "local", from.path, folder}, project.get("mcpServers"), nil) {
-				found = true
-				break
-			}
-		}
-	}
-	for _, parent := range []node{root, root.get("mcp")} {
-		questions := readQuestions(parent.get("inputs"))
-		for _, key := range []string{"mcpServers", "servers", "context_servers", "mcp_servers"} {
-			found = s.readTable(from, parent.get(key), questions) || found
-		}
-	}
-	return found
-}
-
-func (s *Servers) readTable(from source, table node, questions []Question) bool {
-	if !table.Exists() {
-		return false
-	}
-	if !table.IsObject() {
-		s.Problems = append(s.Problems, table.problem("%s must be a table with a member for each server", table.name()))
-	}
-	for name, value := range table.Members() {
-		server := readEntry(from, table.child(name, value))
-		server.inputs = questions
-		s.List = append(s.List, server)
-	}
-	return true
 }
 
 // identify gives each server its ID. Entries that not even the full name tells apart are numbered.

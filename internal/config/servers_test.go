@@ -39,7 +39,7 @@ func TestEachHostExpandsOnlyItsOwnSyntax(t *testing.T) {
 		{"claude-desktop", "APPS/Claude/claude_desktop_config.json", `{"mcpServers":` + entry + `}`, none},
 		{"vscode", "shop/.vscode/mcp.json", "// mine\n" + `{"servers":` + entry + `,} // end`, editor},
 		{"vscode", "APPS/Code/User/settings.json", `{"mcp":{"servers":` + entry + `}}`, editor},
-		{"copilot", ".copilot/mcp-config.json", `{"mcpServers":` + entry + `}`, braced},
+		{"copilot", ".copilot/mcp-config.json", `{"mcpServers":` + entry + `}`, "v v d ${env:V} ${workspaceFolderBasename}"},
 		{"cursor", ".cursor/mcp.json", `{"mcpServers":` + entry + `}`, editor},
 		{"windsurf", ".codeium/windsurf/mcp_config.json", `{"mcpServers":` + entry + `}`, "$V ${V} ${NONE:-d} v ${workspaceFolderBasename}"},
 		{"zed", "shop/.zed/settings.json", `{"context_servers":{"s":{"command":{"path":"run","args":` + args + `}}}}`, none},

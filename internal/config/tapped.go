@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,7 +13,7 @@ import (
 // Behind returns the entry, in its file's format and with all else as written, with a command put before its own.
 func (s Server) Behind(command ...string) (string, error) {
 	whole := slices.Concat(command, s.Written.Command)
-	holder, written := s.written, s.written.get("command")
+	holder, written := s.written, s.written.get("command", "cmd")
 	if written.IsArray() {
 		return s.encode(without(holder.JSON, "args").With(written.name(), protocol.Strings(whole...)))
 	}
@@ -31,7 +30,7 @@ func (s Server) Behind(command ...string) (string, error) {
 
 // At returns the entry, in its file's format and with all else as written, with another URL.
 func (s Server) At(url string) (string, error) {
-	return s.encode(s.written.With(s.written.get("httpUrl", "serverUrl", "url").name(), protocol.String(url)))
+	return s.encode(s.written.With(s.written.get(urlKeys()...).name(), protocol.String(url)))
 }
 
 func without(object protocol.JSON, unwanted string) protocol.JSON {
@@ -44,11 +43,23 @@ func without(object protocol.JSON, unwanted string) protocol.JSON {
 	return protocol.Object(members...)
 }
 
-// encode writes an entry as a member of a JSON object, or as a TOML table.
+// encode writes an entry as it stands in its file: as a member, an item of a list, a TOML table or the whole file.
 func (s Server) encode(entry protocol.JSON) (string, error) {
-	if !strings.EqualFold(filepath.Ext(s.File), ".toml") {
-		return string(protocol.String(s.Name)) + ": " + string(entry.Indent()) + "\n", nil
+	switch doc, named := s.written.doc, len(s.written.path) > 0 && !s.written.item; {
+	case doc.format == tomlFormat:
+		return s.encodeTOML(entry)
+	case doc.format == yamlFormat && named:
+		return encodeYAML(protocol.Object(protocol.M(s.written.name(), entry)), doc.column(s.written)-1)
+	case doc.format == yamlFormat && s.written.item:
+		return encodeYAML(protocol.Array(entry), doc.column(s.written)-len("- ")-1)
+	case named:
+		return string(protocol.String(s.written.name())) + ": " + string(entry.Indent()) + "\n", nil
+	default:
+		return string(entry.Indent()) + "\n", nil
 	}
+}
+
+func (s Server) encodeTOML(entry protocol.JSON) (string, error) {
 	var keys []string
 	for _, key := range s.written.path {
 		keys = append(keys, tomlKey(key))

@@ -104,7 +104,7 @@ func (l Launch) clientOptions() (options client.Options, err error) {
 		options.Kept = kept.Open(l.launcher.Folders.Sessions(), l.endpoint.URL)
 		options.Credentials = fmt.Sprintf("%q %q", l.endpoint.Headers, l.endpoint.Cert)
 	}
-	if options.Timeout, err = l.timeout(); err != nil {
+	if options.Timeout, options.StartTimeout, err = l.timeouts(); err != nil {
 		return options, err
 	}
 	if l.flags.MaxTime != "" {
@@ -112,7 +112,7 @@ func (l Launch) clientOptions() (options client.Options, err error) {
 			return options, fmt.Errorf("--max-time: %w", err)
 		}
 		options.MaxTime = cmp.Or(options.MaxTime, never)
-		options.Timeout = min(options.Timeout, options.MaxTime)
+		options.Timeout, options.StartTimeout = min(options.Timeout, options.MaxTime), min(options.StartTimeout, options.MaxTime)
 	}
 	if options.Meta, err = parseMeta(l.flags.Meta); err != nil {
 		return options, err
@@ -124,19 +124,24 @@ func (l Launch) clientOptions() (options client.Options, err error) {
 	return options, err
 }
 
-// timeout takes the flag, else the server's entry, else the settings.
-func (l Launch) timeout() (time.Duration, error) {
+// timeouts takes the flag, else the server's entry, else the settings. The start has 0 unless the entry tells it from calls.
+func (l Launch) timeouts() (call, start time.Duration, err error) {
 	settings, err := l.launcher.Settings()
 	if err != nil {
-		return 0, err
+		return 0, 0, err
 	}
-	timeout := cmp.Or(l.endpoint.Timeout, settings.Timeout)
 	if l.flags.Timeout != "" {
-		if timeout, err = config.ParseTimeout(l.flags.Timeout); err != nil {
-			return 0, fmt.Errorf("--timeout: %w", err)
+		if call, err = config.ParseTimeout(l.flags.Timeout); err != nil {
+			return 0, 0, fmt.Errorf("--timeout: %w", err)
 		}
+		return cmp.Or(call, never), 0, nil
 	}
-	return cmp.Or(timeout, never), nil
+	entry := l.endpoint
+	usual := cmp.Or(entry.Timeout, settings.Timeout, never)
+	if entry.StartTimeout == 0 && entry.CallTimeout == 0 {
+		return usual, 0, nil
+	}
+	return cmp.Or(entry.CallTimeout, usual), cmp.Or(entry.StartTimeout, usual), nil
 }
 
 func (l Launch) preferences() (client.Preferences, error) {

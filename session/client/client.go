@@ -38,6 +38,8 @@ type Options struct {
 	Version string
 	// Timeout is how long a request may go without a reply or progress, and MaxTime how long in all.
 	Timeout, MaxTime time.Duration
+	// StartTimeout, if set, takes the place of both for the handshake, and counts from when the connection was opened.
+	StartTimeout time.Duration
 	// MaxRounds is how many times a call is retried with answers before the Asker is consulted.
 	MaxRounds int
 	// Meta is an object whose members are added to each request's _meta.

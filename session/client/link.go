@@ -21,6 +21,9 @@ type link struct {
 	ctx context.Context
 	end context.CancelCauseFunc
 
+	// dialed is when the connection was opened, by the client's clock.
+	dialed time.Time
+
 	ready   atomic.Bool
 	lastID  atomic.Int64
 	settled atomic.Pointer[agreement]
@@ -67,6 +70,7 @@ func (l *link) server() session.Peer        { return l.settled.Load().server }
 func (c *Client) dial(ctx context.Context) (*link, error) {
 	l := &link{client: c, listens: map[string]context.CancelFunc{}}
 	l.ctx, l.end = context.WithCancelCause(context.Background())
+	l.dialed, _ = c.clock.now()
 	l.settled.Store(&agreement{})
 	for kind := range l.listed {
 		l.listed[kind] = make(chan struct{})

@@ -139,7 +139,7 @@ func (l *link) findEra(ctx context.Context) error {
 	defer giveUp()
 	probed := make(chan probeResult, 1)
 	go func() { probed <- l.probe(probing, protocol.Latest) }()
-	timer := time.NewTimer(min(probeTimeout, l.client.options.Timeout/2))
+	timer := time.NewTimer(min(probeTimeout, cmp.Or(l.client.options.StartTimeout, l.client.options.Timeout)/2))
 	defer timer.Stop()
 	select {
 	case found := <-probed:

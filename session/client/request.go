@@ -108,9 +108,13 @@ func (l *link) roundTrip(ctx context.Context, r *request) (reply, error) {
 // await returns the reply, or one with no call if we stop waiting. It returns sent as nil once that has yielded.
 func (l *link) await(ctx context.Context, w *waiter, sent <-chan error) (reply, <-chan error) {
 	c := l.client
-	started, resumed := c.clock.now()
-	heard := started
-	timer := time.NewTimer(c.options.Timeout)
+	now, resumed := c.clock.now()
+	started, heard := now, now
+	timeout, maxTime := c.options.Timeout, c.options.MaxTime
+	if limit := c.options.StartTimeout; limit > 0 && !l.ready.Load() {
+		timeout, maxTime, heard, started = limit, limit, l.dialed, l.dialed
+	}
+	timer := time.NewTimer(timeout - now.Sub(heard))
 	defer timer.Stop()
 	if w.request.untimed {
 		timer.Stop()
@@ -135,17 +139,16 @@ func (l *link) await(ctx context.Context, w *waiter, sent <-chan error) (reply, 
 		case <-timer.C:
 		case <-resumed:
 		}
-		var now time.Time
 		now, resumed = c.clock.now()
 		if resumed != nil || w.request.untimed {
 			continue
 		}
-		idle, total := c.options.Timeout-now.Sub(heard), c.options.MaxTime-now.Sub(started)
+		idle, total := timeout-now.Sub(heard), maxTime-now.Sub(started)
 		switch {
 		case idle <= 0:
-			return reply{err: timedOut(fmt.Sprintf("no reply to %s within %s", w.request.method, c.options.Timeout))}, sent
+			return reply{err: timedOut(fmt.Sprintf("no reply to %s within %s", w.request.method, timeout))}, sent
 		case total <= 0:
-			return reply{err: timedOut(fmt.Sprintf("%s was still running after %s", w.request.method, c.options.MaxTime))}, sent
+			return reply{err: timedOut(fmt.Sprintf("%s was still running after %s", w.request.method, maxTime))}, sent
 		}
 		timer.Reset(min(idle, total))
 	}
