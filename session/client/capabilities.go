@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"mcploupe/protocol"
+	"mcploupe/session"
 )
 
 // Capabilities lists the names that Preferences.Without takes. Dropping one drops those beneath it.
@@ -16,6 +17,23 @@ func Capabilities() []string {
 		}
 	}
 	return names
+}
+
+// Undeclared lists the Capabilities that the client of a recorded connection did without, for Preferences.Without.
+func Undeclared(conn *session.Connection) []string {
+	has := conn.Client.Has
+	if conn.Client.Capabilities == nil {
+		return nil
+	}
+	declared := map[string]bool{
+		"sampling": has("sampling"), "sampling.tools": has("sampling", "tools"), "roots": has("roots"),
+		"elicitation": has("elicitation"), "elicitation.url": has("elicitation", "url"),
+		"elicitation.form": has("elicitation", "form") || !has("elicitation", "url"),
+	}
+	for _, extension := range protocol.Extensions() {
+		declared[extension.Name] = has("extensions", extension.ID) || extension.Legacy != nil && has(extension.Name)
+	}
+	return slices.DeleteFunc(Capabilities(), func(name string) bool { return declared[name] })
 }
 
 // Declares reports whether one of the Capabilities is on.

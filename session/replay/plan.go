@@ -109,7 +109,7 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 		step.restart, step.list = before != nil && before != conn && before.Closed != 0 && before.Closed < call.Request, lists[call]
 		step.unsent, step.destructive = call.Unsent || slices.ContainsFunc(call.Children(), isUnsent), call.Method == protocol.CallTool && destructive[call.Name]
 		if before == nil {
-			p.Without = undeclared(conn)
+			p.Without = client.Undeclared(conn)
 			if conn.Revision.Known() {
 				p.Revision = conn.Revision
 			}
@@ -185,23 +185,6 @@ func newStep(state *session.State, call *session.Call, orphans []*session.Questi
 }
 
 func isUnsent(call *session.Call) bool { return call.Unsent }
-
-// undeclared lists the capabilities that a recorded client did without, though its revision has them.
-func undeclared(conn *session.Connection) (without []string) {
-	has := conn.Client.Has
-	if conn.Client.Capabilities == nil {
-		return nil
-	}
-	declared := map[string]bool{
-		"sampling": has("sampling"), "sampling.tools": has("sampling", "tools"), "roots": has("roots"),
-		"elicitation": has("elicitation"), "elicitation.url": has("elicitation", "url"),
-		"elicitation.form": has("elicitation", "form") || !has("elicitation", "url"),
-	}
-	for _, extension := range protocol.Extensions() {
-		declared[extension.Name] = has("extensions", extension.ID) || extension.Legacy != nil && has(extension.Name)
-	}
-	return slices.DeleteFunc(client.Capabilities(), func(name string) bool { return declared[name] })
-}
 
 // findActions finds the plan's actions and placeholders.
 func (p *Plan) findActions(ctx context.Context) error {
