@@ -96,7 +96,7 @@ scopes = ["read"]
 enabled = false`)
 	a := m.resolve("a", nil)
 	equal(t, a.Headers, []string{"X-Team: demo", "X-Key: token-value", "Authorization: Bearer token-value"})
-	equal(t, a.Timeout, 90*time.Second)
+	equal(t, a.CallTimeout, 90*time.Second)
 	equal(t, a.OAuth.Scopes, []string{"read"})
 	mentions(t, a.Warnings, "disabled")
 
