@@ -90,6 +90,8 @@ type Start struct {
 	CA   string `json:"caFile,omitempty"`
 	Cert string `json:"certFile,omitempty"`
 	Key  string `json:"keyFile,omitempty"`
+	// Insecure means that certificates were not checked.
+	Insecure bool `json:"insecure,omitzero"`
 	// Tapped means that the client is a host's, not ours.
 	Tapped bool `json:"tapped,omitzero"`
 }
@@ -215,6 +217,8 @@ func (Resumed) Summary() string   { return "resuming a session that was kept for
 type Notice struct {
 	Text    string `json:"text"`
 	Warning bool   `json:"warning,omitzero"`
+	// Until is the end of a wait that the server has asked for.
+	Until time.Time `json:"until,omitzero"`
 	// Next names the file, in the same folder, in which the recording goes on.
 	Next string `json:"next,omitempty"`
 }

@@ -107,3 +107,18 @@ func ParseLevel(name string) Level {
 	}
 	return 0
 }
+
+// OnlyReads reports whether a request is known to change nothing.
+func OnlyReads(method string) bool {
+	_, lists := ListKindOf(method)
+	return lists || method == ReadResource || method == GetPrompt || method == Ping
+}
+
+// Repeatable reports whether a request is known to do no harm if it arrives twice.
+func Repeatable(method string) bool {
+	switch method {
+	case Initialize, Discover, Complete, SetLogLevel, Subscribe, Unsubscribe, Listen, GetTask, TaskResult, ListTasks:
+		return true
+	}
+	return OnlyReads(method)
+}

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"mcploupe/protocol"
 )
@@ -32,6 +33,8 @@ type Connection struct {
 	Opened, Closed protocol.Seq
 	// Steps are the stages of connecting and signing in, in order.
 	Steps []protocol.Step
+	// RetryAt is the end of the latest wait that the server has asked for.
+	RetryAt time.Time
 
 	// Revision is the one in force, empty until it is settled.
 	Revision protocol.Revision

@@ -197,6 +197,10 @@ func (u *Update) foldEvent() {
 			delete(conn.exchanges, u.Frame.Exchange)
 		}
 		u.Entry.Failed = event.Status == 0 || event.Status >= 500
+	case protocol.Notice:
+		if !event.Until.IsZero() {
+			conn.RetryAt = event.Until
+		}
 	case protocol.Gap:
 		u.Entry.Failed = !event.Omitted
 	case protocol.Oversize:

@@ -25,6 +25,7 @@ var notRewound = map[string]string{
 		Entry.Severity Call.Severity Item.Findings`,
 	"only Traffic and LoadCauses read it, and both read the present": `State.traces`,
 	"a past state does not move on, so nothing keeps up with it":     `State.TaskMoves`,
+	"only the header of the present shows it":                        `Connection.RetryAt`,
 	"only the Server pane shows it, and that is never rewound": `Connection.Start Connection.Steps Connection.Client
 		Connection.Supported Connection.LogLevel`,
 	"each message may replace it, and earlier values are not kept": `flow.progress Connection.Subscriptions

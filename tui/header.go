@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"time"
 
 	"mcploupe/internal/text"
 	"mcploupe/session"
@@ -17,7 +18,7 @@ func (m *model) header() string {
 	if w.then.Rewound {
 		return m.rewoundHeader()
 	}
-	right := views.Join(theme, w.breakpoints.Status(), w.saves.Status(), w.recordingState(m.width/2), w.questions.Status(), taskState(theme, w.State), w.findingState()) + " "
+	right := views.Join(theme, insecureState(theme, w.State.Current()), w.breakpoints.Status(), w.saves.Status(), w.recordingState(m.width/2), w.questions.Status(), taskState(theme, w.State), w.findingState()) + " "
 	mark, state := w.connectionState()
 	state = views.Join(theme, tapState(theme, w.State.Current()), state)
 	name := theme.Strong.Render(views.Clip(theme, text.Preview(w.serverName(), 40), 40))
@@ -54,6 +55,10 @@ func (w *workspace) serverName() string {
 // connectionState returns a mark, and words for any state but the usual one.
 func (w *workspace) connectionState() (mark, words string) {
 	theme, conn := w.Theme, w.State.Current()
+	if conn != nil && conn.Exit == nil && time.Now().Before(conn.RetryAt) {
+		// The attempt that ends the wait is logged, which draws the header again.
+		return theme.Warning.Render(theme.Wait), theme.Warning.Render("busy, retry at " + conn.RetryAt.Local().Format(time.TimeOnly))
+	}
 	if w.connecting > 0 && (conn == nil || !conn.Live()) {
 		return theme.Info.Render(theme.Busy), theme.Info.Render("connecting" + theme.Ellipsis)
 	}
@@ -127,6 +132,13 @@ func (w *workspace) findingState() string {
 		return ""
 	}
 	return pane.SeverityStyle(w.Theme, worst).Render(w.Theme.Alert + " " + text.Count(count, "finding"))
+}
+
+func insecureState(theme *views.Theme, conn *session.Connection) string {
+	if conn == nil || !conn.Start.Insecure {
+		return ""
+	}
+	return theme.Failure.Render(theme.Alert + " insecure")
 }
 
 // tapState names the host of a tapped connection, for the header.

@@ -122,6 +122,6 @@ func (m *model) rewoundHeader() string {
 	if open := len(then.OpenQuestions); open > 0 {
 		questions = theme.Warning.Render("? " + text.Count(open, "open question"))
 	}
-	right := views.Join(theme, questions, taskState(theme, then))
+	right := views.Join(theme, insecureState(theme, m.workspace.State.Current()), questions, taskState(theme, then))
 	return views.Spread(theme, theme.Active.Render(" REWOUND ")+" "+views.Join(theme, theme.Strong.Render(place), frame), right+" ", m.width)
 }

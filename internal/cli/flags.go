@@ -57,6 +57,7 @@ func (f *sharedFlags) addCertificateFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.CA, "ca", "", "also trust the certificates in this PEM `FILE`")
 	flags.StringVar(&f.Cert, "cert", "", "present the client certificate in this PEM `FILE`")
 	flags.StringVar(&f.Key, "key", "", "the PEM `FILE` with the key of --cert")
+	flags.BoolVar(&f.Insecure, "insecure", false, "accept any certificate, as for a server in development")
 }
 
 func (f *sharedFlags) addClientFlags(cmd *cobra.Command) {

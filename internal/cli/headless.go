@@ -29,9 +29,7 @@ func (a *app) headless(cmd *cobra.Command, s server, work func(context.Context, 
 
 // headlessSession is headless for a caller that goes on to read the state of the closed session, if there was one.
 func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Context, *client.Client) error) (*session.Session, error) {
-	for _, warning := range s.Warnings() {
-		a.Warn("%s", warning)
-	}
+	a.warnOf(s.Warnings())
 	asking, err := a.newAsker()
 	if err != nil {
 		return nil, err
@@ -65,6 +63,12 @@ func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Co
 	err = a.withCauses(a.classify(err, live), live)
 	a.closeSession(live)
 	return live, err
+}
+
+func (a *app) warnOf(warnings []string) {
+	for _, warning := range warnings {
+		a.Warn("%s", warning)
+	}
 }
 
 // closeSession closes a live session, and says what the user should know of its recording.

@@ -73,6 +73,7 @@ func signInTarget(a *app, cmd *cobra.Command, args []string) (server, error) {
 
 // runLogout talks to the authorization server alone, and records that.
 func runLogout(ctx context.Context, a *app, s server) error {
+	a.warnOf(s.Warnings())
 	remote, err := s.HTTP()
 	if err != nil {
 		return err

@@ -113,6 +113,7 @@ func tapURL(ctx context.Context, a *app, address, url, name string) error {
 	if err != nil {
 		return err
 	}
+	a.warnOf(a.flags.Warnings())
 	ctx = exit.UntilSignal(ctx)
 	listener, err := listen(address)
 	if err != nil {

@@ -65,6 +65,9 @@ func (s *sessionServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		session = fmt.Sprint("CANARY-session-", s.numbers)
 		s.sessions[session] = map[string]string{}
 		w.Header().Set(protocol.HeaderSession, session)
+		w.Header().Set("Set-Cookie", "node=CANARY-node")
+	} else if session != "" && r.Header.Get("Cookie") != "node=CANARY-node" {
+		s.t.Errorf("a request of %s lacks the cookie that leads to it", session)
 	}
 	switch {
 	case s.outage != 0:

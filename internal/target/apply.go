@@ -39,8 +39,8 @@ func (f Flags) apply(endpoint config.Endpoint) (_ config.Endpoint, err error) {
 
 // CheckForCommand refuses the flags that only a URL can use.
 func (f Flags) CheckForCommand() error {
-	if len(f.Headers) > 0 || f.CA+f.Cert+f.Key != "" {
-		return errors.New("-H, --ca, --cert and --key are for a URL; give a command its credentials with -e KEY=VALUE")
+	if len(f.Headers) > 0 || f.CA+f.Cert+f.Key != "" || f.Insecure {
+		return errors.New("-H, --ca, --cert, --key and --insecure are for a URL; give a command its credentials with -e KEY=VALUE")
 	}
 	if f.Transport != "" && f.Transport != "auto" && f.Transport != "stdio" {
 		return fmt.Errorf("--transport %s does not fit a command, which speaks stdio", f.Transport)

@@ -77,7 +77,7 @@ func (l Launch) dialer() (transport.Dialer, error) {
 }
 
 // HTTP returns the transport of a launch that has a URL. It does not sign in.
-func (l Launch) HTTP() (transport.HTTP, error) { return l.launcher.http(l.endpoint) }
+func (l Launch) HTTP() (transport.HTTP, error) { return l.launcher.http(l.endpoint, l.flags) }
 
 // Upstream returns the transport to which a tap forwards. Signing in is left to the tap's host.
 func (r Launcher) Upstream(url string, flags Flags) (transport.HTTP, error) {
@@ -85,15 +85,15 @@ func (r Launcher) Upstream(url string, flags Flags) (transport.HTTP, error) {
 	if err != nil {
 		return transport.HTTP{}, err
 	}
-	return r.http(endpoint)
+	return r.http(endpoint, flags)
 }
 
-func (r Launcher) http(endpoint config.Endpoint) (transport.HTTP, error) {
+func (r Launcher) http(endpoint config.Endpoint, flags Flags) (transport.HTTP, error) {
 	kinds := map[config.Transport]transport.Kind{config.AnyHTTP: transport.Auto, config.StreamableHTTP: transport.Streamable, config.SSE: transport.SSE}
 	header, err := parseHeaders(endpoint.Headers)
 	return transport.HTTP{
 		URL: endpoint.URL, Header: header, Kind: kinds[endpoint.Transport],
-		CAFile: endpoint.CA, CertFile: endpoint.Cert, KeyFile: endpoint.Key,
+		CAFile: endpoint.CA, CertFile: endpoint.Cert, KeyFile: endpoint.Key, Insecure: flags.Insecure,
 		UserAgent: "mcploupe/" + r.Version, Secrets: r.Secrets,
 	}, err
 }

@@ -32,7 +32,9 @@ type Flags struct {
 	// For a URL.
 	Headers       []string
 	CA, Cert, Key string
-	SignIn        SignInFlags
+	// Insecure is no part of an endpoint, so that no recent target remembers it.
+	Insecure bool
+	SignIn   SignInFlags
 
 	// Unset names the variables of a command, or the headers of a URL, to leave out.
 	Unset               []string
@@ -107,6 +109,7 @@ func (f Flags) Words() (words []string) {
 	add("env-file", f.EnvFiles...)
 	add("header", f.Headers...)
 	add("input", f.Inputs...)
+	addSwitch("insecure", f.Insecure)
 	add("issuer", f.SignIn.Issuer)
 	add("key", f.Key)
 	add("log-level", f.LogLevel)
@@ -124,6 +127,14 @@ func (f Flags) Words() (words []string) {
 	add("unset", f.Unset...)
 	add("without", f.Without...)
 	return words
+}
+
+// Warnings says which of the flags give up some safety.
+func (f Flags) Warnings() []string {
+	if !f.Insecure {
+		return nil
+	}
+	return []string{"--insecure: certificates are not checked, so anyone on the way can read and change the traffic and its credentials"}
 }
 
 // LevelNames returns the values of --log-level, the most verbose first.

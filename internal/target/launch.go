@@ -65,8 +65,8 @@ func (l Launch) Label() string {
 	return Label(masked)
 }
 
-// Warnings says what was skipped or left unexpanded in the server's entry and its env files.
-func (l Launch) Warnings() []string { return slices.Clone(l.endpoint.Warnings) }
+// Warnings says what was skipped or left unexpanded in the server's entry and its env files, and what the flags give up.
+func (l Launch) Warnings() []string { return slices.Concat(l.endpoint.Warnings, l.flags.Warnings()) }
 
 // Authorizer returns what signs in to the server, or nil if it cannot be signed in to.
 func (l Launch) Authorizer() *auth.Authorizer { return l.authorizer }

@@ -59,6 +59,9 @@ func (l Launch) loginTarget() string {
 			words = append(words, flag[:]...)
 		}
 	}
+	if f.Insecure {
+		words = append(words, "--insecure")
+	}
 	return l.launcher.Describe(config.CommandEndpoint(words...))
 }
 

@@ -23,6 +23,9 @@ func Curl(start protocol.Start, request protocol.HTTPRequest, message []byte) st
 			words = append(words, file[0], text.ShellQuote(file[1]))
 		}
 	}
+	if start.Insecure {
+		words = append(words, "--insecure")
+	}
 	if request.Method != http.MethodGet {
 		words = append(words, "-X", text.ShellQuote(request.Method))
 	}

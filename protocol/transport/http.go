@@ -40,6 +40,8 @@ type HTTP struct {
 	// CAFile holds authorities to trust besides the system's. CertFile holds a
 	// client certificate, and its key too unless KeyFile is set. All are PEM.
 	CAFile, CertFile, KeyFile string
+	// Insecure accepts any certificate, also after a redirect and in signing in.
+	Insecure bool
 	// UserAgent names the client; "mcploupe" if empty.
 	UserAgent string
 	// Authorizer signs in. Without one, a 401 is an error like any other.
@@ -50,7 +52,7 @@ type HTTP struct {
 
 // Dial checks the settings and returns an *HTTPConn. Nothing is sent until the first message.
 func (h HTTP) Dial(_ context.Context, sink Sink) (Conn, error) {
-	start := protocol.Start{Transport: "http", CA: h.CAFile, Cert: h.CertFile, Key: h.KeyFile}
+	start := protocol.Start{Transport: "http", CA: h.CAFile, Cert: h.CertFile, Key: h.KeyFile, Insecure: h.Insecure}
 	if h.Kind == SSE {
 		start.Transport = "sse"
 	}
@@ -114,6 +116,7 @@ type HTTPConn struct {
 	kind       Kind
 	authorizer Authorizer
 	journal    *Journal
+	cookies    cookieStore
 
 	ctx         context.Context
 	cancel      context.CancelFunc
@@ -126,7 +129,7 @@ type HTTPConn struct {
 	// disowned and leftOpen are explained at Disowned and LeaveOpen.
 	disowned, leftOpen atomic.Bool
 	remarked           sync.Map // Notices and Steps that are given only once
-	// cancelled holds the ids of requests whose streams are not worth resuming.
+	// cancelled holds the ids of requests that are not worth resuming or sending again.
 	cancelled sync.Map
 
 	mu      sync.Mutex

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
+	"path"
 	"strings"
 	"time"
 
@@ -29,11 +31,20 @@ type StatusError struct {
 
 	detail    string
 	inSession bool
+	// url is the one that gave the response, if that is not the user's, and lostPrefix the start of the user's path that it lacks.
+	url, lostPrefix string
+	// retryAfter is the wait that the server asked for, and mayHaveRun that the message was not safe to send again.
+	retryAfter time.Duration
+	mayHaveRun bool
 }
 
-func newStatusError(response *http.Response, body []byte) *StatusError {
+func (c *HTTPConn) newStatusError(response *http.Response, body []byte) *StatusError {
 	message := protocol.Parse(body)
 	e := &StatusError{Status: response.StatusCode, inSession: response.Request.Header[protocol.HeaderSession] != nil}
+	e.retryAfter, _ = askedWait(response)
+	if e.url = c.otherURL(response.Request.URL); e.url != "" {
+		e.lostPrefix = c.journal.Redact(lostPrefix(c.address, response.Request.URL))
+	}
 	if message.Type == protocol.Response {
 		e.Failure = message.Failure()
 	}
@@ -48,8 +59,32 @@ func newStatusError(response *http.Response, body []byte) *StatusError {
 	return e
 }
 
+// otherURL shows a URL to which a redirect or an endpoint event has led. It is empty for the user's own.
+func (c *HTTPConn) otherURL(address *url.URL) string {
+	if address.String() == c.address.String() {
+		return ""
+	}
+	return shownURL(c.journal.secrets, address)
+}
+
+// lostPrefix returns the folder of a URL's path, if another on its origin is outside the first part of that.
+func lostPrefix(given, led *url.URL) string {
+	prefix := path.Dir(strings.TrimSuffix(given.Path, "/"))
+	first, _, _ := strings.Cut(strings.TrimPrefix(prefix, "/"), "/")
+	if len(prefix) <= 1 || OriginOf(given) != OriginOf(led) || strings.HasPrefix(led.Path+"/", "/"+first+"/") {
+		return ""
+	}
+	return prefix
+}
+
 func (e *StatusError) Error() string {
 	text := strings.TrimSpace(fmt.Sprintf("HTTP %d %s", e.Status, http.StatusText(e.Status)))
+	if e.url != "" {
+		text += " from " + e.url
+	}
+	if e.retryAfter > 0 {
+		text += fmt.Sprintf(" (retry after %v)", e.retryAfter)
+	}
 	if e.Expired {
 		text = "the session has expired: " + text
 	}
@@ -72,6 +107,7 @@ func (e *StatusError) Refusal() bool {
 
 // Advice says what to try.
 func (e *StatusError) Advice() string {
+	noRoute := e.Status == http.StatusNotFound || e.Status == http.StatusMethodNotAllowed || e.Status < 300
 	switch {
 	case e.Expired:
 		return "The server has restarted or dropped the session, and did not act on the request."
@@ -81,12 +117,21 @@ func (e *StatusError) Advice() string {
 		return "The server wants credentials. Sign in with mcploupe login, or pass -H 'Authorization: Bearer TOKEN'."
 	case e.Status == http.StatusForbidden:
 		return "The credentials lack a permission, or the server does not allow this Host or Origin."
-	case e.Status == http.StatusNotFound, e.Status == http.StatusMethodNotAllowed, e.Status < 300:
+	case noRoute && e.lostPrefix != "":
+		return "The server itself led to that URL, which has lost the prefix " + e.lostPrefix +
+			". Behind a proxy or under a mount, the server must be told its base path, to put it in its endpoint event and redirects."
+	case noRoute && e.url != "":
+		return "The URL that you gave answered, and led to that one, which is not an MCP endpoint. Check the server's redirect or endpoint event."
+	case noRoute:
 		return "This does not look like an MCP endpoint. Check the path: it is often /mcp, or /sse on older servers."
 	case e.Status == http.StatusMisdirectedRequest:
 		return "The server does not allow this Host. Add it to the server's allowed hosts, or send another with -H 'Host: NAME'."
 	case e.Status == http.StatusProxyAuthRequired:
 		return "Put the proxy's user and password in HTTPS_PROXY or HTTP_PROXY."
+	case e.mayHaveRun:
+		return "It was not sent again, since a 503 does not show that it never ran. If it is safe to repeat, try again after that wait."
+	case e.retryAfter > 0:
+		return "That wait does not fit in the time that was left. Try again after it, or let mcploupe wait with a longer --timeout."
 	case e.Status == http.StatusTooManyRequests:
 		return "The server limits the rate of requests. Wait, then try again."
 	case e.Status >= http.StatusBadGateway && e.Status <= http.StatusGatewayTimeout:

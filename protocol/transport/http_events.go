@@ -1,6 +1,8 @@
 package transport
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,13 +36,13 @@ func (p *post) eventSession(wanted bool) *eventSession {
 	if c.events == nil && wanted {
 		events := &eventSession{ready: make(chan struct{})}
 		c.events = events
-		c.working.Go(func() { c.runEvents(events, p.SigningIn) })
+		c.working.Go(func() { c.runEvents(events, p.deadline, p.SigningIn) })
 	}
 	return c.events
 }
 
-func (c *HTTPConn) runEvents(events *eventSession, signingIn func(bool)) {
-	s := &stream{conn: c, exchange: c.NextExchange()}
+func (c *HTTPConn) runEvents(events *eventSession, deadline time.Time, signingIn func(bool)) {
+	s := &stream{conn: c, exchange: c.NextExchange(), deadline: deadline}
 	s.deliver = func(payload Payload) { c.journal.log(s.exchange, payload.Frame(protocol.Server, protocol.Wire)) }
 	response, err := s.open(c.ctx, signingIn) //nolint:bodyclose // the deferred Close below; the closure hides it from the linter
 	if err != nil {
@@ -66,11 +68,14 @@ func (c *HTTPConn) runEvents(events *eventSession, signingIn func(bool)) {
 		c.accepted(response, SSE)
 		close(events.ready)
 	}
-	_ = s.read(response.Body)
+	if err = s.read(response.Body); !isUndecodable(err) {
+		err = nil
+	}
 	if events.endpoint != nil {
-		c.end(&Failure{Reason: "the server's event stream ended, and the session with it"})
+		c.end(cmp.Or[error](err, &Failure{Reason: "the server's event stream ended, and the session with it"}))
 		return
 	}
+	events.err = cmp.Or(events.err, err)
 	if events.err == nil {
 		events.err = fmt.Errorf("%w: %w", errNotEvents, &Failure{
 			Reason: "the stream sent no endpoint event",
@@ -120,10 +125,19 @@ func (p *post) sendToEndpoint(ctx context.Context, events *eventSession) error {
 	body := readRefusal(response)
 	if !p.answers(protocol.Parse(body)) {
 		c.journal.LogResponse(p.Exchange, response, body)
+		if isWebPage(body) {
+			return c.newStatusError(response, c.journal.secrets.Mask(body))
+		}
 		return nil
 	}
 	c.journal.LogResponse(p.Exchange, response, nil)
 	c.tolerate(p.Exchange, "the server replies in the response to the POST, where HTTP+SSE has replies on the stream")
 	p.deliver(Payload{Data: body})
 	return nil
+}
+
+// isWebPage goes by the body, since Express labels even a plain "Accepted" as HTML.
+func isWebPage(body []byte) bool {
+	start := bytes.ToLower(bytes.TrimSpace(body[:min(len(body), 256)]))
+	return bytes.HasPrefix(start, []byte("<!doctype html")) || bytes.HasPrefix(start, []byte("<html"))
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"mcploupe/protocol"
 )
@@ -20,6 +21,9 @@ const (
 	maxChallenges = 3
 )
 
+// acceptedEncodings is what we ask for. DecodeBody reads more, which a server may send unasked.
+var acceptedEncodings = []string{"gzip"}
+
 // exchange is a request, with the redirects and retries that it may take.
 type exchange struct {
 	number  uint32
@@ -28,6 +32,8 @@ type exchange struct {
 	header  http.Header
 	body    []byte
 	session session
+	// deadline bounds the waiting for Retry-After. With none, the refusal is returned.
+	deadline time.Time
 	// signingIn, if set, is told when a Challenge begins and ends.
 	signingIn func(active bool)
 }
@@ -41,16 +47,22 @@ func OriginOf(address *url.URL) string {
 	return address.Scheme + "://" + net.JoinHostPort(strings.ToLower(address.Hostname()), cmp.Or(address.Port(), port))
 }
 
-// do sends a request, follows redirects and meets challenges. The caller logs
-// and closes the response that it returns; all before that has been logged.
+// do sends a request, follows redirects, meets challenges and waits as asked. The caller
+// logs and closes the response that it returns; all before that has been logged.
 func (c *HTTPConn) do(ctx context.Context, x exchange) (*http.Response, error) {
-	for redirects, challenges := 0, 0; ; {
+	for redirects, challenges, retries := 0, 0, 0; ; {
 		own := x.address == c.address || OriginOf(x.address) == c.origin
 		response, err := c.roundTrip(ctx, x, own)
 		if err != nil {
 			return nil, err
 		}
+		wait, retry := x.retryWait(response, retries)
 		switch status := response.StatusCode; {
+		case retry:
+			retries++
+			if err := c.waitToRetry(ctx, x, response, wait); err != nil {
+				return nil, err
+			}
 		case status >= 300 && status < 400 && response.Header.Get("Location") != "":
 			c.discard(x.number, response)
 			redirects++
@@ -59,9 +71,11 @@ func (c *HTTPConn) do(ctx context.Context, x exchange) (*http.Response, error) {
 			}
 		case refusesCredentials(status) && own && c.authorizer != nil && x.method != http.MethodDelete:
 			challenges++
+			began := time.Now()
 			if err := c.challenge(ctx, x, response, challenges); err != nil {
 				return nil, err
 			}
+			x.deadline = x.deadline.Add(time.Since(began))
 		default:
 			if own && c.authorizer != nil && !refusesCredentials(status) {
 				c.authorizer.Accepted(response.Request)
@@ -89,6 +103,7 @@ func (c *HTTPConn) roundTrip(ctx context.Context, x exchange, own bool) (*http.R
 	request.URL = x.address
 	maps.Copy(request.Header, x.header)
 	request.Header["User-Agent"] = c.userAgent
+	request.Header["Accept-Encoding"] = acceptedEncodings
 	if x.session.id != "" && x.session.origin == OriginOf(x.address) {
 		request.Header[protocol.HeaderSession] = []string{x.session.id}
 	}
@@ -101,12 +116,15 @@ func (c *HTTPConn) roundTrip(ctx context.Context, x exchange, own bool) (*http.R
 			}
 		}
 	}
+	c.cookies.addTo(request)
 	c.journal.LogRequest(x.number, request, nil)
 	response, err := c.journal.base.RoundTrip(request)
 	if err != nil {
 		c.journal.LogFailure(x.number, err)
 		return nil, c.explain(request, trace, err)
 	}
+	c.cookies.set(x.address, response.Cookies()...)
+	DecodeBody(response)
 	return response, nil
 }
 
@@ -161,7 +179,7 @@ func OutsideTimeout(ctx context.Context) (resume func()) {
 
 // challenge returns nil if the request should be sent again.
 func (c *HTTPConn) challenge(ctx context.Context, x exchange, response *http.Response, count int) error {
-	refusal := newStatusError(response, c.discard(x.number, response))
+	refusal := c.newStatusError(response, c.discard(x.number, response))
 	if count > maxChallenges {
 		return c.failStep(stepStatus, refusal)
 	}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"net/http"
 	"strings"
@@ -31,6 +30,9 @@ type post struct {
 	result  chan error
 	// after is waited for before sending, and delivered is closed with the result. Either may be nil.
 	after, delivered chan struct{}
+
+	// deadline is when the sender's patience ends.
+	deadline time.Time
 
 	modern, answered, finished bool
 
@@ -59,6 +61,7 @@ func (p *post) run(sender context.Context) {
 	defer cancel()
 	p.cancel, p.detach = cancel, context.AfterFunc(sender, cancel)
 	defer p.detach()
+	p.deadline = time.Now().Add(p.Patience)
 	if p.after != nil {
 		select {
 		case <-p.after:
@@ -113,7 +116,7 @@ func (p *post) exchange() exchange {
 	header := http.Header{"Content-Type": {protocol.MediaJSON}, "Accept": {protocol.MediaJSON + ", " + protocol.MediaEvents}}
 	p.modern = protocol.SetMessageHeaders(header, p.message, p.Revision).Modern()
 	maps.Copy(header, p.Header)
-	x := exchange{number: p.Exchange, method: http.MethodPost, address: p.conn.address, header: header, body: p.Data, signingIn: p.SigningIn}
+	x := exchange{number: p.Exchange, method: http.MethodPost, address: p.conn.address, header: header, body: p.Data, deadline: p.deadline, signingIn: p.SigningIn}
 	if !p.modern && !p.message.Method.Is(protocol.Initialize) {
 		x.session = p.conn.currentSession()
 	}
@@ -138,10 +141,13 @@ func (p *post) sendStreamable(ctx context.Context) error {
 	if p.message.Type != protocol.Request {
 		return p.readAcknowledgement(response)
 	}
-	switch p.bodyType(response) {
-	case protocol.MediaEvents:
+	switch media, err := p.bodyType(response); {
+	case err != nil:
+		c.journal.LogResponse(p.Exchange, response, nil)
+		return err
+	case media == protocol.MediaEvents:
 		return p.readStream(ctx, response)
-	case protocol.MediaJSON:
+	case media == protocol.MediaJSON:
 		return p.readJSON(response)
 	}
 	body := c.discard(p.Exchange, response)
@@ -149,43 +155,48 @@ func (p *post) sendStreamable(ctx context.Context) error {
 		c.tolerate(p.Exchange, "the server accepted a request without replying to the POST; waiting for the reply on the GET stream")
 		return nil
 	}
-	return newStatusError(response, body)
+	return c.newStatusError(response, body)
 }
 
-// bodyType tells how to read a response: by its Content-Type or, where that is
-// wrong, by how it begins. It is empty for a body that holds no message.
-func (p *post) bodyType(response *http.Response) string {
+// bodyType tells how to read a response: by its Content-Type or, where that is wrong, by
+// how it begins. It is empty for a body that holds no message, and fails for one that cannot be decoded.
+func (p *post) bodyType(response *http.Response) (string, error) {
 	declared := protocol.MediaType(response.Header)
 	if response.ContentLength == 0 && declared != protocol.MediaEvents {
-		return ""
+		return "", nil
 	}
 	if declared == protocol.MediaJSON || declared == protocol.MediaEvents {
-		return declared
+		return declared, nil
 	}
 	reader := bufio.NewReader(response.Body)
-	response.Body = struct {
-		io.Reader
-		io.Closer
-	}{reader, response.Body}
-	head, _ := reader.Peek(len("event:"))
-	field, _, isField := strings.Cut(string(head), ":")
-	var actual string
-	switch {
-	case bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")):
-		actual = protocol.MediaJSON
-	case isField && (field == "" || field == "data" || field == "event" || field == "id" || field == "retry"):
-		actual = protocol.MediaEvents
-	default:
-		return ""
+	response.Body = readCloser{reader, response.Body}
+	if _, err := reader.Peek(1); isUndecodable(err) {
+		return "", err
 	}
-	p.conn.tolerate(p.Exchange, fmt.Sprintf("a reply has Content-Type %q but reads as %s", declared, actual))
-	return actual
+	actual := sniffMedia(reader)
+	if actual != "" {
+		p.conn.tolerate(p.Exchange, fmt.Sprintf("a reply has Content-Type %q but reads as %s", declared, actual))
+	}
+	return actual, nil
+}
+
+// sniffMedia tells from its first bytes whether a body is a JSON object or an event stream. It is empty for neither.
+func sniffMedia(body *bufio.Reader) string {
+	head, _ := body.Peek(len("event:"))
+	switch field, _, isField := strings.Cut(string(head), ":"); {
+	case bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")):
+		return protocol.MediaJSON
+	case isField && (field == "" || field == "data" || field == "event" || field == "id" || field == "retry"):
+		return protocol.MediaEvents
+	}
+	return ""
 }
 
 // refused handles a status other than 2xx.
 func (p *post) refused(response *http.Response) error {
 	body := readRefusal(response)
-	status, reply := newStatusError(response, p.conn.journal.secrets.Mask(body)), protocol.Parse(body)
+	status, reply := p.conn.newStatusError(response, p.conn.journal.secrets.Mask(body)), protocol.Parse(body)
+	status.mayHaveRun = status.retryAfter > 0 && mayHaveRun(p.message, status.Status)
 	aboutSession := status.inSession && (status.Failure == nil || status.Failure.Code != protocol.CodeMethodNotFound || !p.isReply(reply.ID))
 	status.Expired = aboutSession && status.Status == http.StatusNotFound
 	// The specification has 404 for a session that is gone, but many servers answer 400.
@@ -242,6 +253,9 @@ func (p *post) readJSON(response *http.Response) error {
 	var body Gatherer
 	err := pump(&body, response.Body)
 	payload := body.Take()
+	if isUndecodable(err) {
+		return err
+	}
 	if err != nil {
 		return fmt.Errorf("%w: %w", ErrStreamEnded, err)
 	}
@@ -255,7 +269,7 @@ func (p *post) readJSON(response *http.Response) error {
 	if p.answered {
 		return nil
 	}
-	status := newStatusError(response, payload.Data)
+	status := p.conn.newStatusError(response, payload.Data)
 	status.detail = strings.TrimSuffix("not a reply to the request: "+status.detail, ": ")
 	return status
 }

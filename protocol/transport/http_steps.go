@@ -3,7 +3,6 @@ package transport
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
 	"fmt"
 	"io"
@@ -100,6 +99,9 @@ func (c *HTTPConn) explain(request *http.Request, trace *connectTrace, err error
 	if errors.Is(err, io.EOF) {
 		failure.Reason = "the connection was closed with no response" + via
 	}
+	if other := c.otherURL(request.URL); other != "" {
+		failure.Reason = "at " + other + ": " + failure.Reason
+	}
 	if via != "" {
 		failure.Hint += " Check HTTPS_PROXY, HTTP_PROXY and NO_PROXY too."
 	}
@@ -141,14 +143,8 @@ func networkHint(err error, stage string) string {
 	if _, ok := errors.AsType[*net.DNSError](err); ok {
 		return "Check the host's spelling, and your network or VPN."
 	}
-	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
-		return "If the server uses a private authority or signs its own certificate, give that certificate with --ca FILE."
-	}
-	if _, ok := errors.AsType[x509.HostnameError](err); ok {
-		return "Use a host name that the certificate lists."
-	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return "The server needs a valid certificate. Check this machine's clock too."
+	if hint := certificateHint(err); hint != "" {
+		return hint
 	}
 	if _, ok := errors.AsType[tls.RecordHeaderError](err); ok {
 		return "The port does not speak TLS. Try http:// in place of https://."

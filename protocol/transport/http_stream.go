@@ -45,9 +45,14 @@ type stream struct {
 	// endpoint is called for the event that opens HTTP+SSE. It may be nil.
 	endpoint func(address string)
 
+	// deadline bounds the waiting for Retry-After while the stream is opened.
+	deadline time.Time
+
 	lastID    string
 	retry     *int64
 	fruitless int
+	// retryAfter is the wait that the latest refusal to open it asked for.
+	retryAfter time.Duration
 }
 
 // read delivers a response's events until it ends, and returns the error that ended it, if any.
@@ -109,7 +114,12 @@ func (s *stream) pause(ctx context.Context, what string) bool {
 	if s.lastID != "" {
 		action = "resuming after event " + s.lastID
 	}
-	s.conn.notice(s.exchange, false, fmt.Sprintf("%s; %s in %v", what, action, wait))
+	if s.retryAfter > 0 {
+		wait, s.retryAfter = max(wait, s.retryAfter), 0
+		s.conn.noteWait(fmt.Sprintf("%s, and the server sent Retry-After; %s in %v", what, action, wait), wait)
+	} else {
+		s.conn.notice(s.exchange, false, fmt.Sprintf("%s; %s in %v", what, action, wait))
+	}
 	return !closedWithin(ctx.Done(), wait)
 }
 
@@ -122,26 +132,29 @@ func (s *stream) open(ctx context.Context, signingIn func(bool)) (*http.Response
 		header[protocol.HeaderLastEvent] = []string{s.lastID}
 	}
 	response, err := c.do(ctx, exchange{
-		number: s.exchange, method: http.MethodGet, address: c.address, header: header, session: session, signingIn: signingIn,
+		number: s.exchange, method: http.MethodGet, address: c.address, header: header, session: session, deadline: s.deadline, signingIn: signingIn,
 	})
 	if err != nil {
 		return nil, err
 	}
 	if response.StatusCode != http.StatusOK || protocol.MediaType(response.Header) != protocol.MediaEvents {
-		return nil, newStatusError(response, c.discard(s.exchange, response))
+		s.retryAfter, _ = askedWait(response)
+		return nil, c.newStatusError(response, c.discard(s.exchange, response))
 	}
 	c.journal.LogResponse(s.exchange, response, nil)
 	return response, nil
 }
 
-// follow opens the stream and reads it to its end. It fails only if the stream does not open.
+// follow opens the stream and reads it to its end. It fails only if the stream does not open or cannot be decoded.
 func (s *stream) follow(ctx context.Context, signingIn func(bool)) error {
 	response, err := s.open(ctx, signingIn)
 	if err != nil {
 		return err
 	}
-	_ = s.read(response.Body)
-	_ = response.Body.Close()
+	defer response.Body.Close()
+	if err := s.read(response.Body); isUndecodable(err) {
+		return err
+	}
 	return nil
 }
 
@@ -152,7 +165,7 @@ func worthRetrying(err error) bool {
 		return status.Status == http.StatusConflict || !status.Refusal() && !refusesCredentials(status.Status)
 	}
 	_, unauthorized := errors.AsType[*AuthError](err)
-	return !unauthorized
+	return !unauthorized && !isUndecodable(err)
 }
 
 // readStream reads the stream that answers a request, resuming it as often as the server allows.
@@ -175,6 +188,8 @@ func (p *post) readStream(ctx context.Context, response *http.Response) error {
 	switch {
 	case p.answered:
 		return nil
+	case isUndecodable(err):
+		return err
 	case older:
 		return &StatusError{Status: response.StatusCode, detail: "the stream of the HTTP+SSE transport"}
 	}
@@ -186,7 +201,7 @@ func (p *post) readStream(ctx context.Context, response *http.Response) error {
 		failures++
 		if err == nil {
 			failures = 0
-		} else if !worthRetrying(err) {
+		} else if !worthRetrying(err) || s.retryAfter > p.Patience {
 			break
 		}
 	}
@@ -225,7 +240,7 @@ func (c *HTTPConn) listen() {
 			return
 		case !worthRetrying(err), !offered && s.fruitless >= maxResumeFailures:
 			advice := "A server that offers none should answer GET with 405."
-			if offered {
+			if offered || isUndecodable(err) {
 				advice = Hint(err)
 			}
 			c.notice(s.exchange, true, fmt.Sprintf("going on with no notification stream (%v). %s", err, advice))

@@ -149,8 +149,9 @@ func (t loggedTransport) RoundTrip(request *http.Request) (*http.Response, error
 	response, err := t.next.RoundTrip(request)
 	if err != nil {
 		t.journal.LogFailure(exchange, err)
-		return nil, err
+		return nil, ExplainCertificate(err)
 	}
+	DecodeBody(response)
 	body = nil
 	if protocol.MediaType(response.Header) != protocol.MediaEvents {
 		body = peekBody(&response.Body)
@@ -162,10 +163,7 @@ func (t loggedTransport) RoundTrip(request *http.Request) (*http.Response, error
 // peekBody returns the first megabyte of a body, and leaves it all to be read again.
 func peekBody(body *io.ReadCloser) []byte {
 	head, _ := io.ReadAll(io.LimitReader(*body, 1<<20))
-	*body = struct {
-		io.Reader
-		io.Closer
-	}{io.MultiReader(bytes.NewReader(head), *body), *body}
+	*body = readCloser{io.MultiReader(bytes.NewReader(head), *body), *body}
 	return head
 }
 

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -28,6 +29,7 @@ func (h HTTP) newTransport() (*http.Transport, error) {
 		DialContext:            (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSClientConfig:        config,
 		TLSHandshakeTimeout:    dialTimeout,
+		DisableCompression:     true, // DecodeBody does that, and leaves the headers for the log.
 		ForceAttemptHTTP2:      true,
 		MaxIdleConnsPerHost:    16,
 		IdleConnTimeout:        90 * time.Second,
@@ -45,7 +47,7 @@ func (h HTTP) CheckFiles() error {
 }
 
 func (h HTTP) tlsConfig() (*tls.Config, error) {
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: h.Insecure}
 	if h.CAFile != "" {
 		authorities, err := readPEM("CA file", h.CAFile)
 		if err != nil {
@@ -69,6 +71,28 @@ func (h HTTP) tlsConfig() (*tls.Config, error) {
 		config.Certificates = []tls.Certificate{pair}
 	}
 	return config, nil
+}
+
+// ExplainCertificate adds advice to the error of a certificate that was not accepted, and returns any other as it is.
+func ExplainCertificate(err error) error {
+	if hint := certificateHint(err); hint != "" {
+		return &Failure{Reason: err.Error(), Hint: hint}
+	}
+	return err
+}
+
+func certificateHint(err error) string {
+	const skip = " For a server in development, --insecure skips the check."
+	if _, ok := errors.AsType[x509.UnknownAuthorityError](err); ok {
+		return "If the server uses a private authority or signs its own certificate, give that certificate with --ca FILE." + skip
+	}
+	if _, ok := errors.AsType[x509.HostnameError](err); ok {
+		return "Use a host name that the certificate lists." + skip
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return "The server needs a valid certificate. Check this machine's clock too." + skip
+	}
+	return ""
 }
 
 const pemHint = "The file must be PEM, with a -----BEGIN line. openssl converts DER and PKCS #12 files."

@@ -5,6 +5,7 @@ package transport
 import (
 	"context"
 	"net/http"
+	"time"
 
 	"mcploupe/protocol"
 )
@@ -49,6 +50,9 @@ type Outgoing struct {
 	Revision protocol.Revision
 	// Header holds HTTP headers for this message alone.
 	Header http.Header
+	// Patience is how long the sender waits for a reply. Within it, a message that is refused with
+	// Retry-After is sent again, unless it may have had its effect.
+	Patience time.Duration
 	// SigningIn, if set, is told when the message begins and ceases to wait for an
 	// Authorizer's challenge, so that a timeout need not count a person's time.
 	SigningIn func(active bool)

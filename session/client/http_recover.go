@@ -38,11 +38,12 @@ func (c *Client) noticeLoss(update *session.Update) {
 }
 
 func (c *Client) keepRecovering(lost *link, attempts int) {
+	var err error
 	for ; attempts < maxRecoveries; attempts++ {
-		if attempts > 0 && !sleep(lost.attemptCtx, transport.Backoff(attempts-1)) {
+		if attempts > 0 && !sleep(lost.attemptCtx, max(transport.Backoff(attempts-1), transport.RetryAfter(err))) {
 			return
 		}
-		if c.replace(lost.attemptCtx, lost) == nil || lost.attemptCtx.Err() != nil {
+		if err = c.replace(lost.attemptCtx, lost); err == nil || lost.attemptCtx.Err() != nil {
 			return
 		}
 	}
@@ -93,10 +94,4 @@ func againIfLost[T any](c *Client, do func() (T, error)) (T, error) {
 		return do()
 	}
 	return result, err
-}
-
-// onlyReads reports whether a request is known to change nothing.
-func onlyReads(method string) bool {
-	_, lists := protocol.ListKindOf(method)
-	return lists || method == protocol.ReadResource || method == protocol.GetPrompt || method == protocol.Ping
 }

@@ -86,7 +86,7 @@ func (l *link) storeTasks() (stored bool) {
 }
 
 func (l *link) describeSession(tasks []string) kept.Session {
-	described := kept.Session{Kept: time.Now(), Tasks: tasks}
+	described := kept.Session{Kept: time.Now(), Tasks: tasks, Cookies: l.http.Cookies()}
 	described.ID, described.Origin = l.http.Session()
 	l.client.session.Read(func(state *session.State) {
 		conn := state.Connection(l.number)
@@ -122,6 +122,10 @@ func (l *link) leaveSession() {
 		return
 	}
 	k.left = true
+	if k.hold != nil {
+		// Older cookies may lead to the session as well, and if not the next run says so.
+		_ = k.hold.SetCookies(l.http.Cookies())
+	}
 	needed := k.hold != nil && k.hold.Release()
 	switch {
 	case l.http.Lost() != nil && l.ready.Load() && k.hold != nil:

@@ -156,6 +156,7 @@ func (l *link) transmit(ctx context.Context, message outgoing) <-chan error {
 	}
 	return l.conn.Send(ctx, transport.Outgoing{
 		Data: message.data, Exchange: exchange, Revision: message.revision, Header: message.header, SigningIn: l.signingIn,
+		Patience: l.client.options.Timeout,
 	})
 }
 

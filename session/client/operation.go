@@ -96,7 +96,7 @@ func (c *Client) Do(ctx context.Context, r Request) (session.Outcome, error) {
 		}
 		return operation.Wait()
 	}
-	if onlyReads(r.Method) {
+	if protocol.OnlyReads(r.Method) {
 		return againIfLost(c, do)
 	}
 	return do()

@@ -106,6 +106,7 @@ func (l *link) resume(ctx context.Context, stored kept.Session, hold *kept.Hold)
 	l.keeper.hold = hold
 	l.resumed.Store(true)
 	l.http.Resume(stored.ID, stored.Origin, stored.Handshake.Revision)
+	l.http.RestoreCookies(stored.Cookies)
 	// The gap tells a reader that what it would look for at the start is not here.
 	l.note(protocol.Gap{Frames: 3, Omitted: true, Reason: "the handshake, which an earlier run made"})
 	l.note(stored.Handshake)

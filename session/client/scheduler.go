@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
 	"mcploupe/session"
 )
 
@@ -237,6 +238,7 @@ func (s *scheduler) send(l *link, p *poll) {
 	if failures > 0 {
 		wait = max(min(wait<<min(failures, 10), longestBackOff), wait)
 	}
+	wait = max(wait, transport.RetryAfter(err))
 	if failures >= maxFailedPolls && err != nil && !c.options.Browse {
 		c.stopWaiting(p.task, &NoAnswer{Cause: "the task could not be polled: " + err.Error(), Err: err})
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
 )
 
 // Subscribe asks for notice of a resource's changes, now and after restarts.
@@ -130,6 +131,7 @@ func (l *link) listen(topic string, filter protocol.JSON) <-chan listenStart {
 			if time.Since(opened) > longestRest {
 				rest = firstRest
 			}
+			rest = max(rest, transport.RetryAfter(err))
 			if ctx.Err() == nil && !l.closing.Load() {
 				l.note(protocol.Notice{Text: fmt.Sprintf("the subscription (%s) ended; listening again in %v", topic, rest)})
 			}

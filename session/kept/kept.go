@@ -1,6 +1,6 @@
 // Package kept stores the HTTP sessions that are left open because a task may
-// depend on them, so that a later run can resume one. A session's id is a
-// credential, so each is in a private file, under the exact URL of its server.
+// depend on them, so that a later run can resume one. A session's id and cookies
+// are credentials, so each is in a private file, under the exact URL of its server.
 package kept
 
 import (
@@ -18,6 +18,7 @@ import (
 
 	"mcploupe/internal/atomicfile"
 	"mcploupe/protocol"
+	"mcploupe/protocol/transport"
 )
 
 // maxTasks is how many tasks are kept for a session. Past it, the oldest go.
@@ -34,6 +35,8 @@ type Session struct {
 	Setup string `json:"setup"`
 	// Tasks are the ids of its tasks whose outcome has not been fetched.
 	Tasks []string `json:"tasks"`
+	// Cookies are those that the server has set, by which a load balancer may find the session.
+	Cookies []transport.Cookie `json:"cookies,omitempty"`
 }
 
 // Store holds the sessions of one server. Several processes may use it at once.
@@ -165,6 +168,18 @@ func (h *Hold) Update(begun, over []string) error {
 			return nil
 		}
 		session.Tasks = tasks
+		return write(h.path, session)
+	})
+}
+
+// SetCookies replaces the session's cookies.
+func (h *Hold) SetCookies(cookies []transport.Cookie) error {
+	return h.store.exclusively(func() error {
+		session, err := read(h.path)
+		if err != nil || slices.Equal(cookies, session.Cookies) {
+			return err
+		}
+		session.Cookies = cookies
 		return write(h.path, session)
 	})
 }

@@ -14,7 +14,8 @@ import (
 )
 
 // relayEvents gives a response a body that passes each event of the server's stream on as it comes.
-func (x *exchange) relayEvents(response *http.Response) {
+// One that has encodings passes as it is, and a decoded copy is logged.
+func (x *exchange) relayEvents(response *http.Response, encodings []string) {
 	ctx, upstream := x.request.Context(), response.Body
 	reader, writer := io.Pipe()
 	response.Body, response.ContentLength = reader, -1
@@ -41,7 +42,14 @@ func (x *exchange) relayEvents(response *http.Response) {
 		}
 	}
 	x.serving.Go(func() {
-		_, err := io.Copy(r, upstream)
+		var err error
+		if encodings == nil {
+			_, err = io.Copy(r, upstream)
+			x.noteUndecodable(err)
+		} else {
+			r.out, r.passive = io.Discard, true
+			err = x.passEncoded(writer, upstream, encodings, r)
+		}
 		_ = upstream.Close()
 		r.finish()
 		if x.replyDropped.Load() {

@@ -85,8 +85,10 @@ func (x *exchange) address() {
 	if !own {
 		request.Header = withoutCredentials(request.Header)
 	}
-	// The transport then asks for gzip and undoes it, so that messages can be read on their way.
-	request.Header.Del("Accept-Encoding")
+	if request.Method == http.MethodGet {
+		// A breakpoint that is set later could not hold the events of a stream that passes compressed.
+		request.Header.Del("Accept-Encoding")
+	}
 }
 
 func (x *exchange) enter(body []byte, whole bool) {

@@ -52,7 +52,7 @@ func NewProxy(listener net.Listener, name string, server transport.HTTP, options
 		p.names = []string{name}
 	}
 	p.Tap = newTap(options, Origin{URL: server.URL, Listen: p.URL()})
-	p.clients.begin(p.Tap, protocol.Start{Transport: "http", URL: server.URL, Tapped: true})
+	p.clients.begin(p.Tap, protocol.Start{Transport: "http", URL: server.URL, Insecure: server.Insecure, Tapped: true})
 	return p, nil
 }
 
@@ -79,7 +79,7 @@ func (p *Proxy) Serve(ctx context.Context) error {
 	forwarder := &httputil.ReverseProxy{
 		Rewrite: keepForwarded, Transport: roundTripper(p.roundTrip), FlushInterval: -1, ErrorLog: quiet,
 		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, err error) {
-			http.Error(w, "mcploupe tap: "+p.options.Secrets.MaskText(err.Error()), http.StatusBadGateway)
+			http.Error(w, "mcploupe tap: "+p.options.Secrets.MaskText(strings.TrimSpace(err.Error()+"\n"+transport.Hint(transport.ExplainCertificate(err)))), http.StatusBadGateway)
 		},
 	}
 	server := &http.Server{

@@ -47,6 +47,8 @@ type relay struct {
 	settled func(data []byte, how protocol.Release)
 	// keepsBack, if set, reports whether the next unit may have to be replaced.
 	keepsBack func() bool
+	// passive means that the stream is a copy, so that no breakpoint can hold it.
+	passive bool
 
 	held sync.WaitGroup
 
@@ -67,7 +69,7 @@ func (r *relay) Write(data []byte) (int, error) {
 	from, at := 0, 0
 	for at < len(data) {
 		if !r.begun {
-			r.begun, r.keeping = true, r.tap.gate.Armed() || r.keepsBack != nil && r.keepsBack()
+			r.begun, r.keeping = true, !r.passive && r.tap.gate.Armed() || r.keepsBack != nil && r.keepsBack()
 		}
 		n, ended := r.framing.scan(data[at:])
 		at, r.begun = at+n, !ended

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
@@ -19,24 +18,31 @@ func (x *exchange) receive(response *http.Response) (*http.Response, error) {
 	if session := response.Header.Get(protocol.HeaderSession); session != "" && x.info.method == protocol.Initialize {
 		x.clients.name(x.client, session, nil)
 	}
-	encoded := response.Header.Get("Content-Encoding") != "" && !strings.EqualFold(response.Header.Get("Content-Encoding"), "identity")
 	head := *response
 	head.Header = response.Header.Clone()
 	x.redirect(response)
+	encodings, streams := transport.Encodings(response.Header), protocol.MediaType(response.Header) == protocol.MediaEvents && response.StatusCode < 300
+	if encodings != nil && (x.gate.Armed() && (x.posted || streams) || x.info.opensStream && streams) {
+		// A message may have to be held, or an endpoint replaced, which cannot be done within compressed bytes.
+		transport.DecodeBody(response)
+		response.Header.Del("Content-Encoding")
+		response.Header.Del("Content-Length")
+		encodings = nil
+	}
 	switch {
-	case encoded || response.StatusCode == http.StatusSwitchingProtocols:
+	case response.StatusCode == http.StatusSwitchingProtocols:
 		x.journal.LogResponse(x.number, &head, nil)
-		x.note(protocol.Server, protocol.Notice{Warning: true, Text: "this response is in an encoding that was not asked for, so it passes unread"})
+		x.note(protocol.Server, protocol.Notice{Warning: true, Text: "the connection switches to another protocol, which passes unread"})
 		x.replied.Store(true)
 		x.leave("")
-	case protocol.MediaType(response.Header) == protocol.MediaEvents && response.StatusCode < 300:
+	case streams:
 		x.journal.LogResponse(x.number, &head, nil)
-		x.relayEvents(response)
-	case x.posted && x.gate.Armed():
+		x.relayEvents(response, encodings)
+	case x.posted && encodings == nil && x.gate.Armed():
 		return x.holdBody(response, &head)
 	default:
 		body := &watchedBody{ReadCloser: response.Body, left: response.ContentLength}
-		body.ended = func(payload transport.Payload, err error) { x.finish(&head, payload, err) }
+		body.ended = func(payload transport.Payload, err error) { x.finishEncoded(&head, encodings, payload, err) }
 		response.Body = body
 		if body.left == 0 {
 			body.end(nil)
@@ -140,6 +146,7 @@ func (x *exchange) holdBody(response, head *http.Response) (*http.Response, erro
 	body, whole, err := readUpTo(&response.Body, protocol.MaxMessageSize)
 	if err != nil {
 		_ = response.Body.Close()
+		x.noteUndecodable(err)
 		x.finish(head, transport.Payload{Data: body}, err)
 		return nil, err
 	}
