@@ -9,6 +9,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/session/answers"
+	"mcploupe/session/answers/draft"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
 )
@@ -123,7 +124,7 @@ func (b *samplingBody) draft() tea.Cmd {
 	ctx, stop := context.WithCancel(b.ctx)
 	b.stopDraft = stop
 	b.say("Drafting with " + model.Name + "; " + draftKey + " stops it.")
-	var reply answers.Reply
+	var reply draft.Draft
 	return views.Async(func() (err error) {
 		reply, err = model.Draft(ctx, q)
 		return err
@@ -137,9 +138,13 @@ func (b *samplingBody) draft() tea.Cmd {
 			b.warn("No draft: " + err.Error())
 			return nil
 		}
-		b.reply.replace(reply)
+		b.reply.replace(reply.Reply)
 		b.edit()
-		b.say("Drafted by " + reply.Model + ". Nothing is sent until you press enter.")
+		if reply.Warning != "" {
+			b.warn("Drafted by " + reply.Model + ". " + reply.Warning)
+		} else {
+			b.say("Drafted by " + reply.Model + ". Nothing is sent until you press enter.")
+		}
 		return nil
 	})
 }

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
@@ -36,29 +37,38 @@ type Model struct {
 	Secrets *secrets.Set
 }
 
-// Draft returns the model's reply. A tool call's Input is as the model wrote it, so it may not be JSON.
-func (m *Model) Draft(ctx context.Context, q *session.Question) (answers.Reply, error) {
+// Draft is a model's reply. A tool call's Input is as the model wrote it, so it may not be JSON.
+type Draft struct {
+	answers.Reply
+	// Warning, if set, says why the reply is cut short.
+	Warning string
+}
+
+// Draft asks the model for a reply.
+func (m *Model) Draft(ctx context.Context, q *session.Question) (Draft, error) {
 	key := strings.TrimSpace(os.Getenv(m.KeyVariable))
 	if m.KeyVariable != "" && key == "" {
-		return answers.Reply{}, fmt.Errorf("$%s, which api_key_env names, is not set", m.KeyVariable)
+		return Draft{}, fmt.Errorf("$%s, which api_key_env names, is not set", m.KeyVariable)
 	}
 	m.Secrets.Add(m.KeyVariable, key)
-	body, err := chatRequest(m.Name, m.Secrets.Mask(q.Params))
+	params := protocol.JSON(m.Secrets.Mask(q.Params))
+	names := namesOf(params)
+	body, err := chatRequest(m.Name, params, names)
 	if err != nil {
-		return answers.Reply{}, err
+		return Draft{}, err
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, MaxTime, fmt.Errorf("no draft came within %s", MaxTime))
 	defer cancel()
 	for {
 		status, response, err := m.post(ctx, key, body)
 		if err != nil {
-			return answers.Reply{}, err
+			return Draft{}, err
 		}
 		if status == http.StatusOK && !response.Get("error").Exists() {
-			return m.reply(response)
+			return m.reply(response, names)
 		}
 		if body = without(body, response.Get("error", "param").Text()); body == nil || status != http.StatusBadRequest {
-			return answers.Reply{}, refusal(status, response, key)
+			return Draft{}, refusal(status, response, key)
 		}
 	}
 }
@@ -131,10 +141,10 @@ func refusal(status int, response protocol.JSON, key string) error {
 	return fmt.Errorf("the endpoint answered %d %s%s: %s", status, http.StatusText(status), advice, strings.ToValidUTF8(said[:min(len(said), longest)], ""))
 }
 
-func (m *Model) reply(response protocol.JSON) (answers.Reply, error) {
+func (m *Model) reply(response protocol.JSON, names toolNames) (Draft, error) {
 	choices := response.Get("choices").List()
 	if len(choices) == 0 || !choices[0].Get("message").IsObject() {
-		return answers.Reply{}, errors.New("the endpoint's response is not a chat completion: check base_url")
+		return Draft{}, errors.New("the endpoint's response is not a chat completion: check base_url")
 	}
 	message := choices[0].Get("message")
 	reply := answers.Reply{
@@ -147,12 +157,38 @@ func (m *Model) reply(response protocol.JSON) (answers.Reply, error) {
 		if arguments == "" || arguments == "null" {
 			arguments = "{}"
 		}
-		reply.Calls = append(reply.Calls, answers.ToolCall{Name: call.Get("function", "name").Text(), Input: protocol.JSON(arguments)})
+		reply.Calls = append(reply.Calls, answers.ToolCall{Name: names.restore(call.Get("function", "name").Text()), Input: protocol.JSON(arguments)})
 	}
 	reason := choices[0].Get("finish_reason").Text()
 	reply.StopReason = map[string]string{"length": "maxTokens", "content_filter": "contentFilter"}[reason]
-	if reply.Text == "" && reply.Calls == nil {
-		return reply, fmt.Errorf("the model wrote nothing; its finish reason was %q", reason)
+	thought, answered := thinking(response, message, reply.Text)
+	answered = answered || reply.Calls != nil
+	switch {
+	case thought != "" && !answered && reason == "length":
+		return Draft{}, fmt.Errorf("the model spent %s on thinking, and reached the request's maxTokens before it wrote a reply; "+
+			"use a model that thinks less, or have the server allow more", thought)
+	case thought != "" && !answered:
+		return Draft{}, fmt.Errorf("the model spent %s on thinking, and wrote no reply; its finish reason was %q", thought, reason)
+	case !answered:
+		return Draft{}, fmt.Errorf("the model wrote nothing; its finish reason was %q", reason)
+	case thought != "" && reason == "length":
+		return Draft{reply, "It is cut short at maxTokens, since the model spent " + thought + " on thinking."}, nil
 	}
-	return reply, nil
+	return Draft{Reply: reply}, nil
+}
+
+// thinking says how much a model thought, or "" if it did not, and whether its content is more than thought.
+// OpenAI only counts the tokens. Other servers give the text in a member of its own, or in tags that open the content.
+func thinking(response, message protocol.JSON, content string) (amount string, answered bool) {
+	content = strings.TrimSpace(content)
+	tagged := strings.HasPrefix(content, "<think>")
+	if tagged {
+		_, content, _ = strings.Cut(content, "</think>")
+	}
+	if tokens, _ := response.Get("usage", "completion_tokens_details", "reasoning_tokens").Int(); tokens > 0 {
+		amount = text.Count(int(tokens), "token")
+	} else if tagged || message.Get("reasoning").Text()+message.Get("reasoning_content").Text() != "" {
+		amount = "its tokens"
+	}
+	return amount, content != ""
 }

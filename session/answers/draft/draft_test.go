@@ -7,6 +7,8 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -77,7 +79,7 @@ func TestAConversationAndItsReplyAreMapped(t *testing.T) {
 		{"role":"assistant","content":[{"type":"tool_use","id":"u1","name":"sum","input":{"a":9223372036854775807}},{"type":"tool_use","id":"u2","name":"sum","input":{}}]},
 		{"role":"user","content":[{"type":"tool_result","toolUseId":"u1","content":[{"type":"image","mimeType":"image/png","data":"Ag=="}],"structuredContent":{"n":1}},
 			{"type":"tool_result","toolUseId":"u2","isError":true,"content":{"type":"text","text":"no"}}]}]}`))
-	if got := fmt.Sprintf("%s", reply); err != nil || got != `{So: [{sum {"a":1e400}} {sum {}} {sum {"a":}] tiny-1 maxTokens}` {
+	if got := fmt.Sprintf("%s", reply.Reply); err != nil || got != `{So: [{sum {"a":1e400}} {sum {}} {sum {"a":}] tiny-1 maxTokens}` {
 		t.Errorf("got %s, %v", got, err)
 	}
 }
@@ -150,5 +152,66 @@ func TestADraftCanBeCancelled(t *testing.T) {
 	})
 	if _, err := model.Draft(ctx, asking(hello)); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
+	}
+}
+
+func TestToolNamesThatTheAPIForbidsAreMappedThereAndBack(t *testing.T) {
+	long, allowed := strings.Repeat("n", 64), regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
+	offered := []string{"admin.tools.list", "admin/tools/list", "admin_tools_list", "admin_tools_list_2", long + "a", long + "b", "größe", ""}
+	model := endpoint(t, func(body protocol.JSON) (int, string) {
+		var sent []string
+		for _, tool := range slices.Concat(body.Get("tools").List(), body.Get("messages").List()[0].Get("tool_calls").List()) {
+			sent = append(sent, tool.Get("function", "name").Text())
+		}
+		var calls []string
+		for _, name := range sent {
+			if !allowed.MatchString(name) {
+				t.Errorf("sent the name %q", name)
+			}
+			calls = append(calls, `{"function":{"name":"`+name+`"}}`)
+		}
+		if sent[2] != "admin_tools_list" {
+			t.Errorf("a name that was allowed became %q", sent[2])
+		}
+		return completion(`{"tool_calls":[`+strings.Join(calls, ",")+`]}`, "tool_calls")
+	})
+	reply, err := model.Draft(t.Context(), asking(`{"tools":[{"name":"`+strings.Join(offered, `"},{"name":"`)+`"}],"messages":[{"role":"assistant","content":[
+		{"type":"tool_use","id":"u1","name":"admin/tools/list"},{"type":"tool_use","id":"u2","name":"admin tools list"}]}]}`))
+	var got []string
+	for _, call := range reply.Calls {
+		got = append(got, call.Name)
+	}
+	if want := append(offered, "admin/tools/list", "admin tools list"); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestToolsAreLeftOutWhereNoneMayBeCalled(t *testing.T) {
+	model := endpoint(t, func(body protocol.JSON) (int, string) {
+		if body.Get("tools") != nil || body.Get("tool_choice") != nil {
+			t.Errorf("sent %s", body)
+		}
+		return completion(`{"content":"Done"}`, "stop")
+	})
+	if _, err := model.Draft(t.Context(), asking(`{"toolChoice":{"mode":"none"},"tools":[{"name":"sum"}],`+hello[1:])); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestTokensThatWentOnThinkingAreNamed(t *testing.T) {
+	const counted = `,"usage":{"completion_tokens_details":{"reasoning_tokens":9}}`
+	for _, test := range [][3]string{
+		{`{"content":""}`, counted, "spent 9 tokens on thinking, and reached"},
+		{`{"content":"\n","reasoning":"Hm"}`, "", "spent its tokens on thinking, and reached"},
+		{`{"content":null,"reasoning_content":"Hm"}`, "", "spent its tokens on thinking, and reached"},
+		{`{"content":"<think>Hm"}`, "", "spent its tokens on thinking, and reached"},
+		{`{"content":"Hel"}`, counted, "cut short at maxTokens, since the model spent 9 tokens"},
+	} {
+		model := endpoint(t, func(protocol.JSON) (int, string) {
+			return http.StatusOK, `{"choices":[{"finish_reason":"length","message":` + test[0] + `}]` + test[1] + `}`
+		})
+		if reply, err := model.Draft(t.Context(), asking(hello)); !strings.Contains(fmt.Sprint(reply.Warning, err), test[2]) {
+			t.Errorf("%s: got %+v, %v", test[0], reply, err)
+		}
 	}
 }

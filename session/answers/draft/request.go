@@ -11,13 +11,13 @@ import (
 )
 
 // chatRequest turns the params of a sampling request into the body of a chat completion.
-func chatRequest(model string, params protocol.JSON) (protocol.JSON, error) {
+func chatRequest(model string, params protocol.JSON, names toolNames) (protocol.JSON, error) {
 	var messages []protocol.JSON
 	if prompt := params.Get("systemPrompt"); prompt.Text() != "" {
 		messages = append(messages, chatMessage("system", prompt))
 	}
 	for index, message := range params.Get("messages").Items() {
-		converted, err := chatMessages(message)
+		converted, err := chatMessages(message, names)
 		if err != nil {
 			return nil, fmt.Errorf("message %d cannot be sent to the model: %w", index+1, err)
 		}
@@ -27,9 +27,13 @@ func chatRequest(model string, params protocol.JSON) (protocol.JSON, error) {
 	var tools []protocol.JSON
 	for _, tool := range answers.Tools(q) {
 		tools = append(tools, typed("function", protocol.Object(
-			protocol.M("name", protocol.String(tool.Name)),
+			protocol.M("name", protocol.String(names.sent[tool.Name])),
 			protocol.M("description", protocol.OptionalString(tool.Description)),
 			protocol.M("parameters", tool.Schema))))
+	}
+	if answers.ChoiceOf(q) == answers.ToolsNone {
+		// Some local servers ignore tool_choice, and their models call whatever they are shown.
+		tools = nil
 	}
 	given := func(name string) protocol.JSON { return protocol.When(params.Get(name).Exists(), params.Get(name)) }
 	stops := params.Get("stopSequences").Texts()
@@ -55,14 +59,14 @@ func typed(kind string, value protocol.JSON) protocol.JSON {
 
 // chatMessages converts one message. Each tool result becomes a message of its
 // own, and as those hold only text, their images and sounds follow in one from the user.
-func chatMessages(message protocol.JSON) ([]protocol.JSON, error) {
+func chatMessages(message protocol.JSON, names toolNames) ([]protocol.JSON, error) {
 	var converted, calls []protocol.JSON
 	var blocks []protocol.Block
 	for block := range protocol.Blocks(message.Get("content")) {
 		switch block.Type {
 		case protocol.ToolUseBlock:
 			calls = append(calls, typed("function", protocol.Object(
-				protocol.M("name", block.Name),
+				protocol.M("name", protocol.String(names.sent[block.Name.Text()])),
 				protocol.M("arguments", protocol.String(cmp.Or(string(block.Input.Compact()), "{}"))),
 			)).With("id", block.ID))
 		case protocol.ToolResultBlock:
