@@ -5,6 +5,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"mcploupe/internal/target"
+	"mcploupe/protocol/auth"
 	"mcploupe/session/client"
 	"mcploupe/themes"
 )
@@ -106,6 +107,9 @@ func (f *sharedFlags) addSignInFlags(cmd *cobra.Command) {
 	flags.StringVar(&signIn.Issuer, "issuer", "", "use only the authorization server at this `URL`")
 	flags.Uint16Var(&signIn.CallbackPort, "callback-port", 0, "have the browser sent back to http://localhost:`PORT`/callback")
 	flags.StringVar(&signIn.RedirectURI, "redirect-uri", "", "have the browser sent back to exactly this `URI`")
+	flags.StringSliceVar(&signIn.Workarounds.Tolerate, "tolerate", nil, "go on despite this `FAULT` of the provider: pkce-unlisted or issuer-mismatch")
+	flags.StringVar(&signIn.Workarounds.Resource, "resource", "", "ask for a token for this `URI`, not for the server's; none leaves the resource out")
+	flags.BoolVar(&signIn.Workarounds.Consent, "consent", false, "have the provider ask for consent, which some want for a refresh token")
 	noBrowser := "show the sign-in URL without opening it"
 	// They work everywhere, but would swamp the help of the other commands.
 	if cmd.Name() != "login" {
@@ -114,6 +118,8 @@ func (f *sharedFlags) addSignInFlags(cmd *cobra.Command) {
 	}
 	flags.BoolVar(&signIn.NoBrowser, "no-browser", false, noBrowser)
 	cmd.Flags().AddFlagSet(flags)
+	completeFlag(cmd, "tolerate", auth.Faults()...)
+	completeFlag(cmd, "resource", auth.NoResource)
 	cmd.MarkFlagsMutuallyExclusive("client-secret-env", "client-secret-file", "client-key")
 	cmd.MarkFlagsMutuallyExclusive("callback-port", "redirect-uri")
 }

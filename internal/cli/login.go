@@ -21,6 +21,7 @@ func loginCommand(a *app) *cobra.Command {
 		Short: "Sign in to a server with OAuth, and keep the tokens",
 		Example: `  mcploupe login https://example.com/mcp
   mcploupe login orders --no-browser --scope orders:write
+  mcploupe login orders --client-id 1a2b --callback-port 8400 --tolerate pkce-unlisted --resource none
   mcploupe login orders --client-credentials --client-id ci --client-secret-env CI_SECRET`,
 		ValidArgsFunction: a.completeTarget(),
 		RunE: func(cmd *cobra.Command, args []string) error {

@@ -12,6 +12,7 @@ import (
 
 func serversCommand(a *app) *cobra.Command {
 	var tapped string
+	var signIn bool
 	cmd := &cobra.Command{
 		Use:   "servers",
 		Short: "List the servers that your MCP hosts and your settings configure",
@@ -29,12 +30,16 @@ Each name works as a TARGET. The files are only read, and nothing is started.`,
 				return err
 			}
 			if tapped != "" {
-				return printTapped(a, cmd, tapped)
+				return printTapped(a, cmd, tapped, signIn)
+			}
+			if signIn {
+				return usageError(cmd, "--sign-in goes with --tap NAME")
 			}
 			return listServers(a)
 		},
 	}
 	cmd.Flags().StringVar(&tapped, "tap", "", "print the entry of this `NAME` with a tap in front of its server, ready to paste")
+	cmd.Flags().BoolVar(&signIn, "sign-in", false, "with --tap, have the tap sign in with OAuth in the host's stead")
 	_ = cmd.RegisterFlagCompletionFunc("tap", a.completeServers)
 	a.flags.addConfigFlag(cmd)
 	cmd.Flags().BoolVar(&a.flags.json, "json", false, "print one JSON object")

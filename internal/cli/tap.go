@@ -27,6 +27,7 @@ const exitCannotRun = 127
 
 func tapCommand(a *app) *cobra.Command {
 	var address, name, state string
+	var signIn tapSignIn
 	cmd := &cobra.Command{
 		Use:   "tap [flags] (-- COMMAND [ARG...] | --listen ADDR URL)",
 		Short: "Sit between a real host and its server, and record",
@@ -34,15 +35,19 @@ func tapCommand(a *app) *cobra.Command {
 Put the tap in the host's config in place of the server ('mcploupe servers --tap NAME' prints
 the entry), and run 'mcploupe' in a terminal to watch the session and to set breakpoints.`,
 		Example: `  mcploupe tap -- node server.js
-  mcploupe tap --listen 8931 https://example.com/mcp`,
+  mcploupe tap --listen 8931 https://example.com/mcp
+  mcploupe tap --listen 8931 --sign-in https://example.com/mcp`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if state != "" {
 				a.launcher.Folders.State, _ = filepath.Abs(state)
 			}
+			if err := signIn.check(cmd, a.flags.SignIn, address != ""); err != nil {
+				return err
+			}
 			switch isURL := len(args) == 1 && config.IsURL(args[0]); {
 			case address != "" && isURL:
-				return tapURL(cmd.Context(), a, address, args[0], name)
+				return tapURL(cmd, a, address, args[0], name, signIn)
 			case address != "":
 				return usageError(cmd, "--listen goes with one URL, the server's")
 			case isURL:
@@ -60,6 +65,9 @@ the entry), and run 'mcploupe' in a terminal to watch the session and to set bre
 	flags.StringVar(&name, "name", "", "call the server by this `NAME` in the inspector and the recording")
 	flags.StringVar(&state, "state", "", "the state `DIR` of the inspector, for a host that does not pass its variables on")
 	flags.StringArrayVarP(&f.Headers, "header", "H", nil, "add an HTTP header to the host's, as `'NAME: VALUE'`")
+	flags.BoolVar(&signIn.wanted, "sign-in", false, "sign in with OAuth in the host's stead, and serve only under a secret URL")
+	flags.BoolVar(&signIn.newURL, "new-url", false, "with --sign-in, replace the secret URL, which otherwise stays the same")
+	a.flags.addSignInFlags(cmd)
 	a.flags.addCertificateFlags(cmd)
 	a.flags.addRecordFlags(cmd)
 	return cmd
@@ -108,20 +116,28 @@ func tapProcess(a *app, command []string, name string) error {
 	return nil
 }
 
-func tapURL(ctx context.Context, a *app, address, url, name string) error {
+func tapURL(cmd *cobra.Command, a *app, address, url, name string, signIn tapSignIn) error {
 	upstream, err := a.launcher.Upstream(url, a.flags.Flags)
 	if err != nil {
 		return err
 	}
 	a.warnOf(a.flags.Warnings())
-	ctx = exit.UntilSignal(ctx)
+	ctx, interrupt := context.WithCancelCause(exit.UntilSignal(cmd.Context()))
+	defer interrupt(nil)
 	listener, err := listen(address)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
+	var signing tap.SignIn
+	if signIn.wanted {
+		if signing, err = signIn.prepare(cmd, a, url, interrupt); err != nil {
+			return err
+		}
+		warnOfExposure(a, listener)
+	}
 	host, _, _ := net.SplitHostPort(address)
-	proxy, err := tap.NewProxy(listener, host, upstream, tapOptions(a, cmp.Or(name, target.Label(config.URLEndpoint(url)))))
+	proxy, err := tap.NewProxy(listener, host, upstream, signing, tapOptions(a, cmp.Or(name, target.Label(config.URLEndpoint(url)))))
 	if err != nil {
 		return err
 	}

@@ -79,7 +79,7 @@ func (l Launch) dialer() (transport.Dialer, error) {
 // HTTP returns the transport of a launch that has a URL. It does not sign in.
 func (l Launch) HTTP() (transport.HTTP, error) { return l.launcher.http(l.endpoint, l.flags) }
 
-// Upstream returns the transport to which a tap forwards. Signing in is left to the tap's host.
+// Upstream returns the transport to which a tap forwards. It does not sign in.
 func (r Launcher) Upstream(url string, flags Flags) (transport.HTTP, error) {
 	endpoint, err := r.resolve(config.URLEndpoint(url), flags)
 	if err != nil {

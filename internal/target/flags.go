@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/auth"
 	"mcploupe/session/client"
 )
 
@@ -52,8 +53,14 @@ type Flags struct {
 // SignInFlags say who signs in to a server, and how.
 type SignInFlags struct {
 	OAuthClient
-	Scopes    []string
-	NoBrowser bool
+	Scopes      []string
+	NoBrowser   bool
+	Workarounds auth.Workarounds
+}
+
+// Given reports whether any flag is set that says who signs in, or for what.
+func (f SignInFlags) Given() bool {
+	return f.OAuthClient != OAuthClient{} || len(f.Scopes) > 0 || f.Workarounds.Words() != nil
 }
 
 // OAuthClient holds the flags that identify the client that signs in.
@@ -65,7 +72,7 @@ type OAuthClient struct {
 }
 
 func (f Flags) clone() Flags {
-	for _, list := range []*[]string{&f.Env, &f.EnvFiles, &f.Headers, &f.SignIn.Scopes, &f.Unset, &f.Inputs, &f.Roots, &f.Without, &f.Meta, &f.Watch} {
+	for _, list := range []*[]string{&f.Env, &f.EnvFiles, &f.Headers, &f.SignIn.Scopes, &f.SignIn.Workarounds.Tolerate, &f.Unset, &f.Inputs, &f.Roots, &f.Without, &f.Meta, &f.Watch} {
 		*list = slices.Clone(*list)
 	}
 	return f
@@ -126,7 +133,7 @@ func (f Flags) Words() (words []string) {
 	add("transport", f.Transport)
 	add("unset", f.Unset...)
 	add("without", f.Without...)
-	return words
+	return append(words, f.SignIn.Workarounds.Words()...)
 }
 
 // Warnings says which of the flags give up some safety.

@@ -17,13 +17,13 @@ func (l Launch) newAuthorizer() (*auth.Authorizer, error) {
 	header, _ := parseHeaders(endpoint.Headers)
 	address, err := url.Parse(endpoint.URL)
 	if endpoint.Transport == config.Stdio || header["Authorization"] != nil || err == nil && address.User != nil {
-		if f.OAuthClient != (OAuthClient{}) || len(f.Scopes) > 0 {
+		if f.Given() {
 			return nil, errors.New("the flags for signing in are for a URL that has no Authorization header or password of its own")
 		}
 		return nil, nil
 	}
 	options := auth.Options{
-		URL: endpoint.URL, Issuer: f.Issuer, MetadataURL: f.MetadataURL, Machine: f.Machine, Scopes: endpoint.OAuth.Scopes,
+		URL: endpoint.URL, Issuer: f.Issuer, MetadataURL: f.MetadataURL, Machine: f.Machine, Scopes: endpoint.OAuth.Scopes, Workarounds: f.Workarounds,
 		ClientID: endpoint.OAuth.ClientID, ClientSecret: endpoint.OAuth.ClientSecret, RedirectURI: endpoint.OAuth.RedirectURI, CallbackPort: endpoint.OAuth.CallbackPort,
 		Store: &auth.Store{Dir: l.launcher.Folders.Credentials()}, Version: l.launcher.Version, Login: "mcploupe login " + l.loginTarget(),
 	}
@@ -54,14 +54,9 @@ func (l Launch) loginTarget() string {
 		words = []string{l.server.Name}
 	}
 	f := l.flags
-	for _, flag := range [][2]string{{"--config", f.Config}, {"--ca", f.CA}, {"--cert", f.Cert}, {"--key", f.Key}, {"--client-id", f.SignIn.ID}} {
-		if flag[1] != "" {
-			words = append(words, flag[:]...)
-		}
-	}
-	if f.Insecure {
-		words = append(words, "--insecure")
-	}
+	// The Authorizer adds the workarounds.
+	f.SignIn.Workarounds = auth.Workarounds{}
+	words = append(words, Flags{RunFlags: RunFlags{Config: f.Config}, CA: f.CA, Cert: f.Cert, Key: f.Key, Insecure: f.Insecure, SignIn: f.SignIn}.Words()...)
 	return l.launcher.Describe(config.CommandEndpoint(words...))
 }
 

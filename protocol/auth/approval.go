@@ -70,17 +70,25 @@ func (f *flow) recognised(ctx context.Context, p discovery, g grant) bool {
 	return false
 }
 
+// authorizationURL needs an endpoint that has been checked. Our parameters replace any of the same name in it.
 func authorizationURL(p discovery, g grant, state, verifier string) string {
-	config := oauth2.Config{
-		ClientID: g.Client.ID, RedirectURL: g.Client.RedirectURI, Scopes: g.Scopes,
-		Endpoint: oauth2.Endpoint{AuthURL: p.text("authorization_endpoint")},
+	page, _ := url.Parse(p.text("authorization_endpoint"))
+	query := page.Query()
+	for name, value := range map[string]string{
+		"response_type": "code", "client_id": g.Client.ID, "redirect_uri": g.Client.RedirectURI, "state": state,
+		"scope": strings.Join(g.Scopes, " "), "resource": g.resourceParameter(),
+		"code_challenge": oauth2.S256ChallengeFromVerifier(verifier), "code_challenge_method": "S256",
+	} {
+		if value != "" {
+			query.Set(name, value)
+		}
 	}
-	options := []oauth2.AuthCodeOption{oauth2.S256ChallengeOption(verifier), oauth2.SetAuthURLParam("resource", g.Resource)}
-	// OpenID Connect ignores offline_access without this.
-	if slices.Contains(g.Scopes, offlineAccess) {
-		options = append(options, oauth2.ApprovalForce)
+	// Entra answers this with a demand for an administrator wherever users may not consent.
+	if p.allowed.Consent {
+		query.Set("prompt", "consent")
 	}
-	return config.AuthCodeURL(state, options...)
+	page.RawQuery = query.Encode()
+	return page.String()
 }
 
 func (f *flow) approve(ctx context.Context, p discovery, g grant, back *callback) (*heldGrant, error) {
@@ -95,7 +103,7 @@ func (f *flow) approve(ctx context.Context, p discovery, g grant, back *callback
 	answer, err := visit.wait(ctx, *f.prompter.Load())
 	f.journal.LearnSecret("code", answer.Get("code"))
 	if err == nil {
-		err = checkAnswer(p, answer)
+		err = f.checkAnswer(ctx, p, g, answer)
 	}
 	if err != nil {
 		return nil, f.fail(stepApproval, err)
@@ -105,28 +113,34 @@ func (f *flow) approve(ctx context.Context, p discovery, g grant, back *callback
 		checked = "state and iss match"
 	}
 	f.pass(stepApproval, "a code came back to %s; %s", back.uri, checked)
-	return f.requestToken(ctx, stepToken, g, url.Values{
+	issued, err := f.requestToken(ctx, stepToken, g, url.Values{
 		"grant_type": {"authorization_code"}, "code": {answer.Get("code")}, "code_verifier": {verifier}, "redirect_uri": {back.uri},
 	})
+	if err == nil && issued.RefreshToken == "" && slices.Contains(g.Scopes, offlineAccess) && !p.allowed.Consent {
+		f.deviates("offline_access brought no refresh token; an OpenID provider may want to ask for consent first: %s", f.loginCommand(Workarounds{Consent: true}))
+	}
+	return issued, err
 }
 
 var errClientDenied = errors.New("the authorization server rejected the client")
 
 // checkAnswer applies RFC 9207 first: nothing in an answer from another issuer is believed or shown.
-func checkAnswer(p discovery, answer url.Values) error {
-	const hint = "The answer may come from another authorization server, so it was not used. iss must be exactly the issuer in the metadata."
-	problem := strings.TrimSuffix(answer.Get("error")+": "+answer.Get("error_description"), ": ")
-	switch code := answer.Get("error"); {
-	case answer.Has("iss") && !slices.Equal(answer["iss"], []string{p.Issuer}):
-		return &transport.Failure{Reason: fmt.Sprintf("the answer's iss is %q, not %q", strings.Join(answer["iss"], " "), p.Issuer), Hint: hint}
-	case !answer.Has("iss") && p.metadata.Get("authorization_response_iss_parameter_supported").Bool():
-		return &transport.Failure{Reason: "the answer has no iss, though the metadata promises one", Hint: hint}
+func (f *flow) checkAnswer(ctx context.Context, p discovery, g grant, answer url.Values) error {
+	if err := f.checkIss(ctx, p, answer); err != nil {
+		return err
+	}
+	code, description := answer.Get("error"), answer.Get("error_description")
+	problem := strings.TrimSuffix(code+": "+description, ": ")
+	reason := "the authorization server answered " + cmp.Or(problem, "with no code")
+	switch {
 	case code == "invalid_client", code == "unauthorized_client":
 		return fmt.Errorf("%w: %s", errClientDenied, problem)
-	case code == "invalid_scope":
-		return &transport.Failure{Reason: "the authorization server answered " + problem, Hint: "Choose other scopes with --scope."}
+	case blamesResource(code, description):
+		return f.resourceRefused(g, reason)
+	case blamesScope(code, description):
+		return &transport.Failure{Reason: reason, Hint: adviceOnScopes}
 	case code != "" || answer.Get("code") == "":
-		return errors.New("the authorization server answered " + cmp.Or(problem, "with no code"))
+		return errors.New(reason)
 	}
 	return nil
 }

@@ -3,6 +3,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -37,6 +38,7 @@ type Options struct {
 	// http://localhost:PORT/callback, and without that a free port is taken.
 	RedirectURI  string
 	CallbackPort int
+	Workarounds  Workarounds
 	// Store keeps credentials between runs. Without one they last as long as the Authorizer.
 	Store *Store
 	// Version is mcploupe's own.
@@ -50,7 +52,9 @@ type Authorizer struct {
 	options Options
 	server  *url.URL
 
-	prompter atomic.Pointer[Prompter]
+	prompter   atomic.Pointer[Prompter]
+	chooser    atomic.Pointer[Chooser]
+	deviations deviations
 	// journal is that of the latest connection, and zone where the server was found, once it has been.
 	journal atomic.Pointer[transport.Journal]
 	zone    atomic.Pointer[zone]
@@ -83,7 +87,10 @@ func New(options Options) (*Authorizer, error) {
 	if options.Store == nil {
 		options.Store = &Store{}
 	}
-	return &Authorizer{options: options, server: server, challenges: make(contextLock, 1), renewals: make(contextLock, 1)}, nil
+	return &Authorizer{
+		options: options, server: server, challenges: make(contextLock, 1), renewals: make(contextLock, 1),
+		deviations: deviations{added: make(chan struct{}, 1)},
+	}, nil
 }
 
 func (o Options) check() error {
@@ -103,7 +110,7 @@ func (o Options) check() error {
 			return fmt.Errorf("the %s: %w", name, err)
 		}
 	}
-	return nil
+	return o.Workarounds.check()
 }
 
 // SetPrompter names who is asked to sign in. With none, whatever needs a person fails at once.
@@ -171,11 +178,12 @@ func (a *Authorizer) reload() {
 	a.loaded = false
 }
 
-// suits reports whether a stored grant is for the client and scopes that the options ask for.
+// suits reports whether a stored grant is for the client, scopes and resource that the options ask for.
 func (a *Authorizer) suits(g *heldGrant) bool {
 	o := a.options
 	return (o.ClientID == "" || o.ClientID == g.Client.ID) && (o.Issuer == "" || sameIssuer(o.Issuer, g.Issuer)) &&
-		(g.Machine || !o.Machine) && covers(g.Scopes, o.Scopes)
+		(g.Machine || !o.Machine) && covers(g.Scopes, o.Scopes) &&
+		(o.Workarounds.Resource == "" || o.Workarounds.Resource == cmp.Or(g.Indicator, g.Resource))
 }
 
 // Challenge implements transport.Authorizer. Requests that are refused together share one sign-in.

@@ -167,7 +167,7 @@ func TestAStaleRegistrationIsReplaced(t *testing.T) {
 	p.Expire()
 	p.ForgetClients()
 	p.Change(func(b *provider.Behaviour) { b.NoRefresh = true })
-	start(t, p, dir).works(p, list, "invalid_client "+firstSignIn)
+	start(t, p, dir).works(p, list, "invalid_client invalid_client "+firstSignIn)
 
 	// With no refresh token to be refused, only the browser would have been told.
 	p.Expire()
@@ -249,7 +249,7 @@ func TestAClientThatWasRegisteredBeforehandIsRememberedForItsIssuerAlone(t *test
 	start(t, p, dir, known).works(p, list, "authorization_code")
 	p.Expire()
 	start(t, p, dir, known, func(o *Options) { o.ClientSecret = "mistyped" }).fails(list, "invalid_client")
-	start(t, p, dir).works(p, list, "invalid_client refresh_token")
+	start(t, p, dir).works(p, list, "invalid_client invalid_client refresh_token")
 	p.EndSignIns()
 	start(t, p, dir).works(p, list, "invalid_grant authorization_code")
 

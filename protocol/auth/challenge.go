@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -16,6 +17,8 @@ type challenge struct {
 
 	metadataURL, problem, description string
 	scopes                            []string
+	// renamed is the header that had the challenge, if that was not WWW-Authenticate.
+	renamed string
 }
 
 // challengePart matches a parameter, or else a scheme. It does without the commas, which servers leave out.
@@ -25,9 +28,30 @@ var challengePart = sync.OnceValue(func() *regexp.Regexp {
 
 // parseChallenge reports false for a refusal that no OAuth token would lift.
 func parseChallenge(response *http.Response) (challenge, bool) {
-	c := challenge{status: response.StatusCode, refused: tokenOf(response.Request)}
-	scheme, bearer := "", false
-	header := strings.Join(response.Header.Values("WWW-Authenticate"), ", ")
+	const standard = "Www-Authenticate"
+	c, scheme := readChallenge(response, standard)
+	// Gateways rename the header, as AWS's does to x-amzn-remapped-www-authenticate, and may add a bare one of their own.
+	for _, name := range slices.Sorted(maps.Keys(response.Header)) {
+		if !strings.HasSuffix(name, "-"+standard) || c.metadataURL != "" || c.wantsMoreScope() {
+			continue
+		}
+		if other, otherScheme := readChallenge(response, name); otherScheme == "bearer" && (scheme != "bearer" || other.metadataURL != "" || other.wantsMoreScope()) {
+			c, scheme = other, otherScheme
+			c.renamed = strings.ToLower(name)
+		}
+	}
+	if c.status == http.StatusForbidden {
+		return c, c.wantsMoreScope()
+	}
+	// Servers of 2025-03-26 need not send the header.
+	return c, scheme == "bearer" || scheme == ""
+}
+
+// readChallenge reads one header. The scheme is "bearer" if that is among those offered, and "" if none is.
+func readChallenge(response *http.Response, headerName string) (c challenge, scheme string) {
+	c = challenge{status: response.StatusCode, refused: tokenOf(response.Request)}
+	bearer := false
+	header := strings.Join(response.Header.Values(headerName), ", ")
 	for _, part := range challengePart().FindAllStringSubmatch(header, 100) {
 		name := strings.ToLower(part[1])
 		if part[2] == "" {
@@ -48,11 +72,10 @@ func parseChallenge(response *http.Response) (challenge, bool) {
 			c.description = value
 		}
 	}
-	if c.status == http.StatusForbidden {
-		return c, c.wantsMoreScope()
+	if bearer {
+		return c, "bearer"
 	}
-	// Servers of 2025-03-26 need not send the header.
-	return c, bearer || scheme == ""
+	return c, scheme
 }
 
 func (c challenge) wantsMoreScope() bool { return c.problem == "insufficient_scope" }

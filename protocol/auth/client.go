@@ -72,6 +72,9 @@ func (f *flow) knownClient(p discovery, earlier *heldGrant) (client, error) {
 		c.Method = methodKey
 	case o.ClientSecret != "":
 		c.Method = p.secretMethod()
+		if earlier != nil && earlier.Client.ID == c.ID && (earlier.Client.Method == methodBasic || earlier.Client.Method == methodPost) {
+			c.Method = earlier.Client.Method
+		}
 		// A machine's secret is enough to sign in, so it is never copied to the store.
 		if !o.Machine {
 			c.Secret = o.ClientSecret
@@ -124,6 +127,21 @@ func (f *flow) dropRegistration(issuer string, stale client) {
 	}
 }
 
+// correctRegistration notes how a client of ours has turned out to prove itself, unless it has been replaced.
+func (f *flow) correctRegistration(issuer string, used client) {
+	var c client
+	if used.Dynamic && f.load(registrationName(issuer), &c) && c.ID == used.ID {
+		c.Method = used.Method
+		f.saveRegistration(issuer, c)
+	}
+}
+
+func (f *flow) saveRegistration(issuer string, c client) {
+	if _, err := f.options.Store.put(registrationName(issuer), issuer, c); err != nil {
+		f.warn("the client registration is not kept: %v", err)
+	}
+}
+
 func (f *flow) register(ctx context.Context, p discovery, redirectURI string, scopes []string) (client, error) {
 	endpoint := p.text("registration_endpoint")
 	if endpoint == "" {
@@ -148,10 +166,14 @@ func (f *flow) register(ctx context.Context, p discovery, redirectURI string, sc
 		protocol.M("scope", protocol.OptionalString(strings.Join(scopes, " "))),
 	)
 	answer, err := exchange(ctx, f.client(), http.MethodPost, endpoint, http.Header{"Content-Type": {"application/json"}}, string(body))
+	if answer.ok() {
+		answer.object = f.retyped("the registration", answer.object)
+	}
 	c := client{
 		ID: answer.object.Get("client_id").Text(), Secret: answer.object.Get("client_secret").Text(),
 		Method: answer.object.Get("token_endpoint_auth_method").Text(), RedirectURI: redirectURI, Dynamic: true, Scopes: scopes,
 	}
+	f.journal.LearnSecret("client_secret", c.Secret)
 	switch {
 	case err != nil:
 		return c, fmt.Errorf("cannot register at %s: %w", endpoint, err)
@@ -166,14 +188,12 @@ func (f *flow) register(ctx context.Context, p discovery, redirectURI string, sc
 		return c, errors.New(endpoint + " answered with no client_id")
 	case c.Secret == "":
 		c.Method = methodNone
-	case c.Method == "":
+	case c.Method != methodNone && c.Method != methodBasic && c.Method != methodPost:
 		c.Method = p.secretMethod()
 	}
 	if expiry, _ := answer.object.Get("client_secret_expires_at").Int(); expiry > 0 && expiry < 1<<35 {
 		c.Expiry = time.Unix(expiry, 0)
 	}
-	if _, err := f.options.Store.put(registrationName(p.Issuer), p.Issuer, c); err != nil {
-		f.warn("the client registration is not kept: %v", err)
-	}
+	f.saveRegistration(p.Issuer, c)
 	return c, nil
 }

@@ -26,20 +26,14 @@ type discovery struct {
 	metadata protocol.JSON
 	// legacy means that the resource has no metadata, as under 2025-03-26, and guessed that the issuer has none either.
 	legacy, guessed bool
+	// mismatched means that the metadata names another issuer than Issuer, which is the one that was asked.
+	mismatched bool
+	// allowed are the user's workarounds, those remembered for this issuer included.
+	allowed Workarounds
 }
 
 func (p discovery) text(name string) string   { return p.metadata.Get(name).Text() }
 func (p discovery) list(name string) []string { return texts(p.metadata.Get(name)) }
-
-func texts(list protocol.JSON) []string {
-	var all []string
-	for _, item := range list.List() {
-		if item.Text() != "" {
-			all = append(all, item.Text())
-		}
-	}
-	return all
-}
 
 // search is the URLs that were tried for a document, and did not have it.
 type search struct {
@@ -86,17 +80,26 @@ func (f *flow) discover(ctx context.Context, asked challenge) (discovery, error)
 		return p, f.fail(stepResource, err)
 	}
 	var s search
+	var mismatched issuerDocument
 	for _, issuer := range issuers[:min(len(issuers), maxIssuers)] {
-		p.metadata = f.findIssuer(ctx, &s, issuer)
-		if p.metadata != nil {
-			p.Issuer = p.text("issuer")
-			return p, nil
+		found, own := f.findIssuer(ctx, &s, issuer)
+		if own {
+			return f.useIssuer(p, found, &s), nil
 		}
+		if mismatched.metadata == nil {
+			mismatched = found
+		}
+	}
+	if mismatched.metadata != nil {
+		if p, err = f.useMismatched(p, mismatched, &s); err != nil {
+			return p, f.fail(stepServer, err)
+		}
+		return p, nil
 	}
 	if !p.legacy || s.doubtful || f.options.Issuer != "" {
 		return p, f.fail(stepServer, &transport.Failure{
 			Reason: "no usable metadata at " + s.String(),
-			Hint:   cmp.Or(s.hint, "The authorization server must publish its metadata at one of these, with an issuer identical to the entry in authorization_servers."),
+			Hint:   cmp.Or(s.hint, "The authorization server must publish its metadata at one of these."),
 		})
 	}
 	p.Issuer, p.guessed = issuers[0], true
@@ -118,23 +121,22 @@ func (f *flow) findResource(ctx context.Context, asked challenge) (p discovery, 
 	root := origin + "/.well-known/oauth-protected-resource"
 	var s search
 	for _, address := range union([]string{cmp.Or(asked.metadataURL, root+path), root + path, root}) {
-		document := f.fetch(ctx, &s, address)
-		if document == nil {
+		written := f.fetch(ctx, &s, address)
+		if written == nil {
 			continue
 		}
-		p.Resource = document.Get("resource").Text()
-		if p.Resource == "" {
-			s.miss(address, "it names no resource", document.Get("authorization_servers").Exists())
+		names := texts(written.Get("resource"))
+		if len(names) == 0 {
+			s.miss(address, "it names no resource", written.Get("authorization_servers").Exists())
 			continue
 		}
-		if !identifies(p.Resource, f.server) {
-			return p, nil, &transport.Failure{
-				Reason: fmt.Sprintf("%s describes %s, which is not this server, %s", address, p.Resource, origin+path),
-				Hint:   "Connect by the URL that the metadata gives, or correct its resource. A server behind a proxy often reports its inner address.",
-			}
+		document := f.retyped("the resource metadata", written)
+		p.suggested = texts(document.Get("scopes_supported"))
+		if issuers, err = f.chooseIssuers(texts(document.Get("authorization_servers"))); err != nil {
+			return p, nil, err
 		}
-		p.suggested, issuers = texts(document.Get("scopes_supported")), texts(document.Get("authorization_servers"))
-		if issuers, err = f.chooseIssuers(issuers); err == nil {
+		issuers, p.allowed = f.recall(issuers)
+		if p.Resource, err = f.chooseResource(address, names, p.allowed); err == nil {
 			f.pass(stepResource, "%s", s.found(address))
 		}
 		return p, issuers, err
@@ -148,7 +150,46 @@ func (f *flow) findResource(ctx context.Context, asked challenge) (p discovery, 
 	issuer := cmp.Or(f.options.Issuer, origin)
 	f.pass(stepResource, "none at %v; taking %s for the authorization server", &s, issuer)
 	p.Resource, p.legacy = origin+path, true
-	return p, []string{issuer}, nil
+	issuers, p.allowed = f.recall([]string{issuer})
+	return p, issuers, nil
+}
+
+// recall adds the remembered workarounds to the chosen ones, if their issuer is listed. No other issuer is then used.
+func (f *flow) recall(listed []string) ([]string, Workarounds) {
+	bound := f.binding()
+	at := slices.IndexFunc(listed, func(issuer string) bool { return sameIssuer(issuer, bound.Issuer) })
+	if at < 0 || bound.Workarounds.Words() == nil {
+		return listed, f.chosen
+	}
+	return listed[at : at+1], bound.Workarounds.with(f.chosen)
+}
+
+// chooseResource returns the name under which the server's tokens are kept, given those in its metadata.
+// That is never another server's, whose tokens this one would then be sent.
+func (f *flow) chooseResource(address string, names []string, allowed Workarounds) (string, error) {
+	var closest string
+	for _, name := range names {
+		if identifies(name, f.server) && len(name) > len(closest) {
+			closest = name
+		}
+	}
+	if closest != "" {
+		return closest, nil
+	}
+	origin, path := split(f.server)
+	reason := fmt.Sprintf("%s describes %s, which is not this server, %s", address, names[0], origin+path)
+	if allowed.Resource != "" {
+		f.deviates("%s; going on with --resource %s", reason, allowed.Resource)
+		return origin + path, nil
+	}
+	explanation := "A token for that resource would go to this server, so go on only if they are one and the same."
+	if strings.HasPrefix(names[0], "http") {
+		explanation = "Connect by that URL, or correct the metadata: a server behind a proxy often reports its inner address. " + explanation
+	}
+	if !isResource(names[0]) {
+		return "", f.obstacle(Workarounds{Resource: origin + path}, reason, "That is no URI, but the server's own URL can be asked for.")
+	}
+	return "", f.obstacle(Workarounds{Resource: names[0]}, reason, explanation)
 }
 
 func (f *flow) chooseIssuers(listed []string) ([]string, error) {
@@ -164,36 +205,6 @@ func (f *flow) chooseIssuers(listed []string) ([]string, error) {
 		return listed[at : at+1], nil
 	}
 }
-
-func (f *flow) findIssuer(ctx context.Context, s *search, issuer string) protocol.JSON {
-	parsed, err := secureURL(issuer)
-	if err != nil {
-		s.miss(issuer, err, true)
-		return nil
-	}
-	const oauth, openID = "/.well-known/oauth-authorization-server", "/.well-known/openid-configuration"
-	origin, path := split(parsed)
-	for _, address := range union([]string{origin + oauth + path, origin + openID + path, origin + path + openID}) {
-		document := f.fetch(ctx, s, address)
-		switch claimed := document.Get("issuer").Text(); {
-		case document == nil:
-		case !document.Get("token_endpoint").IsString():
-			s.miss(address, "it names no token_endpoint", claimed != "")
-		case !sameIssuer(claimed, issuer):
-			s.miss(address, fmt.Sprintf("its issuer is %q, not %q", claimed, issuer), true)
-		default:
-			if claimed != issuer {
-				f.warn("the issuer is %q in its metadata but %q elsewhere; strict clients refuse that", claimed, issuer)
-			}
-			f.pass(stepServer, "%s", s.found(address))
-			return document
-		}
-	}
-	return nil
-}
-
-// sameIssuer overlooks a last slash, which is not part of the well-known URL either.
-func sameIssuer(a, b string) bool { return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") }
 
 // split returns a URL's origin in its shortest spelling, and its path without a last slash.
 func split(address *url.URL) (origin, path string) {

@@ -41,6 +41,8 @@ type flow struct {
 	*Authorizer
 	journal *transport.Journal
 	guard   *guard
+	// chosen are the workarounds of the options, and those that a person has accepted during the flow.
+	chosen Workarounds
 }
 
 func (a *Authorizer) newFlow(journal *transport.Journal) *flow {
@@ -51,7 +53,7 @@ func (a *Authorizer) newFlow(journal *transport.Journal) *flow {
 	if issuer, err := url.Parse(a.options.Issuer); err == nil {
 		g.trusted = issuer.Hostname()
 	}
-	return &flow{Authorizer: a, journal: journal, guard: g}
+	return &flow{Authorizer: a, journal: journal, guard: g, chosen: a.options.Workarounds}
 }
 
 func (f *flow) pass(name, format string, args ...any) {
@@ -77,14 +79,29 @@ type maskedError struct {
 func (e *maskedError) Error() string { return e.text }
 func (e *maskedError) Unwrap() error { return e.cause }
 
-// answerChallenge gets a token that answers a challenge, asking a person only as a last resort.
-// It discovers afresh each time, since the server may have moved to another issuer.
+// answerChallenge gets a token that answers a challenge. It starts over for each workaround that a person accepts.
 func (f *flow) answerChallenge(ctx context.Context, asked challenge) error {
 	anew := f.anew.Load()
 	defer f.anew.CompareAndSwap(anew, false)
 	if asked.status != 0 {
 		f.pass(stepChallenge, "%d %v", asked.status, asked)
 	}
+	if asked.renamed != "" {
+		f.deviates("the challenge is in %s, not WWW-Authenticate, where other clients look: a gateway has renamed it", asked.renamed)
+	}
+	for {
+		err := f.obtain(ctx, asked, anew)
+		more, accepted := f.offer(ctx, err)
+		if !accepted {
+			return err
+		}
+		f.chosen = f.chosen.with(more)
+	}
+}
+
+// obtain gets a token, asking a person only as a last resort.
+// It discovers afresh each time, since the server may have moved to another issuer.
+func (f *flow) obtain(ctx context.Context, asked challenge, anew bool) error {
 	p, err := f.discover(ctx, asked)
 	if err != nil {
 		return err
@@ -100,7 +117,7 @@ func (f *flow) answerChallenge(ctx context.Context, asked challenge) error {
 	}
 	scopes := f.scopes(p, asked)
 	if earlier != nil && !anew && f.suits(earlier) {
-		if err := f.reuse(ctx, asked, earlier); !errors.Is(err, errSignInAgain) {
+		if err := f.reuse(ctx, p, asked, earlier); !errors.Is(err, errSignInAgain) {
 			return err
 		}
 		scopes = union(earlier.Scopes, scopes)
@@ -116,14 +133,14 @@ func (f *flow) answerChallenge(ctx context.Context, asked challenge) error {
 	// A machine's token is cheap to get again, and must not quietly take the place of a person's.
 	issued.stored = anew || !issued.Machine
 	if issued.stored {
-		f.keep(context.WithoutCancel(ctx), issued)
+		f.keep(context.WithoutCancel(ctx), issued, p)
 	}
 	f.held.Store(issued)
 	return nil
 }
 
 // reuse answers a challenge with an earlier grant, or returns errSignInAgain.
-func (f *flow) reuse(ctx context.Context, asked challenge, earlier *heldGrant) error {
+func (f *flow) reuse(ctx context.Context, p discovery, asked challenge, earlier *heldGrant) error {
 	refused := earlier.AccessToken == asked.refused
 	accepted := f.accepted.Load()
 	neverWorked := refused && (accepted == nil || *accepted != earlier.AccessToken) && time.Since(earlier.obtained.at) < time.Minute
@@ -140,7 +157,8 @@ func (f *flow) reuse(ctx context.Context, asked challenge, earlier *heldGrant) e
 	case neverWorked && earlier.obtained.signedIn:
 		return f.fail(stepToken, &transport.Failure{
 			Reason: fmt.Sprintf("the server refuses the token that was just issued (%v)", asked),
-			Hint:   "Check that the server expects the issuer " + earlier.Issuer + " and the audience " + earlier.Resource + ", and that the clocks agree.",
+			Hint: "Check that the server expects the issuer " + earlier.Issuer + " and the audience " +
+				cmp.Or(earlier.resourceParameter(), "that goes with the scope") + ", and that the clocks agree.",
 		})
 	case neverWorked:
 		return errSignInAgain
@@ -157,7 +175,7 @@ func (f *flow) reuse(ctx context.Context, asked challenge, earlier *heldGrant) e
 		f.held.CompareAndSwap(renewed, &marked)
 	}
 	if earlier.stored {
-		f.bind(earlier)
+		f.bind(earlier, p)
 	}
 	return nil
 }
@@ -185,7 +203,7 @@ func (f *flow) scopes(p discovery, asked challenge) []string {
 func (f *flow) signIn(ctx context.Context, p discovery, scopes []string, earlier *heldGrant) (*heldGrant, error) {
 	g := grant{
 		grantKey: p.grantKey, Scopes: scopes, Machine: f.options.Machine, Reach: f.guard.reach, Trusted: f.guard.trusted,
-		TokenURL: p.text("token_endpoint"), RevocationURL: p.text("revocation_endpoint"),
+		Indicator: p.allowed.Resource, TokenURL: p.text("token_endpoint"), RevocationURL: p.text("revocation_endpoint"),
 	}
 	known, err := f.knownClient(p, earlier)
 	if err != nil {
@@ -199,14 +217,11 @@ func (f *flow) signIn(ctx context.Context, p discovery, scopes []string, earlier
 		f.pass(stepClient, "%v", known)
 		return f.requestToken(ctx, stepToken, g, g.machineForm())
 	}
+	if err := f.checkPKCE(p); err != nil {
+		return nil, f.fail(stepServer, err)
+	}
 	if prompter := f.prompter.Load(); prompter == nil || *prompter == nil {
 		return nil, f.needsPerson(p, scopes, earlier != nil)
-	}
-	if methods := p.list("code_challenge_methods_supported"); !slices.Contains(methods, "S256") && (!p.legacy || len(methods) > 0) {
-		return nil, f.fail(stepServer, &transport.Failure{
-			Reason: "the authorization server does not offer PKCE with S256",
-			Hint:   `Its metadata needs "code_challenge_methods_supported": ["S256"].`,
-		})
 	}
 	issued, err := f.askPerson(ctx, p, g, known)
 	if errors.Is(err, errStaleClient) {
@@ -220,7 +235,7 @@ func (f *flow) needsPerson(p discovery, scopes []string, again bool) error {
 	if p.guessed {
 		return errNoOAuth
 	}
-	command := cmp.Or(f.options.Login, "mcploupe login")
+	command := f.loginCommand(Workarounds{})
 	if again && len(scopes) > 0 {
 		command += " --scope " + text.ShellQuote(strings.Join(scopes, " "))
 	}

@@ -1,18 +1,12 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"net/http"
 	"net/url"
 	"strings"
 	"time"
-
-	"golang.org/x/net/http/httpguts"
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
 )
 
 const (
@@ -34,6 +28,9 @@ type grant struct {
 	Machine bool   `json:"machine,omitzero"`
 	// Scopes are those that were asked for.
 	Scopes []string `json:"scopes,omitempty"`
+	// Indicator is the user's choice of a resource parameter, if any.
+	Indicator         string `json:"indicator,omitempty"`
+	RefreshNeedsScope bool   `json:"refreshNeedsScope,omitzero"`
 
 	TokenURL      string `json:"tokenUrl"`
 	RevocationURL string `json:"revocationUrl,omitempty"`
@@ -63,6 +60,14 @@ type obtained struct {
 	signedIn bool
 }
 
+// resourceParameter returns the resource that tokens are asked for, or "" for none.
+func (g *grant) resourceParameter() string {
+	if g.Indicator == NoResource {
+		return ""
+	}
+	return cmp.Or(g.Indicator, g.Resource)
+}
+
 func (g *grant) expired() bool { return !g.Expiry.IsZero() && time.Now().After(g.Expiry) }
 
 func (g *grant) due() bool {
@@ -74,6 +79,9 @@ func (g *grant) describe() string {
 	text := g.Issuer
 	if g.Granted != "" {
 		text += ", scope " + g.Granted
+	}
+	if g.Indicator != "" {
+		text += ", resource " + g.Indicator
 	}
 	if !g.Expiry.IsZero() {
 		text += ", until " + g.Expiry.Local().Format(time.DateTime)
@@ -90,86 +98,6 @@ func (g *grant) machineForm() url.Values {
 		form.Set("scope", strings.Join(g.Scopes, " "))
 	}
 	return form
-}
-
-// refusal is an error response of the token endpoint.
-type refusal struct {
-	status            int
-	code, description string
-}
-
-func (r *refusal) Error() string {
-	return "the token endpoint answered " + describeRefusal(r.status, r.code, r.description)
-}
-
-func (r *refusal) Advice() string {
-	switch {
-	case r.ofClient():
-		return "Check the client's id, its secret or key, and the grants that it is allowed."
-	case r.code == "invalid_scope":
-		return "Choose other scopes with --scope."
-	case r.code == "invalid_target":
-		return "The authorization server does not know this server as a resource."
-	}
-	return "The request and its response are in the traffic."
-}
-
-func (r *refusal) ofClient() bool {
-	return r.code == "invalid_client" || r.code == "unauthorized_client"
-}
-
-// final reports whether asking again later would get the same answer.
-func (r *refusal) final() bool {
-	return r.code != "temporarily_unavailable" && r.code != "server_error" &&
-		(r.status == http.StatusBadRequest || r.status == http.StatusUnauthorized || r.code != "" && r.status < http.StatusRequestTimeout)
-}
-
-// requestToken posts a form to the token endpoint, and returns the grant with the tokens that came.
-func (f *flow) requestToken(ctx context.Context, step string, g grant, form url.Values) (*heldGrant, error) {
-	proof, err := f.proof(g)
-	if err != nil {
-		return nil, f.fail(step, err)
-	}
-	maps.Copy(form, proof)
-	form.Set("resource", g.Resource)
-	// This is the one client in x/oauth2 that takes any grant with any parameters.
-	config := clientcredentials.Config{ClientID: g.Client.ID, TokenURL: g.TokenURL, EndpointParams: form, AuthStyle: oauth2.AuthStyleInParams}
-	if g.Client.Method == methodBasic {
-		config.ClientSecret, config.AuthStyle = f.secretOf(g.Client), oauth2.AuthStyleInHeader
-	}
-	token, err := config.Token(context.WithValue(ctx, oauth2.HTTPClient, f.clientFor(g)))
-	switch refused, ok := errors.AsType[*oauth2.RetrieveError](err); {
-	case ok:
-		err = &refusal{refused.Response.StatusCode, refused.ErrorCode, refused.ErrorDescription}
-	case err != nil:
-		err = fmt.Errorf("no token from %s: %w", g.TokenURL, withoutURL(err))
-	case !httpguts.ValidHeaderFieldValue(token.AccessToken):
-		err = errors.New("the access token holds characters that no header can carry")
-	case strings.EqualFold(token.TokenType, "DPoP"):
-		err = errors.New("the token is a DPoP token, and only Bearer tokens are supported")
-	}
-	if err != nil {
-		return nil, f.fail(step, err)
-	}
-	g.AccessToken, g.RefreshToken, g.Expiry, g.Renew = token.AccessToken, token.RefreshToken, token.Expiry.Round(0), time.Time{}
-	if !g.Expiry.IsZero() {
-		g.Renew = g.Expiry.Add(-min(renewalMargin, time.Until(g.Expiry)/4))
-	}
-	if granted, ok := token.Extra("scope").(string); ok && granted != "" {
-		g.Granted = granted
-	} else if g.Granted == "" {
-		g.Granted = strings.Join(g.Scopes, " ")
-	}
-	f.learn(g)
-	f.pass(step, "issued by %s", g.describe())
-	return &heldGrant{grant: g}, nil
-}
-
-// clientFor returns the client for a grant's endpoints, which may be called before the server itself.
-func (f *flow) clientFor(g grant) *http.Client {
-	within := *f
-	within.guard = &guard{base: f.guard.base, reach: g.Reach, trusted: g.Trusted}
-	return within.client()
 }
 
 func (f *flow) learn(g grant) {
@@ -230,11 +158,16 @@ func (f *flow) refresh(ctx context.Context, g grant) (*heldGrant, error) {
 	if g.RefreshToken == "" {
 		return nil, errSignInAgain
 	}
-	renewed, err := f.requestToken(ctx, stepRefresh, g, url.Values{"grant_type": {"refresh_token"}, "refresh_token": {g.RefreshToken}})
+	renewed, err := f.redeemRefreshToken(ctx, g)
+	if err == nil {
+		f.pass(stepRefresh, "issued by %s", renewed.describe())
+		return renewed, nil
+	}
+	err = f.fail(stepRefresh, err)
 	refused, ok := errors.AsType[*refusal](err)
 	// A mistyped secret is no reason to throw a good refresh token away.
 	if !ok || !refused.final() || refused.ofClient() && f.options.ClientID != "" {
-		return renewed, err
+		return nil, err
 	}
 	if refused.ofClient() {
 		f.dropRegistration(g.Issuer, g.Client)

@@ -173,6 +173,7 @@ func (f *flow) client() *http.Client {
 // reply is a response whose body has been read. object is nil unless that is a JSON object.
 type reply struct {
 	status int
+	body   []byte
 	object protocol.JSON
 }
 
@@ -216,7 +217,7 @@ func exchange(ctx context.Context, client *http.Client, method, address string, 
 	if len(data) > maxBody {
 		return reply{}, fmt.Errorf("the response is larger than %d MiB", maxBody>>20)
 	}
-	answer := reply{status: response.StatusCode}
+	answer := reply{status: response.StatusCode, body: data}
 	if value, err := protocol.Check(data); err == nil && value.IsObject() {
 		answer.object = value
 	}

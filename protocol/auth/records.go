@@ -11,6 +11,9 @@ import (
 type binding struct {
 	grantKey
 	ClientID string `json:"clientId"`
+	// Workarounds are those that the sign-in used. Claimed is the issuer that mismatched metadata named.
+	Workarounds Workarounds `json:"workarounds,omitzero"`
+	Claimed     string      `json:"claimed,omitempty"`
 }
 
 // recordName hashes its key, since a URL may be long or hold a secret.
@@ -43,8 +46,19 @@ func (f *flow) binding() (b binding) {
 	return b
 }
 
-func (f *flow) bind(g *heldGrant) {
-	if err := f.options.Store.putPlain(f.bindingName(), binding{g.grantKey, g.Client.ID}); err != nil {
+// bind leads the server's URL to a grant. A fault is remembered as tolerated only if the issuer has it.
+func (f *flow) bind(g *heldGrant, p discovery) {
+	b := binding{grantKey: g.grantKey, ClientID: g.Client.ID, Workarounds: Workarounds{Resource: p.allowed.Resource, Consent: p.allowed.Consent}}
+	if p.mismatched {
+		b.Workarounds.Tolerate, b.Claimed = []string{IssuerMismatch}, p.text("issuer")
+	}
+	if p.allowed.tolerates(PKCEUnlisted) && len(p.list(pkceMethods)) == 0 {
+		b.Workarounds.Tolerate = append(b.Workarounds.Tolerate, PKCEUnlisted)
+	}
+	if flags := b.Workarounds.String(); flags != "" {
+		f.pass(stepStored, "%s holds for this server until you sign out", flags)
+	}
+	if err := f.options.Store.putPlain(f.bindingName(), b); err != nil {
 		f.warn("the sign-in is not kept: %v", err)
 	}
 }
@@ -70,13 +84,13 @@ func (f *flow) save(g *heldGrant) string {
 }
 
 // keep stores the grant of a new sign-in.
-func (f *flow) keep(ctx context.Context, g *heldGrant) {
+func (f *flow) keep(ctx context.Context, g *heldGrant, p discovery) {
 	// Whatever keeps the lock from being taken will be reported by saving, if it matters.
 	if unlock, err := f.options.Store.lock(ctx, g.name()); err == nil {
 		defer unlock()
 	}
 	if place := f.save(g); place != "" {
-		f.bind(g)
+		f.bind(g, p)
 		f.pass(stepStored, "kept in %s", place)
 	}
 }

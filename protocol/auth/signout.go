@@ -3,14 +3,13 @@ package auth
 import (
 	"context"
 	"errors"
-	"net/http"
 	"net/url"
 	"time"
 
 	"mcploupe/protocol/transport"
 )
 
-// SignOut removes what is stored for the server, its client registration included, and has the
+// SignOut removes what is stored for the server, its client registration and workarounds included, and has the
 // tokens revoked where the issuer offers that. It returns the issuer, or "" if there was no sign-in.
 // journal is used only if there has been no connection.
 func (a *Authorizer) SignOut(ctx context.Context, journal *transport.Journal) (issuer string, err error) {
@@ -59,22 +58,10 @@ func (f *flow) revoke(ctx context.Context, g grant, kind, token string) error {
 	if g.RevocationURL == "" || token == "" {
 		return nil
 	}
-	form, err := f.proof(g)
-	if err != nil {
-		return err
-	}
-	form.Set("token", token)
-	form.Set("token_type_hint", kind)
-	head := http.Request{Header: http.Header{"Content-Type": {"application/x-www-form-urlencoded"}}}
-	if g.Client.Method == methodBasic {
-		head.SetBasicAuth(url.QueryEscape(g.Client.ID), url.QueryEscape(f.secretOf(g.Client)))
-	} else {
-		form.Set("client_id", g.Client.ID)
-	}
 	const patience = 5 * time.Second
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	answer, err := exchange(ctx, f.clientFor(g), http.MethodPost, g.RevocationURL, head.Header, form.Encode())
+	answer, err := f.postAsClient(ctx, g, g.RevocationURL, url.Values{"token": {token}, "token_type_hint": {kind}})
 	if err == nil && !answer.ok() && answer.object.Get("error").Text() != "unsupported_token_type" {
 		return errors.New(answer.String())
 	}

@@ -1,6 +1,7 @@
 package secrets
 
 import (
+	"bytes"
 	"maps"
 	"net/http"
 	"slices"
@@ -48,7 +49,7 @@ func (s *Set) maskHeaderValue(name, value string) string {
 		return s.maskCookies(value, name == "Cookie")
 	case name == "Location" || name == "Referer":
 		return s.MaskURL(value)
-	case name == "Www-Authenticate":
+	case strings.HasSuffix(name, "Www-Authenticate"):
 		return s.MaskText(value)
 	case IsStandardHeader(name):
 		return value
@@ -127,10 +128,15 @@ func (s *Set) MaskBody(header http.Header, body []byte) []byte {
 		return body
 	case protocol.JSON(body).IsObject() && protocol.Valid(body):
 		s.learnValues(body, Payload, func(item Item) bool { return isCertain(item) || string(item.Under) == "token" })
-	case kind == "application/x-www-form-urlencoded" || kind == "text/plain":
-		s.learnForm(string(body))
+	case kind == "application/x-www-form-urlencoded" || kind == "text/plain" || isTokenForm(body):
+		s.learnForm(strings.TrimSpace(string(body)))
 	}
 	return s.Mask(body)
+}
+
+// isTokenForm reports whether a body is a form-encoded token reply, which may come under any media type.
+func isTokenForm(body []byte) bool {
+	return bytes.HasPrefix(bytes.TrimSpace(body), []byte("access_token=")) || bytes.Contains(body, []byte("&access_token="))
 }
 
 func (s *Set) learnForm(form string) {

@@ -79,6 +79,10 @@ func (x *exchange) address() {
 			request.SetBasicAuth(user.Username(), password)
 		}
 	}
+	if x.routes.prefix != "" {
+		// It would give the key away.
+		request.Header.Del("Referer")
+	}
 	// They are learned before the message is logged, which may repeat them.
 	x.options.Secrets.MaskHeader(request.Header)
 	x.options.Secrets.MaskURL("?" + request.URL.RawQuery)
@@ -175,10 +179,10 @@ func (x *exchange) forward(body []byte, whole bool) (*http.Response, error) {
 	if !x.posted {
 		if !whole {
 			x.note(protocol.Client, protocol.Oversize{Size: max(x.request.ContentLength, int64(len(body)))})
-			body = nil
+			return x.send(nil)
 		}
-		x.journal.LogRequest(x.number, x.request, body)
-		return x.send()
+		x.request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(body)), nil }
+		return x.send(body)
 	}
 	data, how, logged := x.hold(protocol.Client, body)
 	switch how {
@@ -197,18 +201,21 @@ func (x *exchange) forward(body []byte, whole bool) (*http.Response, error) {
 	x.request.Body, _ = x.request.GetBody()
 	x.request.ContentLength, x.request.TransferEncoding = int64(len(data)), nil
 	x.log(x.frame(protocol.Client, data))
-	x.journal.LogRequest(x.number, x.request, nil)
 	logged()
-	return x.send()
+	return x.send(nil)
 }
 
-func (x *exchange) send() (*http.Response, error) {
-	response, err := x.journal.Transport().RoundTrip(x.request)
+// send passes the request on. body is what is logged with its head.
+func (x *exchange) send(body []byte) (*http.Response, error) {
+	response, logged, err := x.call(x.number, x.request, body)
 	if err != nil {
-		x.journal.LogFailure(x.number, err)
 		x.noteStatus(0)
 		x.leave(err.Error())
 		return nil, err
+	}
+	if logged {
+		x.conclude(response, nil)
+		return response, nil
 	}
 	return x.receive(response)
 }
@@ -282,12 +289,12 @@ func (x *exchange) post(address *url.URL, session string, reply []byte) {
 		request.Header.Set(protocol.HeaderSession, session)
 	}
 	x.log(protocol.Frame{From: protocol.Client, Conn: x.client.number, Exchange: number, Data: reply})
-	x.journal.LogRequest(number, request, nil)
-	response, err := x.journal.Transport().RoundTrip(request)
+	response, logged, err := x.call(number, request, nil)
 	if err != nil {
-		x.journal.LogFailure(number, err)
 		return
 	}
-	x.journal.LogResponse(number, response, nil)
+	if !logged {
+		x.journal.LogResponse(number, response, nil)
+	}
 	_ = response.Body.Close()
 }

@@ -13,9 +13,11 @@ import (
 	"os"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 	"mcploupe/protocol/transport"
 )
 
@@ -33,15 +35,27 @@ type Proxy struct {
 	// exchanges maps the number of each exchange under way to that of its connection.
 	exchanges sync.Map
 	serving   sync.WaitGroup
+
+	// authorizer is nil unless the tap signs in. signingFor is the connection in which that is logged.
+	authorizer transport.Authorizer
+	signingFor atomic.Uint32
+	suggested  sync.Once
+	// lifetime ends when serving does.
+	lifetime context.Context
 }
 
 // NewProxy prepares to serve a listener. name is the host that the user gave for it, if any.
-func NewProxy(listener net.Listener, name string, server transport.HTTP, options Options) (*Proxy, error) {
+func NewProxy(listener net.Listener, name string, server transport.HTTP, signIn SignIn, options Options) (*Proxy, error) {
 	target, err := url.Parse(server.URL)
 	if err != nil {
 		return nil, errors.New("the server's URL is not valid")
 	}
-	p := &Proxy{routes: routes{target: target}, header: server.Header, listener: listener}
+	p := &Proxy{routes: routes{target: target}, header: server.Header, listener: listener, authorizer: signIn.Authorizer}
+	if signIn.Key != "" {
+		p.routes.prefix = "/" + signIn.Key
+		options.Secrets.AddText(keyName, signIn.Key, true)
+		options.Secrets.Keep()
+	}
 	if p.journal, err = server.NewJournal(p.logExchange); err != nil {
 		return nil, err
 	}
@@ -51,7 +65,11 @@ func NewProxy(listener net.Listener, name string, server transport.HTTP, options
 	} else if name != "" {
 		p.names = []string{name}
 	}
-	p.Tap = newTap(options, Origin{URL: server.URL, Listen: p.URL()})
+	shown := p.URL()
+	if signIn.Key != "" {
+		shown = strings.Replace(shown, signIn.Key, secrets.Placeholder(keyName), 1)
+	}
+	p.Tap = newTap(options, Origin{URL: server.URL, Listen: shown})
 	p.clients.begin(p.Tap, protocol.Start{Transport: "http", URL: server.URL, Insecure: server.Insecure, Tapped: true})
 	return p, nil
 }
@@ -62,12 +80,16 @@ func (p *Proxy) URL() string {
 	if tcp, ok := p.listener.Addr().(*net.TCPAddr); ok && tcp.IP.IsUnspecified() {
 		address = fmt.Sprint("127.0.0.1:", tcp.Port)
 	}
-	return "http://" + address + p.routes.target.EscapedPath()
+	return "http://" + address + p.routes.prefix + p.routes.target.EscapedPath()
 }
 
 func (p *Proxy) logExchange(frame protocol.Frame) {
-	conn, _ := p.exchanges.Load(frame.Exchange)
-	frame.Conn, _ = conn.(uint32)
+	frame.Conn = p.signingFor.Load()
+	if conn, known := p.exchanges.Load(frame.Exchange); known {
+		frame.Conn, _ = conn.(uint32)
+	} else if notice, ok := frame.Event().(protocol.Notice); ok && notice.Warning {
+		p.options.Warn(notice.Text)
+	}
 	p.log(frame)
 }
 
@@ -75,6 +97,9 @@ func (p *Proxy) logExchange(frame protocol.Frame) {
 func (p *Proxy) Serve(ctx context.Context) error {
 	defer p.close()
 	defer p.journal.Close()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	p.lifetime = ctx
 	quiet := log.New(io.Discard, "", 0)
 	forwarder := &httputil.ReverseProxy{
 		Rewrite: keepForwarded, Transport: roundTripper(p.roundTrip), FlushInterval: -1, ErrorLog: quiet,
@@ -91,6 +116,10 @@ func (p *Proxy) Serve(ctx context.Context) error {
 				http.Error(w, "mcploupe tap: "+refusal, http.StatusForbidden)
 				return
 			}
+			if !p.routes.admits(r.URL.EscapedPath()) {
+				http.Error(w, "mcploupe tap: use the whole URL that the tap printed", http.StatusNotFound)
+				return
+			}
 			// With no value, a reply that lacks the header does not get a guess.
 			w.Header()["Content-Type"] = nil
 			forwarder.ServeHTTP(w, r)
@@ -98,6 +127,7 @@ func (p *Proxy) Serve(ctx context.Context) error {
 	}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })()
 	err := server.Serve(p.listener)
+	stop()
 	_ = server.Close()
 	p.serving.Wait()
 	p.clients.endAll()

@@ -21,6 +21,8 @@ const (
 // server leads a host to get paths of their own, so that the host stays with the proxy.
 type routes struct {
 	target *url.URL
+	// prefix begins each of the proxy's paths. It is a slash and the key of a SignIn, or empty.
+	prefix string
 
 	mu        sync.Mutex
 	elsewhere []url.URL
@@ -28,8 +30,11 @@ type routes struct {
 
 // outward returns where a request to the proxy should go, and whether that is the server's own origin.
 func (r *routes) outward(local *url.URL) (address *url.URL, own bool) {
-	address = &url.URL{Scheme: r.target.Scheme, Host: r.target.Host, Path: local.Path, RawPath: local.RawPath, RawQuery: local.RawQuery}
-	if rest, routed := strings.CutPrefix(local.EscapedPath(), elsewherePrefix); routed {
+	address = &url.URL{
+		Scheme: r.target.Scheme, Host: r.target.Host, RawQuery: local.RawQuery,
+		Path: strings.TrimPrefix(local.Path, r.prefix), RawPath: strings.TrimPrefix(local.RawPath, r.prefix),
+	}
+	if rest, routed := strings.CutPrefix(address.EscapedPath(), elsewherePrefix); routed {
 		digits, path, _ := strings.Cut(rest, "/")
 		r.mu.Lock()
 		defer r.mu.Unlock()
@@ -53,7 +58,7 @@ func (r *routes) isOwn(address *url.URL) bool {
 // inward returns the path and query under which the proxy serves a URL.
 func (r *routes) inward(address *url.URL) (string, bool) {
 	if r.isOwn(address) {
-		return address.RequestURI(), true
+		return r.prefix + address.RequestURI(), true
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -65,7 +70,7 @@ func (r *routes) inward(address *url.URL) (string, bool) {
 		}
 		n, r.elsewhere = len(r.elsewhere), append(r.elsewhere, origin)
 	}
-	return elsewherePrefix + strconv.Itoa(n) + address.RequestURI(), true
+	return r.prefix + elsewherePrefix + strconv.Itoa(n) + address.RequestURI(), true
 }
 
 // withoutCredentials returns the headers that may go to another origin: those of the protocol alone.

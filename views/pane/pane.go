@@ -54,6 +54,8 @@ type Workspace struct {
 type Account interface {
 	// Status is a sentence that may hold untrusted text.
 	Status() string
+	// Warnings say how the provider has strayed, in untrusted text.
+	Warnings() []string
 	Actions() []views.Action
 }
 

@@ -169,6 +169,9 @@ func (p *Pane) writeConnection(s *page, conn *session.Connection) {
 		if account := p.ws.Account; account != nil {
 			s.heading("Signing in", "i", "signs in")
 			s.say(views.Style{}, "", account.Status())
+			for _, warning := range account.Warnings() {
+				s.say(s.theme.Warning, s.theme.Warning.Render(s.theme.Alert+" "), warning)
+			}
 		} else {
 			s.heading("Signing in", "", "")
 		}

@@ -28,13 +28,15 @@ type Account struct {
 	Options
 	ws     *pane.Workspace
 	visits chan *auth.Visit
+	offers chan offer
 	// waiting is the dialog of the latest visit, on screen or set aside.
 	waiting *visitDialog
 }
 
 // New returns an account to which the Authorizer sends its sign-ins. Await shows them.
 func New(ws *pane.Workspace, options Options) *Account {
-	a := &Account{Options: options, ws: ws, visits: make(chan *auth.Visit)}
+	a := &Account{Options: options, ws: ws, visits: make(chan *auth.Visit), offers: make(chan offer)}
+	a.Authorizer.SetChooser(a.choose)
 	a.Authorizer.SetPrompter(func(visit *auth.Visit) {
 		select {
 		case a.visits <- visit:
@@ -44,14 +46,37 @@ func New(ws *pane.Workspace, options Options) *Account {
 	return a
 }
 
-// Await opens a dialog for each visit, until the workspace is left.
+// Await shows each visit, offer and warning, until the workspace is left.
 func (a *Account) Await() tea.Cmd {
+	return tea.Batch(a.awaitVisit(), a.awaitOffer(), a.awaitDeviation())
+}
+
+func (a *Account) awaitVisit() tea.Cmd {
 	return views.Receive(a.ws.Context, a.visits, func(visit *auth.Visit) tea.Cmd {
 		a.waiting = newVisitDialog(a.ws.Theme, visit, a.Open)
-		redrawWhenOver := views.Receive(a.ws.Context, visit.Done(), func(struct{}) tea.Cmd { return nil })
-		return tea.Batch(views.Open(a.waiting), redrawWhenOver, a.Await())
+		return tea.Batch(views.Open(a.waiting), a.redrawAfter(visit.Done()), a.awaitVisit())
 	})
 }
+
+func (a *Account) awaitOffer() tea.Cmd {
+	return views.Receive(a.ws.Context, a.offers, func(o offer) tea.Cmd {
+		return tea.Batch(views.Open(newOfferDialog(a.ws.Theme, o)), a.redrawAfter(o.over), a.awaitOffer())
+	})
+}
+
+func (a *Account) awaitDeviation() tea.Cmd {
+	return views.Receive(a.ws.Context, a.Authorizer.Deviated(), func(struct{}) tea.Cmd {
+		all := a.Warnings()
+		return tea.Batch(views.Warn("Signing in: "+all[len(all)-1]), a.awaitDeviation())
+	})
+}
+
+func (a *Account) redrawAfter(over <-chan struct{}) tea.Cmd {
+	return views.Receive(a.ws.Context, over, func(struct{}) tea.Cmd { return nil })
+}
+
+// Warnings implements pane.Account.
+func (a *Account) Warnings() []string { return a.Authorizer.Deviations() }
 
 func (a *Account) pending() bool { return a.waiting != nil && !a.waiting.over() }
 

@@ -32,14 +32,7 @@ func newVisitDialog(theme *views.Theme, visit *auth.Visit, open func(string) err
 	return d
 }
 
-func (d *visitDialog) over() bool {
-	select {
-	case <-d.visit.Done():
-		return true
-	default:
-		return false
-	}
-}
+func (d *visitDialog) over() bool { return isClosed(d.visit.Done()) }
 
 // Title implements views.Dialog.
 func (d *visitDialog) Title() string { return "Sign in" }

@@ -23,7 +23,7 @@ func (p *Provider) Metadata() protocol.JSON {
 }
 
 func (p *Provider) describe(w http.ResponseWriter, _ *http.Request) {
-	Reply(w, http.StatusOK, "%s", p.Metadata())
+	p.send(w, http.StatusOK, ServerMetadata, p.Metadata())
 }
 
 func (p *Provider) register(w http.ResponseWriter, r *http.Request) {
@@ -34,22 +34,38 @@ func (p *Provider) register(w http.ResponseWriter, r *http.Request) {
 	}
 	id := fmt.Sprint("client-", p.serial)
 	p.clients[id], p.events = client, append(p.events, "register")
-	Reply(w, http.StatusCreated, `{"client_id":%q,"client_secret":%q}`, id, client.Secret)
+	p.send(w, http.StatusCreated, Registration, fmt.Appendf(nil, `{"client_id":%q,"client_secret":%q}`, id, client.Secret))
 }
 
 func (p *Provider) authorize(w http.ResponseWriter, r *http.Request) {
 	client, known := p.clients[r.Form.Get("client_id")]
 	back := r.Form.Get("redirect_uri")
-	if !known || back != cmp.Or(client.RedirectURI, back) || r.Form.Get("resource") != p.URL || r.Form.Get("code_challenge_method") != "S256" {
+	if !known || back != cmp.Or(client.RedirectURI, back) || !p.takesResource(r) || r.Form.Get("code_challenge_method") != "S256" {
 		http.Error(w, "unknown client, or a bad request", http.StatusBadRequest)
 		return
 	}
 	answer := url.Values{"code": {p.mint("code")}, "state": r.Form["state"], "iss": {p.Issuer}}
 	p.codes[answer.Get("code")] = r.Form
+	if code, description := p.refusal(r); code != "" {
+		answer.Del("code")
+		answer.Set("error", code)
+		answer.Set("error_description", description)
+	}
 	if p.behaviour.Answer != nil {
 		p.behaviour.Answer(answer)
 	}
 	http.Redirect(w, r, back+"?"+answer.Encode(), http.StatusFound)
+}
+
+func (p *Provider) takesResource(r *http.Request) bool {
+	return p.behaviour.AnyResource || r.Form.Get("resource") == p.URL
+}
+
+func (p *Provider) refusal(r *http.Request) (code, description string) {
+	if p.behaviour.Refuse == nil {
+		return "", ""
+	}
+	return p.behaviour.Refuse(r.Form)
 }
 
 // authenticate returns the id of the client, or "" if it has not proved itself.
@@ -57,6 +73,9 @@ func (p *Provider) authenticate(r *http.Request) string {
 	id, secret, _ := r.BasicAuth()
 	id = cmp.Or(id, r.Form.Get("client_id"))
 	secret, _ = url.QueryUnescape(secret)
+	if p.behaviour.SecretInBody {
+		id, secret = r.Form.Get("client_id"), r.Form.Get("client_secret")
+	}
 	if client, known := p.clients[id]; !known || secret != client.Secret || client.Verify != nil && !client.Verify(r.Form.Get("client_assertion")) {
 		return ""
 	}
@@ -71,6 +90,11 @@ func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
 	id, kind := p.authenticate(r), r.Form.Get("grant_type")
 	if id == "" {
 		refuse("invalid_client")
+		return
+	}
+	if code, description := p.refusal(r); code != "" {
+		p.events = append(p.events, code)
+		Reply(w, http.StatusBadRequest, `{"error":%q,"error_description":%q}`, code, description)
 		return
 	}
 	var origin url.Values
@@ -88,7 +112,7 @@ func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
 	case "client_credentials":
 		origin = url.Values{"client_id": {id}, "scope": r.Form["scope"]}
 	}
-	if origin.Get("client_id") != id || r.Form.Get("resource") != p.URL {
+	if origin.Get("client_id") != id || !p.takesResource(r) {
 		refuse("invalid_grant")
 		return
 	}
@@ -98,8 +122,8 @@ func (p *Provider) token(w http.ResponseWriter, r *http.Request) {
 		refresh = p.mint("refresh")
 		p.refresh[refresh] = origin
 	}
-	Reply(w, http.StatusOK, "%s", protocol.Object(
-		protocol.M("access_token", protocol.String(access)), protocol.M("token_type", protocol.String("bearer")),
+	p.send(w, http.StatusOK, Tokens, protocol.Object(
+		protocol.M("access_token", protocol.String(access)), protocol.M("token_type", protocol.String("Bearer")),
 		protocol.M("refresh_token", protocol.OptionalString(refresh)), protocol.M("expires_in", protocol.Int(cmp.Or(p.behaviour.Lifetime, 3600))),
 	))
 }

@@ -33,9 +33,30 @@ type Behaviour struct {
 	Open, RefuseAll bool
 	// Answer may change the parameters of the redirect back to the client.
 	Answer func(url.Values)
+	// AnyResource takes requests for any resource, or none.
+	AnyResource bool
+	// SecretInBody reads a client's secret from the body alone, though the metadata lists Basic.
+	SecretInBody bool
+	// ChallengeHeader takes the place of WWW-Authenticate.
+	ChallengeHeader string
+	// Rewrite changes documents on their way out.
+	Rewrite map[Document]func(protocol.JSON) protocol.JSON
+	// Refuse may give an error for a request to the authorization or token endpoint.
+	Refuse func(url.Values) (code, description string)
 	// Intercept gets each request to either origin first, and reports whether it has answered.
 	Intercept func(http.ResponseWriter, *http.Request) bool
 }
+
+// Document is a kind of reply.
+type Document int
+
+// The documents that a Behaviour can rewrite.
+const (
+	ResourceMetadata Document = iota
+	ServerMetadata
+	Registration
+	Tokens
+)
 
 // Client is a registered client. With no RedirectURI, any will do.
 type Client struct {
@@ -75,7 +96,9 @@ func Start(t testing.TB, behaviour Behaviour) *Provider {
 		})
 	}
 	resource.HandleFunc("GET /team/prm", func(w http.ResponseWriter, _ *http.Request) {
-		Reply(w, http.StatusOK, `{"resource":%q,"authorization_servers":[%q],"scopes_supported":["read"]}`, p.URL, p.Issuer)
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.send(w, http.StatusOK, ResourceMetadata, fmt.Appendf(nil, `{"resource":%q,"authorization_servers":[%q],"scopes_supported":["read"]}`, p.URL, p.Issuer))
 	})
 	server := demo.Handler(demo.Options{})
 	resource.HandleFunc("/team/mcp", func(w http.ResponseWriter, r *http.Request) {
@@ -111,6 +134,13 @@ func Reply(w http.ResponseWriter, status int, format string, args ...any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	fmt.Fprintf(w, format, args...)
+}
+
+func (p *Provider) send(w http.ResponseWriter, status int, kind Document, document protocol.JSON) {
+	if rewrite := p.behaviour.Rewrite[kind]; rewrite != nil {
+		document = rewrite(document)
+	}
+	Reply(w, status, "%s", document)
 }
 
 // Change alters the behaviour from now on.
@@ -155,6 +185,7 @@ func (p *Provider) admit(w http.ResponseWriter, r *http.Request) bool {
 	defer p.mu.Unlock()
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	challenge := fmt.Sprintf(`Bearer resource_metadata="http://%s/team/prm"`, r.Host)
+	header := cmp.Or(p.behaviour.ChallengeHeader, "WWW-Authenticate")
 	needed := cmp.Or(p.behaviour.Needs[r.Header.Get(protocol.HeaderMethod)], "read")
 	switch grant := p.access[token]; {
 	case token == "" && p.behaviour.Open:
@@ -163,10 +194,10 @@ func (p *Provider) admit(w http.ResponseWriter, r *http.Request) bool {
 		if token != "" {
 			challenge += fmt.Sprintf(`, error="invalid_token", error_description="%s is no good"`, token)
 		}
-		w.Header().Set("WWW-Authenticate", challenge)
+		w.Header().Set(header, challenge)
 		http.Error(w, "refused "+token, http.StatusUnauthorized)
 	case !slices.Contains(strings.Fields(grant.Get("scope")), needed) || needed == p.behaviour.Withheld:
-		w.Header().Set("WWW-Authenticate", challenge+fmt.Sprintf(`, error="insufficient_scope", scope=%q`, needed))
+		w.Header().Set(header, challenge+fmt.Sprintf(`, error="insufficient_scope", scope=%q`, needed))
 		w.WriteHeader(http.StatusForbidden)
 	default:
 		return true
