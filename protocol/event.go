@@ -44,6 +44,7 @@ var eventDecoders = map[string]func([]byte) (Event, error){
 	"start":         decodeEvent[Start],
 	"exit":          decodeEvent[Exit],
 	"oversize":      decodeEvent[Oversize],
+	"unterminated":  decodeEvent[Unterminated],
 	"gap":           decodeEvent[Gap],
 	"abandoned":     decodeEvent[Abandoned],
 	"answered":      decodeEvent[Answered],
@@ -142,6 +143,15 @@ func (Oversize) EventType() string { return "oversize" }
 func (e Oversize) Summary() string {
 	return fmt.Sprintf("skipped a message of %d bytes: the limit is %d MiB", e.Size, MaxMessageSize>>20)
 }
+
+// Unterminated comes before a message on stdio that no line feed followed.
+type Unterminated struct {
+	// Replies is the message's id, if it is a response.
+	Replies JSON `json:"replies,omitzero"`
+}
+
+func (Unterminated) EventType() string { return "unterminated" }
+func (Unterminated) Summary() string   { return "no line feed follows the next message" }
 
 // Gap stands for frames that are missing from the log.
 type Gap struct {

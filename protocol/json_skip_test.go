@@ -27,7 +27,7 @@ func TestLandmarksAreThoseOfTheMessagesOwnBody(t *testing.T) {
 		`{"result":{"t\u0061sk":2},"jsonrpc":"2.0","id":1}`:                                  "2",
 		`{"jsonrpc":"2.0","id":1,"params":{"task":1},"result":{"task":2},"method":"m"}`:      "1",
 		`{"jsonrpc":"2.0","id":1,"result":{},"params":{"task":1}}`:                           "",
-		`{"jsonrpc":"2.0","id":1,"method":"m","result":{"task":2}}`:                          "",
+		`{"jsonrpc":"2.0","id":1,"method":"m","result":{"task":2}}`:                          "2",
 		`{"jsonrpc":"2.0","id":1,"method":"m","params":{"task":1},"params":[{"task":"no"}]}`: "",
 	} {
 		if parsed := Parse([]byte(message)); string(parsed.Body.Task) != want || parsed.Type < Request {

@@ -28,6 +28,18 @@ func IDOf(value JSON) ID {
 // JSON returns the id as it is sent.
 func (id ID) JSON() JSON { return JSON(id) }
 
+// Retyped returns the string that spells a number, or the number that a string spells. It is empty for any other id.
+func (id ID) Retyped() ID {
+	value := id.JSON()
+	if value.Kind() == NumberKind {
+		return ID(String(string(id)))
+	}
+	if number := JSON(value.TextBytes()); number.Kind() == NumberKind && Valid(number) {
+		return IDOf(bytes.TrimSpace(number))
+	}
+	return ""
+}
+
 // Type is what a message is.
 type Type uint8
 
@@ -145,6 +157,9 @@ func ParseValid(value JSON) Message {
 	// with no "jsonrpc" must look the part in more than one way.
 	declared := m.Version != nil
 	switch {
+	case declared && m.Method != nil && m.ID != nil && !m.Params.Exists() && (m.Result.Exists() || m.Error.Exists()):
+		// Some servers repeat the request's method in the reply, or send an empty one.
+		m.Type, m.Body = Response, LandmarksOf(m.Result)
 	case m.Method.IsString() && m.ID.Exists() && (declared || isProtocolMethod(m.Method.Text())):
 		m.Type = Request
 	case m.Method.IsString() && (declared || isProtocolMethod(m.Method.Text())):

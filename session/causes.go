@@ -232,6 +232,8 @@ func (g *causeGatherer) take(state *State, seq protocol.Seq) {
 	}
 	isError := entry.Level >= protocol.LevelError
 	switch {
+	case entry.IsProbeLog():
+		return
 	case entry.Kind == StderrEntry:
 		trace := state.TraceAt(seq)
 		if trace != nil && trace.First < g.span.From {

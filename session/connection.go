@@ -57,6 +57,9 @@ type Connection struct {
 	open      map[requestKey]*pending
 	tokens    map[requestKey]*Call
 	exchanges map[uint32]*Call
+	matcher   matcher
+	stray     strayReader
+	probeLog  probeLog
 	// owed counts the open requests of the server, and owedBytes their params.
 	owed, owedBytes int
 	// displaced counts those whose id it has reused since it last had a reply.
@@ -80,6 +83,11 @@ type requestKey struct {
 
 // Live reports whether the connection is ready and has not ended.
 func (c *Connection) Live() bool { return c != nil && c.Ready != 0 && c.Exit == nil }
+
+// negotiating reports whether a server/discover is an era probe. A handshake that the client has not completed does not settle the era.
+func (c *Connection) negotiating() bool {
+	return c.Ready == 0 || !c.Revision.Modern() && c.Initialized == 0
+}
 
 // Failure says why the connection could not be made or broke, and what to try. Both are empty if it did not.
 func (c *Connection) Failure() (cause, hint string) {
@@ -186,7 +194,7 @@ func (u *Update) noteServer() {
 		}
 	case protocol.Discover:
 		conn.Supported = result.Get("supportedVersions").Texts()
-		if newest := protocol.Newest(conn.Supported); newest.Modern() && conn.Ready == 0 {
+		if newest := protocol.Newest(conn.Supported); newest.Modern() && conn.negotiating() {
 			conn.Revision, conn.Ready = newest, u.Frame.Seq
 		}
 		if conn.Revision.Modern() {

@@ -160,13 +160,16 @@ func (s *State) unasked(frame *protocol.Frame, message *protocol.Message) bool {
 		return true
 	case message.Type == protocol.Batch:
 		return !anyMember(message, func(member *protocol.Message) bool { return !s.unasked(frame, member) })
-	case message.Type == protocol.Response:
-		return conn == nil || conn.requestAnsweredBy(frame, message) == nil
+	case message.Type == protocol.Response && conn != nil:
+		request, _ := conn.requestAnsweredBy(frame, message)
+		return request == nil
 	case message.Type == protocol.Request:
 		return conn != nil && conn.owesTooMuch()
 	case message.Type == protocol.NotJSON && conn != nil:
-		// A reply that nests too deeply to be read still ends its call.
-		return conn.OpenCall(protocol.Client, protocol.IDOf(protocol.JSON(frame.Data).Get("id"))) == nil || !protocol.TooDeep(frame.Data)
+		// A reply that cannot be read still ends its call.
+		text := protocol.JSON(frame.Data)
+		request := conn.open[requestKey{protocol.Client, protocol.IDOf(text.Get("id"))}]
+		return request == nil || request.answered || !request.call.Status.Open() || text.Get("method") != nil || text.Get("jsonrpc") == nil
 	}
 	return true
 }

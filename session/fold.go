@@ -31,6 +31,13 @@ type Update struct {
 	// Call is the call that the message opens, answers, reports on or cancels.
 	// It is nil for a response, progress report or cancellation that matches nothing open.
 	Call *Call
+	// Match is how a response was found to belong to Call.
+	Match Match
+	// Ambiguous marks a response with no usable id that may answer any of several messages.
+	Ambiguous bool
+	// Unreadable is set for stray output that was meant as a reply, and Continuation for the lines of it that follow.
+	Unreadable   *Unreadable
+	Continuation bool
 	// Shadowed is the open request whose id this request reuses.
 	Shadowed *Call
 	// TokenHolder is the open call whose progress token this request reuses.
@@ -116,7 +123,18 @@ func (u *Update) foldMessage() {
 		u.Entry.Kind = BatchEntry
 	case protocol.NotJSON, protocol.NotRPC:
 		u.Entry.Kind = StrayEntry
-		u.refuseTooDeep()
+		if !u.refuseTooDeep() {
+			u.readStray(u.Frame.Data)
+		}
+	}
+	if u.Message.Noise != nil {
+		u.readStray(u.Message.Noise)
+	}
+	switch conn := u.Conn; {
+	case u.Frame.From == protocol.Server && u.Message.Type.IsRPC():
+		conn.stray.outline, conn.stray.afterHeader = protocol.Outline{}, false
+	case u.Frame.From == protocol.Client && (u.Entry.Kind == NotificationEntry || u.Entry.Kind == StrayEntry):
+		conn.matcher.oneWay, conn.matcher.lastOneWay = conn.matcher.oneWay+1, u.Frame.Seq
 	}
 	if u.Entry.Call == nil {
 		u.Entry.Call = u.Call
@@ -203,6 +221,13 @@ func (u *Update) foldEvent() {
 		}
 	case protocol.Gap:
 		u.Entry.Failed = !event.Omitted
+		conn.matcher.whole = conn.matcher.whole && event.Omitted
+	case protocol.StreamEvent:
+		if event.Name == "endpoint" {
+			conn.matcher.sharedStream = u.Frame.Exchange
+		}
+	case protocol.Unterminated:
+		u.noteUnterminated(event)
 	case protocol.Oversize:
 		u.Entry.Failed = true
 		u.Call = cmp.Or(conn.OpenCall(u.Frame.From.Other(), protocol.IDOf(event.Replies)), u.Call)
@@ -231,7 +256,10 @@ func (u *Update) foldEvent() {
 
 func (u *Update) abandon(event protocol.Abandoned) {
 	id := protocol.IDOf(event.ID)
-	u.Call = u.Conn.OpenCall(u.Frame.From, id)
+	u.Call = nil
+	if request := u.Conn.open[requestKey{u.Frame.From, id}]; request != nil {
+		u.Call, request.revocable = request.call, false
+	}
 	if waiting := u.Conn.takeRetry(func(r *retry) bool { return r.round.ID == id }); waiting != nil {
 		u.Call = waiting.round.Root()
 	}

@@ -60,9 +60,6 @@ func TestPairing(t *testing.T) {
 		"id 0 can be cancelled": {`
 			< {"id":0,"method":"ping"}
 			< {"method":"notifications/cancelled","params":{"requestId":0}}`, "server#0 cancelled"},
-		"a string id is not the number": {`
-			> {"id":2,"method":"ping"}
-			< {"id":"2","result":{}}`, "client#2 pending"},
 		"another spelling is the same id": {`
 			> {"id":2,"method":"ping"}
 			> {"id":"é","method":"ping"}

@@ -67,17 +67,18 @@ func (u *Update) rejectExcessRequest(call *Call) bool {
 	return true
 }
 
-// refuseTooDeep fails the call whose reply nests too deeply to be read, which would otherwise wait for its timeout.
-func (u *Update) refuseTooDeep() {
+// refuseTooDeep fails the call whose reply nests too deeply to be read, and reports whether the message does.
+func (u *Update) refuseTooDeep() bool {
 	text := protocol.JSON(u.Frame.Data)
 	if u.Message.Type != protocol.NotJSON || !protocol.TooDeep(text) {
-		return
+		return false
 	}
 	problem := u.pastLimit("the message nests deeper than the limit of %d levels", protocol.MaxDepth)
 	if text.Get("method") == nil {
 		u.Call = u.Conn.OpenCall(u.Frame.From.Other(), protocol.IDOf(text.Get("id")))
 		u.giveUp(u.Call, Failed, problem)
 	}
+	return true
 }
 
 // owesTooMuch reports whether a further request of the server would be ignored.

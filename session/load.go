@@ -20,6 +20,19 @@ func NewOutcome(result, failure protocol.JSON) Outcome {
 // Failure returns the error, or nil if there is none.
 func (o Outcome) Failure() *protocol.Error { return (&protocol.Message{Error: o.Error}).Failure() }
 
+// InvalidResult is the error for a result whose resultType a client must take as invalid.
+type InvalidResult string
+
+func (e InvalidResult) Error() string { return string(e) }
+
+// CheckResultType returns an InvalidResult unless the outcome, which is of a modern revision, is a complete one.
+func (o Outcome) CheckResultType() error {
+	if problem := unknownResultType(o.Result.Get("resultType")); problem != "" {
+		return InvalidResult(problem)
+	}
+	return nil
+}
+
 // Substance returns the outcome as one value to compare with another, less the _meta that differs from run to run.
 func (o Outcome) Substance() protocol.JSON {
 	if o.Error != nil {

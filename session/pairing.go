@@ -16,6 +16,8 @@ type pending struct {
 	token    protocol.ID
 	exchange uint32
 	listing  *listing
+	// answered means that a reply came that could not be read, and revocable that a readable one would still count.
+	answered, revocable bool
 }
 
 // retry is a call whose latest round asked for another.
@@ -38,6 +40,9 @@ func (u *Update) foldRequest() {
 	}
 	u.Call = call
 	u.markUnsent(call)
+	if from == protocol.Client {
+		conn.matcher.noteRequest(call)
+	}
 	if conn.Exit != nil {
 		u.giveUp(call, Lost, conn.Exit.Summary())
 		return
@@ -52,6 +57,10 @@ func (u *Update) foldRequest() {
 		conn.operations[call] = struct{}{}
 		u.continueRound()
 		u.continueMismatched()
+	case protocol.Discover:
+		if conn.Ready == 0 {
+			conn.probeLog.probe = call
+		}
 	case protocol.Elicit, protocol.CreateMessage, protocol.ListRoots:
 		if from == protocol.Server {
 			u.raisePushed(meta)
@@ -161,22 +170,6 @@ func (c *Connection) takeRetry(matches func(*retry) bool) *retry {
 	return waiting
 }
 
-// requestAnsweredBy finds the request that a response answers.
-func (c *Connection) requestAnsweredBy(frame *protocol.Frame, response *protocol.Message) *pending {
-	asker := frame.From.Other()
-	if response.ID.Exists() {
-		return c.open[requestKey{asker, protocol.IDOf(response.ID)}]
-	}
-	// An error about an unreadable request has no id, but its HTTP exchange or an open probe may identify the request.
-	if call := c.exchanges[frame.Exchange]; call != nil && call.From == asker {
-		return c.open[requestKey{asker, call.ID}]
-	}
-	if c.Ready == 0 && asker == protocol.Client {
-		return c.openProbe()
-	}
-	return nil
-}
-
 // cancelledBy returns the call that a side's notifications/cancelled names, or nil.
 func (c *Connection) cancelledBy(from protocol.Side, params protocol.JSON) *Call {
 	id := protocol.IDOf(params.Get("requestId"))
@@ -194,11 +187,19 @@ func (u *Update) foldResponse() {
 	if failure != nil {
 		u.Entry.Kind, u.Entry.Failed = ErrorEntry, true
 	}
-	request := u.Conn.requestAnsweredBy(&u.Frame, &u.Message)
-	if request == nil {
+	defer u.eliminate()
+	request, match := u.Conn.requestAnsweredBy(&u.Frame, &u.Message)
+	// A member of a batch is found again only by its id.
+	if request == nil || u.InBatch && match != ByID {
+		u.noteUnmatched()
 		return
 	}
 	call := request.call
+	u.Match = match
+	u.Conn.matcher.noteMatched(call)
+	if request.revocable {
+		u.revokeFailure(call)
+	}
 	u.untrack(request)
 	u.Call, u.Method, u.Params = call, call.Method, request.params
 	u.Revision = cmp.Or(request.revision, u.Revision)
@@ -227,7 +228,7 @@ func (u *Update) foldResponse() {
 func (u *Update) foldError(request *pending, failure *protocol.Error) {
 	call := u.Call
 	switch {
-	case call.Method == protocol.Discover && u.Conn.Ready == 0:
+	case call.Method == protocol.Discover && u.Conn.negotiating():
 		u.Entry.Failed = false
 		u.conclude(call, Unsupported, failure.Error())
 		return
@@ -251,13 +252,23 @@ func (u *Update) foldResult(request *pending) {
 		u.noteServer()
 	}
 	resultType, task := u.Message.Body.ResultType, u.Message.Body.Task
+	var invalid string
+	if u.Revision.Modern() && call.From == protocol.Client {
+		invalid = unknownResultType(resultType)
+	}
 	switch {
-	case call.Task() != nil || call.Method == protocol.ListTasks:
+	case (call.Task() != nil || call.Method == protocol.ListTasks) && (invalid == "" || resultType.Is("task")):
 		u.foldTaskResult()
+	case call.Task() != nil:
+		u.rejectResult(request, invalid)
+		return
 	case resultType.Is("input_required") && u.Revision.Modern() && call.From == protocol.Client:
 		u.raiseFromResult()
 		return
 	case resultType.Is("task") && u.createTask(result, request):
+		return
+	case invalid != "":
+		u.rejectResult(request, invalid)
 		return
 	case task.IsObject() && u.createTask(task, request):
 		return
@@ -271,6 +282,15 @@ func (u *Update) foldResult(request *pending) {
 		status, u.Entry.Failed = ToolFailed, true
 	}
 	u.conclude(call, status, "")
+}
+
+// rejectResult fails a call whose result is of a type that we cannot act on.
+func (u *Update) rejectResult(request *pending, problem string) {
+	u.Entry.Failed = true
+	if request.listing != nil {
+		u.failListing(request.listing, problem)
+	}
+	u.conclude(request.call, Failed, problem)
 }
 
 // awaitRetry ends a round whose reply asks for another.
@@ -309,7 +329,7 @@ func (u *Update) giveUp(call *Call, status Status, problem string) {
 	if call == nil || !call.Status.Open() {
 		return
 	}
-	if call.Method == protocol.Discover && u.Conn.Ready == 0 && status.Failure() {
+	if call.Method == protocol.Discover && u.Conn.negotiating() && status.Failure() {
 		status = Unsupported
 	}
 	if problem != "" {

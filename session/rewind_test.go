@@ -19,6 +19,7 @@ var notRewound = map[string]string{
 	"only the fold uses it": `State.words State.spare State.unaskedBytes State.moveBytes State.listHistory
 		Connection.open Connection.tokens Connection.exchanges Connection.owed Connection.owedBytes Connection.displaced
 		Connection.operations Connection.retries Connection.mismatched Connection.listings Connection.listens Connection.urlQuestions
+		Connection.matcher Connection.stray Connection.probeLog
 		State.scanner State.heldRequests State.answeredRequests Task.confirmed Task.updateFailed Task.token`,
 	"it is read only through a method that stops at the state's last frame": `Table.chunks List.byKey State.updates`,
 	"findings and notes are about frames, whenever they were made": `State.Findings State.findingsAt State.Notes

@@ -371,6 +371,8 @@ func (u *Update) endTaskCall(task *Task) {
 			problem = failure.Error()
 		}
 		u.concludeTaskCall(task, Failed, problem)
+	case unknownResultType(fields.result.Get("resultType")) != "":
+		u.concludeTaskCall(task, Failed, unknownResultType(fields.result.Get("resultType")))
 	case fields.result.Get("isError").Bool():
 		u.concludeTaskCall(task, ToolFailed, "")
 	default:

@@ -59,6 +59,10 @@ type traceScanner struct {
 // scanStderr takes the next line of stderr.
 func (u *Update) scanStderr() {
 	s := &u.State.scanner
+	if u.scanProbeLog() {
+		*s = traceScanner{}
+		return
+	}
 	if u.Frame.Conn != s.conn || u.Entry.At-s.heard > traceQuiet || s.open != nil && s.open.Lines >= maxTraceLines {
 		*s = traceScanner{conn: u.Frame.Conn}
 	}

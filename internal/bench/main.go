@@ -35,6 +35,7 @@ func rows() []row {
 		{"check", checkRecording},
 		{"log", logRecording},
 		{"call", headlessCall},
+		{"slow-start", slowStart},
 		{"pipe", largeOutput},
 		{"http", httpCall},
 		{"sse", largeEvent},

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 )
 
 // ending keeps the last of what is written to it.
@@ -111,4 +112,11 @@ func largeOutput(b *bench) ([]figure, error) {
 		ours: []string{"list", "tools"}, mcptools: []string{"tools"}, inspector: []string{"--method", "tools/list"},
 	})
 	return append(call, list...), errors.Join(callErr, listErr)
+}
+
+func slowStart(b *bench) ([]figure, error) {
+	const startUp, allowed = 2 * time.Second, 1.05
+	settings := fmt.Sprint("start=", startUp.Milliseconds())
+	listed, err := median(b.runs, b.printing("tool_0019", b.binary, "list", "tools", "--", b.server, "modern=1", settings))
+	return []figure{{"List a server that takes 2 s to start", milliseconds(listed.took), "its start-up", milliseconds(startUp), 1 / allowed}}, err
 }

@@ -112,6 +112,8 @@ func (a *app) classify(err error, live *session.Session) error {
 			report += "\n" + string(refusal.Data.Indent())
 		}
 		return exit.With(exit.Refused, "%s", report)
+	case errors.As(err, new(session.InvalidResult)):
+		return exit.With(exit.Refused, "%s", text.Safe(err.Error()))
 	case endless || errors.Is(err, client.ErrRefused) || errors.Is(err, context.Canceled):
 		return exit.With(exit.Refused, "%v", err)
 	default:

@@ -189,6 +189,9 @@ func (p *logPrinter) appendFrame(out []byte, frame protocol.Frame) []byte {
 	p.session.Read(func(state *session.State) {
 		line := filter.Describe(state.Entry(frame.Seq), gist)
 		if trace := state.TraceAt(frame.Seq); p.folds && trace != nil && trace.Lead == frame.Seq && trace.Lines > 1 {
+			if trace.OfProbe {
+				gist = session.ProbeLogSummary
+			}
 			line.Text = strings.TrimSpace(gist) + " [+" + text.Count(int(trace.Lines)-1, "line") + ": --unfold]"
 		}
 		out = p.appendLine(out, text.Clock(frame.Time)+" "+direction+" "+line.String())

@@ -25,6 +25,10 @@ type narrator struct {
 
 func (n *narrator) observe(update *session.Update) {
 	switch params := update.Params; {
+	case update.Entry.IsProbeLog() && n.verbose:
+		if update.State.TraceAt(update.Frame.Seq).Lines == 1 {
+			n.brief("stderr: " + session.ProbeLogSummary + "; mcploupe log --unfold has it")
+		}
 	case update.Frame.Channel == protocol.Stderr && n.verbose:
 		n.brief("stderr: " + string(update.Frame.Data))
 	case update.Frame.From != protocol.Server:

@@ -15,6 +15,8 @@ type Failure struct {
 	Reason string
 	// Hint says what to try, in whole sentences. It may be empty.
 	Hint string
+	// HungUp means that an HTTP server took the connection, and closed it without a response.
+	HungUp bool
 }
 
 func (f *Failure) Error() string { return f.Reason }

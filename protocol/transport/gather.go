@@ -81,6 +81,9 @@ func (g *Gatherer) keepEdges(piece []byte) {
 	g.tail = slices.Delete(g.tail, 0, max(0, len(g.tail)-edgeSize))
 }
 
+// Peek returns a copy of what was written, or nil if that is past the limit.
+func (g *Gatherer) Peek() []byte { return bytes.Join(g.blocks, nil) }
+
 // Take returns what was written, and starts afresh.
 func (g *Gatherer) Take() Payload {
 	var payload Payload

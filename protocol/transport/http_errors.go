@@ -36,6 +36,8 @@ type StatusError struct {
 	// retryAfter is the wait that the server asked for, and mayHaveRun that the message was not safe to send again.
 	retryAfter time.Duration
 	mayHaveRun bool
+	// atEndpoint means that the URL has answered as an MCP server does, so that the path is right.
+	atEndpoint bool
 }
 
 func (c *HTTPConn) newStatusError(response *http.Response, body []byte) *StatusError {
@@ -111,6 +113,8 @@ func (e *StatusError) Advice() string {
 	switch {
 	case e.Expired:
 		return "The server has restarted or dropped the session, and did not act on the request."
+	case e.atEndpoint:
+		return "The body of the response must be one JSON-RPC reply, with the request's id."
 	case e.Status == http.StatusBadRequest && e.inSession:
 		return "Some servers answer 400 for a session that they no longer know. Reconnect to start a new one."
 	case e.Status == http.StatusUnauthorized:

@@ -99,7 +99,7 @@ func (p *post) send(ctx context.Context) error {
 	if !refused || c.reached.Load() || c.authorizer != nil && refusesCredentials(status.Status) {
 		return err
 	}
-	if status.Refusal() && p.message.Method.Is(protocol.Discover) {
+	if p.message.Method.Is(protocol.Discover) {
 		return err // the handshake that follows decides
 	}
 	if status.Refusal() && !status.Answered && c.kind == Auto && p.message.Method.Is(protocol.Initialize) {
@@ -271,11 +271,13 @@ func (p *post) readJSON(response *http.Response) error {
 	}
 	status := p.conn.newStatusError(response, payload.Data)
 	status.detail = strings.TrimSuffix("not a reply to the request: "+status.detail, ": ")
+	status.atEndpoint = p.conn.reached.Load()
 	return status
 }
 
 func (p *post) isReply(id protocol.JSON) bool {
-	return p.message.Type == protocol.Request && protocol.IDOf(id) == protocol.IDOf(p.message.ID)
+	own := protocol.IDOf(p.message.ID)
+	return p.message.Type == protocol.Request && (protocol.IDOf(id) == own || protocol.IDOf(id).Retyped() == own)
 }
 
 // deliverFrom is deliver for the body of a successful response.

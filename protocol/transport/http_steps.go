@@ -12,6 +12,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"mcploupe/protocol"
@@ -96,6 +97,7 @@ func (c *HTTPConn) explain(request *http.Request, trace *connectTrace, err error
 		trace.mu.Unlock()
 	}
 	failure := &Failure{Reason: err.Error() + via, Hint: networkHint(err, stage)}
+	failure.HungUp = errors.Is(err, io.EOF) || errors.Is(err, syscall.ECONNRESET)
 	if errors.Is(err, io.EOF) {
 		failure.Reason = "the connection was closed with no response" + via
 	}

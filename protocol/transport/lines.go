@@ -40,6 +40,79 @@ func (l *Lines) Close() error {
 }
 
 const (
+	// A whole message on stdout is taken without its line feed after firstFeedWait,
+	// or after nextFeedWait from a server that has left one out before.
+	firstFeedWait = 500 * time.Millisecond
+	nextFeedWait  = 20 * time.Millisecond
+)
+
+// stdoutLines turns what is written to it into Wire frames. Unlike Lines, it does not wait for ever for the line feed after a message.
+type stdoutLines struct {
+	mu    sync.Mutex
+	sink  Sink
+	lines Lines
+	timer *time.Timer
+	wait  time.Duration
+	taken bool // the current line has been emitted without its end
+}
+
+func newStdoutLines(sink Sink) *stdoutLines {
+	s := &stdoutLines{sink: sink, wait: firstFeedWait}
+	s.lines.emit = func(line Payload) { sink(line.Frame(protocol.Server, protocol.Wire)) }
+	s.timer = time.AfterFunc(time.Hour, s.takeUnterminated)
+	s.timer.Stop()
+	return s
+}
+
+// Write emits each line that data completes. It never fails.
+func (s *stdoutLines) Write(data []byte) (int, error) {
+	s.timer.Stop()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	rest := data
+	if s.taken {
+		rest, s.taken = bytes.TrimPrefix(bytes.TrimPrefix(rest, []byte{'\r'}), []byte{'\n'}), false
+	}
+	_, _ = s.lines.Write(rest)
+	if s.lines.line.Len() > 0 && bytes.ContainsRune(rest[max(len(rest)-closingReach, 0):], '}') {
+		s.timer.Reset(s.wait)
+	}
+	return len(data), nil
+}
+
+// closingReach is how near to the end of a write a message's closing brace must be.
+const closingReach = 8
+
+func (s *stdoutLines) takeUnterminated() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if event, whole := UnterminatedMessage(s.lines.line.Peek()); whole {
+		s.sink(protocol.EventFrame(protocol.Server, event))
+		s.taken, s.wait = true, nextFeedWait
+		_ = s.lines.Close()
+	}
+}
+
+// Close emits a last line that has no line feed.
+func (s *stdoutLines) Close() error {
+	s.timer.Stop()
+	s.takeUnterminated()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lines.Close()
+}
+
+// UnterminatedMessage reports whether an unfinished line ends in a whole message, even a garbled one, and returns the event that goes before it.
+func UnterminatedMessage(line []byte) (event protocol.Unterminated, whole bool) {
+	for start := bytes.IndexByte(line, '{'); start >= 0; start = bytes.IndexByte(line, '{') {
+		var outline protocol.Outline
+		line = outline.Read(line[start:])
+		whole, event.Replies = outline.Closed && outline.Declared, protocol.When(outline.IsReply(), outline.ID)
+	}
+	return event, whole
+}
+
+const (
 	// An unfinished line of stderr is shown after partialQuiet without more of it,
 	// or after partialAge if it keeps growing, as a progress bar does.
 	partialQuiet = 250 * time.Millisecond

@@ -13,3 +13,11 @@ func Widen(pipe *os.File) {
 		_ = raw.Control(func(fd uintptr) { _, _ = unix.FcntlInt(fd, unix.F_SETPIPE_SZ, widePipe) })
 	}
 }
+
+// unreadBytes returns how much waits in a pipe, given its writing end.
+func unreadBytes(pipe *os.File) (count int) {
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { count, _ = unix.IoctlGetInt(int(fd), unix.TIOCINQ) })
+	}
+	return count
+}

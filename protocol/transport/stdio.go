@@ -64,20 +64,19 @@ type queued struct {
 	result chan<- error
 }
 
-// watchedLines is a Lines that reports the end of its input.
+// watchedLines reports the end of its input.
 type watchedLines struct {
-	*Lines
+	*stdoutLines
 	ended func()
 }
 
 func (w watchedLines) Close() error {
 	defer w.ended()
-	return w.Lines.Close()
+	return w.stdoutLines.Close()
 }
 
 func (c *stdioConn) run(sink Sink) {
-	stdout := NewLines(func(line Payload) { sink(line.Frame(protocol.Server, protocol.Wire)) })
-	exit := c.process.Run(watchedLines{stdout, c.stdoutEnded}, NewStderrLines(sink))
+	exit := c.process.Run(watchedLines{newStdoutLines(sink), c.stdoutEnded}, NewStderrLines(sink))
 	c.mu.Lock()
 	c.ending, exit.Asked = true, c.asked
 	if c.mute {
@@ -105,6 +104,9 @@ func (c *stdioConn) stdoutEnded() {
 
 func (c *stdioConn) NextExchange() uint32  { return 0 }
 func (c *stdioConn) Done() <-chan struct{} { return c.done }
+
+// Unread reports whether the server is known not to have read all that was sent.
+func (c *stdioConn) Unread() bool { return unreadBytes(c.process.Stdin) > 0 }
 
 // Send writes on the caller's goroutine while the pipe has room, and queues the rest.
 func (c *stdioConn) Send(_ context.Context, message Outgoing) <-chan error {

@@ -256,6 +256,7 @@ func (c *Client) observe(update *session.Update) {
 	if update.Frame.From != protocol.Server || update.Frame.Seq == l.answeredAhead {
 		return
 	}
+	l.noticeLateProbe(update)
 	l.takeQuestions(update)
 	switch update.Message.Type {
 	case protocol.Request:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -57,8 +58,7 @@ func (l *link) overHTTP() bool { return l.http != nil }
 
 func (l *link) modernHTTP() bool { return l.overHTTP() && l.revision().Modern() }
 
-// findEraOverHTTP takes only the server's own refusal of the probe for a sign of
-// the legacy era. Silence, a failed connection or a 401 is no sign of either.
+// findEraOverHTTP goes on to initialize unless the probe finds a modern server, or could not be made at all.
 func (l *link) findEraOverHTTP(ctx context.Context) error {
 	if l.http.Kind() == transport.SSE {
 		return l.initialize(ctx, protocol.LatestLegacy)
@@ -70,8 +70,10 @@ func (l *link) findEraOverHTTP(ctx context.Context) error {
 		sign = found.err.Error()
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case found.err != nil:
+	case errors.Is(found.err, errNoCommonRevision), found.err != nil && neverAsked(found.err):
 		return l.probeFailed(found.err)
+	case found.err != nil:
+		return l.initializeDespite(ctx, found.err)
 	case found.revision.Modern():
 		l.adopt()
 		l.noteStep(stepProbe, "the server speaks "+string(l.revision()))
@@ -95,6 +97,26 @@ func (l *link) findEraOverHTTP(ctx context.Context) error {
 	return l.initialize(ctx, cmp.Or(found.revision, protocol.LatestLegacy))
 }
 
+// initializeDespite follows a probe whose failure says nothing of the era: some servers crash or hang on a method that they do not know.
+func (l *link) initializeDespite(ctx context.Context, probeErr error) error {
+	l.noteStep(stepProbe, "failed, so initialize follows ("+probeErr.Error()+")")
+	err := l.initialize(ctx, protocol.LatestLegacy)
+	if err == nil {
+		l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("server/discover failed (%s); going on with %s", probeErr, l.revision())})
+	} else if failure, ok := errors.AsType[*NoAnswer](err); ok && errors.As(err, new(*protocol.Error)) {
+		// A modern server refuses initialize, so the probe's failure is the one to mend.
+		failure.Cause = "server/discover failed (" + probeErr.Error() + "), and then " + failure.Cause
+		failure.Hint = cmp.Or(transport.Hint(probeErr), failure.Hint)
+	}
+	return err
+}
+
+// neverAsked reports whether a request failed in connecting or signing in, as any other would.
+func neverAsked(err error) bool {
+	failure, ok := errors.AsType[*transport.Failure](err)
+	return ok && !failure.HungUp || errors.As(err, new(*transport.AuthError))
+}
+
 func refusedOverHTTP(err error) bool {
 	status, ok := errors.AsType[*transport.StatusError](err)
 	return ok && status.Refusal()
@@ -104,10 +126,6 @@ func (l *link) probeFailed(err error) error {
 	failure, ok := errors.AsType[*NoAnswer](err)
 	if !ok {
 		return err
-	}
-	status, _ := errors.AsType[*transport.StatusError](err)
-	if errors.Is(err, context.DeadlineExceeded) || status != nil && status.Status == 500 {
-		failure.Hint += " If it is only the era probe that the server cannot take, skip that with --protocol " + string(protocol.LatestLegacy) + "."
 	}
 	l.noteFailedStep(stepProbe, failure)
 	return failure

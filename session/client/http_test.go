@@ -152,15 +152,16 @@ func TestEraIsFoundOverHTTP(t *testing.T) {
 	}
 }
 
-func TestWhatSaysNothingOfTheEraIsReportedAtItsStep(t *testing.T) {
+func TestAFailureToConnectIsReportedAtItsStep(t *testing.T) {
 	for name, test := range map[string]struct {
-		answer func(posted) bool
-		step   string
+		answer     func(posted) bool
+		step       string
+		handshakes int
 	}{
-		"401":     {func(p posted) bool { return p.respond(401, "application/json", rpcError("$id", -32000, "")) }, "HTTP status"},
-		"503":     {func(p posted) bool { return p.respond(503, "application/json", rpcError("$id", -32603, "")) }, "HTTP status"},
-		"headers": {func(p posted) bool { return p.respond(400, "application/json", rpcError("$id", -32020, "")) }, "era probe"},
-		"silence": {func(p posted) bool { <-p.Context().Done(); return true }, "era probe"},
+		"401":     {func(p posted) bool { return p.respond(401, "application/json", rpcError("$id", -32000, "")) }, "HTTP status", 1},
+		"503":     {func(p posted) bool { return p.respond(503, "application/json", rpcError("$id", -32603, "")) }, "HTTP status", 1},
+		"headers": {func(p posted) bool { return p.respond(400, "application/json", rpcError("$id", -32020, "")) }, "era probe", 0},
+		"silence": {func(p posted) bool { <-p.Context().Done(); return true }, "handshake", 1},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var options client.Options
@@ -169,7 +170,7 @@ func TestWhatSaysNothingOfTheEraIsReportedAtItsStep(t *testing.T) {
 			}
 			s := newSite(t, "", options, test.answer)
 			failure, ok := errors.AsType[*client.NoAnswer](s.Connect(t.Context()))
-			if !ok || failure.Hint == "" || s.count(protocol.Initialize) > 0 {
+			if !ok || failure.Hint == "" || s.count(protocol.Initialize) != test.handshakes {
 				t.Errorf("got %+v after %d handshakes", failure, s.count(protocol.Initialize))
 			}
 			s.Session().Read(func(state *session.State) {

@@ -26,10 +26,13 @@ type link struct {
 
 	ready   atomic.Bool
 	lastID  atomic.Int64
+	probes  atomic.Int32
 	settled atomic.Pointer[agreement]
 	closing atomic.Bool
 	// probeAnswered means that the era probe got a reply of any kind.
 	probeAnswered atomic.Bool
+	// lateRevision yields what the probe's reply offers, if initialize was answered first.
+	lateRevision chan protocol.Revision
 	// asking counts the questions that are with the Asker.
 	asking atomic.Int32
 	// pushed counts the questions of the server's own requests that have a goroutine.
@@ -68,7 +71,7 @@ func (l *link) revision() protocol.Revision { return l.settled.Load().revision }
 func (l *link) server() session.Peer        { return l.settled.Load().server }
 
 func (c *Client) dial(ctx context.Context) (*link, error) {
-	l := &link{client: c, listens: map[string]context.CancelFunc{}}
+	l := &link{client: c, listens: map[string]context.CancelFunc{}, lateRevision: make(chan protocol.Revision, 1)}
 	l.ctx, l.end = context.WithCancelCause(context.Background())
 	l.dialed, _ = c.clock.now()
 	l.settled.Store(&agreement{})

@@ -12,9 +12,14 @@ import (
 	"mcploupe/session"
 )
 
-// probeTimeout is how long the era probe may go unanswered before initialize is
-// sent as well. A slow launch loses nothing by it: a late answer still counts.
-const probeTimeout = 1500 * time.Millisecond
+const (
+	// probeTimeout is how long a server that has read the era probe may stay silent before initialize is sent as well.
+	probeTimeout = 1500 * time.Millisecond
+	// readCheck is how often we look whether the server has read it.
+	readCheck = 25 * time.Millisecond
+	// overtakeGrace is how long the probe's answer may trail that to initialize, from a server that got both at once.
+	overtakeGrace = 250 * time.Millisecond
+)
 
 // retryRevision is the error of an attempt that must be repeated on a new connection, with that revision.
 type retryRevision struct {
@@ -88,10 +93,15 @@ type probeResult struct {
 func (l *link) probe(ctx context.Context, revision protocol.Revision) probeResult {
 	// -32022 may list the very revision that it refused, which earns one more try.
 	for attempt := 1; ; attempt++ {
-		id := protocol.IDOf(protocol.String(fmt.Sprintf("probe-%d", attempt)))
+		id := protocol.IDOf(protocol.String(fmt.Sprintf("probe-%d", l.probes.Add(1))))
 		data := protocol.NewRequest(id, protocol.Discover, l.decorate(nil, revision, ""))
 		answer, err := l.roundTrip(ctx, &request{outgoing: outgoing{data: data, revision: revision}, id: id, method: protocol.Discover})
-		l.probeAnswered.Store(err == nil)
+		if errors.As(err, new(session.InvalidResult)) {
+			err = nil // It has its finding, and still tells the era.
+		}
+		if err == nil {
+			l.probeAnswered.Store(true)
+		}
 		found := probeResult{refusal: answer.Failure(), err: err}
 		offered := answer.Result.Get("supportedVersions").Texts()
 		if found.refusal != nil && found.refusal.Code == protocol.CodeUnsupportedRevision {
@@ -139,12 +149,8 @@ func (l *link) findEra(ctx context.Context) error {
 	defer giveUp()
 	probed := make(chan probeResult, 1)
 	go func() { probed <- l.probe(probing, protocol.Latest) }()
-	timer := time.NewTimer(min(probeTimeout, cmp.Or(l.client.options.StartTimeout, l.client.options.Timeout)/2))
-	defer timer.Stop()
-	select {
-	case found := <-probed:
+	if found, ended := l.awaitProbe(probed); ended {
 		return l.follow(ctx, found)
-	case <-timer.C:
 	}
 
 	l.note(protocol.Notice{Text: "no answer to server/discover yet; trying initialize as well"})
@@ -160,19 +166,94 @@ func (l *link) findEra(ctx context.Context) error {
 	}()
 	found := <-probed
 	if found.err != nil || !found.revision.Modern() {
-		return l.afterProbe(l.finishHandshake(ctx, protocol.LatestLegacy, <-initialized), protocol.LatestLegacy)
+		answer := <-initialized
+		if revision := l.awaitOvertakenProbe(ctx, answer); revision != "" {
+			return l.returnToModern(ctx, revision)
+		}
+		return l.afterProbe(l.finishHandshake(ctx, protocol.LatestLegacy, answer), protocol.LatestLegacy)
 	}
 	// The server was only slow to start. The connection is usable, unless initialize has changed its era.
-	timer.Reset(probeTimeout)
 	select {
 	case answer := <-initialized:
 		if answer.Error != nil {
 			l.adopt()
 			return nil
 		}
-	case <-timer.C:
+		return l.returnToModern(ctx, found.revision)
+	case <-time.After(probeTimeout):
 	}
-	return &retryRevision{revision: found.revision, why: "the server answered server/discover after initialize had been sent"}
+	return &retryRevision{revision: found.revision, why: answeredBoth}
+}
+
+const answeredBoth = "the server answered server/discover after initialize had been sent"
+
+// returnToModern goes on with a server that has accepted both the probe and initialize, if it still serves
+// modern requests. One that initialize has bound to the legacy era must be started again.
+func (l *link) returnToModern(ctx context.Context, revision protocol.Revision) error {
+	asking, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	if found := l.probe(asking, revision); found.err != nil || !found.revision.Modern() {
+		return &retryRevision{revision: revision, why: answeredBoth}
+	}
+	l.adopt()
+	return nil
+}
+
+// awaitProbe waits for the probe to end, or for the server to have been silent for long enough since it read it.
+func (l *link) awaitProbe(probed <-chan probeResult) (found probeResult, ended bool) {
+	patience := min(probeTimeout, l.startTimeout()/2)
+	silence, check := time.NewTimer(patience), time.NewTicker(readCheck)
+	defer silence.Stop()
+	defer check.Stop()
+	for {
+		select {
+		case found = <-probed:
+			return found, true
+		case <-silence.C:
+			if !l.unread() {
+				return found, false
+			}
+		case <-check.C:
+		}
+		if l.unread() {
+			silence.Reset(patience)
+		}
+	}
+}
+
+func (l *link) startTimeout() time.Duration {
+	return cmp.Or(l.client.options.StartTimeout, l.client.options.Timeout)
+}
+
+// unread reports whether the server is known not to have read all that was sent.
+func (l *link) unread() bool {
+	pipe, ok := l.conn.(interface{ Unread() bool })
+	return ok && pipe.Unread()
+}
+
+// awaitOvertakenProbe returns the modern revision, if any, that the server offers just after it has accepted initialize.
+func (l *link) awaitOvertakenProbe(ctx context.Context, initialized reply) protocol.Revision {
+	if initialized.Result == nil || l.probeAnswered.Load() {
+		return ""
+	}
+	select {
+	case revision := <-l.lateRevision:
+		return revision
+	case <-time.After(overtakeGrace):
+	case <-ctx.Done():
+	}
+	return ""
+}
+
+// noticeLateProbe takes an answer to the probe that comes after the one to initialize.
+func (l *link) noticeLateProbe(update *session.Update) {
+	if update.Method != protocol.Discover || update.Message.Type != protocol.Response || update.Call == nil || !update.Call.Late {
+		return
+	}
+	if revision := protocol.Newest(update.Message.Result.Get("supportedVersions").Texts()); revision.Modern() && len(l.lateRevision) == 0 {
+		l.probeAnswered.Store(true)
+		l.lateRevision <- revision
+	}
 }
 
 // follow acts on a probe that ended before anything else was sent.
@@ -180,7 +261,12 @@ func (l *link) follow(ctx context.Context, found probeResult) error {
 	switch {
 	case found.err != nil && (errors.Is(found.err, errNoCommonRevision) || ctx.Err() != nil):
 		return found.err
-	case found.err != nil:
+	case errors.Is(found.err, context.DeadlineExceeded) && l.unread():
+		return &NoAnswer{
+			Cause: fmt.Sprintf("the server did not read its stdin within %s", l.startTimeout()), Err: context.DeadlineExceeded,
+			Hint: "Check that it is an MCP server on stdio. If it is only slow to start, allow more time with --timeout.",
+		}
+	case found.err != nil && l.ctx.Err() != nil:
 		return l.afterProbe(found.err, protocol.LatestLegacy)
 	case found.revision.Modern():
 		l.adopt()
@@ -219,10 +305,10 @@ func (l *link) sendInitialize(ctx context.Context, revision protocol.Revision) r
 }
 
 func (l *link) finishHandshake(ctx context.Context, asked protocol.Revision, answer reply) error {
-	if errors.Is(answer.err, context.DeadlineExceeded) && !l.overHTTP() {
+	if errors.Is(answer.err, context.DeadlineExceeded) && !errors.Is(answer.err, errUnplaced) && !l.overHTTP() {
 		return &NoAnswer{
 			Cause: answer.err.Error(), Err: context.DeadlineExceeded,
-			Hint: "Check that it is an MCP server and that it ends each message with a line feed and flushes. " +
+			Hint: "Check that it is an MCP server, that it expects no Content-Length header, and that it flushes each message. " +
 				"Allow more time with --timeout, or skip the era probe with --protocol " + string(protocol.LatestLegacy) + ".",
 		}
 	}

@@ -53,7 +53,16 @@ func TestFindingTheEra(t *testing.T) {
 		"a slow modern server": {modern().AtStart(slow), protocol.Rev20260728, "server/discover initialize", 1, 10 * time.Second},
 		"a slow server of both eras": {
 			legacy().AtStart(slow).On(protocol.Discover, script.Result(discovered)),
-			protocol.Rev20260728, "server/discover initialize server/discover", 2, 20 * time.Second},
+			protocol.Rev20260728, "server/discover initialize server/discover", 1, 10 * time.Second},
+		"a slow server that answers initialize first": {
+			legacy().AtStart(slow).On(protocol.Discover, script.Await(protocol.Initialize), script.Sleep(time.Millisecond), script.Result(discovered)).
+				On(protocol.Discover, script.Result(discovered)),
+			protocol.Rev20260728, "server/discover initialize server/discover", 1, 11 * time.Second},
+		"a slow server that initialize binds to its era": {
+			legacy().AtStart(slow).On(protocol.Discover, script.Result(discovered)).On(protocol.Discover, script.Error(-32601, "no")),
+			protocol.Rev20260728, "server/discover initialize server/discover server/discover", 2, 20 * time.Second},
+		"an unreadable refusal": {
+			legacy().On(protocol.Discover, script.Line(`{'jsonrpc': '2.0', 'id': $id, 'error': {}}`)), protocol.Rev20251125, fallBack, 1, time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withServer(t, test.server, client.Options{}, func(r rig) {

@@ -37,7 +37,9 @@ type reply struct {
 	task       *session.Task
 	nextCursor protocol.JSON
 	list       *session.List
-	// err is set if the call ended with no response.
+	// misnumbered means that the response lacks the request's id, so that its transport would go on waiting.
+	misnumbered bool
+	// err is set if the call ended with no response, or with an invalid one.
 	err error
 }
 
@@ -45,6 +47,10 @@ type waiter struct {
 	request  *request
 	progress chan struct{}
 	done     chan reply
+	// unreadable yields the error for a reply that cannot be read, which a readable one may yet follow.
+	unreadable chan error
+	// doubted yields once an error has come that may answer either the request or a notification.
+	doubted chan struct{}
 }
 
 // newRequest builds a request of the settled revision.
@@ -76,7 +82,7 @@ func (l *link) roundTrip(ctx context.Context, r *request) (reply, error) {
 		return reply{}, context.Cause(l.ctx)
 	}
 	c := l.client
-	w := &waiter{request: r, progress: make(chan struct{}, 1), done: make(chan reply, 1)}
+	w := &waiter{request: r, progress: make(chan struct{}, 1), done: make(chan reply, 1), unreadable: make(chan error, 1), doubted: make(chan struct{}, 1)}
 	r.folded = func(update *session.Update) {
 		c.waiters[update.Call] = w
 		if r.opened != nil {
@@ -91,7 +97,7 @@ func (l *link) roundTrip(ctx context.Context, r *request) (reply, error) {
 	}
 	// Closing the stream is how a modern HTTP request is cancelled. Otherwise it
 	// is left to end by itself, which keeps its connection and lets a late reply in.
-	if sent == nil || answer.call == nil && l.modernHTTP() {
+	if sent == nil || answer.call == nil && l.modernHTTP() || answer.misnumbered {
 		closeStream()
 	} else {
 		go func() {
@@ -119,10 +125,18 @@ func (l *link) await(ctx context.Context, w *waiter, sent <-chan error) (reply, 
 	if w.request.untimed {
 		timer.Stop()
 	}
+	var passed <-chan struct{}
 	for {
 		select {
 		case answer := <-w.done:
 			return answer, sent
+		case err := <-w.unreadable:
+			return w.replyOr(err), sent
+		case <-w.doubted:
+			passed = l.pingPast()
+			continue
+		case <-passed:
+			return w.replyOr(l.explainSilence(w.request, "no reply to "+w.request.method, nil)), sent
 		case <-w.progress:
 			heard, _ = c.clock.now()
 			continue
@@ -146,9 +160,9 @@ func (l *link) await(ctx context.Context, w *waiter, sent <-chan error) (reply, 
 		idle, total := timeout-now.Sub(heard), maxTime-now.Sub(started)
 		switch {
 		case idle <= 0:
-			return reply{err: timedOut(fmt.Sprintf("no reply to %s within %s", w.request.method, timeout))}, sent
+			return reply{err: l.explainSilence(w.request, fmt.Sprintf("no reply to %s within %s", w.request.method, timeout), context.DeadlineExceeded)}, sent
 		case total <= 0:
-			return reply{err: timedOut(fmt.Sprintf("%s was still running after %s", w.request.method, maxTime))}, sent
+			return reply{err: l.explainSilence(w.request, fmt.Sprintf("%s was still running after %s", w.request.method, maxTime), context.DeadlineExceeded)}, sent
 		}
 		timer.Reset(min(idle, total))
 	}
@@ -168,8 +182,10 @@ func (l *link) explainUnsent(w *waiter, err error) reply {
 	select {
 	case answer := <-w.done:
 		return answer
+	case err := <-w.unreadable:
+		return w.replyOr(err)
 	default:
-		return reply{err: &NoAnswer{Cause: err.Error(), Hint: transport.Hint(err), Err: err}}
+		return reply{err: &NoAnswer{Cause: err.Error() + l.unplacedReply(w.request), Hint: transport.Hint(err), Err: err}}
 	}
 }
 
@@ -212,6 +228,8 @@ func (c *Client) wakeWaiters(update *session.Update) {
 		case update.Message.Type == protocol.Response:
 			delete(c.waiters, update.Call)
 			w.done <- replyOf(update)
+		case update.Event != nil && update.Event.EventType() == protocol.Abandoned{}.EventType() && len(update.Ended) == 0:
+			delete(c.waiters, update.Call)
 		case update.Method == protocol.Progress:
 			select {
 			case w.progress <- struct{}{}:
@@ -222,17 +240,27 @@ func (c *Client) wakeWaiters(update *session.Update) {
 		}
 	}
 	for _, call := range update.Ended {
-		if w := c.waiters[call]; w != nil {
+		switch w := c.waiters[call]; {
+		case w == nil:
+		case update.Unreadable != nil:
+			w.unreadable <- &NoAnswer{Cause: call.Problem(), Hint: unreadableHint}
+		default:
 			delete(c.waiters, call)
 			w.done <- reply{call: call, err: unanswered(call, update.Conn)}
 		}
+	}
+	if update.Ambiguous {
+		c.raiseDoubts(update)
 	}
 }
 
 func replyOf(update *session.Update) reply {
 	answer := reply{
 		Outcome: session.NewOutcome(update.Message.Result, update.Message.Error),
-		call:    update.Call, nextCursor: update.NextCursor, list: update.List,
+		call:    update.Call, nextCursor: update.NextCursor, list: update.List, misnumbered: update.Match == session.ByExchange,
+	}
+	if update.Entry.Failed && answer.Error == nil && update.Revision.Modern() {
+		answer.err = answer.CheckResultType()
 	}
 	if update.Call.Role == session.Operation || update.Call.Role == session.Round {
 		root := update.Call.Root()

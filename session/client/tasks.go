@@ -177,6 +177,8 @@ func (c *Client) WaitTask(ctx context.Context, task *session.Task) (session.Outc
 	switch {
 	case ended.Status == session.TaskFailed && outcome.Result != nil && outcome.Error == nil && !outcome.Result.Get("isError").Bool():
 		return outcome, &ended
+	case err == nil && l.revision().Modern() && outcome.CheckResultType() != nil:
+		return outcome, outcome.CheckResultType()
 	case err != nil || ended.Status != session.TaskCancelled && (outcome.Result != nil || outcome.Error != nil):
 		return outcome, err
 	case l.ctx.Err() != nil:

@@ -68,7 +68,7 @@ func Describe(entry *session.Entry, gist string) Line {
 	case session.StrayEntry:
 		line.Label = "stray"
 	case session.StderrEntry:
-		line.Label = "stderr"
+		line.Label, line.ID = "stderr", ""
 	}
 	return line
 }

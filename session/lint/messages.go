@@ -2,6 +2,7 @@ package lint
 
 import (
 	"bytes"
+	"net/http"
 	"strings"
 	"unicode/utf8"
 
@@ -20,6 +21,11 @@ var (
 		ID: "stdio-noise", Severity: session.Must, Page: "basic/transports#stdio", ModernPage: "basic/transports/stdio",
 		Summary: "Stdin and stdout carry only JSON-RPC messages.",
 		Fix:     "Write it to stderr.",
+	})
+	stdioFraming = messageRules.Rule(session.Rule{
+		ID: "stdio-framing", Severity: session.Must, Page: "basic/transports", ModernPage: "basic/transports/stdio",
+		Summary: "On stdio, a line feed ends each message, and no header comes before it.",
+		Fix:     "Write the message and a line feed, and then flush.",
 	})
 	jsonrpcVersion = messageRules.Rule(session.Rule{
 		ID: "jsonrpc-version", Severity: session.Must, Page: "basic#messages",
@@ -103,6 +109,8 @@ func checkFraming(l *Linter) {
 		return
 	}
 	switch {
+	case u.Unreadable != nil:
+		l.Report(jsonInvalid, "", "a reply cannot be read: %s", u.Unreadable.Why)
 	case message.Noise != nil:
 		rule := stdioNoise
 		if u.Frame.Exchange != 0 {
@@ -122,6 +130,11 @@ func reportStray(l *Linter, data []byte) {
 	u := l.Update
 	stdio := u.Frame.Exchange == 0
 	switch {
+	case u.Continuation:
+	case stdio && session.EndsInLengthHeader(data):
+		l.Report(stdioFraming, "", "%s", session.LengthFraming)
+	case u.Unreadable != nil:
+		l.Report(jsonInvalid, "", "a reply cannot be read: %s", u.Unreadable.Why)
 	case u.InBatch:
 		l.Report(jsonrpcVersion, "", "a member of the batch is %s, not a JSON-RPC message", Describe(u.Message.Raw))
 	case u.Message.Type == protocol.NotRPC && stdio && u.Message.Version == nil:
@@ -136,6 +149,12 @@ func reportStray(l *Linter, data []byte) {
 	default:
 		l.Report(stdioNoise, "", "not JSON-RPC: %s", Quote(string(data)))
 	}
+}
+
+func init() { OnEvent(checkTerminated) }
+
+func checkTerminated(l *Linter, _ protocol.Unterminated) {
+	l.Report(stdioFraming, "", "no line feed follows a message, so other clients go on waiting for it")
 }
 
 func firstInvalidByte(data []byte) int {
@@ -225,6 +244,9 @@ var noParams = protocol.JSON("{}")
 // checkResponseShape reports whether the response is a plain result or error.
 func checkResponseShape(l *Linter) bool {
 	result, failure := l.Update.Message.Result, l.Update.Message.Error
+	if l.Update.Message.Method != nil {
+		l.Report(responseShape, "/method", `the response has "method", which only requests and notifications have`)
+	}
 	switch {
 	case result != nil && failure != nil:
 		l.Report(responseShape, "", `the response has both "result" and "error"`)
@@ -246,6 +268,8 @@ func checkUnmatched(l *Linter) {
 	key := idKey(protocol.IDOf(id))
 	defer l.UnsureIf(Masked(id), ValueMasked)()
 	switch {
+	case u.Ambiguous && !id.Exists() && u.Message.Error.Exists() && !past.garbled[asker] && past.whole():
+		l.Report(responseUnmatched, "/id", "an error has no id, so there is no telling what it answers: %s", Quote(u.Message.Failure().Message))
 	case u.Message.Result == nil && (!id.Exists() || past.garbled[asker] || !l.Recorded()):
 	case !past.whole() || past.shadowed[asker].has(key):
 	case u.Frame.From == protocol.Client && l.Revision.Modern():
@@ -256,10 +280,31 @@ func checkUnmatched(l *Linter) {
 		}
 	case past.ids[asker].has(key):
 		l.Report(responseUnmatched, "/id", "the request %s has been answered already", Describe(id))
-	case u.Conn.OpenCall(asker, protocol.ID(id.Text())) != nil, u.Conn.OpenCall(asker, protocol.IDOf(protocol.String(string(id)))) != nil:
-		l.Report(responseUnmatched, "/id", "the id %s has changed its type: a string and a number are different ids", Describe(id))
+	case u.Conn.OpenCall(asker, protocol.IDOf(id).Retyped()) != nil:
+		l.Report(responseUnmatched, "/id", retyped, Describe(id))
 	default:
 		l.Report(responseUnmatched, "/id", "no open request has the id %s", Describe(id))
+	}
+}
+
+const retyped = "the id %s has changed its type: a string and a number are different ids"
+
+func init() { onAnyReply(checkMatchedID) }
+
+// checkMatchedID reports a reply that was placed by something other than its id.
+func checkMatchedID(l *Linter) {
+	u, id := l.Update, l.Update.Message.ID
+	if u.Match == session.ByID {
+		return
+	}
+	defer l.UnsureIf(Masked(id), ValueMasked)()
+	switch {
+	case u.Match == session.ByRetypedID:
+		l.Report(responseUnmatched, "/id", retyped, Describe(id))
+	case !id.Exists() && l.exchange != nil && l.exchange.status >= http.StatusBadRequest:
+		// The body of an HTTP error may have no id.
+	default:
+		l.Report(responseUnmatched, "/id", "the id of the reply to %s is %s, not %s, so other clients cannot place it", Quote(u.Method), Describe(id), Describe(u.Call.ID.JSON()))
 	}
 }
 

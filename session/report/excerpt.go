@@ -93,6 +93,9 @@ func (e *excerpt) completeTraces(state *session.State) {
 // needs reports whether the chosen calls need a frame of one of their connections.
 func (s *selection) needs(seq protocol.Seq, entry *session.Entry, busyUntil session.Instant, stderrUntil protocol.Seq) bool {
 	during := entry.At <= busyUntil
+	if entry.IsProbeLog() {
+		return false
+	}
 	if entry.Call != nil {
 		call := entry.Call.Root()
 		switch {

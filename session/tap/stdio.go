@@ -120,7 +120,8 @@ func (r lineRelay) Close() error {
 
 // lines is the framing of stdio.
 type lines struct {
-	line transport.Gatherer
+	line  transport.Gatherer
+	ended bool
 }
 
 func (l *lines) scan(data []byte) (int, bool) {
@@ -129,6 +130,7 @@ func (l *lines) scan(data []byte) (int, bool) {
 		l.line.Reuse(takeBuffer())
 	}
 	_, _ = l.line.Write(piece)
+	l.ended = ended
 	if ended {
 		return len(piece) + 1, true
 	}
@@ -136,7 +138,14 @@ func (l *lines) scan(data []byte) (int, bool) {
 }
 
 func (l *lines) take() unit {
-	return unit{message: queued{l.line.Take().Frame(0, protocol.Wire), true}, some: true, encode: encodeLine}
+	line := l.line.Take()
+	taken := unit{message: queued{line.Frame(0, protocol.Wire), true}, some: true, encode: encodeLine}
+	if !l.ended {
+		if event, whole := transport.UnterminatedMessage(line.Data); whole {
+			taken.detail = event
+		}
+	}
+	return taken
 }
 
 func encodeLine(message []byte) []byte { return append(bytes.Clone(message), '\n') }

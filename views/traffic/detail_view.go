@@ -90,7 +90,7 @@ func (d *detail) drawTabs(current page, tabs []page, y int) string {
 	for i, p := range tabs {
 		name := [...]string{"request", "reply", "result", "stderr", "sequence", "http", "findings"}[p]
 		if p == requestPage && d.shown.traceEnd != 0 {
-			name = "stack trace"
+			name = traceName(d.state.TraceAt(d.shown.seq))
 		} else if p == requestPage && pairAt(d.state, d.shown.seq) == nil {
 			name = "frame"
 		}

@@ -53,7 +53,7 @@ func (p *rowPainter) row(seq protocol.Seq, gist string) string {
 	p.room = p.width - len(clock+" > ") - views.Width(marks) - min(len(marks), 1)
 	switch questions, trace := raisedAt(p.state, seq), traceOf(p.state, p.perFrame, seq); {
 	case trace != nil:
-		body = p.traceRow(trace, line)
+		body = indent + p.traceRow(trace, line)
 	case entry.Kind == session.RequestEntry && !p.perFrame:
 		body = p.callRow(entry.Call, indent, line)
 	case len(questions) > 0 && !p.perFrame:
@@ -138,6 +138,9 @@ func (p *rowPainter) traceRow(trace *session.Trace, line filter.Line) string {
 		if trace.Lead != trace.First {
 			style = views.Style{}
 		}
+	}
+	if trace.OfProbe {
+		style, line.Text = theme.Muted, session.ProbeLogSummary
 	}
 	label, count := theme.Muted.Render(line.Label)+" "+theme.Accent.Render(glyph)+" ", "  "+text.Count(int(trace.Lines), "line")
 	shown := views.ClipWords(theme, p.safe(strings.TrimSpace(line.Text)), p.room-views.Width(label+count))

@@ -25,6 +25,13 @@ func traceOf(state *session.State, perFrame bool, seq protocol.Seq) *session.Tra
 	return nil
 }
 
+func traceName(trace *session.Trace) string {
+	if trace.OfProbe {
+		return "probe's log"
+	}
+	return "stack trace"
+}
+
 // setUnfolded tells the builder which traces are unfolded, by their first lines. Call it between passes.
 func (b *builder) setUnfolded(state *session.State, unfolded map[protocol.Seq]bool) {
 	for first, open := range unfolded {
@@ -66,9 +73,9 @@ func (p *Pane) foldActions() []views.Action {
 	case trace == nil || trace.Lines < 2:
 		return nil
 	case p.unfolded[trace.First]:
-		return []views.Action{{Keys: views.Keys("left", "h"), Label: "Fold the stack trace", Hint: "fold", Run: func() tea.Cmd { return p.toggleTrace(trace) }}}
+		return []views.Action{{Keys: views.Keys("left", "h"), Label: "Fold the " + traceName(trace), Hint: "fold", Run: func() tea.Cmd { return p.toggleTrace(trace) }}}
 	}
-	return []views.Action{{Keys: views.Keys("right", "l"), Label: "Unfold the stack trace", Hint: "unfold", Run: func() tea.Cmd { return p.toggleTrace(trace) }}}
+	return []views.Action{{Keys: views.Keys("right", "l"), Label: "Unfold the " + traceName(trace), Hint: "unfold", Run: func() tea.Cmd { return p.toggleTrace(trace) }}}
 }
 
 func (p *Pane) toggleTrace(trace *session.Trace) tea.Cmd {

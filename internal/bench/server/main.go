@@ -1,10 +1,11 @@
 // Command server is an MCP server that costs next to nothing, for benchmarks.
 //
-//	server [tools=N] [bytes=N] [items=N] [rate=N] [count=N] [tasks=N] [http=1] [sse=1]
+//	server [tools=N] [bytes=N] [items=N] [rate=N] [count=N] [tasks=N] [start=N] [modern=1] [http=1] [sse=1]
 //
 // It lists that many tools. A call returns that many bytes of text or, as JSON in
 // text, that many items. After the first tools/list it sends count log messages at
 // rate a second. tasks/list gives that many running tasks.
+// It takes start milliseconds to start. With modern, it speaks 2026-07-28 as well.
 // It speaks stdio or, with http, prints a loopback URL and serves that until its
 // input ends; sse then makes each reply an event.
 // The settings are not flags, which some clients take for their own.
@@ -29,7 +30,7 @@ type server struct {
 }
 
 func main() {
-	settings := map[string]int{"tools": 20, "bytes": 0, "items": 0, "rate": 0, "count": 0, "tasks": 0, "http": 0, "sse": 0}
+	settings := map[string]int{"tools": 20, "bytes": 0, "items": 0, "rate": 0, "count": 0, "tasks": 0, "start": 0, "modern": 0, "http": 0, "sse": 0}
 	for _, word := range os.Args[1:] {
 		name, value, _ := strings.Cut(word, "=")
 		n, err := strconv.Atoi(value)
@@ -39,6 +40,7 @@ func main() {
 		settings[name] = n
 	}
 	s := server{settings, toolList(settings["tools"]), toolResult(settings["bytes"], settings["items"])}
+	time.Sleep(time.Duration(settings["start"]) * time.Millisecond)
 	if settings["http"] != 0 {
 		s.serveHTTP()
 	} else {
@@ -72,7 +74,14 @@ func (s server) answer(request protocol.Message) [][]byte {
 	case protocol.Initialize:
 		return reply("result", fmt.Appendf(nil, `{"protocolVersion":%s,"capabilities":{"tools":{},"logging":{},"tasks":{"list":{}}},`+
 			`"serverInfo":{"name":"bench","version":"1"}}`, request.Params.Get("protocolVersion")))
+	case protocol.Discover:
+		if s.settings["modern"] != 0 {
+			return reply("result", modernResult(protocol.JSON(`{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}}}`)))
+		}
 	case protocol.ListTools:
+		if request.Body.Meta.Get(protocol.MetaRevision) != nil {
+			return reply("result", modernResult(s.tools))
+		}
 		return reply("result", s.tools)
 	case protocol.CallTool:
 		return reply("result", s.result)
@@ -84,6 +93,11 @@ func (s server) answer(request protocol.Message) [][]byte {
 		return reply("result", protocol.Object())
 	}
 	return reply("error", protocol.JSON(`{"code":-32601,"message":"Method not found"}`))
+}
+
+func modernResult(result protocol.JSON) protocol.JSON {
+	const common = `{"resultType":"complete","ttlMs":0,"cacheScope":"public","_meta":{"` + protocol.MetaServerInfo + `":{"name":"bench","version":"1"}}}`
+	return protocol.JSON(common).Merge(result)
 }
 
 var writing sync.Mutex
