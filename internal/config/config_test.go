@@ -28,7 +28,10 @@ type machine struct {
 
 func newMachine(t *testing.T) machine {
 	home := t.TempDir()
-	for _, name := range []string{"XDG_CONFIG_HOME", "XDG_STATE_HOME", "MCPLOUPE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "MCP_CATALOG_PATH"} {
+	for _, name := range []string{
+		"XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "MCPLOUPE_HOME", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "MCP_CATALOG_PATH",
+		"GEMINI_CLI_HOME", "OPENCODE_CONFIG", "OPENCODE_CONFIG_DIR", "CRUSH_GLOBAL_CONFIG", "CRUSH_GLOBAL_DATA", "GOOSE_PATH_ROOT", "CONTINUE_GLOBAL_DIR",
+	} {
 		t.Setenv(name, "")
 	}
 	for _, name := range []string{"HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"} {

@@ -109,7 +109,7 @@ func hostByKeys(root node) string {
 		return zed
 	case root.doc.format == tomlFormat:
 		return ownHost
-	case root.get("mcpServers").IsArray(), root.get("experimental").get(continueOldList).Exists():
+	case root.doc.format == yamlFormat && root.get("mcpServers").IsArray(), root.get("experimental").get(continueOldList).Exists():
 		return continueHost
 	case root.doc.format == yamlFormat && root.get("extensions").Exists():
 		return goose

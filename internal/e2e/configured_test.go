@@ -61,6 +61,10 @@ func TestANameFromEachHostIsATarget(t *testing.T) {
 		{"zed", u.Home + "/.config/zed/settings.json", entry, "context_servers"},
 		{"gemini", ".gemini/settings.json", entry, "mcpServers"},
 		{"codex", u.Home + "/.codex/config.toml", table, "mcp_servers"},
+		{"opencode", "opencode.json", `{"%s":{"shop":{"type":"local","command":["mcploupe","demo","serve"]}}}`, "mcp"},
+		{"crush", "crush.json", entry, "mcp"},
+		{"goose", u.Home + "/.config/goose/config.yaml", "%s:\n  shop: {type: stdio, cmd: mcploupe, args: [demo, serve]}\n", "extensions"},
+		{"continue", u.Home + "/.continue/config.yaml", "%s:\n- {name: shop, command: mcploupe, args: [demo, serve]}\n", "mcpServers"},
 		{"inspector", u.Home + "/.mcp-inspector/mcp.json", entry, "mcpServers"},
 	}
 	for _, host := range hosts {
