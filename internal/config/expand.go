@@ -79,8 +79,7 @@ func (e *expander) braced(written string) string {
 	option, isOption := strings.CutPrefix(inner, "user_config.")
 	switch from := e.source; {
 	case from.has(braces) && isVariableName(name) && (!hasFallback || from.host.id != goose):
-		// To Copilot, an empty variable is set.
-		if value, set := e.lookup(name); hasFallback && value == "" && (!set || from.host.id != copilot) {
+		if value, set := e.lookup(name); hasFallback && value == "" && (!set || !from.has(emptyIsSet)) {
 			return fallback
 		}
 		return e.variable(name, written)
@@ -96,7 +95,7 @@ func (e *expander) braced(written string) string {
 		e.warn("opencode keeps the $ of %s: write it without", written)
 		return "$" + e.plainBraced(written[1:])
 	case from.has(doubleBraces) && e.inEnv && strings.EqualFold(filepath.Ext(from.path), ".json"):
-		return e.continueSecret(inner, written)
+		return e.continueVariable(inner, written)
 	}
 	return e.unknown(written)
 }
@@ -122,11 +121,15 @@ func (e *expander) doubleBraced(written string) string {
 	if !e.source.has(doubleBraces) || kind != "secrets" && kind != "inputs" {
 		return e.unknown(written)
 	}
-	return e.continueSecret(name, written)
+	value := e.continueVariable(name, written)
+	if kind == "secrets" && value != written {
+		e.secrets[name] = value
+	}
+	return value
 }
 
-// continueSecret looks in Continue's env files, and then in the environment.
-func (e *expander) continueSecret(name, written string) string {
+// continueVariable looks in Continue's env files, and then in the environment.
+func (e *expander) continueVariable(name, written string) string {
 	if e.dry {
 		return written
 	}
@@ -137,13 +140,9 @@ func (e *expander) continueSecret(name, written string) string {
 		}
 		for _, pair := range pairs {
 			if value, ok := strings.CutPrefix(pair, name+"="); ok {
-				e.secrets[name] = value
 				return value
 			}
 		}
-	}
-	if value, set := e.lookup(name); set {
-		e.secrets[name] = value
 	}
 	return e.variable(name, written)
 }

@@ -23,6 +23,7 @@ const literal rules = 0
 
 const (
 	braces       rules = 1 << iota // ${V} and ${V:-default}
+	emptyIsSet                     // an empty variable does not take the default
 	bare                           // $V
 	percent                        // %V%, on Windows
 	envPrefix                      // ${env:V}
@@ -62,10 +63,10 @@ const (
 func hosts() []host {
 	return []host{
 		{ownHost, "mcploupe", braces | envPrefix, nil, nil},
-		{claudeCode, "Claude Code", braces, []string{".mcp.json"}, []string{".mcp.json", ".claude.json", "managed-mcp.json", pluginFolder}},
+		{claudeCode, "Claude Code", braces | emptyIsSet, []string{".mcp.json"}, []string{".mcp.json", ".claude.json", "managed-mcp.json", pluginFolder}},
 		{"claude-desktop", "Claude Desktop", literal, nil, []string{"claude_desktop_config.json"}},
 		{"vscode", "VS Code", vsCodeRules, []string{".vscode/mcp.json", ".vscode/settings.json"}, []string{".vscode"}},
-		{copilot, "Copilot", braces | bare, []string{".github/mcp.json"}, []string{".copilot"}},
+		{copilot, "Copilot", braces | bare | emptyIsSet | startsHere, []string{".github/mcp.json"}, []string{".copilot"}},
 		{"cursor", "Cursor", envPrefix | workspace, []string{".cursor/mcp.json"}, []string{".cursor"}},
 		{"windsurf", "Windsurf", envPrefix | filePrefix, nil, []string{"windsurf", ".codeium"}},
 		{zed, "Zed", literal, []string{".zed/settings.json"}, []string{".zed"}},

@@ -187,7 +187,7 @@ mcpServers:
 	s := m.resolve("s", nil)
 	equal(t, s.URL, "https://example.test")
 	equal(t, s.Headers, []string{"X-Keys: b c ${{ secrets.NONE }}", "Authorization: Bearer a"})
-	equal(t, s.Secrets, map[string]string{"A": "a", "B": "b", "C": "c"})
+	equal(t, s.Secrets, map[string]string{"A": "a", "B": "b"})
 	equal(t, m.resolve("json", nil).Env, []string{"K=b"})
 }
 
@@ -207,8 +207,11 @@ func TestPluginsKnowTheirFolders(t *testing.T) {
 	equal(t, flat.Dir, m.project)
 	mentions(t, flat.Env, "CLAUDE_PLUGIN_ROOT="+root, filepath.Join(".claude", "plugins", "data", "shop-market"))
 
+	m.write(".claude/plugins/known_marketplaces.json", `{"market":{"source":{"source":"directory","path":`+strconv.Quote(m.home)+`}}}`)
+	m.write(".claude-plugin/marketplace.json", `{"plugins":[{"name":"shop","source":"./work"}]}`)
+	m.write("work/.mcp.json", `{"edited":{"command":"run"}}`)
 	m.write("shop/.claude/settings.json", `{"enabledPlugins":{"shop@market":false}}`)
-	equal(t, listed(Discover(m.folders, m.project)), []string{"-claude-code/plugin-shop:flat", "-claude-code/plugin-shop:more", "-claude-code/plugin-shop:inline"})
+	equal(t, listed(Discover(m.folders, m.project)), []string{"-claude-code/plugin-shop:edited"})
 }
 
 func TestHostsStartCommandsInTheirOwnWays(t *testing.T) {
@@ -229,6 +232,8 @@ func TestHostsStartCommandsInTheirOwnWays(t *testing.T) {
 	equal(t, inspector.Env, []string{"PATH=more", "KEPT=kept"})
 	mentions(t, inspector.Warnings, "NONE in its keychain")
 	equal(t, m.resolve("copilot:s", nil).Command, []string{"run", "~/a", "~b", ""})
+	m.write("shop/.github/mcp.json", `{"named":{"command":"run","env":{"A":"KEPT","B":"NONE"}}}`)
+	equal(t, m.resolve("named", nil).Env, []string{"A=kept", "B=NONE"})
 	equal(t, m.resolve("api", nil).OAuth, OAuth{ClientID: "shop", Scopes: []string{"r"}})
 }
 
@@ -266,8 +271,9 @@ func TestUnreadableFilesNameTheirCause(t *testing.T) {
 		{"a.toml", "a = '\u00a0' b", "not valid TOML"},
 		{"a.json", "{\n\u00a0\"a\":1}", ":2:1: this line has a no-break space"},
 		{"a.json", "{\"a\":\u200b1}", "a zero-width space (U+200B)"},
-		{"a.yaml", "extensions:\n\u00a0 s: {cmd: run}", ":2: this line has a no-break space"},
-		{"a.yaml", "extensions:\n\ts: 1", ":2:1: not valid YAML"},
+		{"a.yaml", "extensions:\n\u00a0 s: {cmd: run}", ":2:1: this line has a no-break space"},
+		{"a.yaml", "a:\u00a0b\nc: d", ":1:3: this line has a no-break space"},
+		{"a.yaml", "extensions:\n\ts: 1", ":2:1: not valid YAML: this line is indented with a tab"},
 		{"a.yaml", "a: &a [*a]", "nested more than"},
 		{"a.yaml", laughs, "aliases add more than"},
 	} {
@@ -301,6 +307,24 @@ func TestAnyTextSurvivesYAML(t *testing.T) {
 		root, err := parseYAML("a.yaml", []byte(text))
 		if got := root.Get("a").Texts(); err != nil || len(got) != 1 || got[0] != want {
 			t.Fatalf("%q gave %q, %v", text, got, err)
+		}
+	})
+}
+
+func TestCrushQuestionsAreThoseThatResolveNeeds(t *testing.T) {
+	parts := rapid.SampledFrom([]string{
+		"$(echo ", "$(date", ")", "`", "`echo ", "\\`", "<(date)", "${V", ":-", ":=", "}", "$((", "1/0", "))", "{1..99999999}",
+		" ", "'", `"`, "\\\n", "\r\n", "*", "@(a)", "~root", "é", "$V", "$@", "${!V}", "${V[1]}", "${V@Q}", "${V//?/$V}", "${}", "@", "#", "/",
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(parts, 1, 8).Draw(t, "parts"), "")
+		server := Server{source: source{host: host{rules: shellWords}}, Written: CommandEndpoint("run", text)}
+		answers := map[string]string{}
+		for _, question := range server.Questions() {
+			answers[question.ID] = ""
+		}
+		if _, err := server.Resolve(answers); err != nil && strings.Contains(err.Error(), "needs a value") {
+			t.Fatal(err)
 		}
 	})
 }

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"mcploupe/protocol"
 )
 
 // pluginFolder holds the manifest of a Claude Code plugin.
@@ -55,7 +57,7 @@ func (s *Servers) readInstalledPlugins(claude host, dir string) {
 	if len(installed) == 0 {
 		return
 	}
-	projects := projectFolders(dir)
+	projects, markets := projectFolders(dir), s.open(under(claudeFolder(), "plugins", "known_marketplaces.json"))
 	var switches []node
 	for _, project := range projects {
 		for _, name := range []string{"settings.local.json", "settings.json"} {
@@ -70,7 +72,8 @@ func (s *Servers) readInstalledPlugins(claude host, dir string) {
 			if root == "" || project != "" && !slices.Contains(projects, project) {
 				continue
 			}
-			name, _, _ := strings.Cut(id, "@")
+			name, market, _ := strings.Cut(id, "@")
+			root = cmp.Or(s.localPlugin(markets.Get(market), name), root)
 			from := source{host: claude, scope: "plugin-" + name, root: dir, plugin: s.openPlugin(root, id)}
 			set := slices.IndexFunc(switches, func(table node) bool { return table.Get(id).Exists() })
 			from.plugin.disabled = set < 0 || !switches[set].Get(id).Bool()
@@ -79,6 +82,20 @@ func (s *Servers) readInstalledPlugins(claude host, dir string) {
 			break
 		}
 	}
+}
+
+// localPlugin returns the folder of a plugin whose marketplace is a folder, or "". Claude Code runs it there, not from its copy.
+func (s *Servers) localPlugin(market protocol.JSON, name string) string {
+	if !market.Get("source", "source").Is("directory") {
+		return ""
+	}
+	folder := market.Get("source", "path").Text()
+	for _, listed := range s.open(under(folder, pluginFolder, "marketplace.json")).Get("plugins").Items() {
+		if listed.Get("name").Is(name) && listed.Get("source").IsString() {
+			return filepath.Join(folder, listed.Get("source").Text())
+		}
+	}
+	return ""
 }
 
 // readManifest adds the servers of a manifest's mcpServers, which is a table, the path of a file or a list of both.

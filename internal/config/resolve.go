@@ -108,7 +108,15 @@ func (e *expander) endpoint(endpoint Endpoint, more extras) Endpoint {
 	endpoint.OAuth.ClientID, endpoint.OAuth.ClientSecret = e.expand(endpoint.OAuth.ClientID), e.expand(endpoint.OAuth.ClientSecret)
 	endpoint.OAuth.RedirectURI, endpoint.OAuth.Scopes = e.expand(endpoint.OAuth.RedirectURI), e.expandAll(endpoint.OAuth.Scopes)
 	e.inEnv = true
-	endpoint.Env = e.expandAll(endpoint.Env)
+	written := endpoint.Env
+	endpoint.Env = e.expandAll(written)
+	for i, pair := range written {
+		// To Copilot, a value that is the name of a variable stands for that variable.
+		name, value, _ := strings.Cut(pair, "=")
+		if named, set := os.LookupEnv(value); set && e.source.host.id == copilot {
+			endpoint.Env[i] = name + "=" + named
+		}
+	}
 	e.inEnv = false
 	return endpoint
 }

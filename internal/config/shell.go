@@ -31,15 +31,31 @@ func (e *expander) shell(text string) string {
 		e.err = errors.New("a value has a $ or ` that a shell cannot read: close its bracket, or put a backslash before it")
 		return text
 	}
-	syntax.Walk(word, func(n syntax.Node) bool {
-		if plain, ok := n.(*syntax.ParamExp); ok && plain.Exp == nil && plain.Param != nil {
-			e.variable(plain.Param.Value, "")
-		}
-		return true
-	})
+	if word == nil { // nothing but an escaped line end
+		return ""
+	}
+	syntax.Walk(word, e.checkShellPart)
+	if e.err != nil {
+		return text
+	}
 	expanded, err := expand.Document(e.shellConfig(text), word)
 	e.err = cmp.Or(e.err, err)
 	return expanded
+}
+
+// checkShellPart warns of unset variables, and refuses the forms that can make a text grow without bound.
+func (e *expander) checkShellPart(part syntax.Node) bool {
+	switch part := part.(type) {
+	case *syntax.CmdSubst:
+		return plainCall(part) != nil
+	case *syntax.ParamExp:
+		if part.Repl != nil || part.Exp != nil && part.Exp.Op == syntax.OtherParamOps {
+			e.err = errors.New("${V/OLD/NEW} and ${V@...} are not supported")
+		} else if part.Exp == nil && part.Param != nil {
+			e.variable(part.Param.Value, "")
+		}
+	}
+	return true
 }
 
 func (e *expander) shellConfig(text string) *expand.Config {

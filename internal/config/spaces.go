@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -38,29 +39,32 @@ func oddSpaceError(name string) error {
 	return fmt.Errorf("this line has %s, where only a plain space may stand: type it again", name)
 }
 
-// blameOddSpace names such a space as the cause of a parser's error, if plain spaces on that line get the parser past it.
+// blameOddSpace names such a space as the cause of a parser's error, if plain spaces on its line get the parser past it.
+// YAML notices on a later line, so the nearest one up to the error is tried.
 func blameOddSpace(err error, text []byte, parse parser) error {
 	problem, ok := errors.AsType[*Problem](err)
 	if !ok {
 		return err
 	}
 	lines := strings.SplitAfter(string(text), "\n")
-	if problem.Line < 1 || problem.Line > len(lines) {
-		return err
-	}
-	at, name := oddSpace(lines[problem.Line-1])
-	if at < 0 {
-		return err
-	}
-	lines[problem.Line-1] = strings.Map(func(r rune) rune {
-		if isOddSpace(r) {
-			return ' '
+	for i, line := range slices.Backward(lines[:min(problem.Line, len(lines))]) {
+		at, name := oddSpace(line)
+		if at < 0 {
+			continue
 		}
-		return r
-	}, lines[problem.Line-1])
-	_, again := parse(problem.File, []byte(strings.Join(lines, "")))
-	if still, ok := errors.AsType[*Problem](again); ok && still.Line == problem.Line {
-		return err
+		lines[i] = strings.Map(plainSpace, line)
+		_, again := parse(problem.File, []byte(strings.Join(lines, "")))
+		if still, ok := errors.AsType[*Problem](again); ok && still.Line <= problem.Line {
+			return err
+		}
+		return &Problem{File: problem.File, Line: i + 1, Column: utf8.RuneCountInString(line[:at]) + 1, Err: oddSpaceError(name)}
 	}
-	return &Problem{File: problem.File, Line: problem.Line, Column: problem.Column, Err: oddSpaceError(name)}
+	return err
+}
+
+func plainSpace(r rune) rune {
+	if isOddSpace(r) {
+		return ' '
+	}
+	return r
 }

@@ -29,7 +29,7 @@ type yamlReader struct {
 func parseYAML(path string, text []byte) (node, error) {
 	var file yaml.Node
 	if err := yaml.Unmarshal(text, &file); err != nil {
-		return node{}, yamlProblem(path, err)
+		return node{}, yamlProblem(path, text, err)
 	}
 	if len(file.Content) == 0 || file.Content[0].ShortTag() == "!!null" {
 		return jsonRoot(path, nil, protocol.Object()), nil
@@ -47,10 +47,13 @@ func parseYAML(path string, text []byte) (node, error) {
 	return node{JSON: value, doc: doc}, nil
 }
 
-func yamlProblem(path string, err error) *Problem {
+func yamlProblem(path string, text []byte, err error) *Problem {
 	problem := &Problem{File: path, Err: errors.New("not valid YAML: " + strings.TrimPrefix(err.Error(), "yaml: "))}
 	if placed, ok := errors.AsType[*yaml.LoadError](err); ok {
 		problem.Line, problem.Column, problem.Err = placed.Mark.Line, placed.Mark.Column, errors.New("not valid YAML: "+placed.Message)
+	}
+	if lines := bytes.Split(text, []byte("\n")); problem.Line > 0 && problem.Line <= len(lines) && bytes.HasPrefix(bytes.TrimLeft(lines[problem.Line-1], " "), []byte("\t")) {
+		problem.Err = errors.New("not valid YAML: this line is indented with a tab, where only spaces may stand")
 	}
 	return problem
 }
