@@ -79,6 +79,9 @@ func (s *Session) Fold(ctx context.Context, follow bool) error {
 	return s.Log.ReadMessages(ctx, follow, func(frame protocol.Frame, message *protocol.Message) { s.fold(frame, message, nil) })
 }
 
+// Linter returns what judges the session, or nil. Only the fold's goroutine may use it while frames may come.
+func (s *Session) Linter() Linter { return s.linter }
+
 // Live reports whether frames are appended here, as opposed to read from a file.
 func (s *Session) Live() bool { return s.queue != nil }
 

@@ -11,6 +11,7 @@ import (
 
 	"mcploupe/internal/config"
 	"mcploupe/internal/target"
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
 )
@@ -100,7 +101,7 @@ func warnOfUnknown(a *app, unknowns []schema.Unknown, fate string) (warned []str
 			return written
 		}
 		known := unknown.Known()
-		advice := didYouMean(keys(nearNames(unknown.Name, known)...))
+		advice := text.DidYouMean(keys(text.NearNames(unknown.Name, known)...))
 		if len(warned) == mostWarnings || advice == "" && unknown.Invited {
 			continue
 		}

@@ -47,6 +47,7 @@ func rootCommand(a *app) *cobra.Command {
 		readCommand(a),
 		sendCommand(a),
 		tasksCommand(a),
+		testCommand(a),
 	)
 	group("Recordings",
 		openCommand(a),

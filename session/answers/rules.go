@@ -30,7 +30,8 @@ type Rule struct {
 	Always, Override bool
 }
 
-func (r *Rule) matches(q *session.Question) bool {
+// Matches reports whether the rule is meant for such a question.
+func (r *Rule) Matches(q *session.Question) bool {
 	switch sampling := q.Kind == session.SamplingQuestion; {
 	case r.Kind != session.UnknownQuestion && r.Kind != q.Kind,
 		r.Reply != nil && !sampling,
@@ -103,7 +104,7 @@ func (r *Rules) next(q *session.Question) *Rule {
 	var last *Rule
 	for i := range r.all {
 		rule := &r.all[i]
-		if !rule.matches(q) {
+		if !rule.Matches(q) {
 			continue
 		}
 		if key := (use{q.Call, rule}); rule.Always || !r.used[key] {

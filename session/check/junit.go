@@ -20,6 +20,9 @@ type Suite struct {
 type Case struct {
 	Class   string    `xml:"classname,attr"`
 	Name    string    `xml:"name,attr"`
+	File    string    `xml:"file,attr,omitempty"`
+	Line    int       `xml:"line,attr,omitempty"`
+	Seconds string    `xml:"time,attr,omitempty"`
 	Failure *CaseNote `xml:"failure"`
 	Error   *CaseNote `xml:"error"`
 	Skipped *CaseNote `xml:"skipped"`

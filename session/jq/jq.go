@@ -4,6 +4,7 @@
 package jq
 
 import (
+	"bufio"
 	"bytes"
 	"cmp"
 	"context"
@@ -12,6 +13,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,6 +35,9 @@ var defaultLimits = limits{time: 10 * time.Second, memory: 512 << 20, output: 64
 // inputPerSecond is how many bytes of input earn a query one more second.
 const inputPerSecond = 4 << 20
 
+// largeInput is the size from which an input gets a worker to itself, since a worker's first input sets its limit of memory.
+const largeInput = 1 << 20
+
 var errMemory = errors.New("stopped: it needs too much memory")
 
 // Run returns a query's one result, or an array of them if there are more or fewer, and their count.
@@ -42,45 +47,105 @@ func Run(ctx context.Context, query string, input protocol.JSON) (output protoco
 }
 
 func run(ctx context.Context, query string, input protocol.JSON, within limits) (protocol.JSON, int, error) {
-	allowed := within.time + time.Duration(len(input)/inputPerSecond)*time.Second
-	ctx, cancel := context.WithTimeoutCause(ctx, allowed, fmt.Errorf("stopped after %v", allowed))
-	defer cancel()
-	var stdout, stderr bytes.Buffer
-	worker, stdin, err := startWorker(ctx, &stdout, &stderr)
-	if err != nil {
-		return nil, 0, fmt.Errorf("cannot start the query: %w", err)
-	}
-	// A write fails only if the worker has ended, which Wait explains. Its stdin stays open until then.
-	_, _ = fmt.Fprintf(stdin, "%d %d %d %d\n%s", within.memory, within.output, len(query), len(input), query)
-	_, _ = stdin.Write(input)
-	if err = worker.Wait(); err != nil {
-		return nil, 0, cmp.Or(context.Cause(ctx), workerFailure(worker.ProcessState, stderr.String()))
-	}
-	var results int
-	if _, err := fmt.Fscanln(&stdout, &results); err != nil {
-		return nil, 0, fmt.Errorf("the query gave no answer: %w", err)
-	}
-	return stdout.Bytes(), results, nil
+	runner := Runner{within: within}
+	defer runner.Close()
+	return runner.inWorker(ctx, query, input, nil)
 }
 
-func startWorker(ctx context.Context, stdout, stderr io.Writer) (*exec.Cmd, io.WriteCloser, error) {
+// Runner runs one query after another in a worker that lasts, and reads a plain path without one.
+// The zero Runner is ready, and must be closed. It is not safe for concurrent use.
+type Runner struct {
+	within limits
+	worker *worker
+}
+
+// Run is the package's Run for a checked query. variables is an object with a member for each of its Variables.
+func (r *Runner) Run(ctx context.Context, query *Query, input, variables protocol.JSON) (output protocol.JSON, results int, err error) {
+	if value, ok := query.follow(input); ok {
+		return value, 1, nil
+	}
+	return r.inWorker(ctx, query.source, input, variables)
+}
+
+// Close ends the worker, if there is one.
+func (r *Runner) Close() {
+	if r.worker != nil {
+		_ = r.worker.cmd.Process.Kill()
+		_ = r.worker.cmd.Wait()
+		r.worker = nil
+	}
+}
+
+func (r *Runner) inWorker(ctx context.Context, query string, input, variables protocol.JSON) (output protocol.JSON, results int, err error) {
+	within, size := cmp.Or(r.within, defaultLimits), len(input)+len(variables)
+	if size > largeInput {
+		r.Close()
+		defer r.Close()
+	}
+	if r.worker == nil {
+		started, err := startWorker()
+		if err != nil {
+			return nil, 0, fmt.Errorf("cannot start the query: %w", err)
+		}
+		r.worker = started
+	}
+	allowed := within.time + time.Duration(size/inputPerSecond)*time.Second
+	ctx, cancel := context.WithTimeoutCause(ctx, allowed, fmt.Errorf("stopped after %v", allowed))
+	defer cancel()
+	w := r.worker
+	spare := context.AfterFunc(ctx, func() { _ = w.cmd.Process.Kill() })
+	output, results, err = w.ask(request{within, query, variables, input})
+	spared := spare()
+	if err != nil || !spared {
+		r.Close()
+		return nil, 0, cmp.Or(context.Cause(ctx), workerFailure(w.cmd.ProcessState, w.stderr.String()))
+	}
+	return output, results, nil
+}
+
+// worker is the parent's side of a worker process.
+type worker struct {
+	cmd    *exec.Cmd
+	stdin  io.WriteCloser
+	stdout *bufio.Reader
+	stderr bytes.Buffer
+}
+
+// ask fails only if the worker has ended.
+func (w *worker) ask(r request) (output protocol.JSON, results int, err error) {
+	head := fmt.Appendf(nil, "%d %d %d %d %d\n%s", r.within.memory, r.within.output, len(r.query), len(r.variables), len(r.input), r.query)
+	_, _ = w.stdin.Write(slices.Concat(head, r.variables, r.input))
+	var size int
+	if _, err = fmt.Fscanln(w.stdout, &results, &size); err != nil {
+		return nil, 0, err
+	}
+	output = make(protocol.JSON, size)
+	_, err = io.ReadFull(w.stdout, output)
+	return output, results, err
+}
+
+func startWorker() (*worker, error) {
 	program, err := ownProgram()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	worker := exec.CommandContext(ctx, program)
-	worker.Args = []string{workerName}
+	w := &worker{cmd: exec.Command(program)}
+	w.cmd.Args = []string{workerName}
 	// Few threads and one C heap keep the address space close to the memory in use.
-	worker.Env = []string{"GOMAXPROCS=2", "MALLOC_ARENA_MAX=1", "GOTRACEBACK=none", "GORACE=atexit_sleep_ms=0"}
+	w.cmd.Env = []string{"GOMAXPROCS=2", "MALLOC_ARENA_MAX=1", "GOTRACEBACK=none", "GORACE=atexit_sleep_ms=0"}
 	if zone, set := os.LookupEnv("TZ"); set {
-		worker.Env = append(worker.Env, "TZ="+zone)
+		w.cmd.Env = append(w.cmd.Env, "TZ="+zone)
 	}
-	worker.Stdout, worker.Stderr = stdout, stderr
-	stdin, err := worker.StdinPipe()
+	w.cmd.Stderr = &w.stderr
+	if w.stdin, err = w.cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	stdout, err := w.cmd.StdoutPipe()
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	return worker, stdin, worker.Start()
+	w.stdout = bufio.NewReader(stdout)
+	return w, w.cmd.Start()
 }
 
 // workerFailure says why a worker gave no output: in its own words, or from the runtime's last ones.

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 	"time"
@@ -64,14 +63,13 @@ func TestALargeInputDoesNotCountAgainstTheMemoryOfTheQuery(t *testing.T) {
 
 func TestAWorkerEndsWhenItsParentIsGone(t *testing.T) {
 	const endless = "def f: f; f"
-	var stderr strings.Builder
-	worker, stdin, err := startWorker(t.Context(), io.Discard, &stderr)
+	w, err := startWorker()
 	if err != nil {
 		t.Fatal(err)
 	}
-	fmt.Fprintf(stdin, "%d 1 %d 1\n%s1", smallLimits.memory, len(endless), endless)
-	_ = stdin.Close()
-	if err := worker.Wait(); !strings.Contains(stderr.String(), "nobody waits") {
-		t.Errorf("got %v: %s", err, &stderr)
+	fmt.Fprintf(w.stdin, "%d 1 %d 0 1\n%s1", smallLimits.memory, len(endless), endless)
+	_ = w.stdin.Close()
+	if err := w.cmd.Wait(); !strings.Contains(w.stderr.String(), "nobody waits") {
+		t.Errorf("got %v: %s", err, &w.stderr)
 	}
 }

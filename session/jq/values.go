@@ -25,11 +25,12 @@ type values struct {
 	maxOut  int64
 }
 
-func newValues(data []byte, maxOut int64) *values {
-	return &values{data: data, maxOut: maxOut, written: map[unsafe.Pointer][]byte{}}
+func newValues(maxOut int64) *values {
+	return &values{maxOut: maxOut, written: map[unsafe.Pointer][]byte{}}
 }
 
-func (v *values) readInput() (any, error) {
+func (v *values) readInput(data []byte) (any, error) {
+	v.data = data
 	return v.read(jsontext.NewDecoder(bytes.NewBuffer(v.data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)))
 }
 

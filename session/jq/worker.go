@@ -8,15 +8,15 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync"
 	"time"
 
-	"github.com/itchyny/gojq"
-
 	"mcploupe/internal/text"
+	"mcploupe/protocol"
 )
 
-// A worker reads a line with its limits of memory and output and the sizes of the query and the input, and
-// then those two. It prints a line with the count of results, and then the output. It ends if its stdin closes.
+// A worker reads a line with its limits of memory and output and the sizes of the query, the variables and the input, and then those.
+// It prints a line with the count of results and the output's size, and then the output. It ends at an error, or if its stdin closes.
 const (
 	// workerName is the first argument of a process that is a worker.
 	workerName = "mcploupe-jq"
@@ -30,10 +30,7 @@ const (
 // This is not left to main, so that a test binary is a worker too, and does not run its tests again.
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == workerName {
-		if err := work(bufio.NewReader(os.Stdin), os.Stdout); err != nil {
-			fail(err)
-		}
-		os.Exit(0)
+		fail(work(bufio.NewReader(os.Stdin), os.Stdout))
 	}
 }
 
@@ -42,44 +39,64 @@ func fail(err error) {
 	os.Exit(exitFailed)
 }
 
+type request struct {
+	within           limits
+	query            string
+	variables, input protocol.JSON
+}
+
+// readRequests goes on reading while a query runs, and so sees at once that the parent has gone.
+func readRequests(stdin *bufio.Reader, requests chan<- request) {
+	for {
+		var within limits
+		var querySize, variablesSize, inputSize int
+		_, err := fmt.Fscanln(stdin, &within.memory, &within.output, &querySize, &variablesSize, &inputSize)
+		body := make([]byte, querySize+variablesSize+inputSize)
+		if err == nil {
+			_, err = io.ReadFull(stdin, body)
+		}
+		if err != nil {
+			fail(errors.New("nobody waits for the query"))
+		}
+		requests <- request{within, string(body[:querySize]), body[querySize:][:variablesSize], body[querySize+variablesSize:]}
+	}
+}
+
+// work answers requests until one fails.
 func work(stdin *bufio.Reader, stdout io.Writer) error {
 	debug.SetMaxStack(maxStack)
-	var within limits
-	var querySize, inputSize int
-	if _, err := fmt.Fscanln(stdin, &within.memory, &within.output, &querySize, &inputSize); err != nil {
-		return err
+	requests := make(chan request)
+	go readRequests(stdin, requests)
+	var limited sync.Once
+	for {
+		next := <-requests
+		values := newValues(next.within.output)
+		var names []string
+		var variables []any
+		for name, written := range next.variables.Members() {
+			value, err := values.readInput(written)
+			if err != nil {
+				return err
+			}
+			names, variables = append(names, name), append(variables, value)
+		}
+		code, err := compile(next.query, names)
+		if err != nil {
+			return err
+		}
+		input, err := values.readInput(next.input)
+		if err != nil {
+			return err
+		}
+		limited.Do(func() { limitMemory(next.within.memory) })
+		output, results, err := values.writeAll(code.Run(input, variables...))
+		if err != nil {
+			return err
+		}
+		if _, err = stdout.Write(append(fmt.Appendln(nil, results, len(output)), output...)); err != nil {
+			return err
+		}
 	}
-	request := make([]byte, querySize+inputSize)
-	if _, err := io.ReadFull(stdin, request); err != nil {
-		return err
-	}
-	go func() {
-		_, _ = stdin.ReadByte()
-		fail(errors.New("nobody waits for the query"))
-	}()
-	parsed, err := gojq.Parse(string(request[:querySize]))
-	if err != nil {
-		return err
-	}
-	// Without loaders, gojq has no access to the environment, files or further input.
-	code, err := gojq.Compile(parsed)
-	if err != nil {
-		return err
-	}
-	values := newValues(request[querySize:], within.output)
-	input, err := values.readInput()
-	if err != nil {
-		return err
-	}
-	limitMemory(within.memory)
-	output, results, err := values.writeAll(code.Run(input))
-	if err != nil {
-		return err
-	}
-	if _, err = fmt.Fprintln(stdout, results); err == nil {
-		_, err = stdout.Write(output)
-	}
-	return err
 }
 
 // limitMemory ends the process once it takes twice what it does now, and so many bytes more.

@@ -20,6 +20,8 @@ import (
 type Step struct {
 	// Request is sent as it is, but for its Asker. One for a list, with no cursor, fetches every page.
 	Request client.Request
+	// OnePage sends a request for a list like any other.
+	OnePage bool
 	// Answers answer its questions. It may be nil.
 	Answers Answers
 	// Limit, if set, cancels it after so long, with ErrLimit.
@@ -157,7 +159,7 @@ func (r *Runner) Start(ctx context.Context, step Step) *Running {
 	if step.Limit > 0 {
 		ctx, cancel = context.WithTimeoutCause(ctx, step.Limit, ErrLimit)
 	}
-	finish := r.begin(ctx, running, step.Request)
+	finish := r.begin(ctx, running, step)
 	running.wait = func() Result {
 		defer cancel()
 		result := finish()
@@ -172,8 +174,9 @@ func (r *Runner) Start(ctx context.Context, step Step) *Running {
 }
 
 // begin sends a request, and returns the function that waits for what comes of it.
-func (r *Runner) begin(ctx context.Context, running *Running, request client.Request) func() Result {
-	if kind, lists := protocol.ListKindOf(request.Method); lists && !request.Params.Get("cursor").Exists() {
+func (r *Runner) begin(ctx context.Context, running *Running, step Step) func() Result {
+	request := step.Request
+	if kind, lists := protocol.ListKindOf(request.Method); lists && !step.OnePage && !request.Params.Get("cursor").Exists() {
 		fetched := make(chan Result, 1)
 		go func() { fetched <- r.list(ctx, kind) }()
 		return func() Result { return <-fetched }
