@@ -63,7 +63,23 @@ var eventDecoders = map[string]func([]byte) (Event, error){
 func decodeEvent[E Event](data []byte) (Event, error) {
 	var event E
 	err := json.Unmarshal(data, &event, tolerant)
+	if err != nil {
+		event = *new(E)
+		err = json.Unmarshal(withPlainIntegers(data), &event, tolerant)
+	}
 	return event, err
+}
+
+// withPlainIntegers undoes the 12.0 or 1.2e1 that another tool may have saved for an event's 12.
+func withPlainIntegers(event JSON) JSON {
+	var members []Member
+	for name, value := range event.Members() {
+		if whole, ok := value.Int(); ok {
+			value = Int(whole)
+		}
+		members = append(members, M(name, value))
+	}
+	return Object(members...)
 }
 
 // UnknownEvent is an event of a type that this release does not read.
@@ -159,6 +175,9 @@ type Gap struct {
 	Reason string `json:"reason"`
 	// Omitted means that they were left out on purpose, and nothing went wrong.
 	Omitted bool `json:"omitted,omitzero"`
+	// Text is what another tool's file has of the message, and Replies the id of the request that it answers.
+	Text    string `json:"text,omitempty"`
+	Replies JSON   `json:"replies,omitzero"`
 }
 
 func (Gap) EventType() string { return "gap" }

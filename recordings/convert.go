@@ -50,6 +50,11 @@ func (l *Log) convert(ctx context.Context, watcher *watcher) error {
 		err = c.stream(s.layout == arrayElements)
 	}
 	c.finish()
+	if loose, ok := s.format.(Loose); ok && err == nil {
+		if lack := loose.End(); lack != nil {
+			err = fmt.Errorf("%s %w", s.file().Name(), lack)
+		}
+	}
 	return cmp.Or(ctx.Err(), err)
 }
 
@@ -69,7 +74,7 @@ func (c *conversion) lines() error {
 			return err
 		}
 		if err == nil || len(line) > 0 && (c.wait == nil || torn || protocol.Valid(line)) {
-			if err != nil && hasPrefix(line, "{") && !protocol.Valid(line) {
+			if err != nil && !c.log.source.division.Text && hasPrefix(line, "{") && !protocol.Valid(line) {
 				c.place++
 				c.damage.add(c.place, 0, io.ErrUnexpectedEOF, true)
 			} else {
@@ -98,7 +103,7 @@ func (c *conversion) stream(array bool) error {
 	decoder := jsontext.NewDecoder(c.text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	var err error
 	if array {
-		_, err = decoder.ReadToken()
+		err = enter(decoder, c.log.source.division.Within)
 	}
 	for err == nil && c.stopped() == nil && decoder.PeekKind() != ']' {
 		var value jsontext.Value
@@ -117,11 +122,37 @@ func (c *conversion) stream(array bool) error {
 	return err
 }
 
+// enter reads up to the first element of the array to which some members lead. It returns io.EOF if there is none.
+func enter(decoder *jsontext.Decoder, path []string) error {
+	opening, err := decoder.ReadToken()
+	switch {
+	case err != nil:
+		return err
+	case len(path) == 0 && opening.Kind() == '[':
+		return nil
+	case len(path) == 0 || opening.Kind() != '{':
+		return io.EOF
+	}
+	for decoder.PeekKind() != '}' {
+		name, err := decoder.ReadToken()
+		if err != nil {
+			return err
+		}
+		if name.String() == path[0] {
+			return enter(decoder, path[1:])
+		}
+		if err := decoder.SkipValue(); err != nil {
+			return err
+		}
+	}
+	return io.EOF
+}
+
 func (c *conversion) record(record []byte) {
 	c.place++
 	// Progress stays a byte short until finish has emitted every frame.
 	c.log.source.done.Store(c.log.source.fetched.Load() - 1)
-	if len(bytes.TrimSpace(record)) == 0 {
+	if len(bytes.TrimSpace(record)) == 0 && !c.log.source.division.Text {
 		return
 	}
 	if err := c.log.source.format.Convert(record, c.emit); err != nil && !errors.Is(err, errNoFrame) {

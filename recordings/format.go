@@ -27,6 +27,22 @@ type Format interface {
 	Flush(emit func(protocol.Frame))
 }
 
+// Loose is a Format of files that were not made to hold a session, such as a host's log.
+type Loose interface {
+	Format
+	Division() Division
+	// End is called once all is read. Its error reads on from the file's name, as in "holds no messages".
+	End() error
+}
+
+// Division says what a file's records are.
+type Division struct {
+	// Text means lines, the blank ones too, whatever they look like.
+	Text bool
+	// Within names the members that lead to an array, whose elements are the records.
+	Within []string
+}
+
 // Detector returns the format of a file that is not a recording, given its start and its first records, of
 // which the last may be cut short. Its error must read on from the file's name, as in "is compressed".
 type Detector func(start []byte, records []protocol.JSON) (Format, error)
@@ -51,6 +67,12 @@ func (s *source) identify(detect Detector) error {
 	version := first.Get(versionMember)
 	if version == nil {
 		s.format, err = headerlessFormat(start, first, detect)
+		if loose, ok := s.format.(Loose); ok {
+			s.division, s.layout = loose.Division(), arrayElements
+			if s.division.Text {
+				s.layout = oneALine
+			}
+		}
 		return err
 	}
 	s.header = parseHeader(first)
@@ -93,10 +115,16 @@ func (s *source) readStart() ([]byte, error) {
 	if len(start) == 0 {
 		return nil, errors.New("is empty")
 	}
-	if bytes.IndexByte(start, '\n') < 0 && bytes.Contains(start, []byte("}\r{")) {
+	if endsLinesWithCR(start) {
 		return nil, errors.New("ends its lines with a carriage return alone: save it with LF or CRLF")
 	}
 	return start, nil
+}
+
+// endsLinesWithCR leaves out binary data, and indented JSON, to which line ends do not matter.
+func endsLinesWithCR(start []byte) bool {
+	first, rest, _ := bytes.Cut(start, []byte("\r"))
+	return !bytes.ContainsAny(start, "\n\x00") && len(rest) > 0 && (len(first) > 1 || bytes.Contains(start, []byte("}\r{")))
 }
 
 type countingReader struct {

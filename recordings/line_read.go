@@ -190,7 +190,7 @@ func (d *lineDecoder) members(line protocol.JSON) (protocol.Frame, flags, error)
 		case "exchange":
 			frame.Exchange = count(value)
 		case "continues":
-			frame.Continues = protocol.ID(value)
+			frame.Continues = protocol.IDOf(value)
 		default:
 			payload.take(name, value)
 		}

@@ -22,10 +22,11 @@ type source struct {
 	regular bool
 	header  header
 	// format and text are set for a file that cannot be indexed where it lies.
-	format Format
-	layout layout
-	text   *bufio.Reader
-	utf16  bool
+	format   Format
+	layout   layout
+	division Division
+	text     *bufio.Reader
+	utf16    bool
 
 	// Of total bytes, done have become frames. A conversion has fetched some more.
 	done, fetched, total atomic.Int64

@@ -22,6 +22,8 @@ const (
 	Continued
 	// Unsupported is an era probe that was turned down or ignored, which is not a failure.
 	Unsupported
+	// Unknown was answered, but another tool's file lacks the answer.
+	Unknown
 	// ToolFailed is a result with isError, or a failed task.
 	ToolFailed
 	// Failed is a JSON-RPC error, or a request that could not be carried.
@@ -34,7 +36,7 @@ const (
 
 func (s Status) String() string {
 	return [...]string{
-		"pending", "asking", "working", "ok", "continued", "unsupported",
+		"pending", "asking", "working", "ok", "continued", "unsupported", "unknown",
 		"tool-error", "error", "cancelled", "timeout", "lost",
 	}[s]
 }

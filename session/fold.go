@@ -222,6 +222,11 @@ func (u *Update) foldEvent() {
 	case protocol.Gap:
 		u.Entry.Failed = !event.Omitted
 		conn.matcher.whole = conn.matcher.whole && event.Omitted
+		if request := conn.open[requestKey{u.Frame.From.Other(), protocol.IDOf(event.Replies)}]; request != nil {
+			u.Call = request.call
+			u.untrack(request)
+			u.giveUp(u.Call, Unknown, event.Reason)
+		}
 	case protocol.StreamEvent:
 		if event.Name == "endpoint" {
 			conn.matcher.sharedStream = u.Frame.Exchange

@@ -16,6 +16,8 @@ type app struct {
 	secrets  *secrets.Set
 	launcher target.Launcher
 	flags    sharedFlags
+	// gaps counts those that an opened recording has shown.
+	gaps int
 }
 
 func newApp() *app {

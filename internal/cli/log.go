@@ -115,9 +115,7 @@ func (p *logPrinter) printNew(ctx context.Context) error {
 			out = p.appendCause(p.appendFrame(out, frame), frame.Seq, matches)
 		}
 		if frame.Channel == protocol.Meta && (!wanted || p.flags.json) {
-			if gap, ok := frame.Event().(protocol.Gap); ok && !gap.Omitted {
-				p.Warn("%s", gap.Summary())
-			}
+			p.warnOfGap(frame.Event())
 		}
 		if len(out) >= flushAt {
 			writeErr, out = p.Print(out), out[:0]

@@ -65,10 +65,21 @@ func (a *app) openWithoutLint(args []string) (*session.Session, error) {
 		return nil, err
 	}
 	recorded := session.Open(log, nil)
-	recorded.Observe(func(update *session.Update) {
-		if gap, ok := update.Event.(protocol.Gap); ok && !gap.Omitted {
-			a.Warn("%s", gap.Summary())
-		}
-	})
+	recorded.Observe(func(update *session.Update) { a.warnOfGap(update.Event) })
 	return recorded, nil
+}
+
+// warnOfGap tells of the first few gaps only, since a host's log may have one for each message.
+func (a *app) warnOfGap(event protocol.Event) {
+	const mostTold = 10
+	gap, isGap := event.(protocol.Gap)
+	if !isGap || gap.Omitted {
+		return
+	}
+	a.gaps++
+	if a.gaps <= mostTold {
+		a.Warn("%s", gap.Summary())
+	} else if a.gaps == mostTold+1 {
+		a.Warn("the log has more gaps, which 'mcploupe log' lists")
+	}
 }

@@ -189,7 +189,7 @@ func (in *Inspector) Typed(line string) picker.Entry {
 		entry.Problem = err.Error()
 	case endpoint.Transport != config.Stdio:
 		entry.Source = "connect to this URL"
-	case len(endpoint.Env)+len(endpoint.Command) == 1 && slices.Contains([]string{".jsonl", ".json", ".ndjson"}, strings.ToLower(filepath.Ext(endpoint.Command[0]))):
+	case len(endpoint.Env)+len(endpoint.Command) == 1 && slices.Contains([]string{".jsonl", ".json", ".ndjson", ".log", ".har", ".txt"}, strings.ToLower(filepath.Ext(endpoint.Command[0]))):
 		entry.Source = "open this recording"
 		entry.Open = func(map[string]string) (tea.Msg, error) { return in.openFile(endpoint.Command[0]) }
 	default:

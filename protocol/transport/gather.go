@@ -89,7 +89,7 @@ func (g *Gatherer) Take() Payload {
 	var payload Payload
 	switch {
 	case g.overLimit():
-		payload.Oversize = &protocol.Oversize{Size: g.size, Replies: repliedID(g.head, g.tail)}
+		payload.Oversize = &protocol.Oversize{Size: g.size, Replies: RepliedID(g.head, g.tail)}
 	case len(g.blocks) == 1:
 		payload.Data = g.blocks[0]
 	default:
@@ -100,8 +100,8 @@ func (g *Gatherer) Take() Payload {
 	return payload
 }
 
-// repliedID finds the id of a response of which only the two ends are known.
-func repliedID(head, tail []byte) protocol.JSON {
+// RepliedID finds the id of a response of which only the two ends are known.
+func RepliedID(head, tail []byte) protocol.JSON {
 	envelopes := []protocol.JSON{head}
 	// The members at the end of the outer object, and only those, make an object with a brace before them.
 	for at := range tail {

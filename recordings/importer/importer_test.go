@@ -62,7 +62,7 @@ func framesOf(t *testing.T, l *recordings.Log) (frames []protocol.Frame) {
 		frame.Data = bytes.Clone(frame.Data)
 		frames = append(frames, frame)
 	})
-	if read, total := l.Progress(); err != nil || read != total {
+	if read, total := l.Progress(); err != nil && !strings.Contains(err.Error(), "no MCP messages") || read != total {
 		t.Fatalf("read %d of %d bytes: %v", read, total, err)
 	}
 	for i, frame := range frames {
@@ -175,7 +175,7 @@ func TestAFileOfNoKnownFormatIsToldWhatItIs(t *testing.T) {
 }
 
 func FuzzImport(f *testing.F) {
-	for _, sample := range []string{snoopSample, inspectorSample, rpcSample} {
+	for _, sample := range []string{snoopSample, inspectorSample, rpcSample, claudeSample, vscodeSample, curlSample, harSample} {
 		f.Add(sample)
 	}
 	f.Fuzz(func(t *testing.T, content string) {
