@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"mcploupe/internal/atomicfile"
 	"mcploupe/internal/cli/console"
 	"mcploupe/internal/cli/exit"
 	"mcploupe/recordings/importer"
@@ -46,7 +45,7 @@ The exit code is 1 if a MUST is broken, and 3 if something could not be judged.`
 	cmd.Flags().StringSliceVar(&flags.Ignore, "ignore", nil, "leave out the findings of this `RULE`, or a cause of INCOMPLETE")
 	cmd.Flags().BoolVar(&flags.all, "all", false, "show every finding, not only the first few of each rule")
 	cmd.Flags().BoolVar(&a.flags.json, "json", false, "print the report as JSON")
-	cmd.Flags().StringVar(&flags.junit, "junit", "", "also write the report as JUnit XML to this `FILE`; with -, print only that")
+	addJUnitFlag(cmd, &flags.junit)
 	cmd.Flags().BoolVarP(&a.flags.verbose, "verbose", "v", false, "also show the server's stderr and log, and where the recording is")
 	_ = cmd.RegisterFlagCompletionFunc("ignore", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return check.Ignorable(), cobra.ShellCompDirectiveNoFileComp
@@ -61,14 +60,11 @@ func runCheck(a *app, cmd *cobra.Command, args []string, flags checkFlags) error
 			return fmt.Errorf("--ignore: there is no rule %q%s", id, cmp.Or(suggestion(id, ids), "; a report gives each finding's rule"))
 		}
 	}
-	if a.flags.json && flags.junit == "-" {
-		return usageError(cmd, "--json and --junit - cannot share stdout: give --junit a file")
-	}
 	if len(args) == 0 && a.flags.server == "" {
 		return usageError(cmd, "give a recording, or a server as -- COMMAND, a URL or a name")
 	}
-	if len(args) > 0 && sameFile(args[0], flags.junit) {
-		return fmt.Errorf("--junit would overwrite %s: name another file", args[0])
+	if err := a.checkJUnitFlag(cmd, flags.junit, args...); err != nil {
+		return err
 	}
 	linter := lint.NewThorough()
 	subject, judged, cutShort := checkSubject(a, cmd, args, linter)
@@ -131,15 +127,8 @@ func foldFile(ctx context.Context, path string, linter session.Linter) (*session
 
 func printVerdict(a *app, verdict check.Verdict, flags checkFlags) error {
 	if flags.junit != "" {
-		report, err := check.JUnit(verdict.Suite())
-		if err != nil {
+		if err := a.writeJUnit(flags.junit, verdict.Suite()); err != nil || flags.junit == "-" {
 			return err
-		}
-		if flags.junit == "-" {
-			return a.PrintLine(report)
-		}
-		if err := atomicfile.WriteBytes(flags.junit, append(report, '\n'), atomicfile.Options{}); err != nil {
-			return fmt.Errorf("--junit: %w", err)
 		}
 	}
 	if a.flags.json {

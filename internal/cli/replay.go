@@ -17,15 +17,21 @@ import (
 	"mcploupe/internal/text"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
+	"mcploupe/session/check"
 	"mcploupe/session/client"
 	"mcploupe/session/diff"
 	"mcploupe/session/replay"
 	"mcploupe/views/pane"
 )
 
+type replayFlags struct {
+	ignored    []string
+	junit      string
+	yes, exact bool
+}
+
 func replayCommand(a *app) *cobra.Command {
-	var ignored []string
-	var yes bool
+	var f replayFlags
 	cmd := &cobra.Command{
 		Use:   "replay [flags] FILE TARGET",
 		Short: "Repeat a recording's calls on a server, and show what differs",
@@ -34,8 +40,8 @@ func replayCommand(a *app) *cobra.Command {
   mcploupe replay report.jsonl --protocol 2025-11-25 -- mcploupe demo serve`,
 		ValidArgsFunction: a.completeRecordings,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			options := replay.Options{Secrets: a.secrets, Asker: client.Nobody{}, Exclusive: true}
-			for _, source := range ignored {
+			options := replay.Options{Secrets: a.secrets, Asker: client.Nobody{}, Exclusive: true, Exact: f.exact}
+			for _, source := range f.ignored {
 				pattern, err := diff.ParsePattern(source)
 				if err != nil {
 					return fmt.Errorf("--ignore-path: %w", err)
@@ -46,6 +52,9 @@ func replayCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if err := a.checkJUnitFlag(cmd, f.junit, own...); err != nil {
+				return err
+			}
 			recorded, err := a.openWithoutLint(own)
 			if err != nil {
 				return err
@@ -54,11 +63,13 @@ func replayCommand(a *app) *cobra.Command {
 			if err := recorded.Fold(cmd.Context(), false); err != nil {
 				return err
 			}
-			return runReplay(a, cmd, recorded, chosen, options, yes)
+			return runReplay(a, cmd, recorded, chosen, options, f)
 		},
 	}
-	cmd.Flags().StringArrayVar(&ignored, "ignore-path", nil, "see no difference at this `PATH`, such as .structuredContent.id or '**.etag'")
-	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "make the recorded calls without asking")
+	cmd.Flags().StringArrayVar(&f.ignored, "ignore-path", nil, "see no difference at this `PATH`, such as .structuredContent.id or '**.etag'")
+	cmd.Flags().BoolVar(&f.exact, "exact", false, "let no new id, time or varying value pass")
+	addJUnitFlag(cmd, &f.junit)
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "make the recorded calls without asking")
 	a.flags.addHeadlessFlags(cmd)
 	cmd.Flags().Lookup("json").Usage = "print the comparison as JSON"
 	cmd.Flags().Lookup("env").Usage = "fill a placeholder, or set a variable for the server, as `KEY=VALUE`; a bare KEY passes yours on"
@@ -66,7 +77,7 @@ func replayCommand(a *app) *cobra.Command {
 	return cmd
 }
 
-func runReplay(a *app, cmd *cobra.Command, recorded *session.Session, chosen choice, options replay.Options, yes bool) error {
+func runReplay(a *app, cmd *cobra.Command, recorded *session.Session, chosen choice, options replay.Options, f replayFlags) error {
 	plan, err := replay.NewPlan(cmd.Context(), recorded)
 	if err != nil {
 		return err
@@ -77,33 +88,25 @@ func runReplay(a *app, cmd *cobra.Command, recorded *session.Session, chosen cho
 	flags := a.flags.Flags
 	flags.Protocol = cmp.Or(flags.Protocol, string(plan.Revision))
 	flags.Without = slices.Concat(flags.Without, plan.Without)
-	var pairs []string
-	pairs, flags.Env = splitPlaceholderFlags(flags.Env, plan.Placeholders)
-	launch, err := a.launch(cmd, chosen, flags)
-	if err == nil && launch.Transport() == config.Stdio && len(pairs) > 0 {
-		flags.Env = append(flags.Env, pairs...)
-		launch, err = launch.With(flags)
-	}
+	launch, err := a.launchWithValues(cmd, chosen, flags)
 	if err != nil {
 		return err
 	}
-	if err := agreeToReplay(a, plan, launch, yes); err != nil {
+	if err := agreeToReplay(a, plan, launch, f.yes); err != nil {
 		return err
 	}
-	if options.Values, err = fillPlaceholders(a, plan.Placeholders, pairs); err != nil {
+	if options.Values, err = a.placeholderValues(plan); err != nil {
 		return err
 	}
-	for name, value := range options.Values {
-		a.secrets.Add(name, value)
-	}
-	return a.headless(cmd, server{Launch: launch}, func(ctx context.Context, c *client.Client) error {
-		out := replayPrinter{app: a, totals: replay.Totals{}}
+	out := replayPrinter{app: a, totals: replay.Totals{}, junit: f.junit, suite: check.Suite{Name: "mcploupe replay " + text.Safe(launch.Label())}}
+	err = a.headless(cmd, server{Launch: launch}, func(ctx context.Context, c *client.Client) error {
 		err := plan.Run(ctx, c, options, out.result)
-		if err = cmp.Or(err, out.finish(err == nil)); err == nil && out.totals[replay.Different] > 0 {
-			return &exit.Error{Code: exit.Refused}
-		}
-		return err
+		return cmp.Or(err, out.finish(err == nil))
 	})
+	if err = cmp.Or(err, out.writeJUnit(err)); err == nil && out.totals[replay.Different] > 0 {
+		return &exit.Error{Code: exit.Refused}
+	}
+	return err
 }
 
 // recordedTarget shows how the recorded server was reached. It is for the user to run, if they trust it.
@@ -115,31 +118,30 @@ func recordedTarget(recorded *session.Session) string {
 	return "\n  the recording names this one, which is never run unless you type it: " + text.Safe(text.ShellLine(words...))
 }
 
-// splitPlaceholderFlags separates the -e flags that fill placeholders, which a URL target may have too, from the rest.
-func splitPlaceholderFlags(env, names []string) (pairs, rest []string) {
-	rest = slices.DeleteFunc(slices.Clone(env), func(pair string) bool {
-		name, _, hasValue := strings.Cut(pair, "=")
-		value, set := os.LookupEnv(name)
-		if !slices.Contains(names, name) || !hasValue && !set {
-			return false
-		}
-		if !hasValue {
-			pair += "=" + value
-		}
-		pairs = append(pairs, pair)
-		return true
-	})
-	return pairs, rest
+// launchWithValues is launch for a command whose -e flags also fill placeholders, so that a URL target may have them too.
+func (a *app) launchWithValues(cmd *cobra.Command, chosen choice, flags target.Flags) (target.Launch, error) {
+	bare := flags
+	bare.Env = nil
+	launch, err := a.launch(cmd, chosen, bare)
+	if err == nil && launch.Transport() == config.Stdio && len(flags.Env) > 0 {
+		return launch.With(flags)
+	}
+	return launch, err
 }
 
-// fillPlaceholders finds each placeholder's value among KEY=VALUE pairs, or else asks for it.
-func fillPlaceholders(a *app, names, pairs []string) (map[string]string, error) {
-	values := map[string]string{}
-	for _, pair := range pairs {
-		name, value, _ := strings.Cut(pair, "=")
-		values[name] = value
+// placeholderValues returns the values of the -e flags, and asks for any other that a plan needs. Those that it sends become known secrets.
+func (a *app) placeholderValues(plan *replay.Plan) (secrets.Values, error) {
+	values := secrets.Values{}
+	for _, pair := range a.flags.Env {
+		name, value, given := strings.Cut(pair, "=")
+		if !given {
+			value, given = os.LookupEnv(name)
+		}
+		if given {
+			values[name] = value
+		}
 	}
-	missing := slices.DeleteFunc(slices.Clone(names), func(name string) bool { _, given := values[name]; return given })
+	missing := slices.DeleteFunc(slices.Clone(plan.Placeholders), func(name string) bool { _, given := values[name]; return given })
 	if len(missing) > 0 && !canAsk() {
 		return nil, fmt.Errorf("the recorded calls hold masked values, which are never taken from the environment unasked: pass -e %s=VALUE",
 			strings.Join(missing, "=VALUE -e "))
@@ -150,6 +152,13 @@ func fillPlaceholders(a *app, names, pairs []string) (map[string]string, error) 
 			return nil, err
 		}
 		values[name] = value
+	}
+	for name, value := range values {
+		if slices.Contains(plan.Masked, name) {
+			a.secrets.Add(name, value)
+		} else {
+			a.secrets.LearnSetting(name, value)
+		}
 	}
 	return values, nil
 }

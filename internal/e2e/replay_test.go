@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -29,12 +30,12 @@ func TestReplayComparesTheEras(t *testing.T) {
 	source := u.RecordTour(stdioOf(u.Demo()[1:]), protocol.Latest)
 	// The demo has some tools in the earlier revision alone, and nothing else may differ.
 	steps := u.Run(on(u.Demo(), "replay", source, "--yes", "--json", "--protocol", "2025-11-25")...).Exits(1).JSON().Get("steps").List()
-	for _, step := range steps[1:] {
+	for _, step := range slices.Concat(steps[:1], steps[2:]) {
 		if !step.Get("verdict").Is("same") {
 			t.Errorf("a call differs: %s", step)
 		}
 	}
-	for _, change := range steps[0].Get("changes").Items() {
+	for _, change := range steps[1].Get("changes").Items() {
 		if !change.Get("kind").Is("added") || strings.Count(change.Get("path").Text(), ".") != 2 {
 			t.Errorf("the catalog differs in more than its tools: %s", change)
 		}
@@ -63,7 +64,7 @@ func TestReplayShowsJustWhatChanged(t *testing.T) {
 	if declined.WaitExit() != 2 || len(changed.Received(t)) > 0 {
 		t.Fatal("the server was reached without agreement")
 	}
-	u.Open(on(server, "replay", source)...).WaitFor("Make these calls?").Type("y").Press("enter").WaitFor("0 same, 2 different")
+	u.Open(on(server, "replay", source)...).WaitFor("Make these calls?").Type("y").Press("enter").WaitFor("1 same, 2 different")
 
 	var paths []string
 	for _, step := range u.Run(on(server, "replay", source, "--yes", "--json")...).Exits(1).JSON().Get("steps").Items() {
@@ -74,7 +75,7 @@ func TestReplayShowsJustWhatChanged(t *testing.T) {
 	if got := strings.Join(paths, " "); got != ".tools.price.description .structuredContent.due .structuredContent.total" {
 		t.Errorf("the differences are %s", got)
 	}
-	u.Run(on(server, "replay", source, "--yes")...).Exits(1).Prints("- 9223372036854775807\n", "+ 9223372036854775806\n", "ignored 2 varying values")
+	u.Run(on(server, "replay", source, "--yes")...).Exits(1).Prints("- 9223372036854775807\n", "+ 9223372036854775806\n", "let pass .structuredContent.at (clock)", "let pass .structuredContent.trace (fresh id)")
 	u.Run(on(server, "replay", source, "--yes", "--ignore-path", "**.description", "--ignore-path", ".structuredContent")...).Exits(0)
 }
 
@@ -93,7 +94,7 @@ func TestAPlaceholderIsFilledOnlyWhenTheUserSaysSo(t *testing.T) {
 	}
 	given := u.Run(on(server, "replay", file, "--yes", "-e", "SHOP_KEY=CANARY-given")...).Exits(0)
 	holdsNone(t, "the output", given.Stdout+given.Stderr+u.Read(u.Newest()), "CANARY")
-	u.Open(on(server, "replay", file, "--yes")...).WaitFor("[secret:SHOP_KEY]:").Type("CANARY-typed").Press("enter").WaitFor("1 same")
+	u.Open(on(server, "replay", file, "--yes")...).WaitFor("[secret:SHOP_KEY]:").Type("CANARY-typed").Press("enter").WaitFor("1 same, 1 different")
 	var sent []string
 	for _, message := range echo.Received(t) {
 		sent = append(sent, message.Params.Get("arguments", "text").Texts()...)
@@ -109,7 +110,7 @@ func TestADifferenceShowsNoNewSecret(t *testing.T) {
 	u := newUser(t)
 	file := u.WriteFile("shared.jsonl", handWritten(`{"id":2,"method":"tools/call","params":{"name":"t"}}`,
 		`{"id":2,"result":{"content":[{"type":"text","text":"token=[secret:token]"}]}}`))
-	u.Run(on(resultServer(t, `{"content":[{"type":"text","text":"token=CANARY-1"}]}`), "replay", file, "--yes")...).Exits(0)
+	u.Run(on(resultServer(t, `{"content":[{"type":"text","text":"token=CANARY-1"}]}`), "replay", file, "--yes")...).Exits(0).Prints("skipped    tools/call t", "the recording masks token")
 	changed := u.Run(on(resultServer(t, `{"content":[{"type":"text","text":"token=CANARY-1 has expired"}]}`), "replay", file, "--yes")...).Exits(1).Prints("has expired")
 	holdsNone(t, "the difference", changed.Stdout, "CANARY")
 }
@@ -155,5 +156,5 @@ func TestReplayingFromTheInspector(t *testing.T) {
 
 	source := u.Record(stdioOf([]string{u.Binary, "demo", "serve"}), "", `{"reason":"Too late"}`, callOf("cancel_order", `{"id":1041}`))
 	s = u.Open("open", source).WaitFor("cancel_order", "S share").Press("1", "P").WaitFor("All the calls").Press("down", "enter")
-	s.WaitFor("only if you trust it").Press("enter").WaitFor("This starts or contacts", "demo serve", `cancel_order {"id":1041}`).Press("y").WaitFor("2 same, 0 different")
+	s.WaitFor("only if you trust it").Press("enter").WaitFor("This starts or contacts", "demo serve", `cancel_order {"id":1041}`).Press("y").WaitFor("3 same, 0 different")
 }

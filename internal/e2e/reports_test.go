@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcploupe/internal/e2e/script"
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
 	"mcploupe/recordings"
@@ -134,7 +135,7 @@ func handWritten(messages ...string) string {
 	var lines strings.Builder
 	for _, message := range append([]string{
 		`{"id":"hello","method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{"elicitation":{"form":{},"url":{}},"roots":{}},"clientInfo":{"name":"host","version":"1"}}}`,
-		`{"id":"hello","result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"shop","version":"1"}}}`,
+		`{"id":"hello","result":{"protocolVersion":"2025-11-25",` + script.Capabilities + `,"serverInfo":{"name":"shop","version":"1"}}}`,
 		`{"method":"notifications/initialized"}`,
 	}, messages...) {
 		lines.WriteString(`{"jsonrpc":"2.0",` + message[1:] + "\n")

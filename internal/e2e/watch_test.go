@@ -48,6 +48,28 @@ func TestASaveRerunsPinnedCallsWithTheirAnswers(t *testing.T) {
 	}
 }
 
+func TestAPinnedCallUsesTheIdThatAnEarlierOneMakes(t *testing.T) {
+	t.Parallel()
+	planning := func(id string) *script.Server {
+		return script.New(protocol.Rev20251125).
+			Tools(`{"name":"plan","inputSchema":{"type":"object"}}`, `{"name":"apply","inputSchema":{"type":"object","properties":{"id":{"type":"string"}}}}`).
+			On("tools/call plan", script.Text("made "+id)).On("tools/call apply", script.Text("applied "+id))
+	}
+	u := newUser(t)
+	saveServer(t, u, "src/serve.sh", planning("pl_8f3k2"))
+	s := u.OpenSized(120, 40, "--watch", "src", "--", "sh", "src/serve.sh").WaitFor("plan", "watching")
+	s.openItem("plan").Press("enter").WaitFor("made pl_8f3k2").Press("p").WaitFor("Pinned").Press("esc").WaitGone("esc back")
+	s.openItem("apply").Type("pl_8f3k2").Press("enter").WaitFor("applied pl_8f3k2").Press("p").WaitFor("p unpin")
+	for _, id := range []string{"pl_77abc", "pl_qq71z"} {
+		next := planning(id)
+		saveServer(t, u, "src/serve.sh", next)
+		s.WaitFor(`apply  same result, but for new ids or times  {"id": "` + id)
+		if got := argumentsOf(t, next, "apply"); len(got) != 1 || got[0] != `{"id":"`+id+`"}` {
+			t.Errorf("the restarted server got %q", got)
+		}
+	}
+}
+
 func TestABuildsErrorsShowAndItsOutputStartsNoLoop(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

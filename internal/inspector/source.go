@@ -143,7 +143,8 @@ func (in *Inspector) watchLoop(c *client.Client, flags target.Flags) (*watch.Loo
 		return nil, nil
 	}
 	loop, err := watch.New(c, watch.Options{
-		Paths: flags.Watch, Build: flags.Build, Skip: []string{in.launcher.Folders.State, c.Session().Log.Status().Path},
+		Secrets: in.launcher.Secrets,
+		Paths:   flags.Watch, Build: flags.Build, Skip: []string{in.launcher.Folders.State, c.Session().Log.Status().Path},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("--watch: %w", err)

@@ -9,7 +9,6 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/answers"
-	"mcploupe/session/client"
 	"mcploupe/session/sessiontest"
 )
 
@@ -119,10 +118,10 @@ func TestAgainGivesEarlierAnswersButNoSecret(t *testing.T) {
 	var earlier []answers.Given
 	live.Read(func(state *session.State) { earlier = answers.Earlier(state.Questions) })
 
-	again := answers.NewRepeater(earlier, client.Nobody{})
+	again := answers.NewRepeater(earlier)
 	var got []string
 	for _, q := range []*session.Question{questions[1], form("Order 2?", `"n":{}`), questions[0], questions[2], questions[3]} {
-		answer, _ := again.Ask(t.Context(), q)
+		answer, _, _ := again.Answer(q)
 		got = append(got, string(answer.Get("content")))
 	}
 	if want := []string{`{"n":2}`, `{"n":1}`, "", "", ""}; !slices.Equal(got, want) {

@@ -1,7 +1,6 @@
 package answers
 
 import (
-	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -9,7 +8,6 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
-	"mcploupe/session/client"
 )
 
 // Given is an answer that went out. It does not change, so it may be read without the state's lock.
@@ -111,47 +109,52 @@ func Offer(state *session.State, q *session.Question) (Given, bool) {
 	return Given{}, false
 }
 
-// Repeater is an Asker that gives earlier answers once more, in order, each to a question like the one that it answered.
+// Repeater gives earlier answers once more, in order, each to a question like the one that it answered.
+// It is safe for concurrent use.
 type Repeater struct {
-	// Asker gets all else: a question with no earlier answer, or with one whose secret is not known.
-	client.Asker
+	// Adapt, if set, returns what is sent for an earlier answer to the question that is now asked.
+	Adapt func(earlier Given, asked *session.Question) protocol.JSON
+
 	mu   sync.Mutex
 	left []Given
 }
 
-// NewRepeater returns an Asker for one rerun. fallback may be client.Nobody{}.
-func NewRepeater(earlier []Given, fallback client.Asker) *Repeater {
-	return &Repeater{Asker: fallback, left: slices.Clone(earlier)}
-}
+// NewRepeater returns the answers for one rerun.
+func NewRepeater(earlier []Given) *Repeater { return &Repeater{left: slices.Clone(earlier)} }
 
-// Ask implements client.Asker.
-func (a *Repeater) Ask(ctx context.Context, q *session.Question) (protocol.JSON, error) {
+// Answer uses up the earlier answer to a question. There is none where its secret is not known.
+func (a *Repeater) Answer(q *session.Question) (answer protocol.JSON, found bool, err error) {
 	a.mu.Lock()
 	given, found := take(&a.left, q)
 	a.mu.Unlock()
 	if !found || len(given.Withheld) > 0 {
-		return a.Asker.Ask(ctx, q)
+		return nil, false, nil
 	}
 	if given.Answer == nil {
-		return nil, nil
+		return nil, true, nil
 	}
 	// The _meta names the earlier task, so it is left out.
-	answer := given.Answer.Without("_meta")
-	if len(secrets.Placeholders(answer)) > 0 {
-		return a.Asker.Ask(ctx, q)
+	given.Answer = given.Answer.Without("_meta")
+	if a.Adapt != nil {
+		given.Answer = a.Adapt(given, q)
 	}
-	return answer, nil
+	if len(secrets.Placeholders(given.Answer)) > 0 {
+		return nil, false, nil
+	}
+	return given.Answer, true, nil
 }
 
-// MoreRounds implements client.Asker: a rerun goes on while there are answers for it.
-func (a *Repeater) MoreRounds(ctx context.Context, call *session.Call, rounds int) bool {
+// Expects reports whether an unused answer was given to a question in the very same words.
+func (a *Repeater) Expects(q *session.Question) bool {
 	a.mu.Lock()
-	more := len(a.left) > 0
-	a.mu.Unlock()
-	return more || a.Asker.MoreRounds(ctx, call, rounds)
+	defer a.mu.Unlock()
+	want := keyOf(q)
+	return slices.ContainsFunc(a.left, func(given Given) bool { return given.questionKey == want })
 }
 
-// Retry implements client.Asker. With no person to wait for, it retries at once.
-func (a *Repeater) Retry(ctx context.Context, questions []*session.Question, completed <-chan struct{}) bool {
-	return !a.Person() || a.Asker.Retry(ctx, questions, completed)
+// Left reports whether any answer is unused.
+func (a *Repeater) Left() bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return len(a.left) > 0
 }

@@ -24,6 +24,8 @@ type Request struct {
 	Detach bool
 	// Asker, if set, takes the questions that are known to come from this request.
 	Asker Asker
+	// OnTask, if set, is called from another goroutine when the operation has become a task.
+	OnTask func(*session.Task)
 }
 
 // CallTool returns the request that calls a tool.
@@ -86,6 +88,9 @@ func (o *Operation) Wait() (session.Outcome, error) {
 	<-o.done
 	return o.outcome, o.err
 }
+
+// Done is closed when Wait would return.
+func (o *Operation) Done() <-chan struct{} { return o.done }
 
 // Do is Start and Wait.
 func (c *Client) Do(ctx context.Context, r Request) (session.Outcome, error) {
@@ -208,6 +213,9 @@ func (l *link) perform(ctx context.Context, r Request, next *request) (session.O
 	params := r.Params
 	for round := 1; ; round++ {
 		answer, err := l.roundTripWithHeaders(ctx, next, params)
+		if err == nil && answer.task != nil && r.OnTask != nil {
+			r.OnTask(answer.task)
+		}
 		switch {
 		case err != nil:
 			return session.Outcome{}, err

@@ -10,8 +10,13 @@ import (
 // compareArrays pairs items so that one insertion is one change: by a member
 // that names them if there is one, and otherwise by their content.
 func compareArrays(before, after []protocol.JSON, at *place, found report) bool {
-	if len(before) == 1 && len(after) == 1 {
-		return compare(before[0], after[0], at.item(0), found)
+	if len(before) == len(after) && (len(before) == 1 || at.options.InOrder) {
+		for i := range before {
+			if !compare(before[i], after[i], at.item(i), found) {
+				return false
+			}
+		}
+		return true
 	}
 	old, fresh, named := names(before, after, at)
 	if !named {
@@ -27,7 +32,7 @@ func compareArrays(before, after []protocol.JSON, at *place, found report) bool 
 		}
 		return true
 	}
-	for _, edit := range edits(old, fresh) {
+	for _, edit := range Edits(old, fresh) {
 		paired := edit.Start - i
 		if !named {
 			paired += min(edit.End-edit.Start, edit.ReplEnd-edit.ReplStart)

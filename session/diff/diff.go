@@ -4,7 +4,6 @@ package diff
 import (
 	"bytes"
 	"math/big"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -33,14 +32,47 @@ type Change struct {
 	Before, After protocol.JSON
 	// Lines is set where both are strings and either has several lines.
 	Lines []Line
+	Names
+	// Ignored marks a change that a pattern matches, where Options keep those.
+	Ignored bool
+}
+
+// Map returns the change with f applied to each of its values.
+func (c Change) Map(f func(protocol.JSON) protocol.JSON) Change {
+	if c.Before != nil {
+		c.Before = f(c.Before)
+	}
+	if c.After != nil {
+		c.After = f(c.After)
+	}
+	c.Lines = changedLines(c.Before, c.After)
+	return c
+}
+
+// Names are those of the member that holds a value, and of the member that holds that one. Arrays do not count.
+type Names struct{ Member, Parent string }
+
+// Options say how two values are compared.
+type Options struct {
+	// Ignore leaves out what the patterns match or, with KeepIgnored, only marks it.
+	Ignore      []Pattern
+	KeepIgnored bool
+	// InOrder pairs the items of two arrays of one length by their places, not by their names or content.
+	InOrder bool
 }
 
 // Compare lists how after differs from before, leaving out what the patterns match.
 // The order of members and the spelling of strings and numbers make no difference.
 func Compare(before, after protocol.JSON, ignore ...Pattern) []Change {
+	return Options{Ignore: ignore}.Compare(before, after)
+}
+
+// Compare lists how after differs from before.
+func (o Options) Compare(before, after protocol.JSON) []Change {
 	var changes []Change
-	compare(bytes.TrimSpace(before), bytes.TrimSpace(after), &place{ignore: ignore}, func(p *place, change Change) bool {
+	compare(bytes.TrimSpace(before), bytes.TrimSpace(after), o.root(), func(p *place, change Change) bool {
 		change.Path, change.Lines = p.path(), changedLines(change.Before, change.After)
+		change.Names, change.Ignored = p.names(), matched(p.ignore)
 		changes = append(changes, change)
 		return true
 	})
@@ -49,67 +81,15 @@ func Compare(before, after protocol.JSON, ignore ...Pattern) []Change {
 
 // Equal reports whether Compare would find nothing.
 func Equal(before, after protocol.JSON, ignore ...Pattern) bool {
-	return compare(bytes.TrimSpace(before), bytes.TrimSpace(after), &place{ignore: ignore}, func(*place, Change) bool { return false })
+	return compare(bytes.TrimSpace(before), bytes.TrimSpace(after), Options{Ignore: ignore}.root(), func(*place, Change) bool { return false })
 }
 
 // report takes a change, and says whether to go on.
 type report func(*place, Change) bool
 
-// place is where a value is, with what is left of each pattern that may still match.
-type place struct {
-	parent *place
-	depth  int
-	// name is a member's name. Without one, index is an item's, or heldInText.
-	name   protocol.JSON
-	index  int
-	ignore []Pattern
-}
-
-const heldInText = -1
-
-func (p *place) member(name protocol.JSON) *place {
-	child := &place{parent: p, depth: p.depth + 1, name: name}
-	if len(p.ignore) > 0 {
-		child.ignore = advance(p.ignore, name.Text())
-	}
-	return child
-}
-
-func (p *place) item(index int) *place {
-	child := &place{parent: p, depth: p.depth + 1, index: index}
-	if len(p.ignore) > 0 {
-		child.ignore = advance(p.ignore, strconv.Itoa(index))
-	}
-	return child
-}
-
-func (p *place) held() *place {
-	return &place{parent: p, depth: p.depth + 1, index: heldInText, ignore: p.ignore}
-}
-
-func (p *place) path() string {
-	if p.parent == nil {
-		return "."
-	}
-	path, step := p.parent.path(), "["+strconv.Itoa(p.index)+"]"
-	switch {
-	case p.index == heldInText:
-		return path + " | fromjson"
-	case p.parent.index == heldInText:
-		path += " | ."
-	}
-	if p.name != nil {
-		step = p.name.PathStep()
-	}
-	if step[0] == '.' {
-		path = strings.TrimSuffix(path, ".")
-	}
-	return path + step
-}
-
 func compare(before, after protocol.JSON, at *place, found report) bool {
 	switch {
-	case bytes.Equal(before, after) || matched(at.ignore):
+	case bytes.Equal(before, after) || matched(at.ignore) && !at.options.KeepIgnored:
 		return true
 	case len(before) == 0:
 		return found(at, Change{Kind: Added, After: after})

@@ -7,9 +7,9 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 )
 
-// edits returns the replacements that turn old into fresh. The library gives up on aligning
+// Edits returns the replacements that turn old into fresh. The library gives up on aligning
 // after about a hundred, so long lists are first cut at entries that each has just once.
-func edits(old, fresh []string) []lcs.Diff {
+func Edits(old, fresh []string) []lcs.Diff {
 	const short = 100
 	if len(old)+len(fresh) <= short {
 		return lcs.DiffLines(old, fresh)

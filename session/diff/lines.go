@@ -38,7 +38,7 @@ func changedLines(before, after protocol.JSON) []Line {
 			}
 		}
 	}
-	hunks := edits(old, fresh)
+	hunks := Edits(old, fresh)
 	for i, edit := range hunks {
 		next := len(fresh)
 		if i+1 < len(hunks) {

@@ -6,6 +6,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/session"
+	"mcploupe/session/steps"
 )
 
 // This file serves a client of 2025-11-25 or earlier from a recording of 2026-07-28,
@@ -49,7 +50,7 @@ func (p *playback) bridge(reply protocol.JSON, rest []recordedFrame) (_ protocol
 			p.task = nil
 			return reply, nil, failure
 		case !result.Get("resultType").Is("input_required"):
-			return protocol.When(reply != nil, reply.With("result", protocol.When(result != nil, withoutEnvelope(result)))), rest, nil
+			return protocol.When(reply != nil, reply.With("result", protocol.When(result != nil, steps.WithoutEnvelope(result)))), rest, nil
 		}
 		p.finish(rest)
 		responses, failure := p.push(result.Get("inputRequests"))
@@ -101,7 +102,7 @@ func (p *playback) bridgeTask() (protocol.JSON, *protocol.Error) {
 		})
 		switch {
 		case state.Get("result").Exists():
-			return protocol.NewResult(p.request.ID, withoutEnvelope(state.Get("result"))), nil
+			return protocol.NewResult(p.request.ID, steps.WithoutEnvelope(state.Get("result"))), nil
 		case state.Get("error").Exists():
 			return protocol.NewError(p.request.ID, session.Outcome{Error: state.Get("error")}.Failure()), nil
 		case questions == nil:

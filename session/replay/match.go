@@ -12,6 +12,8 @@ import (
 
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
+	"mcploupe/session/diff"
 )
 
 // requestForm is the form of a request, apart from what it asks for.
@@ -226,4 +228,27 @@ func describeParams(params protocol.JSON, longest int) string {
 		shown = protocol.Object().Merge(shown.Get("arguments"))
 	}
 	return text.Clip(shown.Compact(), longest)
+}
+
+// alike reports whether two values are the same, but for what is masked in either.
+func alike(recorded, given protocol.JSON) bool {
+	return !slices.ContainsFunc(diff.Compare(recorded, given), func(change diff.Change) bool { return !differsByMask(change) })
+}
+
+// differsByMask reports whether a change is only between a placeholder and what it may stand for.
+func differsByMask(change diff.Change) bool {
+	return change.Kind == diff.Changed && !change.After.IsObject() && !change.After.IsArray() &&
+		fillsIn(change.Before.Display(), change.After.Display())
+}
+
+// fillsIn reports whether the given text is the masked text with a word in the place of each placeholder. A placeholder alone stands for any text.
+func fillsIn(masked, given string) bool {
+	var pieces text.Pattern
+	done := 0
+	for place := range secrets.Places([]byte(masked)) {
+		pieces, done = append(pieces, masked[done:place.Start]), place.End
+	}
+	pieces = append(pieces, masked[done:])
+	alone := len(pieces) == 2 && pieces[0]+pieces[1] == ""
+	return pieces.Matches(given) && (alone || len(strings.Fields(masked)) == len(strings.Fields(given)))
 }

@@ -3,7 +3,6 @@
 package replay
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -15,40 +14,10 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
-	"mcploupe/session/answers"
 	"mcploupe/session/client"
+	"mcploupe/session/steps"
+	"mcploupe/session/steps/carry"
 )
-
-// Step is one thing that the recorded client did. It does not change, so it may be read without the state's lock.
-type Step struct {
-	// Call is a copy of the recorded call as it ended; for a list, that of its last page.
-	Call session.Call
-
-	source *session.Call
-	list   *session.List
-	given  []answers.Given
-	// needs are the capabilities that its answers need, though the client did not declare them.
-	needs  []string
-	taskID string
-	// opened is when its connection was, and restart says that the one before had ended by then.
-	opened   session.Instant
-	revision protocol.Revision
-	restart  bool
-	// unfinished means that the client stopped waiting for a reason of its own.
-	unfinished bool
-	// unsent means that it, or a round of it, was answered at a breakpoint in the place of the server.
-	unsent bool
-	// destructive means that a recorded list says so of its tool.
-	destructive bool
-}
-
-// Label names the step. It is untrusted.
-func (s *Step) Label() string {
-	if s.Call.Name == "" {
-		return s.Call.Method
-	}
-	return s.Call.Method + " " + s.Call.Name
-}
 
 // Plan is what a replay will do.
 type Plan struct {
@@ -56,12 +25,15 @@ type Plan struct {
 	// Revision and Without make a client like the recorded one, to which a server may show other tools than to ours.
 	Revision protocol.Revision
 	Without  []string
-	// Placeholders name the masked values that the steps would send.
-	Placeholders []string
+	// Masked names the masked values that the steps would send. Placeholders names
+	// those of them that the user must give, since the server did not hand them out.
+	Masked, Placeholders []string
 	// Actions are the requests that may do more than read, each once.
 	Actions []*Action
 
 	recorded *session.Session
+	// carrier has been told all that the steps send. Each run has a fork of it.
+	carrier *carry.Carrier
 }
 
 // Action is a request that a replay will make so many times. Its text is untrusted.
@@ -74,12 +46,18 @@ type Action struct {
 
 // NewPlan plans the replay of all that a session's client did or, if any are given, of only some calls. It reads the log.
 func NewPlan(ctx context.Context, recorded *session.Session, only ...*session.Call) (*Plan, error) {
-	p := &Plan{recorded: recorded}
+	p := &Plan{recorded: recorded, carrier: carry.New()}
 	recorded.Read(func(state *session.State) { p.chooseSteps(state, only) })
 	if len(p.Steps) == 0 {
 		return nil, errors.New("there is nothing to replay: the client made no call and fetched no list")
 	}
-	return p, p.findActions(ctx)
+	if len(only) == 0 {
+		recorded.Read(p.addHandshake)
+	}
+	if err := p.readRequests(ctx); err != nil {
+		return nil, err
+	}
+	return p, p.findPlaceholders()
 }
 
 func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
@@ -152,59 +130,26 @@ func isStep(call *session.Call, endsList bool) bool {
 	return endsList || !isHousekeeping(call.Method) || call.Method == protocol.Complete || call.Method == protocol.Ping
 }
 
-// newStep takes the questions that no call is known to have caused, in order.
-func newStep(state *session.State, call *session.Call, orphans []*session.Question) *Step {
-	conn := state.Connection(call.Conn)
-	step := &Step{Call: *call, source: call, opened: state.Entry(conn.Opened).At, revision: conn.Revision}
-	step.unfinished = call.Status.Open() || call.Status == session.Cancelled && call.Outcome == 0 ||
-		call.Status == session.Lost && (conn.Exit == nil || conn.Exit.Asked)
-	if task := call.Task(); task != nil {
-		step.taskID, step.unfinished = task.ID, step.unfinished || task.Status == session.TaskCancelled
-	}
-	first, _ := slices.BinarySearchFunc(orphans, call.Request, func(q *session.Question, seq protocol.Seq) int { return cmp.Compare(q.Asked, seq) })
-	questions := slices.Clone(call.Questions())
-	for _, q := range orphans[first:] {
-		if call.Ended != 0 && q.AskedAt > call.Ended {
-			break
-		}
-		questions = append(questions, q)
-	}
-	for _, q := range questions {
-		if q.Undeclared != "" && q.Answer != nil && q.Resolution != session.Declined {
-			// The host answered without having declared that it could.
-			step.needs, q = append(step.needs, q.Undeclared), new(*q)
-			q.Undeclared = ""
-		}
-		if given, ok := answers.GivenTo(q); ok {
-			// All of an answer is repeated, its secret fields too.
-			given.Answer, given.Withheld = orElse(q.Answer, given.Answer), nil
-			step.given = append(step.given, given)
-		}
-	}
-	return step
-}
-
 func isUnsent(call *session.Call) bool { return call.Unsent }
 
-// findActions finds the plan's actions and placeholders.
-func (p *Plan) findActions(ctx context.Context) error {
+// readRequests finds the plan's actions, and the values that its steps send.
+func (p *Plan) readRequests(ctx context.Context) error {
 	// Past so many, an action is counted under its name alone, so that the list stays short enough to read and still names all.
 	const mostSpelledOut, longestArguments = 40, 400
 	names, actions := map[string]bool{}, map[[2]string]*Action{}
 	for _, step := range p.Steps {
-		if step.unsent {
+		if !step.sends() {
 			continue
 		}
-		request, err := p.recorded.LoadRequest(step.source)
+		request, err := step.LoadRequest(p.recorded)
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
 		}
-		sent := [][]byte{client.Repeat(request).Params}
-		for _, given := range step.given {
-			sent = append(sent, given.Answer)
-		}
-		for _, name := range secrets.Placeholders(bytes.Join(sent, nil)) {
-			names[name] = true
+		for _, sent := range step.Sent(request.Params) {
+			p.carrier.WillSend(sent)
+			for _, name := range secrets.Placeholders(sent.Body) {
+				names[name] = true
+			}
 		}
 		if method := step.Call.Method; isHousekeeping(method) || slices.Contains([]string{protocol.ReadResource, protocol.GetPrompt, protocol.Subscribe, protocol.Unsubscribe}, method) {
 			continue
@@ -218,6 +163,32 @@ func (p *Plan) findActions(ctx context.Context) error {
 			p.Actions = append(p.Actions, actions[key])
 		}
 		actions[key].Times++
+	}
+	p.Masked = slices.Sorted(maps.Keys(names))
+	return nil
+}
+
+// findPlaceholders finds the masked values that no earlier reply brings, as it does the token of a sign-in tool.
+func (p *Plan) findPlaceholders() error {
+	if len(p.Masked) == 0 {
+		return nil
+	}
+	carrier, names := p.carrier.Fork(), map[string]bool{}
+	for _, step := range p.Steps {
+		if !step.sends() {
+			continue
+		}
+		request, err := step.LoadRequest(p.recorded)
+		outcome, failed := p.recorded.Load(step.Source)
+		if err = cmp.Or(err, failed); err != nil {
+			return err
+		}
+		for _, sent := range step.Sent(request.Params) {
+			for _, name := range secrets.Placeholders(carrier.Rewrite(sent, func(*carry.Source, protocol.JSON) string { return "carried" })) {
+				names[name] = true
+			}
+		}
+		carrier.Sources(step.Received(steps.Document(outcome, false)))
 	}
 	p.Placeholders = slices.Sorted(maps.Keys(names))
 	return nil

@@ -55,3 +55,19 @@ func WithoutEnvelope(result protocol.JSON) protocol.JSON {
 	}
 	return protocol.Object(members...)
 }
+
+// Document returns what came of a step as it is compared: a list, an outcome, or an object that says why there is neither.
+func (r Result) Document(acrossEras bool) protocol.JSON {
+	switch {
+	case r.List != nil:
+		return ListDocument(r.List, acrossEras)
+	case r.Err != nil:
+		return NoAnswerDocument(r.Err.Error())
+	}
+	return Document(r.Outcome, acrossEras)
+}
+
+// NoAnswerDocument stands for the outcome of a call that had none.
+func NoAnswerDocument(why string) protocol.JSON {
+	return protocol.Object(protocol.M("noAnswer", protocol.String(why)))
+}

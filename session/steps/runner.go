@@ -140,6 +140,8 @@ type Running struct {
 
 	answers Answers
 	wait    func() Result
+	// taskID is nil unless a request was sent.
+	taskID func() string
 	// The runner's mutex guards the rest.
 	asked, unanswered []*session.Question
 	overlapped        bool
@@ -147,6 +149,14 @@ type Running struct {
 
 // Wait returns the step's result. It must be called once.
 func (s *Running) Wait() Result { return s.wait() }
+
+// TaskID waits until the step has become a task or has ended, and returns the task's id, if any.
+func (s *Running) TaskID() string {
+	if s.taskID == nil {
+		return ""
+	}
+	return s.taskID()
+}
 
 // Do is Start and Wait.
 func (r *Runner) Do(ctx context.Context, step Step) Result { return r.Start(ctx, step).Wait() }
@@ -182,11 +192,24 @@ func (r *Runner) begin(ctx context.Context, running *Running, step Step) func() 
 		return func() Result { return <-fetched }
 	}
 	request.Asker = asker{Asker: r.fallback, runner: r, step: running}
+	made := make(chan string, 1)
+	request.OnTask = func(task *session.Task) { made <- task.ID }
 	operation, err := r.client.Start(ctx, request)
 	if err != nil {
 		return func() Result { return Result{Err: err} }
 	}
 	running.Call = operation.Call
+	running.taskID = sync.OnceValue(func() string {
+		select {
+		case id := <-made:
+			return id
+		case <-operation.Done():
+		}
+		if len(made) == 0 {
+			return ""
+		}
+		return <-made
+	})
 	return func() Result {
 		outcome, err := operation.Wait()
 		return Result{Call: operation.Call, Outcome: outcome, Err: err}

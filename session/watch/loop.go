@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/client"
 )
@@ -55,6 +56,8 @@ type Options struct {
 	Skip []string
 	// Build is a shell command to run before each start, if any.
 	Build string
+	// Secrets are masked in the differences of pinned calls.
+	Secrets *secrets.Set
 }
 
 // Loop keeps one client's server up to date with its files.
@@ -62,6 +65,7 @@ type Loop struct {
 	client     *client.Client
 	files      *Files
 	build      string
+	secrets    *secrets.Set
 	changed    chan struct{}
 	classifier *changeClassifier
 	// cyclesInARow counts the cycles that have followed one another with no pause.
@@ -82,7 +86,7 @@ func New(c *client.Client, options Options) (*Loop, error) {
 	if err != nil {
 		return nil, err
 	}
-	l := &Loop{client: c, files: files, build: options.Build, changed: make(chan struct{}, 1), classifier: newChangeClassifier()}
+	l := &Loop{client: c, files: files, build: options.Build, secrets: options.Secrets, changed: make(chan struct{}, 1), classifier: newChangeClassifier()}
 	if !l.Builds() {
 		l.classifier.beginStart()
 	}

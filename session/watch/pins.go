@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,7 +9,8 @@ import (
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/client"
-	"mcploupe/session/diff"
+	"mcploupe/session/steps"
+	"mcploupe/session/steps/carry"
 )
 
 // pin is a call to make again after each restart. The loop's mutex guards latest.
@@ -28,8 +30,8 @@ type Rerun struct {
 	// Failed means that the server said no, and Problem that there is no outcome, and why.
 	Failed  bool
 	Problem string
-	// Changes is how the outcome differs from that of the run before.
-	Changes []diff.Change
+	// Report is how the outcome differs from that of the run before.
+	carry.Report
 }
 
 // Pinned reports whether a call is a pinned one or its latest rerun.
@@ -82,55 +84,93 @@ func (l *Loop) pinned() []*pin {
 // rerunPins makes those of the calls that are still pinned, one after another, since a later one may depend on an earlier.
 func (l *Loop) rerunPins(ctx context.Context, pins []*pin) {
 	pins = slices.DeleteFunc(l.pinned(), func(p *pin) bool { return !slices.Contains(pins, p) })
+	runner := steps.NewRunner(l.client, steps.Options{Asker: l.client.Asker()})
+	// The values to send follow from the calls that were pinned, and the changes to show from their latest runs.
+	first, latest := l.newSeries(runner), l.newSeries(runner)
+	for _, p := range pins {
+		first.add(p.first)
+		latest.add(p.latest)
+	}
 	for i, p := range pins {
 		if ctx.Err() != nil {
 			return
 		}
-		rerun := Rerun{Subject: p.first.Name}
+		rerun := Rerun{Subject: cmp.Or(p.first.Name, p.first.Method)}
 		show := func() { l.update(func(r *Report) { r.Reruns = append(slices.Clip(r.Reruns[:i]), rerun) }) }
-		if err := l.rerun(ctx, p, &rerun, show); err != nil {
+		if err := rerunPin(ctx, first.calls[i], latest.calls[i], &rerun, show); err != nil {
 			rerun.Problem = err.Error()
+		} else {
+			l.mu.Lock()
+			p.latest = rerun.Call
+			l.mu.Unlock()
 		}
 		rerun.Done = true
 		show()
 	}
 }
 
-func (l *Loop) rerun(ctx context.Context, p *pin, rerun *Rerun, show func()) error {
-	live := l.client.Session()
-	logged, err := live.LoadRequest(p.first)
-	if err != nil {
-		return err
-	}
-	before, err := live.Load(p.latest)
-	if err != nil {
-		return err
-	}
-	request := client.Repeat(logged)
-	rerun.Arguments = request.Params.Get("arguments")
-	if rerun.Subject == "" {
-		rerun.Subject = request.Method
-	}
-	var earlier []answers.Given
-	live.Read(func(*session.State) {
-		// An answer that had to be given anew in the last run comes first.
-		earlier = append(answers.Earlier(p.latest.Questions()), answers.Earlier(p.first.Questions())...)
+// series is one run of each pinned call.
+type series struct {
+	repeater *steps.Repeater
+	calls    []*earlierCall
+}
+
+type earlierCall struct {
+	steps.Recorded
+	repeater *steps.Repeater
+	request  client.Request
+	// err says why it could not be read.
+	err error
+}
+
+func (l *Loop) newSeries(runner *steps.Runner) *series {
+	return &series{repeater: &steps.Repeater{Runner: runner, Carrier: carry.New(), Rules: carry.Rules{Secrets: l.secrets}}}
+}
+
+func (s *series) add(call *session.Call) {
+	live, earlier := s.repeater.Session(), &earlierCall{repeater: s.repeater}
+	live.Read(func(state *session.State) {
+		earlier.Recorded = steps.NewRecorded(state, call)
+		earlier.Given = answers.Earlier(call.Questions())
 	})
-	request.Asker = answers.NewRepeater(earlier, l.client.Asker())
-	operation, err := l.client.Start(ctx, request)
-	if err != nil {
+	earlier.request, earlier.err = earlier.LoadRequest(live)
+	for _, sent := range earlier.Sent(earlier.request.Params) {
+		s.repeater.Carrier.WillSend(sent)
+	}
+	s.calls = append(s.calls, earlier)
+}
+
+// compare compares the call's outcome with a new one, and keeps the new values for the calls that follow.
+func (c *earlierCall) compare(ctx context.Context, running *steps.Running, now steps.Result) (*carry.Comparison, error) {
+	before, err := c.repeater.Session().Load(c.Source)
+	c.repeater.PairTasks(&c.Recorded, running)
+	comparison := c.repeater.Compare(ctx, &c.Recorded, c.request, steps.Document(before, false), now.Document(false))
+	comparison.Keep()
+	return comparison, err
+}
+
+func rerunPin(ctx context.Context, first, latest *earlierCall, rerun *Rerun, show func()) error {
+	if err := cmp.Or(first.err, latest.err); err != nil {
 		return err
 	}
-	rerun.Call = operation.Call
+	// An answer that had to be given anew in the latest run comes after those that were pinned.
+	recorded := first.Recorded
+	if latest.Source != first.Source {
+		recorded.Given = slices.Concat(first.Given, latest.Given)
+	}
+	step := first.repeater.Step(ctx, &recorded, first.request)
+	running := first.repeater.Start(ctx, step)
+	rerun.Call, rerun.Arguments = running.Call, step.Request.Params.Get("arguments")
 	show()
-	after, err := operation.Wait()
-	if err != nil {
+	now := running.Wait()
+	if now.Err != nil {
+		return now.Err
+	}
+	rerun.Call, rerun.Failed = now.Call, now.Ending != steps.OK
+	if _, err := first.compare(ctx, running, now); err != nil {
 		return err
 	}
-	rerun.Failed = after.Error != nil || after.Result.Get("isError").Bool()
-	rerun.Changes = diff.Compare(before.Substance(), after.Substance())
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	p.latest = operation.Call
-	return nil
+	comparison, err := latest.compare(ctx, running, now)
+	rerun.Report = comparison.Report()
+	return err
 }

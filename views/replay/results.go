@@ -22,6 +22,9 @@ import (
 // mostKept is how many different steps are shown, and how many of the others.
 const mostKept = 500
 
+// mostPassed is how many of a step's differences that were let pass are shown.
+const mostPassed = 20
+
 // results is the dialog of a replay, under way or over.
 type results struct {
 	theme *views.Theme
@@ -125,12 +128,12 @@ func heading(step replay.Result) pager.Part {
 		case replay.Skipped:
 		}
 		line := style.Render(fmt.Sprintf("%s %-9s  ", glyph, step.Verdict)) + text.Preview(label, width)
-		if step.Ignored > 0 {
-			line += theme.Muted.Render("  ignored " + text.Count(step.Ignored, "varying value"))
-		}
 		lines := []string{views.Clip(theme, line, width)}
 		if step.Note != "" {
 			lines = append(lines, pane.Hang(theme.Muted, "  ", step.Note, width)...)
+		}
+		for _, passed := range step.PassedLines(mostPassed) {
+			lines = append(lines, views.Clip(theme, theme.Muted.Render("  "+text.Preview(passed, width)), width))
 		}
 		return lines
 	}}
@@ -146,7 +149,11 @@ func (r *results) Size(maxWidth, maxHeight int) (width, height int) {
 		return min(maxWidth, widest), min(maxHeight, waiting)
 	}
 	if len(r.summary.different) == 0 {
-		maxHeight = min(maxHeight, 2*len(r.summary.others)+waiting)
+		lines := waiting
+		for _, step := range r.summary.others {
+			lines += 2 + min(len(step.Passed), mostPassed)
+		}
+		maxHeight = min(maxHeight, lines)
 	}
 	return min(maxWidth, widest), maxHeight
 }

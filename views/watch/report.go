@@ -113,6 +113,8 @@ func (p *Panel) drawRerun(rerun watch.Rerun, width int) []string {
 	mark, outcome := theme.Success.Render(theme.Check), theme.Muted.Render("same result")
 	if len(rerun.Changes) > 0 {
 		outcome = theme.Warning.Render(text.Count(len(rerun.Changes), "change"))
+	} else if len(rerun.Passed) > 0 {
+		outcome = theme.Muted.Render("same result, but for new ids or times")
 	}
 	switch {
 	case !rerun.Done:

@@ -28,22 +28,22 @@ type Server struct {
 	Journal           string // the file of received lines
 }
 
+// Capabilities is the member with which a new Server declares what it has.
+const Capabilities = `"capabilities":{"tools":{"listChanged":true},"resources":{"subscribe":true,"listChanged":true},` +
+	`"prompts":{"listChanged":true},"logging":{}}`
+
 // New returns a correct server of one revision that has no tools, resources or
 // prompts. A request that it has no steps for gets the error -32601.
 func New(revision protocol.Revision) *Server {
 	s := &Server{Turns: map[string][][]Step{}, Defaults: map[string][]Step{}, Modern: revision.Modern()}
-	const (
-		capabilities = `"capabilities":{"tools":{"listChanged":true},"resources":{"subscribe":true,"listChanged":true},` +
-			`"prompts":{"listChanged":true},"logging":{}}`
-		identity = `{"name":"scripted","version":"1.0.0"}`
-	)
+	const identity = `{"name":"scripted","version":"1.0.0"}`
 	if s.Modern {
 		s.Defaults[protocol.Discover] = s.cached(fmt.Sprintf(`"supportedVersions":[%q],%s,"_meta":{%q:%s}`,
-			revision, capabilities, protocol.MetaServerInfo, identity))
+			revision, Capabilities, protocol.MetaServerInfo, identity))
 		s.Defaults[protocol.Listen] = []Step{Notify(protocol.ListenAcknowledged,
 			fmt.Sprintf(`{"notifications":$filter,"_meta":{%q:$id}}`, protocol.MetaSubscriptionID))}
 	} else {
-		s.Defaults[protocol.Initialize] = []Step{Result(fmt.Sprintf(`{"protocolVersion":%q,%s,"serverInfo":%s}`, revision, capabilities, identity))}
+		s.Defaults[protocol.Initialize] = []Step{Result(fmt.Sprintf(`{"protocolVersion":%q,%s,"serverInfo":%s}`, revision, Capabilities, identity))}
 		for _, method := range []string{protocol.Ping, protocol.SetLogLevel, protocol.Subscribe, protocol.Unsubscribe} {
 			s.Defaults[method] = []Step{Result(`{}`)}
 		}
