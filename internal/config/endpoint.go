@@ -73,5 +73,5 @@ type OAuth struct {
 	ClientID, ClientSecret string
 	Scopes                 []string
 	CallbackPort           int
-	RedirectURI            string
+	RedirectURI, Resource  string
 }

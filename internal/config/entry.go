@@ -129,6 +129,7 @@ func (f *fields) oauth(entry node, endpoint *Endpoint, more *extras) {
 		ClientID:     f.text(either(oauth.get("clientId", "client_id"), "oauthClientId", "oauth_client_id", "client_id")),
 		ClientSecret: f.text(either(oauth.get("clientSecret", "client_secret"), "oauth_client_secret")),
 		RedirectURI:  f.text(oauth.get("redirectUri", "redirect_uri")),
+		Resource:     f.text(entry.get("oauth_resource")),
 		Scopes:       f.words(either(oauth.get("scopes", "scope"), "scopes", "oauthScopes")),
 	}
 	if more.secretVariable = f.text(entry.get("client_secret_key")); more.secretVariable != "" {

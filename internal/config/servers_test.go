@@ -93,11 +93,12 @@ http_headers = { "X-Team" = "demo" }
 env_http_headers = { "X-Key" = "T" }
 tool_timeout_sec = 90
 scopes = ["read"]
+oauth_resource = "api://orders"
 enabled = false`)
 	a := m.resolve("a", nil)
 	equal(t, a.Headers, []string{"X-Team: demo", "X-Key: token-value", "Authorization: Bearer token-value"})
 	equal(t, a.CallTimeout, 90*time.Second)
-	equal(t, a.OAuth.Scopes, []string{"read"})
+	equal(t, a.OAuth, OAuth{Scopes: []string{"read"}, Resource: "api://orders"})
 	mentions(t, a.Warnings, "disabled")
 
 	m.write(".cursor/mcp.json", `{"mcpServers":{"b":{"url":"https://b.example.test","type":"sse","auth":{"CLIENT_ID":"id","CLIENT_SECRET":"${env:T}"}}}}`)

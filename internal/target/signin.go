@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -27,6 +28,7 @@ func (l Launch) newAuthorizer() (*auth.Authorizer, error) {
 		ClientID: endpoint.OAuth.ClientID, ClientSecret: endpoint.OAuth.ClientSecret, RedirectURI: endpoint.OAuth.RedirectURI, CallbackPort: endpoint.OAuth.CallbackPort,
 		Store: &auth.Store{Dir: l.launcher.Folders.Credentials()}, Version: l.launcher.Version, Login: "mcploupe login " + l.loginTarget(),
 	}
+	options.Workarounds.Resource = cmp.Or(f.Workarounds.Resource, endpoint.OAuth.Resource)
 	// A home of its own keeps everything to itself.
 	if os.Getenv("MCPLOUPE_HOME") == "" {
 		options.Store.Keyring = auth.SystemKeyring()
