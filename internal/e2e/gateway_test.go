@@ -90,7 +90,7 @@ func TestAProxyTapRecordsCompressedRepliesAndPassesThemUnchanged(t *testing.T) {
 		fmt.Fprint(w, next[2])
 	})
 	for _, sent := range cases {
-		if got := p.post(modernCall, "Accept-Encoding", sent[0]); got != sent[2] {
+		if got := p.post(strings.Replace(modernCall, "weigh", sent[0], 1), "Accept-Encoding", sent[0]); got != sent[2] {
 			t.Errorf("%s, %s: the host got %.100q", sent[0], sent[1], got)
 		}
 	}

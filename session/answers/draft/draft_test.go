@@ -181,7 +181,7 @@ func TestToolNamesThatTheAPIForbidsAreMappedThereAndBack(t *testing.T) {
 	for _, call := range reply.Calls {
 		got = append(got, call.Name)
 	}
-	if want := append(offered, "admin/tools/list", "admin tools list"); err != nil || !slices.Equal(got, want) {
+	if want := slices.Concat(offered, []string{"admin/tools/list", "admin tools list"}); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
