@@ -60,6 +60,8 @@ func TestAWaitForRetryAfterIsShown(t *testing.T) {
 	u := newUser(t)
 	wait.Store(1)
 	u.Run("list", "tools", server.URL).Exits(0).Prints("get_order").Says("429", "trying again in 1s")
+	wait.Store(3600)
+	u.Run("list", "tools", server.URL).Exits(3).Says("retry after 1h0m0s")
 	wait.Store(50)
 	u.Open(server.URL).WaitFor("busy, retry at").Press("q").WaitExit()
 }

@@ -70,7 +70,7 @@ func (l *link) findEraOverHTTP(ctx context.Context) error {
 		sign = found.err.Error()
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.Is(found.err, errNoCommonRevision), found.err != nil && neverAsked(found.err):
+	case errors.Is(found.err, errNoCommonRevision), found.err != nil && neverAsked(found.err), transport.RetryAfter(found.err) > 0:
 		return l.probeFailed(found.err)
 	case found.err != nil:
 		return l.initializeDespite(ctx, found.err)

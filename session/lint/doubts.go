@@ -161,6 +161,9 @@ func (l *Linter) noteCoverage() {
 	case protocol.HTTPResponse:
 		if event.Status/100 == 4 && l.Update.Call != nil {
 			l.refused[l.Update.Call] = true
+		} else {
+			// It was taken after all, as after a sign-in or a wait.
+			delete(l.refused, l.Update.Call)
 		}
 	}
 }
