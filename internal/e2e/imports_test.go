@@ -27,6 +27,7 @@ func TestAHostsLogWithACutMessageIsNeitherPassedNorBlamed(t *testing.T) {
 	if shared := u.Run("share", file, "-o", "-").Exits(0).Prints("chars truncated"); strings.Contains(shared.Stdout, "CANARY") {
 		t.Errorf("the report holds the password:\n%s", shared.Stdout)
 	}
+	u.Run(on(u.Demo(), "replay", "--yes", file)...).Prints("skipped", "lacks the reply")
 	u.Open(file).WaitFor("shop").Press("4").WaitFor("list_orders", "only a part")
 
 	empty := u.WriteFile("cursor.log", "2027-01-02 12:00:00.001 [info] shop: Starting new stdio process\n")

@@ -97,6 +97,10 @@ func (r *run) compareCalls(ctx context.Context, a *attempt) {
 		a.skip("made again, but the recorded client did not wait for its end")
 		return
 	}
+	if call.Status == session.Unknown {
+		a.skip("made again, but the file lacks the reply to compare with")
+		return
+	}
 	if a.before == nil || call.Late {
 		a.before = steps.NoAnswerDocument(cmp.Or(call.Problem(), call.Status.String()))
 		if a.live.Err != nil && a.live.Ending == a.step.Ending {
