@@ -27,6 +27,7 @@ peers:
 	internal/e2e/peers/install.sh
 
 interop: peers
+	internal/e2e/peers/install.sh python
 	go test -tags interop -run '^TestInterop' -count 1 ./...
 
 conformance: peers

@@ -70,6 +70,8 @@ type Message struct {
 	Noise []byte
 
 	Version, ID, Method, Params, Result, Error JSON
+	// Extra is the name of the last member that JSON-RPC does not define.
+	Extra JSON
 	// Body has the landmarks of Params or, in a response, of Result.
 	Body Landmarks
 }
@@ -196,6 +198,7 @@ func (m *Message) readEnvelope() {
 		case "error":
 			m.Error, at = nextValue(m.Raw, at)
 		default:
+			m.Extra = name
 			_, at = nextValue(m.Raw, at)
 		}
 	}

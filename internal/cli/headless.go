@@ -45,8 +45,9 @@ func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Co
 	}
 	c.SetAsker(asking)
 	live := c.Session()
+	narration := &narrator{Console: a.Console, secrets: a.secrets, verbose: a.flags.verbose, reported: map[*session.Rule]bool{}, focus: s.focus}
 	if !a.flags.quiet {
-		live.Observe((&narrator{Console: a.Console, secrets: a.secrets, verbose: a.flags.verbose, reported: map[*session.Rule]bool{}}).observe)
+		live.Observe(narration.observe)
 	}
 	if err = c.Connect(ctx); err != nil {
 		err = &client.NoAnswer{Cause: err.Error(), Hint: hintOf(err), Err: err}
@@ -57,6 +58,9 @@ func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Co
 	asking.Finish()
 	live.Sync()
 	a.Status("")
+	if _, silent := errors.AsType[*client.NoAnswer](err); silent || errors.Is(err, client.ErrNotConnected) {
+		narration.showWithheld()
+	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}

@@ -3,7 +3,9 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"mcploupe/internal/cli/console"
@@ -21,6 +23,28 @@ type narrator struct {
 	// reported holds the rules that have been shown: each is shown once.
 	reported     map[*session.Rule]bool
 	lastProgress time.Time
+	// focus, if set, is the one request whose findings are shown. withheld has the first of each rule among the others.
+	focus    *focus
+	withheld []*session.Finding
+}
+
+// focus is the request that a command is there to make.
+type focus struct {
+	// name is that of its tool or prompt.
+	name string
+	// after is the last frame before the request, or zero until that is known.
+	after atomic.Int64
+}
+
+// begin marks the end of what leads up to the request.
+func (f *focus) begin(live *session.Session) {
+	live.Read(func(state *session.State) { f.after.Store(int64(state.Last())) })
+}
+
+// covers reports whether a finding is about the request, its definition, or a fault that its messages have too.
+func (f *focus) covers(finding *session.Finding) bool {
+	after := f.after.Load()
+	return after != 0 && int64(finding.Seq) > after || finding.Item != nil && finding.Item.Key == f.name || finding.Recurs
 }
 
 func (n *narrator) observe(update *session.Update) {
@@ -42,10 +66,26 @@ func (n *narrator) observe(update *session.Update) {
 		n.brief("warning: " + notice.Text)
 	}
 	for _, finding := range update.Findings() {
-		if !n.reported[finding.Rule] && (finding.Severity > session.Hint || n.verbose) {
-			n.reported[finding.Rule] = true
-			n.brief("finding " + describeFinding(finding))
+		switch {
+		case n.focus == nil || n.verbose || n.focus.covers(finding):
+			n.showFinding(finding)
+		case finding.Item == nil && !slices.ContainsFunc(n.withheld, func(other *session.Finding) bool { return other.Rule == finding.Rule }):
+			n.withheld = append(n.withheld, finding)
 		}
+	}
+}
+
+func (n *narrator) showFinding(finding *session.Finding) {
+	if !n.reported[finding.Rule] && (finding.Severity > session.Hint || n.verbose) {
+		n.reported[finding.Rule] = true
+		n.brief("finding " + describeFinding(finding))
+	}
+}
+
+// showWithheld is for a request that got no answer, of which an earlier fault may be the cause. The fold must be idle.
+func (n *narrator) showWithheld() {
+	for _, finding := range n.withheld {
+		n.showFinding(finding)
 	}
 }
 

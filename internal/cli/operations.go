@@ -41,11 +41,13 @@ func operationCommand(a *app, cmd *cobra.Command, op operation, completions ...s
 			return err
 		}
 		s.Resume.Alike = op.task != nil && op.task.detach
+		s.focus = &focus{name: name}
 		return a.headless(cmd, s, func(ctx context.Context, c *client.Client) error {
 			request, err := op.request(ctx, c, name)
 			if err != nil {
 				return err
 			}
+			s.focus.begin(c.Session())
 			if op.task != nil {
 				return performCall(ctx, a, c, request, *op.task, output)
 			}

@@ -88,6 +88,8 @@ type server struct {
 	target.ClientOptions
 	// loggingIn says that signing in is what the user came for.
 	loggingIn bool
+	// focus, if set, limits the findings that are narrated.
+	focus *focus
 }
 
 // launch looks a target up, asks for its inputs, and applies flags to it.

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"mcploupe/internal/e2e/script"
 	"mcploupe/protocol"
 )
 
@@ -16,7 +17,7 @@ import (
 const flawedSession = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"host","version":"1"}}}
 {"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-11-25","capabilities":{"tools":{}},"serverInfo":{"name":"orders","version":"1"}}}
 {"jsonrpc":"2.0","id":2,"method":"tools/list"}
-{"jsonrpc":"2.0","id":2,"result":{"tools":[{"name":"put","inputSchema":{"type":"object","properties":{"v":true}}},{"name":"<a>\u001b[2J","inputSchema":{"type":"object"}},{"name":"ping"}]}}
+{"jsonrpc":"2.0","id":2,"result":{"tools":[{"name":"put","inputSchema":{"type":"object","properties":{"v":{"properties":{"w":true}}}}},{"name":"<a>\u001b[2J","inputSchema":{"type":"object"}},{"name":"ping"}]}}
 `
 
 func TestCheckFailsOnAMustAndWithStrictOnAnything(t *testing.T) {
@@ -24,7 +25,7 @@ func TestCheckFailsOnAMustAndWithStrictOnAnything(t *testing.T) {
 	file := u.WriteFile("flawed.jsonl", flawedSession)
 	report := u.Run("check", file).Exits(1).Prints(
 		"MUST   tool-input-schema (1)", "server, frame 4, /result/tools/2/inputSchema", "Fix: ",
-		"/specification/2025-11-25/server/tools", "FAIL", "1 MUST, 1 SHOULD, 1 HINT")
+		"/specification/2025-11-25/schema#tool", "FAIL", "1 MUST, 1 SHOULD, 1 HINT")
 	if !strings.HasPrefix(report.Stdout, "MUST") || strings.Contains(report.Stdout, "\x1b") {
 		t.Errorf("the worst is not first, or an escape got through:\n%s", report)
 	}
@@ -171,4 +172,26 @@ func TestCheckPrintsARecordedRevisionAsText(t *testing.T) {
 	u.Run("check", u.WriteFile("odd.jsonl", `{"jsonrpc":"2.0","id":1,"method":"tools/list","params":{"_meta":{"io.modelcontextprotocol/protocolVersion":"2099\u001b[2J"}}}
 {"jsonrpc":"2.0","id":1,"result":{"tools":[]}}
 `)).Prints(`(2099\x1b[2J, `)
+}
+
+func TestADeclaredListThatIsNotServedFailsLiveAndRecorded(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	server := target(script.New(protocol.Rev20251125).Tools().On("tools/list", script.Error(protocol.CodeMethodNotFound, "no")).Command(t))
+	u.Run(on(server, "check", "--record", "refused.jsonl")...).Exits(1).Prints("FAIL", "list-refused", "server/tools#capabilities")
+	u.Run("check", "refused.jsonl").Exits(1).Prints("FAIL", "list-refused")
+}
+
+func TestCallReportsOnlyTheFindingsAboutItsCall(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	server := target(script.New(protocol.Rev20251125).AtStart(script.Line("banner")).
+		Tools(`{"name":"flawed"}`, `{"name":"sound","inputSchema":{"type":"object"}}`, `{"name":"odd","inputSchema":{"type":"object"}}`).
+		On("tools/call flawed", script.Text("ok")).On("tools/call sound", script.Text("ok")).On("tools/call odd", script.Result(`{"content":[],"isError":0}`)).
+		On("tools/call fatal", script.Exit(1)).Command(t))
+	u.Run(on(server, "call", "sound")...).Exits(0).neverShows("finding")
+	u.Run(on(server, "call", "flawed")...).Exits(0).Says("finding tool-input-schema").neverShows("stdio-noise")
+	u.Run(on(server, "call", "odd")...).Exits(0).Says("finding message-shape").neverShows("tool-input-schema")
+	u.Run(on(server, "call", "fatal")...).Exits(3).Says("finding stdio-noise").neverShows("tool-input-schema")
+	u.Run(on(server, "call", "sound", "-v")...).Exits(0).Says("finding stdio-noise", "finding tool-input-schema")
 }

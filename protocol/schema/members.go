@@ -86,7 +86,7 @@ func (f *Field) patternSchemas(name string) []protocol.JSON {
 	var matching []protocol.JSON
 	for _, patterns := range f.all("patternProperties") {
 		for pattern, raw := range patterns.Members() {
-			if matched, _ := regexp.MatchString(pattern, name); matched {
+			if matched, _ := regexp.MatchString(inGoSyntax(pattern), name); matched {
 				matching = append(matching, raw)
 			}
 		}

@@ -23,6 +23,8 @@ type Problem struct {
 	Unchecked bool
 	// Masked means that the value's true form, before it was masked, may not have the problem.
 	Masked bool
+	// Format means that the value is valid unless "format" is asserted.
+	Format bool
 
 	basis basis
 	// union is the path of the value whose alternative was guessed, if the basis is onUnion.

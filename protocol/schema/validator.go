@@ -7,13 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
-	"time"
 
-	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"mcploupe/protocol"
@@ -23,7 +20,6 @@ const (
 	base = "mcploupe:///schema"
 	// A validation may visit this many subschemas, plus stepsPerByte for each byte of the value.
 	baseSteps, stepsPerByte = 100_000, 20
-	patternTimeout          = 500 * time.Millisecond
 )
 
 // DialectError is Compile's error for a $schema that it does not support.
@@ -76,8 +72,12 @@ func Dialect(schema protocol.JSON) (string, error) {
 // CompileOption changes what a Validator checks.
 type CompileOption int
 
-// AssertFormats makes "format" a rule rather than a note, as elicitation needs.
-const AssertFormats CompileOption = iota + 1
+const (
+	// AssertFormats makes "format" a rule rather than a note, as elicitation needs.
+	AssertFormats CompileOption = iota + 1
+	// NoteFormats gives a value that is otherwise valid a Problem, marked Format, for each "format" that it breaks.
+	NoteFormats
+)
 
 // Validator checks values against one schema. It is safe for concurrent use.
 type Validator struct {
@@ -87,6 +87,8 @@ type Validator struct {
 	steps int
 	// masking is nil unless the value being validated is masked.
 	masking *masking
+	// asserting means that a broken format is a problem, and formatBroken that one was met while it was not.
+	asserting, formatBroken bool
 }
 
 // abandoned is the panic that ends a validation which would take too long,
@@ -111,18 +113,23 @@ func Compile(schema protocol.JSON, options ...CompileOption) (validator *Validat
 	if schema, err = protocol.Check(schema); err != nil {
 		return nil, compileError(dialect, err)
 	}
+	compiled, err := compileDocument(newCompiler(), decode(schema, 0))
+	if err != nil {
+		return nil, compileError(dialect, err)
+	}
+	validator = &Validator{compiled: compiled, asserting: slices.Contains(options, AssertFormats)}
+	validator.meter(compiled, validator.asserting || slices.Contains(options, NoteFormats), map[*jsonschema.Schema]bool{})
+	return validator, nil
+}
+
+func newCompiler() *jsonschema.Compiler {
 	compiler := jsonschema.NewCompiler()
 	compiler.DefaultDraft(jsonschema.Draft2020)
 	compiler.UseLoader(jsonschema.SchemeURLLoader{})
 	compiler.UseRegexpEngine(compilePattern)
 	compiler.AssertFormat()
-	compiled, err := compileDocument(compiler, decode(schema, 0))
-	if err != nil {
-		return nil, compileError(dialect, err)
-	}
-	validator = &Validator{compiled: compiled}
-	validator.meter(compiled, slices.Contains(options, AssertFormats), map[*jsonschema.Schema]bool{})
-	return validator, nil
+	addFormats(compiler)
+	return compiler
 }
 
 func compileError(dialect string, err error) error {
@@ -165,10 +172,23 @@ func (v *Validator) validate(value protocol.JSON, masks *masking) (problems []Pr
 			problems = []Problem{{Message: fmt.Sprint("could not be checked: ", reason), Unchecked: true}}
 		}
 	}()
-	v.steps, v.masking = baseSteps+stepsPerByte*len(value), masks
 	decoded := decode(value, 0)
-	if failure, ok := errors.AsType[*jsonschema.ValidationError](v.compiled.Validate(decoded)); ok {
-		problems = explain(failure)
+	run := func() []Problem {
+		v.steps, v.masking, v.formatBroken = baseSteps+stepsPerByte*len(value), masks, false
+		if failure, ok := errors.AsType[*jsonschema.ValidationError](v.compiled.Validate(decoded)); ok {
+			return explain(failure)
+		}
+		return nil
+	}
+	problems = run()
+	if problems == nil && v.formatBroken {
+		// The format may be that of an alternative which does not matter. Only asserting it tells.
+		v.asserting = true
+		defer func() { v.asserting = false }()
+		problems = run()
+		for i := range problems {
+			problems[i].Format = true
+		}
 	}
 	if masks != nil {
 		return masks.mark(problems, decoded)
@@ -178,13 +198,13 @@ func (v *Validator) validate(value protocol.JSON, masks *masking) (problems []Pr
 
 // meter counts each visit to a subschema, through the format check that the
 // library runs on entering one. A few nested references can otherwise take years.
-func (v *Validator) meter(s *jsonschema.Schema, assertFormats bool, seen map[*jsonschema.Schema]bool) {
+func (v *Validator) meter(s *jsonschema.Schema, readFormats bool, seen map[*jsonschema.Schema]bool) {
 	if s == nil || seen[s] || strings.Contains(s.Location, "://json-schema.org/") {
 		return // The library's own metaschemas are shared between validators.
 	}
 	seen[s] = true
 	format := jsonschema.Format{Validate: func(any) error { return nil }}
-	if assertFormats && s.Format != nil {
+	if readFormats && s.Format != nil {
 		format = *s.Format
 	}
 	s.Format = &jsonschema.Format{Name: format.Name, Validate: func(value any) error {
@@ -195,10 +215,15 @@ func (v *Validator) meter(s *jsonschema.Schema, assertFormats bool, seen map[*js
 		if v.masking != nil {
 			v.masking.visit(s, value)
 		}
-		return format.Validate(value)
+		err := format.Validate(value)
+		if err != nil && !v.asserting {
+			v.formatBroken = true
+			return nil
+		}
+		return err
 	}}
 	for _, sub := range subschemas(s) {
-		v.meter(sub, assertFormats, seen)
+		v.meter(sub, readFormats, seen)
 	}
 }
 
@@ -222,30 +247,4 @@ func subschemas(s *jsonschema.Schema) []*jsonschema.Schema {
 		}
 	}
 	return subs
-}
-
-// compilePattern prefers Go's engine, which cannot run away, and backtracks only for what that lacks.
-func compilePattern(pattern string) (jsonschema.Regexp, error) {
-	if linear, err := regexp.Compile(pattern); err == nil {
-		return linear, nil
-	}
-	compiled, err := regexp2.Compile(pattern, regexp2.ECMAScript|regexp2.Unicode)
-	if err != nil {
-		// Many patterns escape punctuation in ways that only the older syntax allows.
-		if compiled, err = regexp2.Compile(pattern, regexp2.ECMAScript); err != nil {
-			return nil, err
-		}
-	}
-	compiled.MatchTimeout = patternTimeout
-	return backtracking{compiled}, nil
-}
-
-type backtracking struct{ *regexp2.Regexp }
-
-func (b backtracking) MatchString(text string) bool {
-	matched, err := b.Regexp.MatchString(text)
-	if err != nil {
-		panic(abandoned("the pattern " + shorten(b.String()) + " takes too long"))
-	}
-	return matched
 }

@@ -21,7 +21,8 @@ func (e *RefusedList) Error() string {
 	return fmt.Sprintf("the server declares %s, but answered %s with: %v", e.Kind.Capability(), e.Kind.Method(), e.Refusal)
 }
 
-// ListAll fetches each list that the server declares, and goes on past one that it refuses, which it reports as a *RefusedList.
+// ListAll fetches each list that the server declares, and goes on past one that it refuses. It reports that as
+// a *RefusedList, unless the server says that it has no such method, which is a finding.
 func ListAll(ctx context.Context, c *client.Client) error {
 	var kinds []protocol.ListKind
 	c.Session().Read(func(state *session.State) {
@@ -41,7 +42,7 @@ func ListAll(ctx context.Context, c *client.Client) error {
 		_, err := c.List(ctx, kind)
 		refusal, isRefusal := errors.AsType[*protocol.Error](err)
 		switch {
-		case err == nil, isRefusal && kind == protocol.Templates && refusal.Code == protocol.CodeMethodNotFound:
+		case err == nil, isRefusal && refusal.Code == protocol.CodeMethodNotFound:
 		case isRefusal:
 			refused = cmp.Or[error](refused, &RefusedList{kind, refusal})
 		default:

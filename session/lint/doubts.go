@@ -122,7 +122,7 @@ func (l *Linter) lacksReply(call *session.Call) bool {
 
 // Doubt notes that the current frame could not be judged by a rule or, if that is nil, at all.
 func (l *Linter) Doubt(cause Cause, rule *session.Rule, format string, args ...any) {
-	if rule == nil || rule.Applies(l.Revision) {
+	if !l.foreign && (rule == nil || rule.Applies(l.Revision)) {
 		l.coverage.add(Doubt{cause, rule, 1, l.Update.Frame.Seq, l.detail(format, args...)})
 	}
 }

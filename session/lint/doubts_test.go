@@ -127,7 +127,7 @@ func TestManyHintsHideNoFault(t *testing.T) {
 	for n := range 2 * maxFindings {
 		properties += fmt.Sprintf(`"p%d":true,`, n)
 	}
-	tool := `{"name":"a","inputSchema":{"type":"object","properties":{` + properties + `"q":{"type":"text"}}}}`
+	tool := `{"name":"a","inputSchema":{"type":"object","properties":{"o":{"properties":{` + properties + `"q":{"type":"text"}}}}}}`
 	if got := judge(t, slices.Concat([]string{"stdio 2025-11-25"}, listing(2, "", "", tool), []string{ended})...); got != "schema-invalid" {
 		t.Errorf("got %q", got)
 	}

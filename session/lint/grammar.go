@@ -86,7 +86,9 @@ func newGrammar(revision protocol.Revision) *grammar {
 	b := Builder{parts: p, grammar: &grammar{methods: map[string]*method{}}, Revision: revision, RequestParams: p.requestParams()}
 	b.NotificationParams = Object(May("_meta", p.meta.With(May(protocol.MetaSubscriptionID, p.id).When(p.modern))))
 	b.Result = Object(
-		May("_meta", p.meta.With(May(protocol.MetaServerInfo, p.implementation()).When(p.modern))),
+		May("_meta", p.meta.With(
+			May(protocol.MetaServerInfo, p.implementation()).When(p.modern), May(protocol.MetaProgressToken, foreign(p.id)).When(!p.modern),
+			May(protocol.MetaRelatedTask, Object(Need("taskId", p.Text))).definedIf(p.coreTasks).When(!p.modern))),
 		May("inputRequests", of(anything).And(flagLeakedRequests)).When(!p.modern))
 	b.custom = &method{senders: ByEither, params: b.RequestParams, result: b.Result}
 	b.failure = Object(Need("code", p.Integer), Need("message", p.Text)).Under(responseShape)
@@ -116,8 +118,9 @@ func (b Builder) Add(name string, defined bool, senders Sides, capability string
 func (b Builder) addLifecycle() {
 	server := b.Result.With(Need("capabilities", b.serverCapabilities()), May("instructions", b.Text))
 	b.Add(protocol.Initialize, !b.modern, ByClient, "",
-		b.RequestParams.With(Need("protocolVersion", b.Text), Need("capabilities", b.clientCapabilities()), Need("clientInfo", b.implementation())),
-		server.With(Need("protocolVersion", b.Text), Need("serverInfo", b.implementation())))
+		b.RequestParams.With(
+			Need("protocolVersion", b.Text.formatted(checkOfferedRevision)), Need("capabilities", b.clientCapabilities()), Need("clientInfo", b.implementation())),
+		server.With(Need("protocolVersion", b.Text.formatted(checkAgreedRevision)), Need("serverInfo", b.implementation())))
 	b.Add(protocol.Discover, b.modern, ByClient, "", b.RequestParams, server.With(Need("supportedVersions", b.Texts)).With(b.cacheHints()...))
 	b.Add(protocol.Ping, !b.modern, ByEither, "", b.RequestParams, b.Result)
 	b.Add(protocol.SetLogLevel, !b.modern, ByClient, "logging", b.RequestParams.With(Need("level", b.level)), b.Result)
@@ -137,7 +140,7 @@ func (b Builder) addLifecycle() {
 
 // Paged returns the params and result of a list whose entries are in that member.
 func (b Builder) Paged(member string, entries *Shape) (params, result *Shape) {
-	return b.RequestParams.With(May("cursor", b.Text)), b.Result.With(Need(member, entries), May("nextCursor", of(aString|aNull)))
+	return b.RequestParams.With(May("cursor", b.Text)), b.Result.With(Need(member, entries), May("nextCursor", b.Text))
 }
 
 // mayBeTask is the member with which a caller asks for a task.
@@ -223,7 +226,7 @@ func (b Builder) addNotifications() {
 	b.Add(protocol.ToolsChanged, true, ByServer, "tools.listChanged", b.NotificationParams, nil)
 	b.Add(protocol.PromptsChanged, true, ByServer, "prompts.listChanged", b.NotificationParams, nil)
 	b.Add(protocol.ResourcesChanged, true, ByServer, "resources.listChanged", b.NotificationParams, nil)
-	b.Add(protocol.ResourceUpdated, true, ByServer, "resources.subscribe", b.NotificationParams.With(Need("uri", b.Text)), nil)
+	b.Add(protocol.ResourceUpdated, true, ByServer, "resources.subscribe", b.NotificationParams.With(Need("uri", b.uri)), nil)
 	b.Add(protocol.RootsChanged, !b.modern, ByClient, "roots.listChanged", b.NotificationParams, nil)
 	b.Add(protocol.ListenAcknowledged, b.modern, ByServer, "", b.NotificationParams.With(b.subscriptionFilter()), nil)
 	b.Add(protocol.ElicitationComplete, b.coreTasks, ByServer, "", b.NotificationParams.With(Need("elicitationId", b.Text)), nil)

@@ -84,13 +84,14 @@ func (o official) sample(source protocol.JSON, name string, turn int) protocol.J
 // elsewhere matches the parts that a rule outside the table judges, or in which the table differs on purpose.
 var elsewhere = regexp.MustCompile(strings.Join([]string{
 	`/resultType$`, `/inputResponses/any`, `subscriptions/listen result /_meta`, `/inputRequests`, `tasks(/get result| params) /(result|error|status)`,
-	// The text of the specification allows a null cursor, and its TypeScript schema any number in a form.
-	`/nextCursor$`, `elicitation/create result /content/any$`,
-	// A boolean property earns a hint, and a whole schema is for its dialect to judge.
-	`putSchema/properties/any$`,
+	// The TypeScript schema allows any number in a form.
+	`elicitation/create result /content/any$`,
 	// The official schema lets a broken choice pass as plain text, and a sampling block as another.
 	`requestedSchema/properties/any/(enum|enumNames|items/type)`,
 }, "|"))
+
+// byProse are the rules that the text of the specification has, or a "format" of its schemas, which is not asserted.
+var byProse = []*session.Rule{rootURI, schemaInvalid, uriInvalid, mimeTypeInvalid, timestampInvalid, extensionIDInvalid, revisionInvalid}
 
 // wholeNumbersOnly matches a mistake in the conformance suite's copies of 2025-06-18 and 2025-11-25. The published schemas allow any number.
 var wholeNumbersOnly = regexp.MustCompile(`requestedSchema\.properties\.any\.(minimum|maximum|default) must be an integer$`)
@@ -115,7 +116,7 @@ func (o official) compare(t *testing.T, revision protocol.Revision, label, defin
 			}
 		}
 		ours := slices.DeleteFunc(slices.Clone(l.Update.Findings()), func(f *session.Finding) bool {
-			return f.Severity < session.Must || slices.Contains([]*session.Rule{rootURI, schemaInvalid}, f.Rule) || strings.Contains(f.Detail, `"odd"`) && strings.Contains(f.Detail, "ISO") ||
+			return f.Severity < session.Must || slices.Contains(byProse, f.Rule) || strings.Contains(f.Detail, `"odd"`) && strings.Contains(f.Detail, "ISO") ||
 				strings.Contains(f.Detail, "absolute URL") || strings.Contains(f.Detail, "not base64")
 		})
 		if theirs := o.validator.Validate(protocol.Object(protocol.M(definition, message))); len(ours) > 0 && theirs == nil {

@@ -45,6 +45,8 @@ type history struct {
 	// postponed are the entries of flawed pages that have come again.
 	postponed [protocol.ListKinds][]*session.Item
 	tools     map[string]*Tool
+	// unfollowed has the last page of each list, if a tapped host has yet to go on from it.
+	unfollowed [protocol.ListKinds]unfollowedPage
 	// elicitations are the ids of URL elicitations.
 	elicitations idSet
 

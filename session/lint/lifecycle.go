@@ -13,8 +13,8 @@ var (
 	initializeFirst = lifecycleRules.Rule(session.Rule{
 		ID: "initialize-first", Severity: session.Must, Page: "basic/lifecycle#initialization",
 		ModernPage: "basic/versioning#backward-compatibility-with-initialization-based-versions",
-		Summary: "A session opens with initialize, unless its requests carry the _meta of 2026-07-28. A ping or an era probe may come first.",
-		Fix:     "Send initialize and await its reply before any other request.",
+		Summary:    "A session opens with initialize, unless its requests carry the _meta of 2026-07-28. A ping or an era probe may come first.",
+		Fix:        "Send initialize and await its reply before any other request.",
 	})
 	initializedMissing = lifecycleRules.Rule(session.Rule{
 		ID: "initialized-missing", Severity: session.Must, Until: v251125, Page: "basic/lifecycle#initialization",
@@ -24,8 +24,8 @@ var (
 	requestTooEarly = lifecycleRules.Rule(session.Rule{
 		ID: "request-too-early", Severity: session.Should, Page: "basic/lifecycle#initialization",
 		ModernPage: "basic/versioning#backward-compatibility-with-initialization-based-versions",
-		Summary: "Neither side sends a request other than ping until the handshake is over.",
-		Fix:     "As a client, await the reply to initialize. As a server, await notifications/initialized.",
+		Summary:    "Neither side sends a request other than ping until the handshake is over.",
+		Fix:        "As a client, await the reply to initialize. As a server, await notifications/initialized.",
 	})
 	capabilityUndeclared = lifecycleRules.Rule(session.Rule{
 		ID: "capability-undeclared", Severity: session.Must, Page: "basic/lifecycle#operation", ModernPage: "schema#servercapabilities",
@@ -125,10 +125,18 @@ func checkRequestedCapability(l *Linter) {
 	}
 	name := strings.Join(m.capability, ".")
 	if u.Message.Result != nil {
-		l.Report(capabilityUndeclared, "", "the %s serves %s, but did not declare %s", u.Frame.From, u.Method, name)
+		l.Report(capabilityUndeclared, "", "the %s serves %s, but did not declare %s", u.Frame.From, u.Method, name).Page = capabilityPage(m.capability[0])
 		return
 	}
 	l.Blame(reportUndeclaredUse(l, "/method", u.Method, u.Frame.From, name), u.Call.Request)
+}
+
+// capabilityPage returns the section that says what declaring one of the catalog's capabilities means, or "" for any other.
+func capabilityPage(capability string) string {
+	if capability == "tools" || capability == "resources" || capability == "prompts" {
+		return "server/" + capability + "#capabilities"
+	}
+	return ""
 }
 
 func init() { OnNotification(checkNotifiedCapability) }
@@ -150,11 +158,15 @@ func reportUndeclaredUse(l *Linter, path, use string, declarer protocol.Side, ca
 	return finding
 }
 
-func checkStrayCapability(l *Linter, name, value protocol.JSON) {
+func checkEarlyExtensions(l *Linter, capabilities protocol.JSON) {
+	if capabilities.Get("extensions", protocol.TasksExtension) != nil {
+		l.ReportOnce(capabilityMisplaced, "/extensions", "the tasks extension enables nothing before 2026-07-28")
+	}
+}
+
+func checkStrayCapability(l *Linter, name, _ protocol.JSON) {
 	var problem string
 	switch key := string(name.TextBytes()); {
-	case key == "extensions" && value.Get(protocol.TasksExtension) != nil:
-		problem = "the tasks extension enables nothing before 2026-07-28"
 	case key == "capabilities":
 		problem = `the capabilities are wrapped in a further "capabilities" member, so none of them counts`
 	case l.Update.Frame.From == protocol.Server && (key == "sampling" || key == "elicitation" || key == "roots"):

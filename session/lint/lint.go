@@ -68,6 +68,8 @@ type Linter struct {
 	perRule map[*session.Rule]int
 	// unsure, if set, is why a fault that is found proves nothing.
 	unsure Cause
+	// foreign means that the revision does not define the value being judged.
+	foreign bool
 	// compilations is how many more schemas the message may have compiled.
 	compilations int
 	// dropped stands in for a finding that is not reported.
@@ -237,6 +239,8 @@ func (l *Linter) judgeRefusedProbe() {
 	u := l.Update
 	l.past.forget(u)
 	switch code, _ := u.Message.Error.Get("code").Int(); {
+	case u.Message.Error == nil:
+		l.judgeProbeResult()
 	case code == protocol.CodeMethodNotFound:
 		l.past.refusedDiscover = u.Frame.Seq
 	case modernCode(code):
@@ -285,6 +289,9 @@ func (l *Linter) judgeEvent() {
 // Report attaches a finding against the frame's sender, if the revision has the rule. The
 // path goes on from the value that is being walked. The caller may adjust the result.
 func (l *Linter) Report(rule *session.Rule, path, format string, args ...any) *session.Finding {
+	if l.foreign {
+		return l.reportForeign(rule, path, format, args...)
+	}
 	if !rule.Applies(l.Revision) {
 		return &l.dropped
 	}

@@ -192,3 +192,15 @@ func TestADetailNeverHoldsHalfOfALongWord(t *testing.T) {
 		t.Errorf("got:%s", full)
 	}
 }
+
+func TestAHostThatIgnoresACursorIsToldWhatItMissedIfTheLogShowsThat(t *testing.T) {
+	first := func(id int) []string { return listing(id, "", `"nextCursor":"2",`, `{"name":"a",$OBJECT}`) }
+	tapped := slices.Concat([]string{"conn 2", `* {"type":"start","transport":"stdio","tapped":true}`, `> {"id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25",$HELLO}}`,
+		`< {"id":1,"result":{"protocolVersion":"2025-11-25",$WELCOME}}`, `> {"method":"notifications/initialized"}`}, first(2), []string{`* {"type":"exit","asked":true}`})
+	whole := slices.Concat([]string{"stdio 2025-11-25"}, first(2), listing(3, `"cursor":"2"`, "", `{"name":"b",$OBJECT}`, `{"name":"c",$OBJECT}`))
+	for want, lines := range map[string][]string{"saw only the first 1 tool;": tapped, "never saw 2 of the 3 tools": slices.Concat(whole, tapped)} {
+		if _, full := findingsOf(fold(t, framesOf(lines))); !strings.Contains(full, want) {
+			t.Errorf("want %q, got:%s", want, full)
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package lint
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -20,6 +21,11 @@ var (
 		Summary: "Following nextCursor leads to the end of a list.",
 		Fix:     "Leave nextCursor out of the last page. An empty string is a cursor like any other.",
 	})
+	listRefused = listRules.Rule(session.Rule{
+		ID: "list-refused", Severity: session.Must, Page: toolsPage + "#capabilities",
+		Summary: "A server that declares tools, resources or prompts serves their list. Not to serve templates earns a hint.",
+		Fix:     "Answer with the list, even if it is empty, or do not declare the capability.",
+	})
 	cacheHints = listRules.Rule(session.Rule{
 		ID: "cache-hints", Severity: session.Must, Since: v260728, Page: "server/utilities/caching#cacheable-results",
 		Summary: "Discovery, lists and reads have a ttlMs of 0 or more, and a cacheScope that is the same on every page.",
@@ -32,12 +38,12 @@ var (
 	})
 	resourceNotFoundCode = listRules.Rule(session.Rule{
 		ID: "resource-not-found-code", Severity: session.Should, Page: "server/resources#error-handling",
-		Summary: "A missing resource is error -32002. From 2026-07-28 it MUST be -32602, and never empty contents.",
+		Summary: "A missing resource is error -32002, or -32602 as the SDKs send. From 2026-07-28 it MUST be -32602, and never empty contents.",
 		Fix:     "Answer with the code of the revision in force.",
 	})
 	iconScheme = listRules.Rule(session.Rule{
 		ID: "icon-scheme", Severity: session.Should, Since: v251125, Page: "basic#icons",
-		Summary: "An icon's src is an https: or data: URI, since clients refuse any other.",
+		Summary: "An icon's src is an https: or data: URI, since clients refuse other schemes. http: is legal, but earns a hint.",
 		Fix:     "Serve the icon over https, or embed it as a data: URI.",
 	})
 	iconSingular = listRules.Rule(session.Rule{
@@ -72,6 +78,7 @@ func cursorKey(l *Linter, cursor protocol.JSON) uint64 {
 func init() {
 	for kind := range protocol.ListKinds {
 		AddList(kind.Method())
+		OnError(func(l *Linter) { checkListRefusal(l, kind) }, kind.Method())
 	}
 }
 
@@ -79,6 +86,18 @@ func init() {
 func AddList(method string) {
 	OnRequest(checkCursor, method)
 	OnResult(checkPage, method)
+}
+
+func checkListRefusal(l *Linter, kind protocol.ListKind) {
+	u := l.Update
+	if u.Message.Failure().Code != protocol.CodeMethodNotFound || !u.Conn.Server.Has(kind.Capability()) {
+		return
+	}
+	finding := l.Report(listRefused, "/error/code", "the server declares capabilities.%s, but answered %s with error -32601", kind.Capability(), kind.Method())
+	finding.Page = capabilityPage(kind.Capability())
+	if kind == protocol.Templates {
+		finding.Severity = session.Hint
+	}
 }
 
 func checkCursor(l *Linter) {
@@ -111,6 +130,7 @@ func checkPage(l *Linter) {
 	if !isCatalog || l.grammar.entries[kind] == nil {
 		return
 	}
+	noteNextCursor(l, kind, u.Params.Get("cursor").Exists())
 	if u.List != nil && u.List.Problem != "" && !u.Looped && result.Get(kind.Member()).IsArray() {
 		l.Doubt(LimitReached, nil, "%s: %s", u.Method, u.List.Problem)
 	}
@@ -176,8 +196,12 @@ func itemPath(item *session.Item) string {
 func checkIconSource(l *Linter, source protocol.JSON) {
 	address := source.TextBytes()
 	scheme, _, _ := strings.Cut(strings.ToLower(string(address[:min(len(address), len("https:"))])), ":")
-	if scheme != "https" && scheme != "data" {
-		l.ReportUnless(Masked(source), iconScheme, "", "clients refuse the icon %s", Quote(string(address)))
+	switch scheme {
+	case "https", "data":
+	case "http":
+		l.Report(iconScheme, "", "src is %s, which clients may refuse to load over http", Quote(string(address))).Severity = session.Hint
+	default:
+		l.ReportUnless(Masked(source), iconScheme, "", "src is %s, which clients refuse to load", Quote(string(address)))
 	}
 }
 
@@ -205,6 +229,8 @@ func checkBase64(l *Linter, value protocol.JSON) {
 		l.ReportUnless(Masked(value), contentInvalid, "", "%s is not base64: %v", l.label(), err)
 	case binary.Flaw == protocol.URLSafe:
 		l.Report(contentInvalid, "", `%s is URL-safe base64, with "-" and "_" for "+" and "/"`, l.label())
+	case binary.Flaw == protocol.BadPadding && bytes.ContainsRune(value.TextBytes(), '='):
+		l.Report(contentInvalid, "", `%s has the wrong number of "=" for its length`, l.label())
 	// Many decoders allow the rest.
 	case binary.Flaw == protocol.BadPadding:
 		l.Report(contentInvalid, "", `%s is not padded with "=" to a multiple of four, so strict decoders refuse it`, l.label()).Severity = session.Should
@@ -222,7 +248,7 @@ func checkNotFoundCode(l *Linter, failure *protocol.Error) bool {
 	words := strings.ToLower(failure.Message)
 	missing := failure.Code == protocol.CodeResourceNotFound || strings.Contains(words, "unknown resource") ||
 		strings.Contains(words, "resource") && strings.Contains(words, "not found") && failure.Code != protocol.CodeMethodNotFound
-	if !missing || failure.Code == expected || l.Revision == "" {
+	if !missing || failure.Code == expected || failure.Code == protocol.CodeInvalidParams || l.Revision == "" {
 		return false
 	}
 	finding := l.Report(resourceNotFoundCode, "/error/code", "a missing resource is %d in %s, not %d", expected, l.Revision, failure.Code)

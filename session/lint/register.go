@@ -24,6 +24,7 @@ var (
 	headerRules    = NewTopic("Mirrored HTTP headers")
 	utilityRules   = NewTopic("Cancellation, progress, logging and completion")
 	listRules      = NewTopic("Lists, resources and content")
+	formatRules    = NewTopic("Formats of values")
 	toolRules      = NewTopic("Tools and schemas")
 	roundRules     = NewTopic("Multi round-trip requests")
 	listenRules    = NewTopic("Subscriptions")

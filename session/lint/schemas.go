@@ -9,6 +9,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/schema"
+	"mcploupe/session"
 )
 
 // Limits on schemas.
@@ -19,7 +20,7 @@ const (
 )
 
 func checkInputSchema(l *Linter, root protocol.JSON) {
-	checkSchema(l, root)
+	checkSchema(l, root, false)
 	if l.item == nil {
 		return
 	}
@@ -36,38 +37,63 @@ func checkInputSchema(l *Linter, root protocol.JSON) {
 	}
 }
 
-func checkSchema(l *Linter, root protocol.JSON) {
+func checkOutputSchema(l *Linter, root protocol.JSON) {
+	checkSchema(l, root, true)
+	if dialect, _ := schema.Dialect(root); dialect == "draft-04" || root.Get("$schema").Is("") {
+		l.Report(schemaUnportable, "/$schema", "$schema is %s, a dialect that version 2 of the TypeScript client refuses", Quote(root.Get("$schema").Text()))
+	}
+}
+
+func checkSchema(l *Linter, root protocol.JSON, isOutput bool) {
 	dialect, err := schema.Dialect(root)
-	s := schemaScan{Linter: l, root: root, draft07: dialect == "draft-07"}
+	s := schemaScan{Linter: l, root: root, isOutput: isOutput, draft07: dialect == "draft-07"}
 	s.doubtful = err != nil || !s.draft07 && dialect != "2020-12"
 	s.visit(root, 0)
 	switch {
-	case !s.doubtful || !schemaInvalid.Applies(l.Revision):
+	case !s.doubtful || l.Revision == "":
 	case s.tooDeep:
 		reportUnchecked(l, "%s was not checked: it is nested more than %d deep", l.label(), maxSchemaDepth)
 	case l.compilations > 0 || l.thorough:
 		l.compilations--
 		_, err := schema.Compile(root)
 		defer l.UnsureIf(err != nil && assertsMasked(root, 0), ValueMasked)()
-		reportSchemaError(l, err)
+		s.reportError(err)
 	case l.compilations == 0:
 		l.compilations--
 		reportUnchecked(l, "this and later unusual schemas were not checked: past %d on a page, only mcploupe check does that", maxCompilations)
 	}
 }
 
-func reportSchemaError(l *Linter, err error) {
+// reportError says why the schema could not be compiled, if it could not.
+func (s *schemaScan) reportError(err error) {
 	invalid, isInvalid := errors.AsType[*schema.InvalidError](err)
 	reference, isReference := errors.AsType[*schema.ReferenceError](err)
+	// Only from 2025-11-25 does the specification speak of dialects, or ask in so many words for valid schemas.
+	early := s.Revision < v251125
+	finding := &s.dropped
 	switch {
 	case err == nil:
+	case isInvalid && early && s.root.Get("$schema") == nil && fitsOlderDialect(s.root):
+		if s.isOutput {
+			s.Report(schemaUnportable, invalid.Problems[0].Path, "%s names no dialect, and is not valid 2020-12: %s", s.label(), invalid.Problems[0])
+		}
 	case isInvalid:
-		l.Report(schemaInvalid, invalid.Problems[0].Path, "%s is not valid %s: %s", l.label(), invalid.Dialect, invalid.Problems[0])
+		finding = s.Report(schemaInvalid, invalid.Problems[0].Path, "%s is not valid %s: %s", s.label(), invalid.Dialect, invalid.Problems[0])
 	case isReference && !reference.External:
-		l.Report(schemaInvalid, "", "in %s, %v", l.label(), err)
-	default:
-		reportUnchecked(l, "%s cannot be checked: %v", l.label(), err)
+		finding = s.Report(schemaInvalid, "", "in %s, %v", s.label(), err)
+	case !early || s.isOutput:
+		reportUnchecked(s.Linter, "%s cannot be checked: %v", s.label(), err)
 	}
+	if early && !s.isOutput {
+		finding.Severity = session.Should
+	}
+}
+
+func fitsOlderDialect(root protocol.JSON) bool {
+	return slices.ContainsFunc([]string{"draft-07", "draft-04"}, func(dialect string) bool {
+		_, err := schema.Compile(root.With("$schema", protocol.String("http://json-schema.org/"+dialect+"/schema#")))
+		return err == nil
+	})
 }
 
 // reportUnchecked says that it is not known whether the schema being judged is valid.
@@ -112,6 +138,7 @@ type schemaScan struct {
 	*Linter
 	root                       protocol.JSON
 	definitions                map[string]protocol.JSON
+	isOutput                   bool
 	draft07, doubtful, tooDeep bool
 }
 
@@ -131,6 +158,9 @@ func (s *schemaScan) visit(value protocol.JSON, depth int) {
 		s.path = append(s.path, segment{name: keyword})
 		if !s.applicator(keyword, argument, depth) {
 			s.assertion(keyword, argument, depth)
+			if s.isOutput {
+				s.checkCompiles(value, keyword, argument)
+			}
 		}
 		s.path = s.path[:len(s.path)-1]
 	}
@@ -146,10 +176,9 @@ func (s *schemaScan) applicator(keyword, argument protocol.JSON, depth int) bool
 	case "properties", "$defs", "definitions":
 		s.expect(argument, anObject)
 		for name, child := range argument.RawMembers() {
-			if kindOf(child) == aBoolean && keyword.Is("properties") {
-				s.Report(schemaBoolean, schema.Pointer("", name.Text()), "the schema of the property %s is %s", Quote(name.Text()), child)
+			if child.IsObject() || !keyword.Is("properties") || s.checkProperty(name, child, depth) {
+				s.enter(segment{name: name}, child, depth)
 			}
-			s.enter(segment{name: name}, child, depth)
 		}
 	case "items", "additionalProperties", "propertyNames", "not", "if", "then", "else", "contains":
 		s.visit(argument, depth+1)
@@ -162,6 +191,53 @@ func (s *schemaScan) applicator(keyword, argument protocol.JSON, depth int) bool
 		return false
 	}
 	return true
+}
+
+// checkProperty judges a property whose schema is not an object, and reports whether that is left to the dialect.
+func (s *schemaScan) checkProperty(name, child protocol.JSON, depth int) bool {
+	path, needsObject := schema.Pointer("", name.Text()), depth == 0 && !s.Revision.Modern()
+	switch {
+	case kindOf(child) == aBoolean && !needsObject:
+		s.Report(schemaBoolean, path, "the schema of the property %s is %s", Quote(name.Text()), child)
+	case kindOf(child) == aBoolean && !s.foreign:
+		s.Report(schemaBoolean, path, "the schema of the property %s must be an object, but is %s", Quote(name.Text()), child).Severity = session.Must
+	case needsObject:
+		s.ReportUnless(Masked(child), messageShape, path, "the schema of the property %s must be an object, but is %s", Quote(name.Text()), Describe(child))
+	}
+	return !needsObject
+}
+
+// checkCompiles judges a keyword of an output schema by what the official clients' validators can compile.
+func (s *schemaScan) checkCompiles(holder, keyword, argument protocol.JSON) {
+	const refused = "%s, which the TypeScript clients cannot compile"
+	switch string(keyword.TextBytes()) {
+	case "pattern":
+		s.checkPattern(argument)
+	case "patternProperties":
+		for pattern := range argument.RawMembers() {
+			s.checkPattern(pattern)
+		}
+	case "id":
+		s.Report(schemaUnportable, "", refused, `"id" is a keyword of draft-04`)
+	case "nullable":
+		if holder.Get("type") == nil {
+			s.Report(schemaUnportable, "", refused, `there is "nullable" but no "type"`)
+		}
+	case "enum":
+		if argument.IsArray() && isEmpty(argument) {
+			s.Report(schemaUnportable, "", refused, "enum is empty")
+		}
+	}
+}
+
+func (s *schemaScan) checkPattern(pattern protocol.JSON) {
+	switch flaw, part := schema.PatternFlaw(pattern.Text()); flaw {
+	case schema.Loose:
+		s.ReportUnless(Masked(pattern), schemaUnportable, "", "pattern has %s, which the TypeScript clients cannot compile", Quote(part)).Severity = session.Should
+	case schema.Unportable:
+		s.Report(schemaUnportable, "", "pattern has %s, which the Python client cannot compile", Quote(part))
+	default:
+	}
 }
 
 func (s *schemaScan) assertion(keyword, argument protocol.JSON, depth int) {

@@ -91,7 +91,7 @@ func TestGeneratedSchemasOfPopularLibrariesNeedNoFullCheck(t *testing.T) {
 	} {
 		l := bareLinter(v251125)
 		l.compilations = 1
-		checkSchema(l, protocol.JSON(source))
+		checkSchema(l, protocol.JSON(source), false)
 		if l.compilations != 1 {
 			t.Errorf("%s was compiled", source)
 		}

@@ -93,6 +93,8 @@ type Shape struct {
 	rule *session.Rule
 	// then goes on to judge a value that has the shape.
 	then func(*Linter, protocol.JSON)
+	// format is like then, but what it finds leaves the value fit to be judged further.
+	format func(*Linter, protocol.JSON)
 	// page is the section of the specification's schema that defines the value, if it has one to itself.
 	page string
 }
@@ -146,12 +148,20 @@ func (l *Linter) label() string {
 	return "the value"
 }
 
-// schemaPage returns the section of the specification's schema that defines the value being judged, or "".
-func (l *Linter) schemaPage() string {
+// definitionPage returns the section of the specification's schema for the nearest value that has one, or "".
+func (l *Linter) definitionPage() string {
 	for _, step := range slices.Backward(l.path) {
 		if step.shape != nil && step.shape.page != "" {
 			return step.shape.page
 		}
+	}
+	return ""
+}
+
+// schemaPage is definitionPage, with the section of the message's method to fall back on.
+func (l *Linter) schemaPage() string {
+	if page := l.definitionPage(); page != "" {
+		return page
 	}
 	switch method := l.Update.Method; {
 	case l.grammar.methods[method] == nil || l.grammar.methods[method].senders == 0:
@@ -209,6 +219,10 @@ func (l *Linter) match(s *Shape, value protocol.JSON, rule *session.Rule) {
 		l.matchVariant(s, value, rule)
 	case kind == anObject && (s.members != nil || s.each != nil || s.other != nil || s.closed):
 		l.matchMembers(s, value, rule)
+	}
+	if s.format != nil && l.faults == before {
+		s.format(l, value)
+		l.faults = before
 	}
 	if s.then != nil && l.faults == before {
 		s.then(l, value)
@@ -320,6 +334,14 @@ func (m Member) When(condition bool) Member {
 	return m
 }
 
+// definedIf keeps a member as it is if the condition holds. Otherwise the revision lacks it, and a misfit earns only a hint.
+func (m Member) definedIf(condition bool) Member {
+	if !condition {
+		return May(m.name, foreign(m.shape))
+	}
+	return m
+}
+
 func (m Member) absent() bool { return m.shape == nil }
 
 // With returns an object's shape with further members.
@@ -348,6 +370,11 @@ func (s Shape) Under(rule *session.Rule) *Shape {
 // And returns the shape with a further check, for a value that fits it.
 func (s Shape) And(then func(*Linter, protocol.JSON)) *Shape {
 	s.then = then
+	return &s
+}
+
+func (s Shape) formatted(check func(*Linter, protocol.JSON)) *Shape {
+	s.format = check
 	return &s
 }
 

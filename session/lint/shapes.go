@@ -14,26 +14,28 @@ type parts struct {
 	// Flag is a boolean, and Table any object.
 	Text, Texts, Flag, Integer, Number, Table *Shape
 	id, role, level, meta, annotations, icons *Shape
+	uri, mimeType                             *Shape
 }
 
 func newParts(revision protocol.Revision) *parts {
 	p := &parts{
 		v0326: revision >= v250326, v0618: revision >= v250618, v1125: revision >= v251125,
 		modern: revision.Modern(), coreTasks: revision == v251125,
-		Text: of(aString), Flag: of(aBoolean), Integer: of(anInteger), Number: of(aNumber), Table: of(anObject),
-		id: of(aString | anInteger), role: OneOf("user", "assistant"), level: OneOf(),
+		Text: of(aString), Flag: of(aBoolean), Integer: of(anInteger).formatted(checkSafeInteger), Number: of(aNumber), Table: of(anObject),
+		id: of(aString | anInteger).formatted(checkSafeInteger), role: OneOf("user", "assistant"), level: OneOf(),
 	}
 	for level := protocol.LevelDebug; level <= protocol.LevelEmergency; level++ {
 		p.level.values = append(p.level.values, level.String())
 	}
 	p.Texts = ArrayOf(p.Text)
+	p.uri, p.mimeType = p.Text.formatted(checkURI), p.Text.formatted(checkMIMEType)
 	p.meta = p.Table.watching(checkMetaKey)
 	p.annotations = Object(
-		May("audience", ArrayOf(p.role)), May("priority", between(aNumber, 0, 1)), May("lastModified", p.Text).When(p.v0618),
+		May("audience", ArrayOf(p.role)), May("priority", between(aNumber, 0, 1)), May("lastModified", p.Text.formatted(checkLastModified)).definedIf(p.v0618),
 	).definedAs("Annotations")
 	p.icons = ArrayOf(Object(
-		Need("src", p.Text.And(checkIconSource)),
-		May("mimeType", p.Text), May("sizes", p.Texts), May("theme", OneOf("light", "dark")),
+		Need("src", p.Text.formatted(checkIconSource)),
+		May("mimeType", p.mimeType), May("sizes", p.Texts), May("theme", OneOf("light", "dark")),
 	).definedAs("Icon"))
 	return p
 }
@@ -41,27 +43,30 @@ func newParts(revision protocol.Revision) *parts {
 // named is what implementations and the entries of lists have in common.
 func (p *parts) named(members ...Member) *Shape {
 	return Object(
-		Need("name", p.Text), May("title", p.Text).When(p.v0618), May("icons", p.icons).When(p.v1125),
+		Need("name", p.Text), May("title", p.Text).definedIf(p.v0618), May("icons", p.icons).definedIf(p.v1125),
 		May("icon", of(anything).And(flagSingularIcon)),
 	).With(members...)
 }
 
 func (p *parts) entry(members ...Member) *Shape {
-	return p.named(May("description", p.Text), May("_meta", p.meta).When(p.v0618)).With(members...)
+	return p.named(May("description", p.Text), May("_meta", p.meta).definedIf(p.v0618)).With(members...)
 }
 
 func (p *parts) implementation() *Shape {
-	return p.named(Need("version", p.Text), May("description", p.Text).When(p.v1125), May("websiteUrl", p.Text).When(p.v1125)).
+	return p.named(Need("version", p.Text), May("description", p.Text).definedIf(p.v1125), May("websiteUrl", p.uri).definedIf(p.v1125)).
 		definedAs("Implementation")
 }
 
 func (p *parts) capabilities(members ...Member) *Shape {
-	return Object(May("experimental", MapOf(p.Table)), May("extensions", MapOf(p.Table)).When(p.modern)).
-		With(members...).watching(checkStrayCapability)
+	all := Object(May("experimental", MapOf(p.Table))).With(members...).watching(checkStrayCapability)
+	if p.modern {
+		return all.With(May("extensions", MapOf(p.Table).formatted(checkExtensionIDs)))
+	}
+	return all.With(May("extensions", foreign(MapOf(p.Table)))).And(checkEarlyExtensions)
 }
 
 func (p *parts) taskCapability(requests ...Member) Member {
-	return May("tasks", Object(May("list", p.Table), May("cancel", p.Table), May("requests", Object(requests...)))).When(p.coreTasks)
+	return May("tasks", Object(May("list", p.Table), May("cancel", p.Table), May("requests", Object(requests...)))).definedIf(p.coreTasks).When(!p.modern)
 }
 
 func (p *parts) clientCapabilities() *Shape {
@@ -77,7 +82,7 @@ func (p *parts) serverCapabilities() *Shape {
 	changing := Object(May("listChanged", p.Flag))
 	return p.capabilities(
 		May("tools", changing), May("prompts", changing), May("resources", changing.With(May("subscribe", p.Flag))),
-		May("logging", p.Table), May("completions", p.Table).When(p.v0326),
+		May("logging", p.Table), May("completions", p.Table).definedIf(p.v0326),
 		p.taskCapability(May("tools", Object(May("call", p.Table)))),
 	).definedAs("ServerCapabilities")
 }
@@ -92,37 +97,37 @@ func (p *parts) tool() *Shape {
 	}
 	return p.entry(
 		Need("inputSchema", schema.Under(toolInputSchema).And(checkInputSchema)),
-		May("outputSchema", output.And(checkSchema)).When(p.v0618),
+		May("outputSchema", output.And(checkOutputSchema)).definedIf(p.v0618),
 		May("annotations", Object(
 			May("title", p.Text), May("readOnlyHint", p.Flag), May("destructiveHint", p.Flag),
-			May("idempotentHint", p.Flag), May("openWorldHint", p.Flag))).When(p.v0326),
-		May("execution", Object(May("taskSupport", OneOf("forbidden", "optional", "required")))).When(p.coreTasks),
+			May("idempotentHint", p.Flag), May("openWorldHint", p.Flag))).definedIf(p.v0326),
+		May("execution", Object(May("taskSupport", OneOf("forbidden", "optional", "required")))).definedIf(p.coreTasks).When(!p.modern),
 	).definedAs("Tool")
 }
 
 func (p *parts) resource() *Shape {
-	return p.entry(Need("uri", p.Text), May("mimeType", p.Text), May("size", p.Integer), May("annotations", p.annotations)).definedAs("Resource")
+	return p.entry(Need("uri", p.uri), May("mimeType", p.mimeType), May("size", p.Integer), May("annotations", p.annotations)).definedAs("Resource")
 }
 
 func (p *parts) template() *Shape {
-	return p.entry(Need("uriTemplate", p.Text), May("mimeType", p.Text), May("annotations", p.annotations)).definedAs("ResourceTemplate")
+	return p.entry(Need("uriTemplate", p.Text.formatted(checkTemplate)), May("mimeType", p.mimeType), May("annotations", p.annotations)).definedAs("ResourceTemplate")
 }
 
 func (p *parts) prompt() *Shape {
 	return p.entry(May("arguments", ArrayOf(Object(
-		Need("name", p.Text), May("title", p.Text).When(p.v0618), May("description", p.Text), May("required", p.Flag))))).definedAs("Prompt")
+		Need("name", p.Text), May("title", p.Text).definedIf(p.v0618), May("description", p.Text), May("required", p.Flag))))).definedAs("Prompt")
 }
 
 func (p *parts) contents() *Shape {
 	return Object(
-		Need("uri", p.Text), May("mimeType", p.Text), May("_meta", p.meta).When(p.v0618),
-		May("text", p.Text), May("blob", p.Text.And(checkBase64)),
+		Need("uri", p.uri), May("mimeType", p.mimeType), May("_meta", p.meta).definedIf(p.v0618),
+		May("text", p.Text), May("blob", p.Text.formatted(checkBase64)),
 	).And(checkTextOrBlob).definedAs("TextResourceContents")
 }
 
 // blocks returns a union of text, image, audio and further kinds of block.
 func (p *parts) blocks(further ...Member) *Shape {
-	media := p.block(Need("data", p.Text.And(checkBase64)), Need("mimeType", p.Text))
+	media := p.block(Need("data", p.Text.formatted(checkBase64)), Need("mimeType", p.Text.formatted(checkMediaType)))
 	return union("type", contentInvalid, append([]Member{
 		May("text", p.block(Need("text", p.Text)).definedAs("TextContent")),
 		May("image", media.definedAs("ImageContent")), May("audio", media.definedAs("AudioContent")).When(p.v0326),
@@ -130,7 +135,7 @@ func (p *parts) blocks(further ...Member) *Shape {
 }
 
 func (p *parts) block(members ...Member) *Shape {
-	return Object(members...).With(May("annotations", p.annotations), May("_meta", p.meta).When(p.v0618))
+	return Object(members...).With(May("annotations", p.annotations), May("_meta", p.meta).definedIf(p.v0618))
 }
 
 func (p *parts) content() *Shape {
@@ -141,7 +146,8 @@ func (p *parts) content() *Shape {
 
 func (p *parts) toolOutcome() []Member {
 	return []Member{
-		Need("content", ArrayOf(p.content())), May("isError", p.Flag), May("structuredContent", p.Table).When(p.v0618 && !p.modern),
+		Need("content", ArrayOf(p.content())), May("isError", p.Flag),
+		May("structuredContent", p.Table).definedIf(p.v0618).When(!p.modern),
 	}
 }
 
@@ -213,7 +219,7 @@ func (p *parts) elicitOutcome() []Member {
 
 func (p *parts) cacheHints() []Member {
 	return []Member{
-		Need("ttlMs", between(anInteger, 0, math.Inf(1)).Under(cacheHints)).When(p.modern),
+		Need("ttlMs", between(anInteger, 0, math.Inf(1)).Under(cacheHints).formatted(checkSafeInteger)).When(p.modern),
 		Need("cacheScope", OneOf("public", "private").Under(cacheHints)).When(p.modern),
 	}
 }

@@ -19,8 +19,8 @@ var (
 		Fix:     `A tool with no arguments takes {"type": "object"}.`,
 	})
 	schemaInvalid = toolRules.Rule(session.Rule{
-		ID: "schema-invalid", Severity: session.Must, Since: v251125, Page: "basic#schema-validation",
-		Summary: "A schema is valid in the dialect that it names, or else in 2020-12.",
+		ID: "schema-invalid", Severity: session.Must, Page: "basic#schema-validation",
+		Summary: "A schema is valid in the dialect that it names, or else in 2020-12. Before 2025-11-25 any dialect will do, and for an inputSchema this is a SHOULD.",
 		Fix:     "Correct the keyword at the path, or name the schema's dialect in $schema.",
 	})
 	schemaRootUnion = toolRules.Rule(session.Rule{
@@ -30,8 +30,13 @@ var (
 	})
 	schemaBoolean = toolRules.Rule(session.Rule{
 		ID: "schema-boolean", Severity: session.Hint, Page: "schema#tool",
-		Summary: "A property's schema is not true or false. That is legal JSON Schema, but some hosts then discard every tool.",
+		Summary: "A property's schema is not true or false, for which some hosts discard every tool. At a schema's top level this is a MUST until 2025-11-25.",
 		Fix:     `Write {} for true, and {"not": {}} for false.`,
+	})
+	schemaUnportable = toolRules.Rule(session.Rule{
+		ID: "schema-unportable", Severity: session.Hint, Page: "basic#json-schema-usage",
+		Summary: "The official clients can compile an outputSchema, or they refuse its tool or the whole list. A pattern that is not ECMA-262 in Unicode mode is a SHOULD.",
+		Fix:     `Keep to 2020-12, or name draft-07. In a pattern, escape only what needs it, and avoid named groups and \p.`,
 	})
 	schemaUnchecked = toolRules.Rule(session.Rule{
 		ID: string(SchemaUnchecked), Severity: session.Hint, Page: "basic#json-schema-usage",
@@ -55,12 +60,17 @@ var (
 	})
 	toolOutputMismatch = toolRules.Rule(session.Rule{
 		ID: "tool-output-mismatch", Severity: session.Must, Since: v250618, Page: toolsPage + "#output-schema",
-		Summary: "A successful result has structuredContent that fits the tool's outputSchema.",
+		Summary: "A successful result has structuredContent that fits the tool's outputSchema. A misfit in a failed one earns a hint.",
 		Fix:     "Correct the result or the schema. A failure sets isError.",
+	})
+	toolOutputFormat = toolRules.Rule(session.Rule{
+		ID: "tool-output-format", Severity: session.Hint, Since: v250618, Page: toolsPage + "#output-schema",
+		Summary: `structuredContent keeps each "format" of the outputSchema. JSON Schema does not insist, but the TypeScript clients refuse the result.`,
+		Fix:     "Correct the value, or take the format out of the schema. A date-time needs a zone.",
 	})
 	toolOutputNoText = toolRules.Rule(session.Rule{
 		ID: "tool-output-no-text", Severity: session.Should, Since: v250618, Page: toolsPage + "#structured-content",
-		Summary: "Structured content is also given as JSON in a text block.",
+		Summary: "Structured content is also given as JSON in a text block, unless it only wraps what the text says.",
 		Fix:     "Add a text block that holds structuredContent serialized, for clients that read only text.",
 	})
 )
@@ -184,16 +194,34 @@ func init() { OnToolResult(checkStructuredContent) }
 
 func checkStructuredContent(l *Linter, result ToolResult) {
 	path, call, structured := result.Path, result.Call, result.StructuredContent
-	if result.IsError.Bool() {
+	failed := result.IsError.Bool()
+	switch {
+	case failed && structured == nil, l.Revision == "", structured != nil && !structured.IsObject() && !l.Revision.Modern():
+		return
+	case l.Revision < v250618:
+		defer l.asForeign()()
+	case !failed && structured.Exists() && !repeatedAsText(result.Raw.Get("content"), structured):
+		l.Report(toolOutputNoText, path+"/content", "no text block of %s holds structuredContent as JSON", Quote(call.Name))
+	}
+	if failed {
+		checkFailedOutput(l, path, call, structured)
+	} else {
+		checkOutput(l, path, call, structured)
+	}
+}
+
+// checkFailedOutput is checkOutput for a result with isError, which the specification does not clearly hold to the schema.
+func checkFailedOutput(l *Linter, path string, call *session.Call, structured protocol.JSON) {
+	known := l.ToolOf(call)
+	if known == nil || known.output == nil || known.output.masked || Masked(structured) || len(structured) > maxValidated {
 		return
 	}
-	if l.Revision < v250618 || structured != nil && !structured.IsObject() && !l.Revision.Modern() {
-		return
+	if validator := known.output.compiled(); validator != nil {
+		if problems := validator.Validate(structured); len(problems) > 0 && !problems[0].Unchecked {
+			l.Report(toolOutputMismatch, path+"/structuredContent"+problems[0].Path,
+				"%s, which version 1 of the TypeScript client insists on even with isError", problems[0]).Severity = session.Hint
+		}
 	}
-	if structured.Exists() && !repeatedAsText(result.Raw.Get("content"), structured) {
-		l.Report(toolOutputNoText, path+"/content", "no text block of %s holds the structured content as JSON", Quote(call.Name))
-	}
-	checkOutput(l, path, call, structured)
 }
 
 // checkOutput holds structured content to the tool's latest outputSchema. A misfit proves nothing if another may have been in force.
@@ -224,5 +252,42 @@ func repeatedAsText(content, structured protocol.JSON) bool {
 			return true
 		}
 	}
-	return false
+	return wrapsText(content, structured)
+}
+
+// wrapsText reports whether structured content is an object around one value that the text blocks
+// spell out, as the Python SDK's {"result": ...} is. A list has a block for each item, and null has none.
+func wrapsText(content, structured protocol.JSON) bool {
+	var wrapped protocol.JSON
+	for _, value := range structured.RawMembers() {
+		if wrapped != nil {
+			return false
+		}
+		wrapped = value
+	}
+	values := []protocol.JSON{wrapped}
+	if wrapped.IsArray() {
+		values = wrapped.List()
+	}
+	values = slices.DeleteFunc(values, func(value protocol.JSON) bool { return !value.Exists() })
+	for _, block := range content.Items() {
+		if text := protocol.ParseBlock(block).Text; len(values) > 0 && text.IsString() && spells(text, values[0]) {
+			values = values[1:]
+		}
+	}
+	return wrapped != nil && len(values) == 0
+}
+
+// spells reports whether a string says a value: as it is, or as JSON.
+func spells(text, value protocol.JSON) bool {
+	if bytes.Equal(text, value) || value.IsString() && bytes.Equal(text.TextBytes(), value.TextBytes()) {
+		return true
+	}
+	said := protocol.JSON(text.TextBytes())
+	if !protocol.Valid(said) {
+		return false
+	}
+	number, isNumber := value.Float()
+	other, _ := said.Float()
+	return bytes.Equal(said, value) || isNumber && kindOf(said)&aNumber != 0 && number == other
 }

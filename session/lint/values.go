@@ -20,6 +20,7 @@ const (
 // valueSchema is a peer's JSON Schema, ready to check values. Most are simple enough
 // to be a shape, which checks a value of any size in place. If it cannot be used, err says why.
 type valueSchema struct {
+	source    protocol.JSON
 	shape     *Shape
 	validator *schema.Validator
 	err       error
@@ -35,15 +36,23 @@ func (l *Linter) valueSchemaOf(source protocol.JSON) *valueSchema {
 	if len(l.schemas) == maxValueSchemas {
 		clear(l.schemas)
 	}
-	prepared := &valueSchema{masked: assertsMasked(source, 0)}
+	prepared := &valueSchema{source: source.Clone(), masked: assertsMasked(source, 0)}
 	l.schemas[key] = prepared
 	if dialect, err := schema.Dialect(source); err == nil && dialect != "draft-04" {
 		prepared.shape = simpleShape(source)
 	}
 	if prepared.shape == nil {
-		prepared.validator, prepared.err = schema.Compile(source.Clone())
+		prepared.compiled()
 	}
 	return prepared
+}
+
+// compiled returns the schema's full validator, or nil if it cannot be used.
+func (s *valueSchema) compiled() *schema.Validator {
+	if s.validator == nil && s.err == nil {
+		s.validator, s.err = schema.Compile(s.source, schema.NoteFormats)
+	}
+	return s.validator
 }
 
 func checkValue(l *Linter, path string, s *valueSchema, value protocol.JSON, rule *session.Rule) {
@@ -59,11 +68,27 @@ func checkValue(l *Linter, path string, s *valueSchema, value protocol.JSON, rul
 		valueUnchecked(l, rule, path, fmt.Sprintf("the value is over %d KiB and its schema is not simple, so only mcploupe check validates it", maxValidated>>10))
 	default:
 		for _, problem := range validate(s.validator, value) {
-			if problem.Unchecked {
+			switch isMasked := problem.Masked || Masked(problem.Path); {
+			case problem.Unchecked:
 				valueUnchecked(l, rule, path+problem.Path, problem.String())
-			} else {
-				l.ReportUnless(problem.Masked || Masked(problem.Path), rule, path+problem.Path, "%s", problem)
+			case !problem.Format:
+				l.ReportUnless(isMasked, rule, path+problem.Path, "%s", problem)
+			case rule == toolOutputMismatch:
+				l.ReportUnless(isMasked, toolOutputFormat, path+problem.Path, "%s", problem)
 			}
+		}
+	}
+}
+
+// formatCheck returns the check of a "format" in a simple schema, or nil if there is nothing to check.
+func formatCheck(name string) func(*Linter, protocol.JSON) {
+	fits := schema.FormatCheck(name)
+	if fits == nil {
+		return nil
+	}
+	return func(l *Linter, value protocol.JSON) {
+		if l.Update.Frame.From == protocol.Server && !fits(value) {
+			l.Mismatch(toolOutputFormat, "a valid "+name, value, Masked(value))
 		}
 	}
 }
@@ -117,7 +142,11 @@ func (b *simplifier) shapeOf(source protocol.JSON, depth int) *Shape {
 			return nil
 		}
 	}
+	s.format = formatCheck(source.Get("format").Text())
 	if whole != nil {
+		if s.format != nil {
+			whole.format = s.format
+		}
 		return whole
 	}
 	required := source.Get("required").Texts()

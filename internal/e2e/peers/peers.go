@@ -1,4 +1,4 @@
-// Package peers gives tests the MCP servers that we did not write, which `make peers` installs.
+// Package peers gives tests the MCP servers that we did not write, which `make interop` installs.
 package peers
 
 import (
@@ -33,7 +33,7 @@ func installed(t testing.TB, path string) string {
 	t.Helper()
 	path = filepath.Join(Dir(), path)
 	if _, err := os.Stat(path); err != nil {
-		t.Fatalf("%v: run `make peers`", err)
+		t.Fatalf("%v: run `make interop`", err)
 	}
 	return path
 }

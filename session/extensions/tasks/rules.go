@@ -34,8 +34,8 @@ var (
 	taskUndeclared = rules.Rule(session.Rule{
 		ID: "task-undeclared", Severity: session.Must, Since: v251125, Page: tasksPage + "#creating-tasks",
 		ModernPage: extensionPage + "#capability-negotiation",
-		Summary: "A task is returned only if it was asked for or, from 2026-07-28, to a tools/call that declares the extension.",
-		Fix:     "Return the plain result, or from 2026-07-28 error -32021.",
+		Summary:    "A task is returned only if it was asked for or, from 2026-07-28, to a tools/call that declares the extension.",
+		Fix:        "Return the plain result, or from 2026-07-28 error -32021.",
 	})
 	taskFields = rules.Rule(session.Rule{
 		ID: "task-fields", Severity: session.Must, Since: v251125, Page: tasksPage + "#task", ModernPage: extensionPage + "#tasks",
@@ -50,14 +50,14 @@ var (
 	taskNoticeEarly = rules.Rule(session.Rule{
 		ID: "task-notice-early", Severity: session.Hint, Since: v251125, Page: tasksPage + "#task-notifications",
 		ModernPage: extensionPage + "#task-status-notifications",
-		Summary: "A task's status is notified only after the reply that creates it, since most peers drop an earlier notice.",
-		Fix:     "Start the work after the reply has been sent.",
+		Summary:    "A task's status is notified only after the reply that creates it, since most peers drop an earlier notice.",
+		Fix:        "Start the work after the reply has been sent.",
 	})
 	taskLeftTerminal = rules.Rule(session.Rule{
 		ID: "task-left-terminal", Severity: session.Must, Since: v251125, Page: tasksPage + "#task-status-lifecycle",
 		ModernPage: "/extensions/tasks/overview#task-lifecycle",
-		Summary: "A completed, failed or cancelled task never changes its status.",
-		Fix:     "Ignore updates to a task that has ended, such as work that finishes after a cancellation.",
+		Summary:    "A completed, failed or cancelled task never changes its status.",
+		Fix:        "Ignore updates to a task that has ended, such as work that finishes after a cancellation.",
 	})
 	taskResult = rules.Rule(session.Rule{
 		ID: "task-result", Severity: session.Must, Since: v251125, Until: v251125, Page: tasksPage + "#result-retrieval",
@@ -74,11 +74,16 @@ var (
 		Summary: "tasks/cancel returns the task as cancelled, or error -32602 if it had ended.",
 		Fix:     "Set the status before replying, and refuse a task that has ended.",
 	})
+	taskUnknownCode = rules.Rule(session.Rule{
+		ID: "task-unknown-code", Severity: session.Must, Since: v251125, Page: tasksPage + "#protocol-errors", ModernPage: extensionPage + "#protocol-errors",
+		Summary: "A request about a task that does not exist gets error -32602. From 2026-07-28 this is a SHOULD except for tasks/get. If the error does not say that the task is unknown, it is a hint.",
+		Fix:     "Answer with -32602, by which a client knows to stop polling.",
+	})
 	taskCancelMethod = rules.Rule(session.Rule{
 		ID: "task-cancel-method", Severity: session.Must, Since: v251125, Page: "basic/utilities/cancellation#behavior-requirements",
 		ModernPage: extensionPage + "#task-cancellation",
-		Summary: "A task is not cancelled with notifications/cancelled.",
-		Fix:     "Send tasks/cancel.",
+		Summary:    "A task is not cancelled with notifications/cancelled.",
+		Fix:        "Send tasks/cancel.",
 	})
 	taskPollTooFast = rules.Rule(session.Rule{
 		ID: "task-poll-too-fast", Severity: session.Should, Since: v251125, Page: tasksPage + "#getting-tasks", ModernPage: extensionPage + "#task-polling",
@@ -195,10 +200,9 @@ func checkTaskRefusal(l *lint.Linter) {
 }
 
 func checkTimestamp(l *lint.Linter, value protocol.JSON) {
-	// ISO 8601 has many forms of time, so only the date is insisted on.
-	text := value.TextBytes()
-	if _, err := time.Parse(time.DateOnly, string(text[:min(len(text), len(time.DateOnly))])); err != nil {
-		l.Mismatch(taskFields, "an ISO 8601 time", value, lint.Masked(value))
+	// No official client insists on a zone here.
+	if _, err := time.Parse("2006-01-02T15:04:05", value.Text()); err != nil {
+		l.JudgeTime(taskFields, value)
 	}
 }
 
