@@ -36,6 +36,9 @@ func loginCommand(a *app) *cobra.Command {
 					return &client.NoAnswer{Cause: err.Error(), Hint: hintOf(err), Err: err}
 				}
 				a.Note("Signed in at %s", s.Authorizer().Status())
+				if flags := s.Authorizer().Remembered().String(); flags != "" {
+					a.Note("This server keeps %s until you run logout", flags)
+				}
 				return nil
 			})
 		},

@@ -134,14 +134,21 @@ func tapURL(cmd *cobra.Command, a *app, address, url, name string, signIn tapSig
 		if signing, err = signIn.prepare(cmd, a, url, interrupt); err != nil {
 			return err
 		}
-		warnOfExposure(a, listener)
 	}
 	host, _, _ := net.SplitHostPort(address)
 	proxy, err := tap.NewProxy(listener, host, upstream, signing, tapOptions(a, cmp.Or(name, target.Label(config.URLEndpoint(url)))))
 	if err != nil {
 		return err
 	}
-	// The tap's own address is of no use with a key in its path masked.
-	a.NoteUnmasked("Tapping " + a.secrets.MaskText(url) + ". Give the host " + proxy.URL())
+	if intro := "Tapping " + a.secrets.MaskText(url) + ". Give the host "; signIn.wanted {
+		remove, err := announceSecretURL(a, intro, proxy.URL(), listener.Addr())
+		if err != nil {
+			return err
+		}
+		defer remove()
+	} else {
+		// The tap's own address is of no use with a key in its path masked.
+		a.NoteUnmasked(intro + proxy.URL())
+	}
 	return cmp.Or(proxy.Serve(ctx), context.Cause(ctx))
 }

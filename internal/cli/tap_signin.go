@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"os"
+	"path/filepath"
 	"runtime"
 
 	"github.com/spf13/cobra"
 
+	"mcploupe/internal/atomicfile"
 	"mcploupe/internal/config"
 	"mcploupe/internal/target"
 	"mcploupe/session/client"
@@ -64,12 +67,22 @@ func (t tapSignIn) prepare(cmd *cobra.Command, a *app, url string, interrupt con
 	return tap.SignIn{Authorizer: authorizer, Key: key}, err
 }
 
-// warnOfExposure speaks up where others could come by the secret URL that is about to be printed.
-func warnOfExposure(a *app, listener net.Listener) {
-	if address, ok := listener.Addr().(*net.TCPAddr); ok && !address.IP.IsLoopback() {
+// announceSecretURL tells the user the URL of a tap that signs in. Where stderr is a file that
+// other users may read, the URL goes to a private one, which the returned function removes.
+func announceSecretURL(a *app, intro, url string, address net.Addr) (remove func(), err error) {
+	tcp, _ := address.(*net.TCPAddr)
+	if !tcp.IP.IsLoopback() {
 		a.Warn("the tap is not on loopback, so its secret URL crosses the network unencrypted")
 	}
-	if info, err := os.Stderr.Stat(); err == nil && runtime.GOOS != "windows" && info.Mode().IsRegular() && info.Mode().Perm()&0o044 != 0 {
-		a.Warn("other users may be able to read this file, and the URL below lets them act as you; --new-url replaces it")
+	// Windows has no such modes.
+	if info, err := os.Stderr.Stat(); err != nil || runtime.GOOS == "windows" || !info.Mode().IsRegular() || info.Mode().Perm()&0o044 == 0 {
+		a.NoteUnmasked(intro + url)
+		return func() {}, nil
 	}
+	path := filepath.Join(a.launcher.Folders.Credentials(), fmt.Sprintf("tap-%d.url", tcp.Port))
+	if err := atomicfile.WriteBytes(path, []byte(url+"\n"), atomicfile.Options{Private: true}); err != nil {
+		return nil, err
+	}
+	a.Note("%sthe URL in %s; it is not shown here, since other users may read this file", intro, path)
+	return func() { _ = os.Remove(path) }, nil
 }

@@ -29,7 +29,7 @@ func TestFollowingTheAdviceSignsInAtEntra(t *testing.T) {
 	u, p := newUser(t), provider.Entra(t)
 	next := advised(u.Run("login", p.URL, "--client-id", provider.VendorClient, "--no-browser").Exits(3))
 	next = refusedAtPage(t, u, "AADSTS9010010", next...)
-	login := logInByPaste(t, u, next[1:]...).Says("warning: the metadata of", "lists no PKCE method", "resource none", "renewable")
+	login := logInByPaste(t, u, next[1:]...).Says("warning: the metadata of", "lists no PKCE method", "renewable", "keeps --tolerate issuer-mismatch")
 	p.Expire()
 	renewed := u.Run("list", "tools", p.URL).Exits(0).Prints("get_order").Says("warning: the token endpoint renews")
 	u.Run("logout", p.URL).Exits(0)

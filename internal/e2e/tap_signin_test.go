@@ -6,12 +6,15 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"syscall"
 	"testing"
 
 	"mcploupe/internal/e2e/provider"
+	"mcploupe/protocol/secrets"
 )
 
 // startSigningTap starts a tap that signs in, calls meanwhile, and then waits for its URL.
@@ -90,7 +93,11 @@ func TestATapThatSignsInServesOnlyUnderItsKeyWhichLastsAndIsNotRecorded(t *testi
 	}
 	base := strings.TrimSuffix(tapped.URL, "mcp")
 	newUser(t).Run("call", "search_orders", "--arg", "query="+tapped.URL, base+"old", "-H", "Referer: "+tapped.URL)
-	newUser(t).Run("list", "tools", base+"old").Exits(0).Prints("get_order")
+	host := newUser(t)
+	host.Run("list", "tools", base+"old").Exits(0).Prints("get_order")
+	if strings.Contains(host.Run("log", "--json").Exits(0).Stdout, key) {
+		t.Error("the key is in the recording of a client of the tap")
+	}
 	_, stream, _ := tapped.request(base+"sse", "")
 	if events, _ := io.ReadAll(stream); !strings.Contains(string(events), key+"/messages?session=1") {
 		t.Errorf("the endpoint does not lead back to the tap: %s", events)
@@ -112,6 +119,34 @@ func TestATapThatSignsInServesOnlyUnderItsKeyWhichLastsAndIsNotRecorded(t *testi
 	server, _ := url.Parse(p.URL)
 	file := u.WriteFile("servers.json", `{"mcpServers":{"orders":{"url":"`+p.URL+`"}}}`)
 	u.Run("servers", "--config", file, "--tap", "orders", "--sign-in").Exits(0).Prints(replaced.key() + server.Path).Says("--sign-in " + p.URL)
+}
+
+func TestATapThatSignsInKeepsItsURLOutOfALogThatOthersCanRead(t *testing.T) {
+	t.Parallel()
+	u, p := newUser(t), provider.Start(t, provider.Behaviour{})
+	logInByPaste(t, u, p.URL)
+	log, err := os.Create(filepath.Join(u.Dir, "tap.log"))
+	must(t, err)
+	defer log.Close()
+	must(t, log.Chmod(0o644))
+	cmd := u.Command("tap", "--listen", "0", "--sign-in", p.URL)
+	cmd.Stderr = log
+	must(t, cmd.Start())
+	var found [][]byte
+	eventually(t, "the name of the file", func() bool {
+		said, _ := os.ReadFile(log.Name())
+		found = regexp.MustCompile(`the URL in (.+); it`).FindSubmatch(said)
+		return found != nil
+	})
+	address, err := os.ReadFile(string(found[1]))
+	must(t, err)
+	newUser(t).Run("list", "tools", strings.TrimSpace(string(address))).Exits(0).Prints("get_order")
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	_ = cmd.Wait() // it ends by that signal
+	said, _ := os.ReadFile(log.Name())
+	if _, err := os.Stat(string(found[1])); err == nil || strings.Contains(string(said), secrets.TapKeyPrefix) {
+		t.Errorf("the URL is left in its file, or is in the log:\n%s", said)
+	}
 }
 
 func TestATapSignsInOnlyOnRequest(t *testing.T) {

@@ -72,6 +72,16 @@ func TestOddTypesSignInAndRenewWithOneWarning(t *testing.T) {
 	}
 }
 
+func TestALoneIssuerAndAByteOrderMarkAreRead(t *testing.T) {
+	p := provider.Start(t, provider.Behaviour{Rewrite: rewrites{
+		provider.ResourceMetadata: func(metadata protocol.JSON) protocol.JSON {
+			return metadata.With("authorization_servers", metadata.Get("authorization_servers").List()[0])
+		},
+		provider.Tokens: func(tokens protocol.JSON) protocol.JSON { return append(protocol.JSON("\ufeff"), tokens...) },
+	}})
+	start(t, p, "").works(p, list, firstSignIn).warnsOnce("authorization_servers is a string")
+}
+
 func TestAPromiseOfIssHoldsWhenItIsAString(t *testing.T) {
 	p := provider.Start(t, provider.Behaviour{
 		Rewrite: rewrites{provider.ServerMetadata: changing("authorization_response_iss_parameter_supported", `"true"`)},

@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -218,7 +219,7 @@ func exchange(ctx context.Context, client *http.Client, method, address string, 
 		return reply{}, fmt.Errorf("the response is larger than %d MiB", maxBody>>20)
 	}
 	answer := reply{status: response.StatusCode, body: data}
-	if value, err := protocol.Check(data); err == nil && value.IsObject() {
+	if value, err := protocol.Check(bytes.TrimPrefix(data, []byte("\ufeff"))); err == nil && value.IsObject() {
 		answer.object = value
 	}
 	return answer, nil

@@ -46,6 +46,12 @@ func (f *flow) binding() (b binding) {
 	return b
 }
 
+// storedBinding is binding outside a flow. A record that cannot be read is warned of by each connection.
+func (a *Authorizer) storedBinding() (b binding) {
+	_, _ = a.options.Store.get(a.bindingName(), &b)
+	return b
+}
+
 // bind leads the server's URL to a grant. A fault is remembered as tolerated only if the issuer has it.
 func (f *flow) bind(g *heldGrant, p discovery) {
 	b := binding{grantKey: g.grantKey, ClientID: g.Client.ID, Workarounds: Workarounds{Resource: p.allowed.Resource, Consent: p.allowed.Consent}}

@@ -4,19 +4,19 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+
+	"mcploupe/protocol/secrets"
 )
 
-// HasSignIn reports whether a token that suits the options is held or stored. It may have expired.
+// HasSignIn reports whether a token that suits the options is held or stored, and is still good or can be renewed.
 func (a *Authorizer) HasSignIn() bool {
-	if a.Status() != "" {
-		return true
+	g := a.held.Load()
+	if g == nil {
+		g = &heldGrant{}
+		// A record that cannot be read is warned of by the connection that follows.
+		_, _ = a.options.Store.get(a.storedBinding().name(), &g.grant)
 	}
-	var bound binding
-	var stored heldGrant
-	// A record that cannot be read is warned of by the connection that follows.
-	_, _ = a.options.Store.get(a.bindingName(), &bound)
-	_, _ = a.options.Store.get(bound.name(), &stored.grant)
-	return stored.AccessToken != "" && a.suits(&stored)
+	return g.AccessToken != "" && a.suits(g) && (!g.expired() || g.RefreshToken != "")
 }
 
 // TapKey returns the secret that a host must show to a tap that signs in to this server. It is
@@ -36,7 +36,7 @@ func (a *Authorizer) TapKey(ctx context.Context, anew bool) (string, error) {
 		}
 	}
 	if key == "" {
-		key = rand.Text()
+		key = secrets.TapKeyPrefix + rand.Text()
 		if _, err := store.put(name, origin, key); err != nil {
 			return "", fmt.Errorf("cannot keep the key of the tap's URL: %w", err)
 		}

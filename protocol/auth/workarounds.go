@@ -109,6 +109,9 @@ func (f *flow) loginCommand(more Workarounds) string {
 	return strings.TrimSpace(cmp.Or(f.options.Login, "mcploupe login") + " " + f.chosen.with(more).String())
 }
 
+// Remembered returns the workarounds that are stored for the server.
+func (a *Authorizer) Remembered() Workarounds { return a.storedBinding().Workarounds }
+
 // Chooser asks a person whether to go on past an Obstacle. It must return soon after ctx ends.
 type Chooser func(context.Context, *Obstacle) bool
 

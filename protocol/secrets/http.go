@@ -123,11 +123,12 @@ func (s *Set) MaskURL(address string) string {
 
 // MaskBody is MaskURL for an HTTP body that is no MCP message, such as a token request or its reply.
 func (s *Set) MaskBody(header http.Header, body []byte) []byte {
+	document := protocol.JSON(bytes.TrimPrefix(body, []byte("\ufeff")))
 	switch kind := protocol.MediaType(header); {
 	case len(body) == 0:
 		return body
-	case protocol.JSON(body).IsObject() && protocol.Valid(body):
-		s.learnValues(body, Payload, func(item Item) bool { return isCertain(item) || string(item.Under) == "token" })
+	case document.IsObject() && protocol.Valid(document):
+		s.learnValues(document, Payload, func(item Item) bool { return isCertain(item) || string(item.Under) == "token" })
 	case kind == "application/x-www-form-urlencoded" || kind == "text/plain" || isTokenForm(body):
 		s.learnForm(strings.TrimSpace(string(body)))
 	}

@@ -31,7 +31,7 @@ func (s *Set) LearnURL(target string) {
 			s.Add("url-user", address.User)
 		}
 		for segment := range strings.SplitSeq(address.Path, "/") {
-			if isLongKey(segment) {
+			if isLongKey(segment) || isIssued([]byte(segment)) {
 				s.Add("url-path", segment)
 			}
 		}

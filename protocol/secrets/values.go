@@ -146,8 +146,11 @@ func isIssued(word []byte) bool {
 	return false
 }
 
+// TapKeyPrefix begins the key in the URL of a tap that signs in, so that it is known for a secret wherever it turns up.
+const TapKeyPrefix = "mcploupe_tap_"
+
 var issuedPrefixes = strings.Fields("sk- sk_live_ sk_test_ rk_live_ ghp_ gho_ ghs_ ghu_ ghr_ github_pat_ glpat- xoxb- xoxp- xoxa- xapp- " +
-	"npm_ pypi- hf_ whsec_ ya29. AIza GOCSPX- ntn_ lin_api_ shpat_ dop_v1_ gsk_ sbp_ tvly- pplx- sgp_ p8e-")
+	"npm_ pypi- hf_ whsec_ ya29. AIza GOCSPX- ntn_ lin_api_ shpat_ dop_v1_ gsk_ sbp_ tvly- pplx- sgp_ p8e- " + TapKeyPrefix)
 
 // Words yields the runs of letters, digits, "_", "-" and "." that have at least so many bytes,
 // less the end of an escape before them and a full stop after. It reads little of text that has none.
