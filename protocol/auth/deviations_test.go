@@ -45,6 +45,7 @@ func TestOddTypesSignInAndRenewWithOneWarning(t *testing.T) {
 		{provider.ResourceMetadata, "resource", `["https://other.example/mcp",OLD]`, "resource is a list, not a string"},
 		{provider.ResourceMetadata, "scopes_supported", `"read write"`, "scopes_supported is a string, not a list"},
 		{provider.ResourceMetadata, "scopes_supported", `[null,"read",{}]`, "other values than strings"},
+		{provider.ResourceMetadata, "resource", "", "names no resource"},
 		{provider.ResourceMetadata, "jwks_uri", "null", "jwks_uri is null"},
 		{provider.ServerMetadata, "issuer", "[OLD]", "issuer is a list"},
 		{provider.ServerMetadata, "token_endpoint", "[OLD]", "token_endpoint is a list"},

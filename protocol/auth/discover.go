@@ -126,8 +126,8 @@ func (f *flow) findResource(ctx context.Context, asked challenge) (p discovery, 
 			continue
 		}
 		names := texts(written.Get("resource"))
-		if len(names) == 0 {
-			s.miss(address, "it names no resource", written.Get("authorization_servers").Exists())
+		if len(names) == 0 && !written.Get("authorization_servers").Exists() {
+			s.miss(address, "it names no resource", false)
 			continue
 		}
 		document := f.retyped("the resource metadata", written)
@@ -173,10 +173,17 @@ func (f *flow) chooseResource(address string, names []string, allowed Workaround
 			closest = name
 		}
 	}
-	if closest != "" {
-		return closest, nil
-	}
 	origin, path := split(f.server)
+	switch {
+	case len(names) == 0:
+		f.deviates("the resource metadata names no resource, so the server's URL is used; strict clients refuse that")
+		return origin + path, nil
+	case closest != "" && cmp.Or(allowed.Resource, closest) == closest:
+		return closest, nil
+	case closest != "":
+		// A token for a resource of the user's choice is not shared with the other servers below closest.
+		return origin + path, nil
+	}
 	reason := fmt.Sprintf("%s describes %s, which is not this server, %s", address, names[0], origin+path)
 	if allowed.Resource != "" {
 		f.deviates("%s; going on with --resource %s", reason, allowed.Resource)

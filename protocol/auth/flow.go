@@ -116,7 +116,7 @@ func (f *flow) obtain(ctx context.Context, asked challenge, anew bool) error {
 		}
 	}
 	scopes := f.scopes(p, asked)
-	if earlier != nil && !anew && f.suits(earlier) {
+	if earlier != nil && !anew && f.suits(earlier) && cmp.Or(earlier.Indicator, p.Resource) == cmp.Or(p.allowed.Resource, p.Resource) {
 		if err := f.reuse(ctx, p, asked, earlier); !errors.Is(err, errSignInAgain) {
 			return err
 		}

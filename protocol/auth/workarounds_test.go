@@ -145,6 +145,18 @@ func TestMetadataForAnotherResourceNeedsTheUsersWordAndSharesNoToken(t *testing.
 	r.fails(list, "someone must sign in", "--resource "+honest.URL)
 }
 
+func TestATokenForAChosenResourceGoesToNoNeighbour(t *testing.T) {
+	p, dir := provider.Start(t, provider.Behaviour{AnyResource: true}), t.TempDir()
+	p.Change(func(b *provider.Behaviour) {
+		b.Rewrite = rewrites{provider.ResourceMetadata: changing("resource", string(protocol.String(strings.TrimSuffix(p.URL, "/mcp"))))}
+	})
+	start(t, p, dir, func(o *Options) { o.Workarounds.Resource = "api://orders" }).works(p, list, firstSignIn)
+	start(t, p, dir, func(o *Options) { o.URL += "?team=b" }).works(p, list, "authorization_code")
+	if status := start(t, p, dir).works(p, list, "").Status(); !strings.Contains(status, "resource api://orders") {
+		t.Errorf("the neighbour's token took its place: %s", status)
+	}
+}
+
 func TestConsentIsAskedForOnlyOnRequest(t *testing.T) {
 	var prompt string
 	p := provider.Start(t, provider.Behaviour{
