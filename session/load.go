@@ -2,6 +2,7 @@ package session
 
 import (
 	"mcploupe/protocol"
+	"strconv"
 )
 
 // Outcome is what came of a call or task: a result, an error, or neither if none has come.
@@ -31,6 +32,17 @@ func (o Outcome) CheckResultType() error {
 		return InvalidResult(problem)
 	}
 	return nil
+}
+
+// unknownResultType says what is wrong with a modern result that is taken as final, or "".
+func unknownResultType(resultType protocol.JSON) string {
+	switch {
+	case !resultType.Exists() || resultType.Is("complete"):
+		return ""
+	case resultType.Is("task") || resultType.Is("input_required"):
+		return "the result has the resultType " + strconv.Quote(resultType.Text()) + ", but cannot be followed up"
+	}
+	return "the result has the unknown resultType " + quote(resultType, 0)
 }
 
 // Substance returns the outcome as one value to compare with another, less the _meta that differs from run to run.

@@ -3,7 +3,6 @@ package session
 import (
 	"cmp"
 	"slices"
-	"strconv"
 
 	"mcploupe/protocol"
 )
@@ -206,10 +205,7 @@ func (u *Update) noteUnmatched() {
 	if u.Frame.From != protocol.Server || !meant {
 		return
 	}
-	reply := Unplaced{Seq: u.Frame.Seq, Text: describeID(response.ID) + ": " + quote(response.Raw, 0)}
-	if failure := response.Failure(); failure != nil {
-		reply.Text = describeID(response.ID) + ": " + quote([]byte(failure.Error()), 0)
-	}
+	reply := u.unplacedResponse()
 	if conn.mayEliminate(&u.Frame, response) {
 		candidates, oneWay := conn.candidatesFor(response), conn.mayAnswerOneWay(response)
 		u.Ambiguous = oneWay || len(candidates) > 0
@@ -223,17 +219,25 @@ func (u *Update) noteUnmatched() {
 	m.unplaced = reply
 }
 
-func describeID(id protocol.JSON) string {
-	if !id.Exists() {
-		return "a reply with no id"
+func (u *Update) unplacedResponse() Unplaced {
+	what, content := "a reply with no id", []byte(u.Message.Raw)
+	if u.Message.ID.Exists() {
+		what = "a reply whose id, " + quote(u.Message.ID, 0) + ", is not that of an open request"
 	}
-	return "a reply whose id, " + quote(id, 0) + ", is not that of an open request"
+	if failure := u.Message.Failure(); failure != nil {
+		content = []byte(failure.Error())
+	}
+	return Unplaced{Seq: u.Frame.Seq, Text: what + ": " + quote(content, 0)}
 }
 
-// noteMatched takes a reply's request as proof that the server has dealt with what was sent before it.
-func (m *matcher) noteMatched(call *Call) {
+// noteMatched takes a reply as proof that the server has dealt with what was sent before its request.
+func (u *Update) noteMatched(call *Call) {
+	m := &u.Conn.matcher
 	if call.From == protocol.Client && call.Request > m.lastOneWay {
 		m.oneWay = 0
+	}
+	if u.Match == ByElimination && len(u.Conn.open) > 1 && call.Method == protocol.Discover {
+		m.unplaced = u.unplacedResponse() // The server may have ignored the probe, and meant this for initialize.
 	}
 }
 
@@ -273,15 +277,4 @@ func isSubsequence(part, whole []*Call) bool {
 		}
 	}
 	return len(part) == 0
-}
-
-// unknownResultType says what is wrong with a modern result that is taken as final, or "".
-func unknownResultType(resultType protocol.JSON) string {
-	switch {
-	case !resultType.Exists() || resultType.Is("complete"):
-		return ""
-	case resultType.Is("task") || resultType.Is("input_required"):
-		return "the result has the resultType " + strconv.Quote(resultType.Text()) + ", but cannot be followed up"
-	}
-	return "the result has the unknown resultType " + quote(resultType, 0)
 }

@@ -58,9 +58,9 @@ func TestOnlyACallsOwnExchangeOrTheSharedStreamPlacesAReply(t *testing.T) {
 		opening  string
 		want     session.Status
 	}{
-		"its own POST":            {7, `{"type":"sse"}`, session.Failed},
-		"another exchange":        {1, `{"type":"sse"}`, session.Pending},
-		"the stream of HTTP+SSE ": {1, string(protocol.EventFrame(protocol.Server, protocol.StreamEvent{Name: "endpoint"}).Data), session.Failed},
+		"its own POST":           {7, `{"type":"sse"}`, session.Failed},
+		"another exchange":       {1, `{"type":"sse"}`, session.Pending},
+		"the stream of HTTP+SSE": {1, string(protocol.EventFrame(protocol.Server, protocol.StreamEvent{Name: "endpoint"}).Data), session.Failed},
 	} {
 		live, state := play(t, settled)
 		live.Append(protocol.Frame{Conn: 1, Exchange: 1, From: protocol.Server, Channel: protocol.Meta, Data: []byte(test.opening)})

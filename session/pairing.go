@@ -196,7 +196,7 @@ func (u *Update) foldResponse() {
 	}
 	call := request.call
 	u.Match = match
-	u.Conn.matcher.noteMatched(call)
+	u.noteMatched(call)
 	if request.revocable {
 		u.revokeFailure(call)
 	}

@@ -253,6 +253,9 @@ func (l *link) noticeLateProbe(update *session.Update) {
 	if revision := protocol.Newest(update.Message.Result.Get("supportedVersions").Texts()); revision.Modern() && len(l.lateRevision) == 0 {
 		l.probeAnswered.Store(true)
 		l.lateRevision <- revision
+		if l.ready.Load() {
+			go l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("the server offered %[1]s too late; to use it, give --protocol %[1]s", revision)})
+		}
 	}
 }
 

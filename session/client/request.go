@@ -185,7 +185,7 @@ func (l *link) explainUnsent(w *waiter, err error) reply {
 	case err := <-w.unreadable:
 		return w.replyOr(err)
 	default:
-		return reply{err: &NoAnswer{Cause: err.Error() + l.unplacedReply(w.request), Hint: transport.Hint(err), Err: err}}
+		return reply{err: &NoAnswer{Cause: err.Error(), Hint: transport.Hint(err), Err: err}}
 	}
 }
 
@@ -274,7 +274,7 @@ func replyOf(update *session.Update) reply {
 func unanswered(call *session.Call, conn *session.Connection) error {
 	failure := &NoAnswer{Cause: cmp.Or(call.Problem(), "no reply to "+call.Method)}
 	if conn.Exit != nil {
-		failure.Hint = conn.Exit.Hint
+		failure.Cause, failure.Hint = failure.Cause+unplacedClause(conn, call), conn.Exit.Hint
 	}
 	return failure
 }

@@ -33,25 +33,23 @@ func (w *waiter) replyOr(err error) reply {
 	return reply{err: err}
 }
 
-// unplacedReply returns a clause that quotes what may have been a request's reply, or "".
-func (l *link) unplacedReply(r *request) (clause string) {
-	l.client.session.Read(func(state *session.State) {
-		conn := state.Connection(l.number)
-		if conn == nil {
-			return
-		}
-		if call := conn.OpenCall(protocol.Client, r.id); call != nil {
-			if unplaced, found := conn.UnplacedSince(call.Request); found {
-				clause = ", but the server sent " + unplaced.Text
-			}
-		}
-	})
-	return clause
+// unplacedClause returns a clause that quotes what may have been a call's reply, or "".
+func unplacedClause(conn *session.Connection, call *session.Call) string {
+	if unplaced, found := conn.UnplacedSince(call.Request); found {
+		return "; meanwhile the server sent " + unplaced.Text
+	}
+	return ""
 }
 
 // explainSilence is the error for a request that we stop waiting for. More time would not help one whose reply has come.
 func (l *link) explainSilence(r *request, cause string, err error) error {
-	if clause := l.unplacedReply(r); clause != "" {
+	var clause string
+	l.client.session.Read(func(state *session.State) {
+		if conn := state.Connection(l.number); conn != nil && conn.OpenCall(protocol.Client, r.id) != nil {
+			clause = unplacedClause(conn, conn.OpenCall(protocol.Client, r.id))
+		}
+	})
+	if clause != "" {
 		return &NoAnswer{Cause: cause + clause, Hint: unplacedHint, Err: errors.Join(err, errUnplaced)}
 	}
 	return timedOut(cause)

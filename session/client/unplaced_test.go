@@ -18,10 +18,10 @@ func TestAReplyThatCannotBePlacedIsQuoted(t *testing.T) {
 		reply, quoted string
 		within        time.Duration
 	}{
-		"unreadable":           {`{"jsonrpc":"2.0","id":$id,"result":{"a":NaN}}`, `{"a":NaN}`, time.Second},
-		"the first error":      {rpcError("null", -32603, ""), "no (error -32603)", time.Second},
-		"an earlier id":        {`{"jsonrpc":"2.0","id":1,"result":{"content":[]}}`, `{"content":[]}`, time.Minute},
-		"a notification's, or": {rpcError("null", -32601, ""), "no (error -32601)", time.Minute},
+		"unreadable":             {`{"jsonrpc":"2.0","id":$id,"result":{"a":NaN}}`, `{"a":NaN}`, time.Second},
+		"the first error":        {rpcError("null", -32603, ""), "no (error -32603)", time.Second},
+		"an earlier id":          {`{"jsonrpc":"2.0","id":1,"result":{"content":[]}}`, `{"content":[]}`, time.Minute},
+		"maybe a notification's": {rpcError("null", -32601, ""), "no (error -32601)", time.Minute},
 	} {
 		t.Run(name, func(t *testing.T) {
 			connected(t, legacy().On(protocol.CallTool, script.Line(test.reply)), client.Options{}, func(r rig) {
@@ -34,6 +34,17 @@ func TestAReplyThatCannotBePlacedIsQuoted(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAnExitOrAnIgnoredProbeDoesNotHideAnErrorWithNoID(t *testing.T) {
+	refusal := script.Line(rpcError("null", -32601, ""))
+	connected(t, legacy().On(protocol.CallTool, refusal, script.Exit(1)), client.Options{}, func(r rig) {
+		_, err := r.call("a")
+		r.failsWith(err, "no (error -32601)")
+	})
+	withServer(t, legacy().On(protocol.Discover).On(protocol.Initialize, refusal), client.Options{}, func(r rig) {
+		r.failsWith(r.Connect(r.Context()), "no (error -32601)")
+	})
 }
 
 func TestWhatComesBeforeTheReplyDoesNotEndTheCall(t *testing.T) {
@@ -61,10 +72,10 @@ func TestAnUnknownResultTypeIsAnError(t *testing.T) {
 
 func TestAPostsReplySettlesItsCall(t *testing.T) {
 	for name, test := range map[string]struct{ contentType, body, want string }{
-		"a foreign id":        {"application/json", rpcError(`"gateway"`, -32603, ""), "no (error -32603)"},
-		"one on an open flow": {"text/event-stream", "data: " + rpcError(`"gateway"`, -32603, "") + "\n\n", "no (error -32603)"},
-		"not quite JSON":      {"text/event-stream", `data: {"jsonrpc":"2.0","id":$id,"result":{"a":NaN}}` + "\n\n", "cannot be read"},
-		"an earlier id":       {"application/json", rpcError("1", -32603, ""), "not a reply to the request: no"},
+		"a foreign id":      {"application/json", rpcError(`"gateway"`, -32603, ""), "no (error -32603)"},
+		"on an open stream": {"text/event-stream", "data: " + rpcError(`"gateway"`, -32603, "") + "\n\n", "no (error -32603)"},
+		"not quite JSON":    {"text/event-stream", `data: {"jsonrpc":"2.0","id":$id,"result":{"a":NaN}}` + "\n\n", "cannot be read"},
+		"an earlier id":     {"application/json", rpcError("1", -32603, ""), "not a reply to the request: no"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, protocol.LatestLegacy, client.Options{}, func(p posted) bool {
