@@ -61,10 +61,18 @@ func (in *Inspector) Live(launch target.Launch) (tui.Source, error) {
 
 // liveServer is Live for a server that was chosen on the screen.
 func (in *Inspector) liveServer(server target.Server) (tui.Source, error) {
-	flags := in.flags
+	return in.launchLive(server, in.nextFlags())
+}
+
+// nextFlags returns the flags for the next server that is opened.
+func (in *Inspector) nextFlags() target.Flags {
 	if in.flagsUsed.Load() {
-		flags = target.Flags{RunFlags: flags.RunFlags}
+		return target.Flags{RunFlags: in.flags.RunFlags}
 	}
+	return in.flags
+}
+
+func (in *Inspector) launchLive(server target.Server, flags target.Flags) (tui.Source, error) {
 	launch, err := in.launcher.Launch(server, flags)
 	if err != nil {
 		return tui.Source{}, err

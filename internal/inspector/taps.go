@@ -16,6 +16,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
+	"mcploupe/session/client"
 	"mcploupe/session/tap"
 	"mcploupe/tui"
 	"mcploupe/views/pane"
@@ -46,12 +47,15 @@ func (in *Inspector) tapEntries() (entries []picker.Entry, files []string) {
 
 // reconnect returns the entry for a connection of our own to the server of a recorded call.
 func (in *Inspector) reconnect(recorded *session.Session, call *session.Call) picker.Entry {
-	var start protocol.Start
-	recorded.Read(func(state *session.State) { start = state.Connection(call.Conn).Start })
 	request, err := recorded.LoadRequest(call)
 	if err != nil {
 		return picker.Entry{Problem: err.Error()}
 	}
+	var start protocol.Start
+	var like client.Likeness
+	recorded.Read(func(state *session.State) {
+		start, like = state.Connection(call.Conn).Start, client.LikenessAt(state, call, request.Params)
+	})
 	if len(start.Command) == 0 && start.URL == "" {
 		return picker.Entry{Problem: "This recording does not say how its server was reached"}
 	}
@@ -73,21 +77,37 @@ func (in *Inspector) reconnect(recorded *session.Session, call *session.Call) pi
 	if _, err := os.Stat(endpoint.Dir); err != nil {
 		endpoint.Dir, shown.Dir = "", ""
 	}
-	entry := askingEntry(endpoint, item.Arguments, func(server target.Server, given secrets.Values) (tea.Msg, error) {
+	entry := askingEntry(endpoint, protocol.Array(item.Arguments, protocol.Strings(like.Roots...)), func(server target.Server, given secrets.Values) (tea.Msg, error) {
 		server.Label = recorded.Log.Status().Label
-		source, err := in.liveServer(server)
+		filled := like
+		filled.Roots = protocol.JSON(given.Fill(protocol.Strings(like.Roots...))).Texts()
+		source, err := in.launchLive(server, in.nextFlags().Like(filled))
 		if hasForm {
 			item.Arguments = given.Fill(item.Arguments)
 			source.Show = &item
 		}
 		return tui.Switch{Source: source}, err
 	})
-	entry.Summary, entry.Details = in.launcher.Describe(shown), append(endpointDetails(shown), remark)
+	entry.Summary, entry.Details = in.launcher.Describe(shown), slices.Concat(endpointDetails(shown), likenessDetails(like), []string{remark})
 	if len(start.Env) > 0 {
 		// A variable can make any command run anything, so a stranger's are shown whole.
 		entry.Summary = text.ShellLine(start.Env...) + " " + entry.Summary
 	}
 	return entry
+}
+
+// likenessDetails says how we will connect. Roots open folders to the server, so each is named.
+func likenessDetails(like client.Likeness) (details []string) {
+	if like.Revision != "" {
+		details = append(details, "speaks "+string(like.Revision)+", as that client did")
+	}
+	if len(like.Without) > 0 {
+		details = append(details, "does without "+strings.Join(like.Without, ", "))
+	}
+	for _, root := range like.Roots {
+		details = append(details, "offers the root "+root)
+	}
+	return details
 }
 
 // recordedEndpoint returns the endpoint that a tap or a recording tells of, which has a command or else a URL.

@@ -1,6 +1,7 @@
 package target
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -74,6 +75,16 @@ type OAuthClient struct {
 func (f Flags) clone() Flags {
 	for _, list := range []*[]string{&f.Env, &f.EnvFiles, &f.Headers, &f.SignIn.Scopes, &f.SignIn.Workarounds.Tolerate, &f.Unset, &f.Inputs, &f.Roots, &f.Without, &f.Meta, &f.Watch} {
 		*list = slices.Clone(*list)
+	}
+	return f
+}
+
+// Like returns flags that connect as a recorded client did, except where these say otherwise.
+func (f Flags) Like(recorded client.Likeness) Flags {
+	f.Protocol = cmp.Or(f.Protocol, string(recorded.Revision))
+	f.Without = slices.Concat(f.Without, recorded.Without)
+	if len(f.Roots) == 0 {
+		f.Roots = recorded.Roots
 	}
 	return f
 }

@@ -101,6 +101,8 @@ func (s *selection) needs(seq protocol.Seq, entry *session.Entry, busyUntil sess
 		switch {
 		case call.Method == protocol.Initialize, call.Method == protocol.Discover, call.Method == protocol.SetLogLevel, call.Method == protocol.Listen:
 			return true
+		case call.Method == protocol.ListRoots:
+			return true // A server keeps the roots, which a report's command must then offer.
 		case call.From == protocol.Server && call.Request == seq && during:
 			s.needed[call] = true // It may be a question of the chosen call, though nothing says so.
 		}

@@ -14,9 +14,9 @@ import (
 
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/secrets"
 	"mcploupe/recordings"
 	"mcploupe/session"
+	"mcploupe/session/client"
 	"mcploupe/session/filter"
 	"mcploupe/session/lint"
 )
@@ -81,6 +81,8 @@ type page struct {
 	calls []*session.Call
 	focus *session.Call
 	conn  *session.Connection
+	// params are those of the call in focus.
+	params protocol.JSON
 	// said is what the server wrote during the call in focus or, unless saidInFocus, during its whole connection.
 	said        session.Causes
 	saidInFocus bool
@@ -107,6 +109,10 @@ func newPage(s *session.Session, version string) *page {
 				p.focus, p.conn = call, p.state.Connection(call.Conn)
 			}
 		}
+	}
+	if p.focus != nil {
+		request, _ := s.LoadRequest(p.focus)
+		p.params = request.Params
 	}
 	if p.focus != nil && p.conn.Ready != 0 && (p.focus.Status.Failure() || p.conn.Exit == nil || p.conn.Exit.Asked) {
 		p.said = s.LoadCauses(p.state.CallSpan(p.focus), nil)
@@ -149,8 +155,12 @@ func (p *page) overview() {
 	conn := p.conn
 	item("Server", conn.Server.Info.Get("name").Text(), conn.Server.Info.Get("version").Text())
 	item("Client", conn.Client.Info.Get("name").Text(), conn.Client.Info.Get("version").Text())
+	if declared := client.DeclaredFor(conn, p.params); declared != nil {
+		p.printf("- **Client's capabilities:** %s\n", code(string(declared.Compact()), 1000))
+	}
 	item("Revision", string(conn.Revision))
 	item("Transport", conn.Start.Transport)
+	item("Directory", conn.Start.Dir)
 	item("Recorded", p.state.Entry(1).At.Time().UTC().Format(time.RFC3339))
 	item("Reported with", "mcploupe", p.version, runtime.GOOS+"/"+runtime.GOARCH)
 	cause, _ := conn.Failure()
@@ -342,59 +352,4 @@ func (p *page) diagram() {
 	if len(frames) < total {
 		p.printf("\nThese are %d of %d messages.\n", len(frames), total)
 	}
-}
-
-func (p *page) reproduce() {
-	target, start := "TARGET", p.conn.Start
-	if start.URL != "" {
-		target = text.ShellQuote(start.URL)
-	} else if len(start.Command) > 0 {
-		target = ""
-		for _, pair := range start.Env {
-			target += "-e " + text.ShellQuote(pair) + " "
-		}
-		target += "--"
-		for _, word := range start.Command {
-			target += " " + text.ShellQuote(word)
-		}
-	}
-	const longestCommand = 2000
-	if len(target) > longestCommand {
-		target = "TARGET"
-	}
-	p.printf("\n### Reproduce\n\n")
-	if command := p.callCommand() + " " + target; p.focus != nil && len(command) <= 2*longestCommand {
-		p.printf("%s\n", fenced("sh", command, MaxMarkdown))
-	}
-	p.printf("With the recording from `mcploupe share -o report.jsonl`:\n\n%s", fenced("sh",
-		"mcploupe open report.jsonl\nmcploupe replay report.jsonl "+target+"\nmcploupe mock report.jsonl", MaxMarkdown))
-	p.printf("\nCredentials and the home folder are masked, as in `%s`. Put your own values in their place.\n", secrets.Placeholder("NAME"))
-}
-
-// callCommand returns the command that makes the call in focus, up to its target.
-func (p *page) callCommand() string {
-	if p.focus == nil {
-		return ""
-	}
-	request, _ := p.session.LoadRequest(p.focus)
-	command := []string{"mcploupe"}
-	option := func(flag string, value protocol.JSON) {
-		if len(value) > len("{}") {
-			command = append(command, flag, text.ShellQuote(string(value.Compact())))
-		}
-	}
-	verb := map[string]string{protocol.CallTool: "call", protocol.GetPrompt: "prompt", protocol.ReadResource: "read"}[p.focus.Method]
-	switch name := p.focus.Name; {
-	case p.focus.Method == protocol.Initialize || p.focus.Method == protocol.Discover || strings.HasPrefix(p.focus.Method, "-"):
-	case verb != "" && name != "" && name[0] != '-':
-		command = append(command, verb, text.ShellQuote(name))
-		option("--args", request.Params.Get("arguments"))
-	default:
-		command = append(command, "send", text.ShellQuote(p.focus.Method))
-		option("--params", request.Params.Without("_meta"))
-	}
-	if p.conn.Revision.Known() {
-		command = append(command, "--protocol", string(p.conn.Revision))
-	}
-	return strings.Join(command, " ")
 }
