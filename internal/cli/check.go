@@ -80,13 +80,7 @@ func runCheck(a *app, cmd *cobra.Command, args []string, flags checkFlags) error
 	if err := cmp.Or(printVerdict(a, verdict, flags), cutShort); err != nil {
 		return err
 	}
-	switch verdict.Outcome() {
-	case check.Fail:
-		return &exit.Error{Code: exit.Refused}
-	case check.Incomplete:
-		return &exit.Error{Code: exit.NoAnswer}
-	}
-	return nil
+	return exitOf(verdict.Outcome())
 }
 
 // checkSubject has a file or a server judged. It returns a session whenever there is something to report, even with an error.

@@ -53,6 +53,7 @@ func rootCommand(a *app) *cobra.Command {
 		openCommand(a),
 		logCommand(a),
 		checkCommand(a),
+		diffCommand(a),
 		shareCommand(a),
 		replayCommand(a),
 		mockCommand(a),

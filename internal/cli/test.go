@@ -120,7 +120,7 @@ func finishTest(ctx context.Context, a *app, runs []*testRun, flags testFlags, o
 		for i, report := range reports {
 			suites[i] = report.Suite()
 		}
-		if err := writeJUnit(a, flags.junit, suites...); err != nil {
+		if err := a.writeJUnit(flags.junit, suites...); err != nil {
 			return err
 		}
 	}

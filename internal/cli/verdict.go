@@ -1,9 +1,6 @@
 package cli
 
 import (
-	"fmt"
-
-	"mcploupe/internal/atomicfile"
 	"mcploupe/internal/cli/exit"
 	"mcploupe/session/check"
 )
@@ -15,24 +12,6 @@ func exitOf(outcome check.Outcome) error {
 		return &exit.Error{Code: exit.Refused}
 	case check.Incomplete:
 		return &exit.Error{Code: exit.NoAnswer}
-	}
-	return nil
-}
-
-// writeJUnit writes suites to the file of --junit, if one was given. With - it prints them.
-func writeJUnit(a *app, path string, suites ...check.Suite) error {
-	if path == "" {
-		return nil
-	}
-	report, err := check.JUnit(suites...)
-	if err != nil {
-		return err
-	}
-	if path == "-" {
-		return a.PrintLine(report)
-	}
-	if err := atomicfile.WriteBytes(path, append(report, '\n'), atomicfile.Options{}); err != nil {
-		return fmt.Errorf("--junit: %w", err)
 	}
 	return nil
 }

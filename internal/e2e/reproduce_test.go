@@ -49,7 +49,8 @@ func TestAReportsCommandFailsAsTheHostWithoutSamplingDid(t *testing.T) {
 	u.WriteFile("serve.sh", `exec "`+u.Binary+`" demo serve`)
 	h := tapHost(u, []string{"--", "sh", "serve.sh"}, protocol.Rev20251125, `{"elicitation":{}}`)
 	h.say(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"ask_assistant","arguments":{"question":"Is it paid?"}}}`)
-	h.Stdout.WaitFor(`"id":1`)
+	const failure = "This tool needs the client capability"
+	h.Stdout.WaitFor(failure)
 	h.leave()
 
 	page, command := reportedCommand(u)
@@ -58,10 +59,8 @@ func TestAReportsCommandFailsAsTheHostWithoutSamplingDid(t *testing.T) {
 			t.Errorf("the page lacks %s:\n%s", want, page)
 		}
 	}
-	_, reply, _ := strings.Cut(h.Stdout.String(), "\n")
-	failure := protocol.JSON(reply).Get("error", "message").Text()
-	if output, code := paste(u, command); code != 1 || failure == "" || !strings.Contains(output, failure) {
-		t.Errorf("%s\nexits with %d and does not say %q:\n%s", command, code, reply, output)
+	if output, code := paste(u, command); code != 1 || !strings.Contains(output, failure) {
+		t.Errorf("%s\nexits with %d and does not say %q:\n%s", command, code, failure, output)
 	}
 	if output, _ := paste(u, strings.Replace(command, "--without sampling,", "--without ", 1)); strings.Contains(output, failure) {
 		t.Errorf("it fails in that way with sampling too:\n%s", output)

@@ -139,3 +139,20 @@ func (d *document) indexValue(raw protocol.JSON, outer *scope, depth int) {
 		}
 	}
 }
+
+// Resolver returns a function that finds what a $ref of a schema points at, or nil. Its argument must be a part of the schema's own bytes.
+func Resolver(root protocol.JSON) func(reference protocol.JSON) protocol.JSON {
+	return (&document{root: root, objects: map[*byte]*part{}}).resolve
+}
+
+// Pattern compiles the regular expression of a schema. The matcher's ok is false if it could not be compiled, or took too long.
+func Pattern(pattern string) func(text string) (matched, ok bool) {
+	compiled, err := compilePattern(pattern)
+	return func(text string) (matched, ok bool) {
+		if slow, backtracks := compiled.(backtracking); backtracks && err == nil {
+			matched, err = slow.Regexp.MatchString(text)
+			return matched, err == nil
+		}
+		return err == nil && compiled.MatchString(text), err == nil
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/client"
+	"mcploupe/session/compat"
 )
 
 // Stage is how far a cycle has come.
@@ -45,7 +46,7 @@ type Report struct {
 	Looping string
 	// Written holds the files that changed meanwhile, and were taken for the output of the build or the server.
 	Written []string
-	Catalog []ItemChange
+	Catalog []compat.Change
 	Reruns  []Rerun
 }
 
@@ -73,7 +74,7 @@ type Loop struct {
 	// lastEnded is when the latest of them ended.
 	lastEnded time.Time
 	// known is the catalog before the restart, kept until a cycle has finished comparing with it.
-	known []*session.List
+	known *compat.Catalog
 
 	mu     sync.Mutex
 	report Report
@@ -234,11 +235,9 @@ func (l *Loop) restart(ctx context.Context, pins []*pin) {
 		l.update(func(r *Report) { r.Stage, r.Problem, r.Output = StartFailed, err.Error(), output })
 		return
 	}
-	var changes []ItemChange
-	for kind, now := range l.catalog() {
-		if before := l.known[kind]; before != nil {
-			changes = append(changes, compareLists(before, now)...)
-		}
+	var changes []compat.Change
+	if l.known != nil {
+		changes = compat.Compare(l.known, l.catalog())
 	}
 	l.update(func(r *Report) { r.Stage, r.Catalog = Rerunning, changes })
 	l.rerunPins(ctx, pins)
@@ -249,16 +248,14 @@ func (l *Loop) restart(ctx context.Context, pins []*pin) {
 }
 
 // catalog returns the lists as the latest connection that listed anything has them.
-func (l *Loop) catalog() (lists []*session.List) {
+// catalog returns nil until the server has started once.
+func (l *Loop) catalog() (catalog *compat.Catalog) {
 	l.client.Session().Read(func(state *session.State) {
-		lists = slices.Clone(state.Catalog[:])
-		for kind, list := range lists {
-			if conn := state.Current(); list != nil && conn.Live() && !conn.Server.Has(list.Kind.Capability()) {
-				lists[kind] = nil
-			}
+		if compat.Connection(state) != nil {
+			catalog = compat.CatalogOf(state)
 		}
 	})
-	return lists
+	return catalog
 }
 
 func (l *Loop) stderr() string {

@@ -9,6 +9,7 @@ import (
 
 	"mcploupe/internal/text"
 	"mcploupe/session"
+	"mcploupe/session/compat"
 	"mcploupe/session/watch"
 	"mcploupe/views"
 	"mcploupe/views/jsonview"
@@ -53,7 +54,7 @@ func (p *Panel) draw(width int) []string {
 
 	var breaking, harmless, changed, same []string
 	for _, change := range report.Catalog {
-		if len(change.Breaks) > 0 {
+		if change.Effect() != compat.Safe {
 			breaking = append(breaking, p.drawItemChange(change, width)...)
 		} else {
 			harmless = append(harmless, p.drawItemChange(change, width)...)
@@ -90,13 +91,17 @@ func (p *Panel) remarks(width int) []string {
 	return append(lines, views.Wrap(theme.Muted, strings.Join(notes, " "), width)...)
 }
 
-func (p *Panel) drawItemChange(change watch.ItemChange, width int) []string {
+func (p *Panel) drawItemChange(change compat.Change, width int) []string {
 	const mostPaths = 4
 	theme := p.ws.Theme
-	name := strings.TrimSuffix(change.Kind.String(), "s") + " " + theme.Strong.Render(text.Preview(change.Key, width))
-	switch {
-	case len(change.Breaks) > 0:
-		return views.Wrap(views.Style{}, theme.Failure.Render(theme.Alert+" breaking")+" "+name+": "+text.Preview(strings.Join(change.Breaks, "; "), 8*width), width)
+	name := theme.Strong.Render(text.Preview(change.Title(), width))
+	switch effect := change.Effect(); {
+	case effect != compat.Safe:
+		style := theme.Failure
+		if effect == compat.Unjudged {
+			style = theme.Warning
+		}
+		return views.Wrap(views.Style{}, style.Render(theme.Alert+" "+effect.String())+" "+name+": "+text.Preview(strings.Join(change.Lines(), "; "), 8*width), width)
 	case change.Change == session.Added:
 		return []string{theme.Success.Render("+ added") + " " + name}
 	}
