@@ -43,6 +43,7 @@ func rows() []row {
 		{"tap", tapRoundTrips},
 		{"tap-soak", tapSoak},
 		{"secrets", manySecrets},
+		{"scenario", longScenario},
 	}
 }
 

@@ -25,6 +25,7 @@ type caller struct {
 	out   *bufio.Reader
 	line  []byte
 	calls int
+	tool  string
 	// arguments gives those of each call, if they differ.
 	arguments func(call int) string
 }
@@ -37,7 +38,7 @@ func (b *bench) startCaller(command ...string) (*caller, error) {
 	if err := errors.Join(inErr, outErr); err != nil {
 		return nil, err
 	}
-	return &caller{cmd: cmd, in: in, out: bufio.NewReaderSize(out, 4<<20)}, cmd.Start()
+	return &caller{tool: "tool_0000", cmd: cmd, in: in, out: bufio.NewReaderSize(out, 4<<20)}, cmd.Start()
 }
 
 // call returns the time of one round trip.
@@ -47,7 +48,7 @@ func (c *caller) call() (time.Duration, error) {
 	if c.arguments != nil {
 		arguments = c.arguments(c.calls)
 	}
-	c.line = fmt.Appendf(c.line[:0], `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"tool_0000","arguments":%s}}`+"\n", c.calls, arguments)
+	c.line = fmt.Appendf(c.line[:0], `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"%s","arguments":%s}}`+"\n", c.calls, c.tool, arguments)
 	start := time.Now()
 	if _, err := c.in.Write(c.line); err != nil {
 		return 0, err

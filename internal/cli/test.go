@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"mcploupe/docs"
 	"mcploupe/internal/atomicfile"
 	"mcploupe/internal/cli/exit"
 	"mcploupe/session/check"
@@ -16,10 +17,10 @@ import (
 )
 
 type testFlags struct {
-	protocols, vars []string
-	jobs            int
-	update, yes     bool
-	junit           string
+	protocols, vars     []string
+	jobs                int
+	update, yes, schema bool
+	junit               string
 }
 
 func testCommand(a *app) *cobra.Command {
@@ -51,6 +52,7 @@ is broken, 2 for a mistake in a file, and 3 if something could not be judged.`,
 	flags.BoolVarP(&own.yes, "yes", "y", false, "with --update, accept every change without asking")
 	flags.IntVarP(&own.jobs, "jobs", "j", 1, "run this many (`N`) files side by side")
 	flags.StringVar(&own.junit, "junit", "", "also write the report as JUnit XML to this `FILE`; with -, print only that")
+	flags.BoolVar(&own.schema, "schema", false, "print the JSON Schema of a scenario, for editors")
 	flags.BoolVar(&a.flags.json, "json", false, "print the report as JSON")
 	flags.BoolVarP(&a.flags.verbose, "verbose", "v", false, "list every step, and every recording")
 	a.flags.addSessionFlags(cmd)
@@ -82,6 +84,9 @@ func (f testFlags) check(a *app, cmd *cobra.Command) error {
 }
 
 func runTest(a *app, cmd *cobra.Command, args []string, flags testFlags) error {
+	if flags.schema {
+		return a.PrintRaw(docs.ScenarioSchema)
+	}
 	if err := flags.check(a, cmd); err != nil {
 		return err
 	}

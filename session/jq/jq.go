@@ -52,17 +52,20 @@ func run(ctx context.Context, query string, input protocol.JSON, within limits) 
 	return runner.inWorker(ctx, query, input, nil)
 }
 
-// Runner runs one query after another in a worker that lasts, and reads a plain path without one.
+// Runner runs one query after another in a worker that lasts. A plain path needs none, nor does a bounded query on a small input.
 // The zero Runner is ready, and must be closed. It is not safe for concurrent use.
 type Runner struct {
 	within limits
 	worker *worker
 }
 
-// Run is the package's Run for a checked query. variables is an object with a member for each of its Variables.
+// Run is the package's Run for a checked query. variables is an object with a member for each of its Variables, in order.
 func (r *Runner) Run(ctx context.Context, query *Query, input, variables protocol.JSON) (output protocol.JSON, results int, err error) {
 	if value, ok := query.follow(input); ok {
 		return value, 1, nil
+	}
+	if query.code != nil && len(input)+len(variables) <= smallInput {
+		return request{defaultLimits, query.source, variables, input}.run(ctx, query.code, func() {})
 	}
 	return r.inWorker(ctx, query.source, input, variables)
 }

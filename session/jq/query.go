@@ -25,6 +25,8 @@ type Query struct {
 	// plain says that the query is nothing but path.
 	plain bool
 	path  []pathStep
+	// code is set if the query is bounded.
+	code *gojq.Code
 }
 
 // pathStep selects a member, or an item if index is not negative.
@@ -55,23 +57,27 @@ func Check(source string, defined func(name string) bool) (*Query, error) {
 			query.Variables = append(query.Variables, name)
 		}
 	}
-	_, err := compile(source, query.Variables)
+	parsed, code, err := compile(source, query.Variables)
+	if err == nil && bounded(parsed) {
+		query.code = code
+	}
 	return query, err
 }
 
 func (q *Query) String() string { return q.source }
 
-func compile(source string, names []string) (*gojq.Code, error) {
+func compile(source string, names []string) (*gojq.Query, *gojq.Code, error) {
 	parsed, err := gojq.Parse(source)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	variables := make([]string, len(names))
 	for i, name := range names {
 		variables[i] = "$" + name
 	}
 	// Without loaders, gojq has no access to the environment, files or further input.
-	return gojq.Compile(parsed, gojq.WithVariables(variables))
+	code, err := gojq.Compile(parsed, gojq.WithVariables(variables))
+	return parsed, code, err
 }
 
 // plainPath reads a query such as .content[0]["mime-type"].

@@ -2,6 +2,7 @@ package jq
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -13,6 +14,8 @@ import (
 
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
+
+	"github.com/itchyny/gojq"
 )
 
 // A worker reads a line with its limits of memory and output and the sizes of the query, the variables and the input, and then those.
@@ -45,6 +48,25 @@ type request struct {
 	variables, input protocol.JSON
 }
 
+// run reads the request's values, calls loaded, and runs its query's code on them.
+func (r request) run(ctx context.Context, code *gojq.Code, loaded func()) (output protocol.JSON, results int, err error) {
+	values := newValues(r.within.output)
+	var variables []any
+	for _, written := range r.variables.Members() {
+		value, err := values.readInput(written)
+		if err != nil {
+			return nil, 0, err
+		}
+		variables = append(variables, value)
+	}
+	input, err := values.readInput(r.input)
+	if err != nil {
+		return nil, 0, err
+	}
+	loaded()
+	return values.writeAll(code.RunWithContext(ctx, input, variables...))
+}
+
 // readRequests goes on reading while a query runs, and so sees at once that the parent has gone.
 func readRequests(stdin *bufio.Reader, requests chan<- request) {
 	for {
@@ -70,26 +92,15 @@ func work(stdin *bufio.Reader, stdout io.Writer) error {
 	var limited sync.Once
 	for {
 		next := <-requests
-		values := newValues(next.within.output)
 		var names []string
-		var variables []any
-		for name, written := range next.variables.Members() {
-			value, err := values.readInput(written)
-			if err != nil {
-				return err
-			}
-			names, variables = append(names, name), append(variables, value)
+		for name := range next.variables.Members() {
+			names = append(names, name)
 		}
-		code, err := compile(next.query, names)
+		_, code, err := compile(next.query, names)
 		if err != nil {
 			return err
 		}
-		input, err := values.readInput(next.input)
-		if err != nil {
-			return err
-		}
-		limited.Do(func() { limitMemory(next.within.memory) })
-		output, results, err := values.writeAll(code.Run(input, variables...))
+		output, results, err := next.run(context.Background(), code, func() { limited.Do(func() { limitMemory(next.within.memory) }) })
 		if err != nil {
 			return err
 		}
