@@ -3,25 +3,17 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/cli/exit"
-	"mcploupe/internal/config"
-	"mcploupe/internal/target"
 	"mcploupe/internal/text"
-	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/check"
 	"mcploupe/session/client"
 	"mcploupe/session/diff"
 	"mcploupe/session/replay"
-	"mcploupe/views/pane"
 )
 
 type replayFlags struct {
@@ -82,17 +74,11 @@ func runReplay(a *app, cmd *cobra.Command, recorded *session.Session, chosen cho
 	if err != nil {
 		return err
 	}
-	if chosen.empty() {
-		return usageError(cmd, "no server is given: end the line with -- COMMAND, a URL or a name%s", recordedTarget(recorded))
-	}
-	flags := a.flags.Flags
-	flags.Protocol = cmp.Or(flags.Protocol, string(plan.Revision))
-	flags.Without = slices.Concat(flags.Without, plan.Without)
-	launch, err := a.launchWithValues(cmd, chosen, flags)
+	launch, err := a.launchAsRecorded(cmd, recorded, plan, chosen, a.flags.Flags)
 	if err != nil {
 		return err
 	}
-	if err := agreeToReplay(a, plan, launch, f.yes); err != nil {
+	if err := a.agreeToCalls(plan, fmt.Sprintf("%s to repeat on %s", text.Count(len(plan.Steps), "step"), launch), f.yes); err != nil {
 		return err
 	}
 	if options.Values, err = a.placeholderValues(plan); err != nil {
@@ -105,85 +91,6 @@ func runReplay(a *app, cmd *cobra.Command, recorded *session.Session, chosen cho
 	})
 	if err = cmp.Or(err, out.writeJUnit(err)); err == nil && out.totals[replay.Different] > 0 {
 		return &exit.Error{Code: exit.Refused}
-	}
-	return err
-}
-
-// recordedTarget shows how the recorded server was reached. It is for the user to run, if they trust it.
-func recordedTarget(recorded *session.Session) string {
-	words := (&pane.Workspace{State: recorded.State()}).TargetWords()
-	if len(words) == 0 || words[len(words)-1] == "--" {
-		return ""
-	}
-	return "\n  the recording names this one, which is never run unless you type it: " + text.Safe(text.ShellLine(words...))
-}
-
-// launchWithValues is launch for a command whose -e flags also fill placeholders, so that a URL target may have them too.
-func (a *app) launchWithValues(cmd *cobra.Command, chosen choice, flags target.Flags) (target.Launch, error) {
-	bare := flags
-	bare.Env = nil
-	launch, err := a.launch(cmd, chosen, bare)
-	if err == nil && launch.Transport() == config.Stdio && len(flags.Env) > 0 {
-		return launch.With(flags)
-	}
-	return launch, err
-}
-
-// placeholderValues returns the values of the -e flags, and asks for any other that a plan needs. Those that it sends become known secrets.
-func (a *app) placeholderValues(plan *replay.Plan) (secrets.Values, error) {
-	values := secrets.Values{}
-	for _, pair := range a.flags.Env {
-		name, value, given := strings.Cut(pair, "=")
-		if !given {
-			value, given = os.LookupEnv(name)
-		}
-		if given {
-			values[name] = value
-		}
-	}
-	missing := slices.DeleteFunc(slices.Clone(plan.Placeholders), func(name string) bool { _, given := values[name]; return given })
-	if len(missing) > 0 && !canAsk() {
-		return nil, fmt.Errorf("the recorded calls hold masked values, which are never taken from the environment unasked: pass -e %s=VALUE",
-			strings.Join(missing, "=VALUE -e "))
-	}
-	for _, name := range missing {
-		value, err := a.ask(config.Question{Prompt: "Value to send for " + secrets.Placeholder(name), Secret: true})
-		if err != nil {
-			return nil, err
-		}
-		values[name] = value
-	}
-	for name, value := range values {
-		if slices.Contains(plan.Masked, name) {
-			a.secrets.Add(name, value)
-		} else {
-			a.secrets.LearnSetting(name, value)
-		}
-	}
-	return values, nil
-}
-
-// agreeToReplay lists the calls that may change something, and asks.
-func agreeToReplay(a *app, plan *replay.Plan, launch target.Launch, yes bool) error {
-	if !yes || !a.flags.quiet {
-		a.Note("%s to repeat on %s", text.Count(len(plan.Steps), "step"), launch)
-		for _, action := range plan.Actions {
-			a.Note("  %s", action)
-		}
-		if len(plan.Actions) == 0 {
-			a.Note("  none calls a tool")
-		}
-	}
-	if yes {
-		return nil
-	}
-	if !canAsk() {
-		return errors.New("nothing was sent: with no terminal to ask at, pass --yes to make these calls")
-	}
-	answer, err := a.ask(config.Question{Prompt: "Make these calls? [y/N]"})
-	answer = strings.ToLower(strings.TrimSpace(answer))
-	if err == nil && answer != "y" && answer != "yes" {
-		return errors.New("nothing was sent")
 	}
 	return err
 }

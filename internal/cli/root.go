@@ -56,6 +56,7 @@ func rootCommand(a *app) *cobra.Command {
 		diffCommand(a),
 		shareCommand(a),
 		replayCommand(a),
+		shrinkCommand(a),
 		mockCommand(a),
 	)
 	a.completeServerFlags(root)

@@ -47,10 +47,7 @@ func shareCommand(a *app) *cobra.Command {
 			}
 			ctx := exit.UntilSignal(cmd.Context())
 			err = runShare(ctx, a, path, f)
-			if errors.Is(err, os.ErrExist) {
-				err = fmt.Errorf("%w; choose another name, or pass --force to replace it", err)
-			}
-			return cmp.Or(context.Cause(ctx), err)
+			return cmp.Or(context.Cause(ctx), withForceAdvice(err))
 		},
 	}
 	flags := cmd.Flags()
@@ -72,9 +69,7 @@ func runShare(ctx context.Context, a *app, path string, f shareFlags) error {
 	if err := report.CheckDestination(recorded.Log, f.output, f.force); err != nil && f.output != "-" {
 		return err
 	}
-	a.secrets.LearnEnv(os.Environ())
-	home, _ := os.UserHomeDir()
-	options := report.Options{Version: version(), Redact: redact.Options{Known: a.secrets, Home: home, Extra: f.redact}}
+	options := a.reportOptions(f.redact)
 	if options.Chosen, err = f.choose(ctx, recorded); err != nil {
 		return err
 	}
@@ -127,11 +122,33 @@ func (f shareFlags) choose(ctx context.Context, recorded *session.Session) (chos
 		}
 	}
 	for _, id := range f.calls {
-		frames := report.CallsWithID(recorded.State(), strings.TrimPrefix(id, "#"))
-		if len(frames) == 0 {
-			return nil, fmt.Errorf("the recording has no call with the id %s; 'mcploupe log' shows each after a #", id)
+		frames, err := callsWithID(recorded, id)
+		if err != nil {
+			return nil, err
 		}
 		chosen = append(chosen, frames...)
 	}
 	return chosen, nil
+}
+
+func callsWithID(recorded *session.Session, id string) ([]protocol.Seq, error) {
+	frames := report.CallsWithID(recorded.State(), strings.TrimPrefix(id, "#"))
+	if len(frames) == 0 {
+		return nil, fmt.Errorf("the recording has no call with the id %s; 'mcploupe log' shows each after a #", id)
+	}
+	return frames, nil
+}
+
+func withForceAdvice(err error) error {
+	if errors.Is(err, os.ErrExist) {
+		return fmt.Errorf("%w; choose another name, or pass --force to replace it", err)
+	}
+	return err
+}
+
+// reportOptions says how a report is redacted: of the user's variables and home folder too.
+func (a *app) reportOptions(extra []string) report.Options {
+	a.secrets.LearnEnv(os.Environ())
+	home, _ := os.UserHomeDir()
+	return report.Options{Version: version(), Redact: redact.Options{Known: a.secrets, Home: home, Extra: extra}}
 }

@@ -35,6 +35,9 @@ type Result struct {
 	carry.Report
 	// Note may hold untrusted text.
 	Note string
+	// Live is the call that was made, if any, and Ending how it ended.
+	Live   *session.Call
+	Ending steps.Ending
 }
 
 func (a *attempt) skip(why string) { a.result.Verdict, a.result.Note = Skipped, why }
@@ -79,7 +82,7 @@ func (r *run) compareLists(ctx context.Context, a *attempt) {
 	const settling = 300 * time.Millisecond
 	across := r.AcrossEras(&a.step.Recorded)
 	a.request, a.before = client.Request{Method: a.step.Call.Method}, steps.ListDocument(a.step.list, across)
-	for settled := r.madeCall; ; settled = true {
+	for settled := r.madeCall || r.Once; ; settled = true {
 		a.live = r.Do(ctx, steps.Step{Request: a.request})
 		a.comparison = r.Compare(ctx, &a.step.Recorded, a.request, a.before, a.live.Document(across))
 		if settled || !a.comparison.Differs() {
@@ -118,7 +121,7 @@ func (r *run) conclude(ctx context.Context, a *attempt) {
 	if r.Exact {
 		result.Report = a.comparison.Exact()
 	} else {
-		if a.comparison.Differs() {
+		if !r.Once && a.comparison.Differs() {
 			r.Establish(ctx, &a.step.Recorded, a.request, a.live, a.comparison)
 			a.comparison.Keep()
 		}

@@ -15,7 +15,6 @@ import (
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/client"
-	"mcploupe/session/steps"
 	"mcploupe/session/steps/carry"
 )
 
@@ -46,7 +45,7 @@ type Action struct {
 
 // NewPlan plans the replay of all that a session's client did or, if any are given, of only some calls. It reads the log.
 func NewPlan(ctx context.Context, recorded *session.Session, only ...*session.Call) (*Plan, error) {
-	p := &Plan{recorded: recorded, carrier: carry.New()}
+	p := &Plan{recorded: recorded}
 	recorded.Read(func(state *session.State) { p.chooseSteps(state, only) })
 	if len(p.Steps) == 0 {
 		return nil, errors.New("there is nothing to replay: the client made no call and fetched no list")
@@ -54,10 +53,16 @@ func NewPlan(ctx context.Context, recorded *session.Session, only ...*session.Ca
 	if len(only) == 0 {
 		recorded.Read(p.addHandshake)
 	}
+	return p, p.read(ctx)
+}
+
+// read finds the plan's actions and placeholders from its steps.
+func (p *Plan) read(ctx context.Context) error {
+	p.Actions, p.Placeholders, p.carrier = nil, nil, carry.New()
 	if err := p.readRequests(ctx); err != nil {
-		return nil, err
+		return err
 	}
-	return p, p.findPlaceholders()
+	return p.findPlaceholders()
 }
 
 func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
@@ -173,25 +178,16 @@ func (p *Plan) findPlaceholders() error {
 	if len(p.Masked) == 0 {
 		return nil
 	}
-	carrier, names := p.carrier.Fork(), map[string]bool{}
-	for _, step := range p.Steps {
-		if !step.sends() {
-			continue
-		}
-		request, err := step.LoadRequest(p.recorded)
-		outcome, failed := p.recorded.Load(step.Source)
-		if err = cmp.Or(err, failed); err != nil {
-			return err
-		}
-		for _, sent := range step.Sent(request.Params) {
-			for _, name := range secrets.Placeholders(carrier.Rewrite(sent, func(*carry.Source, protocol.JSON) string { return "carried" })) {
+	names := map[string]bool{}
+	err := p.EachSending(func(_ int, sending Sending) {
+		for _, message := range sending.Messages {
+			for _, name := range secrets.Placeholders(message) {
 				names[name] = true
 			}
 		}
-		carrier.Sources(step.Received(steps.Document(outcome, false)))
-	}
+	})
 	p.Placeholders = slices.Sorted(maps.Keys(names))
-	return nil
+	return err
 }
 
 func (a *Action) String() string {

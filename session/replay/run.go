@@ -26,6 +26,8 @@ type Options struct {
 	Ignore  []diff.Pattern
 	// Exact lets no difference pass that is not ignored.
 	Exact bool
+	// Once is for many runs: no request is made again to see whether a difference lasts, or waited for longer than when it timed out.
+	Once bool
 	// Asker gets the questions that the recording has no answer to.
 	Asker client.Asker
 	// Exclusive says that the client serves the replay alone. The server is then restarted
@@ -125,6 +127,9 @@ func (r *run) send(ctx context.Context, a *attempt) (err error) {
 	if a.request, err = step.LoadRequest(r.plan.recorded); err != nil {
 		return err
 	}
+	if step.arguments != nil {
+		a.request.Params = a.request.Params.With("arguments", step.arguments)
+	}
 	for _, other := range r.open {
 		if other.step.Call.Reply < step.Call.Request {
 			r.PairTasks(&other.step.Recorded, other.running)
@@ -137,6 +142,8 @@ func (r *run) send(ctx context.Context, a *attempt) (err error) {
 	next := r.Step(ctx, &step.Recorded, a.request)
 	if step.unfinished && !a.request.Detach {
 		next.Limit = step.patience()
+	} else if r.Once && step.Ending == steps.Timeout {
+		next.Limit = time.Duration(step.Call.Ended - step.Call.Started)
 	}
 	a.running, a.ended, r.madeCall = r.Start(ctx, next), false, true
 	r.open = append(r.open, a)
@@ -175,6 +182,7 @@ func (r *run) awaitOpen(ctx context.Context, next *Step) error {
 		if ctx.Err() != nil {
 			break
 		}
+		a.result.Live, a.result.Ending = a.live.Call, a.live.Ending
 		if err := r.report(a.result); err != nil {
 			return err
 		}

@@ -2,13 +2,14 @@ package replay
 
 import (
 	"cmp"
+	"slices"
+	"sort"
+	"time"
+
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/steps"
-	"slices"
-	"sort"
-	"time"
 )
 
 // Step is one thing that the recorded client did. It does not change, so it may be read without the state's lock.
@@ -16,7 +17,9 @@ type Step struct {
 	// Recorded is its call; for a list, that of the last page.
 	steps.Recorded
 
-	list *session.List
+	// arguments, if set, are sent in the place of the recorded ones.
+	arguments protocol.JSON
+	list      *session.List
 	// handshake is set for the step that only compares what the server says of itself.
 	handshake *handshake
 	// needs are the capabilities that its answers need, though the client did not declare them.
