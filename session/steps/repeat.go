@@ -10,6 +10,7 @@ import (
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/client"
+	"mcploupe/session/diff"
 	"mcploupe/session/steps/carry"
 )
 
@@ -136,7 +137,11 @@ func (r *Repeater) AcrossEras(recorded *Recorded) bool {
 func (r *Repeater) Compare(ctx context.Context, recorded *Recorded, request client.Request, before, after protocol.JSON) *carry.Comparison {
 	rules := r.rules(recorded)
 	rules.Repeatable = func() bool { return r.SafeToRepeat(ctx, request) }
-	return r.Carrier.Compare(recorded.Received(r.Values.Fill(before)), after, rules)
+	// A mock gives the placeholders back as they are.
+	if len(r.Values) > 0 && !diff.Equal(before, after) {
+		before = r.Values.Fill(before)
+	}
+	return r.Carrier.Compare(recorded.Received(before), after, rules)
 }
 
 // Establish makes a call that is safe to repeat up to twice more, and lets pass what varies. No other step may be open.
