@@ -28,12 +28,24 @@ func isScenarioName(path string) bool {
 	return (extension == ".yaml" || extension == ".yml") && !strings.Contains(path, "://")
 }
 
+// isTarget reports whether a last argument is meant as the server. A folder's name is, only if a server has it too.
+func isTarget(a *app, word string) bool {
+	if info, err := os.Stat(word); err != nil || !info.IsDir() {
+		return !isScenarioName(word)
+	}
+	servers, err := a.launcher.Servers(a.flags.Config)
+	if err == nil {
+		_, err = servers.Find(word)
+	}
+	return !errors.Is(err, config.ErrNoServer)
+}
+
 // scenarioOperands names the arguments that are files or folders: all but a last one that is the target.
 func scenarioOperands(a *app, cmd *cobra.Command, args []string) []string {
 	count := len(args)
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 		count = dash
-	} else if count > 1 && a.flags.server == "" && !isScenarioName(args[count-1]) {
+	} else if count > 1 && a.flags.server == "" && isTarget(a, args[count-1]) {
 		count--
 	}
 	return slices.Repeat([]string{"FILE|DIR"}, max(count, 1))

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"mcploupe/internal/config"
 	"mcploupe/internal/text"
 	"mcploupe/session/check"
 	"mcploupe/session/scenario"
@@ -105,9 +106,9 @@ func (p *testPrinter) mark(status scenario.Status) string {
 	}
 }
 
-func (p *testPrinter) lines(indent int, lines []scenario.Line) string {
+func (p *testPrinter) lines(indent int, lines []scenario.Line, expected, got themes.Style) string {
 	theme := p.Theme()
-	styles := map[scenario.Role]themes.Style{scenario.Quoted: theme.Muted, scenario.Expected: theme.Failure, scenario.Got: theme.Success}
+	styles := map[scenario.Role]themes.Style{scenario.Quoted: theme.Muted, scenario.Expected: expected, scenario.Got: got}
 	var out strings.Builder
 	for _, line := range lines {
 		if line.Role == scenario.Heading {
@@ -138,8 +139,9 @@ func (p *testPrinter) report(report *scenario.Report) error {
 		}
 		out.WriteString("\n")
 		if status == scenario.Failed {
-			out.WriteString(p.lines(4, report.Explain(step)))
-		} else if status == scenario.Unfinished {
+			out.WriteString(p.lines(4, report.Explain(step), theme.Success, theme.Failure))
+		}
+		if status == scenario.Unfinished {
 			out.WriteString(p.Paragraph(4, text.SafeText(report.CutShort)))
 		}
 	}
@@ -147,7 +149,7 @@ func (p *testPrinter) report(report *scenario.Report) error {
 		out.WriteString("  " + theme.Warning.Render(section.Label) + " " + section.Title + "\n" + p.Paragraph(4, section.Body))
 	}
 	if outcome != check.Pass && report.Recording != "" {
-		out.WriteString("  To see the session: " + theme.Accent.Render("mcploupe open "+text.Safe(text.ShellQuote(report.Recording))) + "\n")
+		out.WriteString("  " + theme.Accent.Render("mcploupe open "+shellPath(report.Recording)) + "\n")
 	}
 	if outcome != check.Pass {
 		out.WriteString("\n")
@@ -155,10 +157,19 @@ func (p *testPrinter) report(report *scenario.Report) error {
 	return p.print(out.String())
 }
 
+// shellPath returns a short form of a path, to paste at a prompt.
+func shellPath(path string) string {
+	path = config.ShortPath(path)
+	if belowHome, ok := strings.CutPrefix(path, "~/"); ok {
+		return "~/" + text.Safe(text.ShellQuote(belowHome))
+	}
+	return text.Safe(text.ShellQuote(path))
+}
+
 // update shows a change where the question about it will be.
 func (p *testPrinter) update(update scenario.Update) error {
 	if p.Terminal && !p.silent {
-		return p.print("\n" + p.lines(0, update.Explain()))
+		return p.print("\n" + p.lines(0, update.Explain(), p.Theme().Failure, p.Theme().Success))
 	}
 	for _, line := range update.Explain() {
 		p.Explain(line.Text)

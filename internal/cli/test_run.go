@@ -60,6 +60,9 @@ func planTestRuns(a *app, launch target.Launch, files []*testFile, protocols []s
 			if run.launch, err = launch.With(flags); err != nil {
 				return nil, err
 			}
+			if err := run.launch.CheckClient(); err != nil {
+				return nil, err
+			}
 			runs = append(runs, run)
 		}
 	}
@@ -84,7 +87,7 @@ func runScenarios(ctx context.Context, interrupt context.CancelCauseFunc, a *app
 				if authorizer := run.launch.Authorizer(); authorizer != nil && asking.Person() {
 					asking.AttendSignIns(authorizer, run.launch.SignInBrowser(), interrupt)
 				}
-				run.report = runScenario(ctx, interrupt, a, run, out)
+				run.report = runScenario(ctx, a, run, out)
 				close(run.done)
 			}
 		})
@@ -110,15 +113,13 @@ func runScenarios(ctx context.Context, interrupt context.CancelCauseFunc, a *app
 	return err
 }
 
-func runScenario(ctx context.Context, interrupt context.CancelCauseFunc, a *app, run *testRun, out *testPrinter) *scenario.Report {
+func runScenario(ctx context.Context, a *app, run *testRun, out *testPrinter) *scenario.Report {
 	if ctx.Err() != nil {
 		return run.file.Unstarted(context.Cause(ctx), "interrupted")
 	}
 	c, err := run.launch.NewClient(target.ClientOptions{Linter: lint.NewThorough()})
 	if err != nil {
-		// It is a bad flag or setting, which would stop every run alike.
-		interrupt(err)
-		return run.file.Unstarted(err, "interrupted")
+		return run.file.Unstarted(err, a.secrets.MaskText(err.Error()))
 	}
 	live := c.Session()
 	report := run.file.Run(ctx, c, scenario.Options{

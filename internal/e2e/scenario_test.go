@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -134,7 +133,9 @@ func TestScenarioMistakesStopEverything(t *testing.T) {
 	u.Run(on(command, "test", "empty")...).Exits(2).Says("no scenario in empty")
 	u.Run(on(command, "test", "tests/a.yaml", "--protocol", "2025-11-25,2025-06-18", "--record", "r.jsonl")...).Exits(2).Says("2 runs")
 	u.Run(on(command, "test", "tests/a.yaml", "--junit", "tests/a.yaml")...).Exits(2).Says("would overwrite")
-	u.Run("test", "tests/a.yaml").Exits(2).Says("no server is given")
+	u.Run(on(command, "test", "tests/a.yaml", "--timeout", "soon")...).Exits(2).Says("--timeout")
+	u.WriteFile("more/c.yaml", "steps: [{call: five}]")
+	u.Run("test", "tests/a.yaml", "more").Exits(2).Says("no server is given")
 	if received := server.Received(t); len(received) > 0 {
 		t.Errorf("the server got %s", received[0].Raw)
 	}
@@ -215,7 +216,7 @@ func TestScenarioMasksASecretVariableEverywhere(t *testing.T) {
 `
 	all := u.Test(server, steps, "--var", "API_KEY="+secret, "--update", "--record", "r.jsonl").Exits(1).Prints("[secret:API_KEY]").String()
 	all += u.Test(server, steps, "--var", "API_KEY="+secret, "--json", "--junit", "r.xml").Exits(1).String()
-	all = regexp.MustCompile("API_KEY=\\w+").ReplaceAllString(all, "")
+	all = strings.ReplaceAll(all, "API_KEY="+secret, "") // as the command line is quoted
 	for _, name := range []string{"r.jsonl", "r.xml", "s.yaml.snap"} {
 		content, err := os.ReadFile(filepath.Join(u.Dir, name))
 		must(t, err)

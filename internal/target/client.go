@@ -50,6 +50,12 @@ func (l Launch) NewClient(use ClientOptions) (*client.Client, error) {
 	return client.New(live, options), nil
 }
 
+// CheckClient returns the error that a bad flag or setting would give NewClient, without starting a recording.
+func (l Launch) CheckClient() error {
+	_, err := l.clientOptions()
+	return err
+}
+
 // NewSession starts a recorded session within the limits of the settings.
 func (l Launch) NewSession(linter *lint.Linter) (*session.Session, error) {
 	settings, err := l.launcher.Settings()

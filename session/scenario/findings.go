@@ -45,7 +45,7 @@ func (r *run) takeFindings() {
 
 // stepAt returns the step that a frame belongs to: that of its call, or else the one in whose time it came.
 func (r *run) stepAt(state *session.State, seq protocol.Seq) *StepResult {
-	begun := r.report.Steps[:r.begun]
+	begun := r.report.Steps[:max(r.begun, 1)]
 	last := max(sort.Search(len(begun), func(i int) bool { return begun[i].from > seq })-1, 0)
 	if call := state.Entry(seq).Call; call != nil {
 		for i := last; i >= 0 && begun[i].from == begun[last].from; i-- {

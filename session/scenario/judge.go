@@ -142,11 +142,12 @@ func (r *run) brief(said string) string {
 
 // query returns a query's one result. Anything else fails the step.
 func (r *run) query(ctx context.Context, a *attempt, place Place, query *jq.Query, input protocol.JSON) (value protocol.JSON, ok bool) {
-	value, results, err := r.queries.Run(ctx, query, input, a.scope.object(query.Variables))
+	variables := a.scope.object(query.Variables)
+	value, results, err := r.queries.Run(ctx, query, input, variables)
 	switch {
 	case err != nil && r.interrupted(ctx, a.result):
 	case err != nil:
-		r.fail(a.result, Failure{Place: place, Message: "the query fails: " + r.withoutQuotedSecret(err, input), Input: input})
+		r.fail(a.result, Failure{Place: place, Message: "the query fails: " + r.withoutQuotedSecret(err, input, variables), Input: input})
 	case results == 0:
 		r.fail(a.result, Failure{Place: place, Message: "the query gives no result", Input: input})
 	case results > 1:
@@ -158,8 +159,8 @@ func (r *run) query(ctx context.Context, a *attempt, place Place, query *jq.Quer
 }
 
 // withoutQuotedSecret returns a query's error. jq quotes only the start of a value, in which a secret would not be known.
-func (r *run) withoutQuotedSecret(err error, input protocol.JSON) string {
-	if !r.Secrets.Finds(input) {
+func (r *run) withoutQuotedSecret(err error, input, variables protocol.JSON) string {
+	if !r.Secrets.Finds(input) && !r.Secrets.Finds(variables) {
 		return err.Error()
 	}
 	message, _, _ := strings.Cut(err.Error(), `"`)

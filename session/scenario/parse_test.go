@@ -64,6 +64,7 @@ func TestAMistakeHasItsPlace(t *testing.T) {
 		step + "expect:\n    $x: 1":                        `4:5: there is no variable "x"`,
 		step + `capture: {a: '"{{b}}"'}`:                   "in a query, write $b",
 		step + "answers: [{action: yes}]":                  `3:13: in this answer, the action "yes"`,
+		"steps:\n\t- call: a":                              "indent with spaces",
 		step + "timeout: soon":                             "3:12: timeout must be",
 		step + "capture: {a: .a}\n  expect: {.a: '{{a}}'}": `4:16: "a" has no value yet: line 3`,
 		"steps:\n- together:\n  - {call: a, capture: {x: .a}}\n  - read: '{{x}}'\n": `4:11: "x" has no value yet`,

@@ -91,6 +91,11 @@ func (r *run) do(ctx context.Context, step *Step) {
 	if r.stopped {
 		return
 	}
+	if ctx.Err() != nil {
+		// Nothing more may go out.
+		r.report.Steps[first].Ran = r.interrupted(ctx, &r.report.Steps[first])
+		return
+	}
 	r.begun += len(step.flat())
 	results := r.report.Steps[first:r.begun]
 	var from protocol.Seq

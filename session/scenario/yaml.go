@@ -78,6 +78,10 @@ func (d *document) failSyntax(err error) {
 		}
 	}
 	switch line := mistake.Place.source; {
+	case strings.Contains(line, "\u00a0"):
+		mistake.Message += "; this line has U+00A0, which is no space to YAML"
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		mistake.Message += "; indent with spaces, not tabs"
 	case strings.Contains(line, " {{"):
 		mistake.Message += "; text with a {{reference}} needs quotes"
 	case strings.Contains(line, "{.") || strings.Contains(line, ": .") && strings.Contains(line, "{"):
