@@ -118,4 +118,15 @@ func TestARecordedCallIsRepeatedAsItsClient(t *testing.T) {
 	if timesSent(t, server, `"protocolVersion":"2025-06-18"`) != 2 || timesSent(t, server, "sampling")+timesSent(t, server, protocol.Discover) != 0 {
 		t.Error("the server was offered another revision, or sampling")
 	}
+	if copied := s.Press("esc", "y").WaitClipboard("mcploupe call file --without sampling --root file:///srv/docs "); !strings.Contains(copied, "--protocol 2025-06-18") {
+		t.Errorf("copied %s", copied)
+	}
+}
+
+func TestACommandCopiedFromARecordingConnectsAsItsClient(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	recordRootsAndForm(u, rootsAndForm())
+	s := u.Open("open", "host.jsonl").WaitFor("tools/call file").Press("1").WaitFor("copy command")
+	s.Press("y").WaitClipboard("mcploupe call file --protocol 2025-06-18 --without sampling --root file:///srv/docs --cwd ")
 }

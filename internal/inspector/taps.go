@@ -81,7 +81,9 @@ func (in *Inspector) reconnect(recorded *session.Session, call *session.Call) pi
 		server.Label = recorded.Log.Status().Label
 		filled := like
 		filled.Roots = protocol.JSON(given.Fill(protocol.Strings(like.Roots...))).Texts()
-		source, err := in.launchLive(server, in.nextFlags().Like(filled))
+		flags := in.nextFlags().Like(filled)
+		flags.CleanEnv = flags.CleanEnv || start.CleanEnv
+		source, err := in.launchLive(server, flags)
 		if hasForm {
 			item.Arguments = given.Fill(item.Arguments)
 			source.Show = &item

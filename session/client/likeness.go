@@ -28,8 +28,9 @@ func LikenessOf(conn *session.Connection, params protocol.JSON) Likeness {
 	}
 	like.Revision = conn.Revision
 	declared := Preferences{Without: like.Without}.capabilities(like.Revision)
-	for i := len(like.Without) - 1; i >= 0; i-- {
-		fewer := slices.Delete(slices.Clone(like.Without), i, i+1)
+	// A name comes after the one that it is beneath, so the wider of two stays.
+	for _, name := range slices.Backward(like.Without) {
+		fewer := slices.DeleteFunc(slices.Clone(like.Without), func(other string) bool { return other == name })
 		if bytes.Equal(Preferences{Without: fewer}.capabilities(like.Revision), declared) {
 			like.Without = fewer
 		}

@@ -7,6 +7,7 @@ package compat
 import (
 	"bytes"
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -163,10 +164,7 @@ func compareServers(before, after *Catalog) (changes []Change) {
 // lostCapabilities names the objects and switches that one declaration has and another lacks.
 func lostCapabilities(before, after protocol.JSON, prefix string, depth int) (lost []string) {
 	const deepest = 8
-	declared := map[string]protocol.JSON{}
-	for name, value := range after.Members() {
-		declared[name] = value
-	}
+	declared := maps.Collect(after.Members())
 	for name, value := range before.Members() {
 		switch now := declared[name]; {
 		case !value.IsObject() && !value.Bool():

@@ -103,9 +103,10 @@ func (c Change) Lines() (lines []string) {
 	effect := c.Effect()
 	for _, note := range c.Notes {
 		line := text.Safe(text.Clip(note.String(), longest))
-		if note.Effect == effect {
+		switch note.Effect {
+		case effect:
 			lines = append(lines, line)
-		} else if note.Effect == Unjudged {
+		case Unjudged:
 			lines = append(lines, "unjudged: "+line)
 		}
 	}
