@@ -90,7 +90,11 @@ func (n *narrator) showWithheld() {
 }
 
 func describeFinding(finding *session.Finding) string {
-	return fmt.Sprintf("%s (%s): %s", finding.Rule.ID, finding.Severity, cmp.Or(finding.Detail, finding.Rule.Summary))
+	line := fmt.Sprintf("%s (%s): %s", finding.Rule.ID, finding.Severity, cmp.Or(finding.Detail, finding.Rule.Summary))
+	if finding.Path != "" {
+		line += " (at " + finding.Path + ")"
+	}
+	return line
 }
 
 // brief notes a line, cut short if it is long. It masks first, so that no part of a secret is left.

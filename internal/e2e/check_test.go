@@ -191,7 +191,7 @@ func TestCallReportsOnlyTheFindingsAboutItsCall(t *testing.T) {
 		On("tools/call fatal", script.Exit(1)).Command(t))
 	u.Run(on(server, "call", "sound")...).Exits(0).neverShows("finding")
 	u.Run(on(server, "call", "flawed")...).Exits(0).Says("finding tool-input-schema").neverShows("stdio-noise")
-	u.Run(on(server, "call", "odd")...).Exits(0).Says("finding message-shape").neverShows("tool-input-schema")
+	u.Run(on(server, "call", "odd")...).Exits(0).Says("finding message-shape", "/result/isError").neverShows("tool-input-schema")
 	u.Run(on(server, "call", "fatal")...).Exits(3).Says("finding stdio-noise").neverShows("tool-input-schema")
 	u.Run(on(server, "call", "sound", "-v")...).Exits(0).Says("finding stdio-noise", "finding tool-input-schema")
 }

@@ -97,7 +97,7 @@ var patternSyntax = sync.OnceValue(func() (syntax struct{ escape, group, count *
 // PatternFlaw judges the escapes, groups and brackets of a pattern. It is Loose if ECMA-262 refuses one in its
 // Unicode mode, which JSON Schema asks for, and Unportable if only Python does. part is the first such.
 func PatternFlaw(pattern string) (flaw Flaw, part string) {
-	isClass := func(token string) bool { return len(token) > 1 && strings.Contains("dDsSwWpP", token[1:2]) }
+	isClass := func(token string) bool { return len(token) > 1 && strings.ContainsAny(token[1:2], "dDsSwWpP") }
 	syntax, inClass, last := patternSyntax(), false, ""
 	for rest := pattern; rest != ""; {
 		token := rest[:1]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -87,10 +88,11 @@ func URIFlaw(uri []byte) (flaw Flaw, problem string) {
 	}
 	var authority []byte
 	if after, found := bytes.CutPrefix(rest, []byte("//")); found {
-		authority, rest = after, nil
-		if end := bytes.IndexAny(after, "/?#"); end >= 0 {
-			authority, rest = after[:end], after[end:]
+		end := slices.IndexFunc(after, func(char byte) bool { return char == '/' || char == '?' || char == '#' })
+		if end < 0 {
+			end = len(after)
 		}
+		authority, rest = after[:end], after[end:]
 	}
 	flaw, problem = authorityFlaw(scheme, authority)
 	path, fragment, _ := bytes.Cut(rest, []byte("#"))

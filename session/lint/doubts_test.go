@@ -142,3 +142,12 @@ func TestAThoroughLinterCompilesEverySchema(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestAMaskedURIIsInDoubtOnlyIfItMayBeBroken(t *testing.T) {
+	for uri, want := range map[string]string{"db://u:[secret:KEY]@host/a?key=[secret:KEY]": "", "[secret:URL]": "value-masked"} {
+		got := judge(t, "stdio 2025-11-25", `> {"id":2,"method":"resources/list"}`, `< {"id":2,"result":{"resources":[{"name":"a","uri":"`+uri+`"}]}}`, ended)
+		if got != want {
+			t.Errorf("%s: got %q, want %q", uri, got, want)
+		}
+	}
+}

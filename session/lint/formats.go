@@ -1,7 +1,6 @@
 package lint
 
 import (
-	"bytes"
 	"cmp"
 	"mime"
 	"regexp"
@@ -67,14 +66,19 @@ func checkEnvelope(l *Linter) {
 	}
 }
 
+// isFault reports whether a flaw is worth a finding or a doubt. The brackets of a placeholder are a loose one, and hide no MUST.
+func isFault(flaw schema.Flaw, value protocol.JSON) bool {
+	return flaw == schema.Broken || flaw != schema.NoFlaw && !Masked(value)
+}
+
 func checkURI(l *Linter, uri protocol.JSON) {
-	if flaw, problem := schema.URIFlaw(uri.TextBytes()); flaw != schema.NoFlaw {
+	if flaw, problem := schema.URIFlaw(uri.TextBytes()); isFault(flaw, uri) {
 		l.ReportUnless(Masked(uri), uriInvalid, "", "%s %s: %s", l.label(), problem, Quote(uri.Text())).Severity = flawSeverities[flaw]
 	}
 }
 
 func checkTemplate(l *Linter, template protocol.JSON) {
-	if flaw, problem := schema.TemplateFlaw(template.TextBytes()); flaw != schema.NoFlaw {
+	if flaw, problem := schema.TemplateFlaw(template.TextBytes()); isFault(flaw, template) {
 		l.ReportUnless(Masked(template), templateInvalid, "", "%s %s", l.label(), problem).Severity = flawSeverities[flaw]
 	}
 }
@@ -90,8 +94,9 @@ func checkMediaType(l *Linter, value protocol.JSON) {
 
 // judgeMIMEType returns the finding, if there is one.
 func judgeMIMEType(l *Linter, value protocol.JSON) *session.Finding {
-	kind, subtype, _ := bytes.Cut(value.TextBytes(), []byte("/"))
-	if len(kind) > 0 && len(subtype) > 0 && madeOf(string(kind), "") && madeOf(string(subtype), "+-.") {
+	switch string(value) {
+	case `"text/plain"`, `"text/markdown"`, `"application/json"`, `"image/png"`, `"image/jpeg"`:
+		// The commonest need no parser.
 		return nil
 	}
 	if parsed, _, err := mime.ParseMediaType(value.Text()); err == nil && strings.Contains(parsed, "/") {

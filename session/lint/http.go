@@ -16,26 +16,26 @@ var (
 	httpAccept = httpRules.Rule(session.Rule{
 		ID: "http-accept", Severity: session.Must, Since: v250326, Page: transportsPage + "#sending-messages-to-the-server",
 		ModernPage: streamablePage + "#sending-messages",
-		Summary: "A POST accepts both JSON and event streams, and a GET accepts event streams.",
-		Fix:     "Send Accept: application/json, text/event-stream.",
+		Summary:    "A POST accepts both JSON and event streams, and a GET accepts event streams.",
+		Fix:        "Send Accept: application/json, text/event-stream.",
 	})
 	httpContentType = httpRules.Rule(session.Rule{
 		ID: "http-content-type", Severity: session.Must, Since: v250326, Page: transportsPage + "#sending-messages-to-the-server",
 		ModernPage: streamablePage + "#sending-messages",
-		Summary: "A request is answered with JSON or an event stream, and a GET with an event stream or 405.",
-		Fix:     "Set Content-Type to application/json or text/event-stream. Answer GET with 405 if you offer no stream.",
+		Summary:    "A request is answered with JSON or an event stream, and a GET with an event stream or 405.",
+		Fix:        "Set Content-Type to application/json or text/event-stream. Answer GET with 405 if you offer no stream.",
 	})
 	http202 = httpRules.Rule(session.Rule{
 		ID: "http-202", Severity: session.Must, Since: v250326, Page: transportsPage + "#sending-messages-to-the-server",
 		ModernPage: streamablePage + "#sending-messages",
-		Summary: "An accepted notification or response gets 202 and no body.",
-		Fix:     "Answer with an empty 202.",
+		Summary:    "An accepted notification or response gets 202 and no body.",
+		Fix:        "Answer with an empty 202.",
 	})
 	httpVersionHeader = httpRules.Rule(session.Rule{
 		ID: "http-version-header", Severity: session.Must, Since: v250618, Page: transportsPage + "#protocol-version-header",
 		ModernPage: streamablePage + "#protocol-version-header",
-		Summary: "MCP-Protocol-Version is sent after the handshake. From 2026-07-28 it is on every request, and equals the version in _meta.",
-		Fix:     "Send the header with the revision in force.",
+		Summary:    "MCP-Protocol-Version is sent after the handshake. From 2026-07-28 it is on every request, and equals the version in _meta.",
+		Fix:        "Send the header with the revision in force.",
 	})
 	httpVersionDiffers = httpRules.Rule(session.Rule{
 		ID: "http-version-differs", Severity: session.Should, Since: v250618, Until: v251125, Page: transportsPage + "#protocol-version-header",

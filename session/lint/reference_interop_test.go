@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -21,7 +22,7 @@ func definitionPages(s *Shape, pages map[string]bool) {
 	}
 	pages[s.page] = true
 	definitionPages(s.each, pages)
-	for _, member := range append(s.members[:len(s.members):len(s.members)], s.variants...) {
+	for _, member := range slices.Concat(s.members, s.variants) {
 		definitionPages(member.shape, pages)
 	}
 }

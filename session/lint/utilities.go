@@ -18,14 +18,14 @@ var (
 	cancelTarget = utilityRules.Rule(session.Rule{
 		ID: "cancel-target", Severity: session.Must, Page: cancellationPage + "#behavior-requirements",
 		ModernPage: modernCancellationPage + "#behavior-requirements",
-		Summary: "A cancellation names a request of its sender, and never initialize. From 2026-07-28, a server cancels only a subscription.",
-		Fix:     "Cancel only your own open requests, with the id unchanged in value and type.",
+		Summary:    "A cancellation names a request of its sender, and never initialize. From 2026-07-28, a server cancels only a subscription.",
+		Fix:        "Cancel only your own open requests, with the id unchanged in value and type.",
 	})
 	responseAfterCancel = utilityRules.Rule(session.Rule{
 		ID: "response-after-cancel", Severity: session.Should, Page: cancellationPage + "#behavior-requirements",
 		ModernPage: "basic/transports/stdio#cancellation",
-		Summary: "A cancelled request gets no response. From 2026-07-28 this is a MUST, and covers progress too.",
-		Fix:     "Stop the work when it is cancelled, and send nothing more for it.",
+		Summary:    "A cancelled request gets no response. From 2026-07-28 this is a MUST, and covers progress too.",
+		Fix:        "Stop the work when it is cancelled, and send nothing more for it.",
 	})
 	progressToken = utilityRules.Rule(session.Rule{
 		ID: "progress-token", Severity: session.Must, Page: progressPage + "#progress-flow", ModernPage: modernProgressPage + "#progress-flow",
@@ -35,8 +35,8 @@ var (
 	progressUnknown = utilityRules.Rule(session.Rule{
 		ID: "progress-unknown", Severity: session.Must, Page: progressPage + "#behavior-requirements",
 		ModernPage: modernProgressPage + "#behavior-requirements",
-		Summary: "Progress names the token of an open request or, in 2025-11-25, of a task that has not ended.",
-		Fix:     "Echo the request's _meta.progressToken unchanged, and send all progress before the reply.",
+		Summary:    "Progress names the token of an open request or, in 2025-11-25, of a task that has not ended.",
+		Fix:        "Echo the request's _meta.progressToken unchanged, and send all progress before the reply.",
 	})
 	progressNotIncreasing = utilityRules.Rule(session.Rule{
 		ID: "progress-not-increasing", Severity: session.Must, Page: progressPage + "#progress-flow", ModernPage: modernProgressPage + "#progress-flow",
