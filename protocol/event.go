@@ -52,6 +52,7 @@ var eventDecoders = map[string]func([]byte) (Event, error){
 	"resumed":       decodeEvent[Resumed],
 	"notice":        decodeEvent[Notice],
 	"note":          decodeEvent[Note],
+	"expect":        decodeEvent[Expect],
 	"held":          decodeHeld,
 	"released":      decodeEvent[Released],
 	"step":          decodeEvent[Step],
@@ -264,3 +265,23 @@ type Note struct {
 
 func (Note) EventType() string { return "note" }
 func (e Note) Summary() string { return "note: " + e.Text }
+
+// Expect is a user's mark on a value of a call's outcome, which an exported scenario then expects.
+type Expect struct {
+	// On is the time of the call's request.
+	On time.Time `json:"on"`
+	Mark
+	// Off takes an earlier mark off.
+	Off bool `json:"off,omitzero"`
+}
+
+// Mark names a value of an outcome.
+type Mark struct {
+	// Path is a jq path into the result, or into an object with the error. It may pass through fromjson.
+	Path string `json:"path"`
+	// Line, if set, is one line of the text there. The first is 1.
+	Line int `json:"line,omitzero"`
+}
+
+func (Expect) EventType() string { return "expect" }
+func (e Expect) Summary() string { return "expect: " + e.Path }

@@ -249,6 +249,8 @@ func (u *Update) foldEvent() {
 		u.noteHeld(event)
 	case protocol.Released:
 		u.noteReleased(event)
+	case protocol.Expect:
+		u.State.noteMark(event)
 	case protocol.Note:
 		if on := u.State.SeqAt(event.On); event.Text == "" {
 			delete(u.State.Notes, on)

@@ -22,7 +22,7 @@ var notRewound = map[string]string{
 		Connection.matcher Connection.stray Connection.probeLog
 		State.scanner State.heldRequests State.answeredRequests Task.confirmed Task.updateFailed Task.token`,
 	"it is read only through a method that stops at the state's last frame": `Table.chunks List.byKey State.updates`,
-	"findings and notes are about frames, whenever they were made": `State.Findings State.findingsAt State.Notes
+	"findings and notes are about frames, whenever they were made": `State.Findings State.findingsAt State.Notes State.Marks
 		Entry.Severity Call.Severity Item.Findings`,
 	"only Traffic and LoadCauses read it, and both read the present": `State.traces`,
 	"a past state does not move on, so nothing keeps up with it":     `State.TaskMoves`,

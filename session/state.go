@@ -35,6 +35,8 @@ type State struct {
 	Findings []*FindingGroup
 	// Notes maps a frame to the user's note on it.
 	Notes map[protocol.Seq]string
+	// Marks maps the request of a call to the values that the user expects of it. No slice is changed in place.
+	Marks map[protocol.Seq][]protocol.Mark
 
 	entries     Table[Entry]
 	connections map[uint32]*Connection
@@ -60,6 +62,7 @@ func newState() *State {
 	return &State{
 		updates:     map[string][]protocol.Seq{},
 		Notes:       map[protocol.Seq]string{},
+		Marks:       map[protocol.Seq][]protocol.Mark{},
 		connections: map[uint32]*Connection{},
 		tasks:       map[taskKey]*Task{},
 		findingsAt:  map[protocol.Seq][]*Finding{},

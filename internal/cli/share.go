@@ -16,6 +16,7 @@ import (
 	"mcploupe/recordings/redact"
 	"mcploupe/session"
 	"mcploupe/session/report"
+	"mcploupe/session/scenario/export"
 )
 
 type shareFlags struct {
@@ -28,16 +29,17 @@ func shareCommand(a *app) *cobra.Command {
 	var f shareFlags
 	cmd := &cobra.Command{
 		Use:   "share [flags] [FILE] -o OUT",
-		Short: "Write a redacted bug report of a recording; the newest by default",
+		Short: "Write a recording as a redacted bug report, or as a test; the newest by default",
 		Example: `  mcploupe share -o report.jsonl
   mcploupe share session.jsonl --call 7 -o issue.md
+  mcploupe share -o deploy.yaml
   mcploupe share --filter tool:get_order --redact key:email -o report.jsonl`,
 		Args:              atMost(1),
 		ValidArgsFunction: a.completeRecordings,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			switch {
 			case f.output == "":
-				return usageError(cmd, "say where it goes: -o report.jsonl for a recording, -o issue.md for Markdown, or -o - for stdout")
+				return usageError(cmd, "say where it goes: -o report.jsonl for a recording, -o issue.md for Markdown, -o test.yaml for a scenario, or -o - for stdout")
 			case f.markdown && f.output != "-" && !report.IsMarkdown(f.output):
 				return usageError(cmd, "--markdown goes with -o -; a file's form follows from its name")
 			}
@@ -51,7 +53,7 @@ func shareCommand(a *app) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVarP(&f.output, "output", "o", "", "write to this `FILE`: Markdown if it ends in .md, else a recording; - is stdout")
+	flags.StringVarP(&f.output, "output", "o", "", "write to this `FILE`: Markdown if it ends in .md, a scenario if in .yaml, else a recording; - is stdout")
 	flags.StringSliceVar(&f.calls, "call", nil, "share only the call with this request `ID`, and what it needs")
 	flags.StringVar(&f.filter, "filter", "", "share only the calls that match this `EXPR`, and what they need")
 	flags.StringArrayVar(&f.redact, "redact", nil, "also mask this `TEXT`, the values of key:NAME, or the matches of re:REGEXP")
@@ -73,6 +75,13 @@ func runShare(ctx context.Context, a *app, path string, f shareFlags) error {
 	if options.Chosen, err = f.choose(ctx, recorded); err != nil {
 		return err
 	}
+	if export.IsScenario(f.output) {
+		file, err := export.New(ctx, recorded, export.Options{Chosen: options.Chosen, Redact: options.Redact})
+		if err != nil {
+			return err
+		}
+		return saveScenario(a, file, f.output, f.force)
+	}
 	prepared, err := report.New(ctx, recorded, options)
 	if err != nil {
 		return err
@@ -88,12 +97,24 @@ func runShare(ctx context.Context, a *app, path string, f shareFlags) error {
 	}
 	if err == nil {
 		a.Note("shared %s", tally)
-		listSuspects(a, tally)
+		listSuspects(a, tally.Tally)
 	}
 	return err
 }
 
-func listSuspects(a *app, tally report.Tally) {
+func saveScenario(a *app, file *export.File, path string, replace bool) error {
+	if err := file.Save(path, replace); err != nil {
+		return err
+	}
+	a.Note("wrote a scenario of %s", file)
+	for _, warning := range file.Warnings {
+		a.Warn("%s", warning)
+	}
+	listSuspects(a, file.Tally)
+	return nil
+}
+
+func listSuspects(a *app, tally redact.Tally) {
 	const mostListed, longest = 20, 200
 	suspects := tally.Suspects()
 	if len(suspects) == 0 {
@@ -110,7 +131,7 @@ func listSuspects(a *app, tally report.Tally) {
 
 // choose reads a recording, and returns the frames that the flags pick, or none for all.
 func (f shareFlags) choose(ctx context.Context, recorded *session.Session) (chosen []protocol.Seq, err error) {
-	if f.filter == "" && len(f.calls) == 0 {
+	if f.filter == "" && len(f.calls) == 0 && !export.IsScenario(f.output) {
 		return nil, recorded.Log.Read(ctx, false, func(protocol.Frame) {})
 	}
 	if err := recorded.Fold(ctx, false); err != nil {

@@ -202,6 +202,6 @@ func (o *shrinkOutput) finish(progress shrink.Progress, ranOn bool) error {
 	if !progress.Complete && ranOn {
 		o.Note("it may shrink further: raise --max-runs")
 	}
-	listSuspects(o.app, o.tally)
+	listSuspects(o.app, o.tally.Tally)
 	return err
 }

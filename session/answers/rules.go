@@ -138,12 +138,13 @@ func LatestRuns(state *session.State) []Given {
 func File(all []Given) []byte {
 	lines := make([][]byte, len(all))
 	for i, given := range all {
-		lines[i] = append([]byte("  "), given.rule().Compact()...)
+		lines[i] = append([]byte("  "), given.Rule().Compact()...)
 	}
 	return slices.Concat([]byte("{\"answers\": [\n"), bytes.Join(lines, []byte(",\n")), []byte("\n]}\n"))
 }
 
-func (g Given) rule() protocol.JSON {
+// Rule returns the written rule that gives the answer again.
+func (g Given) Rule() protocol.JSON {
 	q := g.Question
 	rule := protocol.Object(protocol.M("kind", protocol.String(q.Kind.String())))
 	if q.Call != nil {

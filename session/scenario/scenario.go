@@ -155,3 +155,6 @@ func (m Mistakes) Error() string {
 	}
 	return strings.Join(lines, "\n")
 }
+
+// ListName returns what follows list in the step that fetches a list.
+func ListName(kind protocol.ListKind) string { return listNames[kind] }
