@@ -2,7 +2,6 @@ package scenario
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -13,6 +12,9 @@ import (
 // shortestDistinct is the length from which a value is unlikely to turn up by chance.
 const shortestDistinct = 5
 
+// mostCaptures is how many of the latest captures a snapshot is searched for, which keeps an update linear.
+const mostCaptures = 1000
+
 // variable is one that a snapshot can refer to.
 type variable struct {
 	name, text string
@@ -22,10 +24,16 @@ type variable struct {
 // withReferences returns a value with a {{reference}} for each variable that it holds, so that fill gives it back.
 // A reference still has to equal its variable when it is compared, so a needless one hides no change in that run.
 func (s *scope) withReferences(value protocol.JSON) protocol.JSON {
+	var all strings.Builder
+	rewrite(value, func(token protocol.JSON, _ bool, _ string) protocol.JSON {
+		all.WriteString(token.Display())
+		return nil
+	})
 	var variables []variable
-	for _, name := range slices.Sorted(maps.Keys(s.history)) {
-		if held := s.get(name); held.value.Text() != "" || held.value.Kind() == protocol.NumberKind {
-			variables = append(variables, variable{name, held.value.Display(), held})
+	for _, name := range slices.Concat(s.given, s.captured[max(len(s.captured)-mostCaptures, 0):]) {
+		held := s.get(name)
+		if text := held.value.Display(); text != "" && (held.value.IsString() || held.value.Kind() == protocol.NumberKind) && strings.Contains(all.String(), text) {
+			variables = append(variables, variable{name, text, held})
 		}
 	}
 	slices.SortStableFunc(variables, func(a, b variable) int { return cmp.Or(len(b.text)-len(a.text), b.since-a.since) })

@@ -3,6 +3,8 @@ package scenario
 import (
 	"bytes"
 	"iter"
+	"maps"
+	"slices"
 	"sort"
 	"strings"
 
@@ -71,10 +73,12 @@ func wholeReference(text string) string {
 // scope is the variables at a moment of a run. A copy keeps that moment's values.
 type scope struct {
 	history map[string][]binding
-	now     int
+	// given names the variables of the start, and captured each capture so far, in order.
+	given, captured []string
 }
 
 type binding struct {
+	// since counts the captures up to this one.
 	since int
 	value protocol.JSON
 	// query is what captured the value. It is empty for a variable that was given.
@@ -82,7 +86,7 @@ type binding struct {
 }
 
 func newScope(vars Vars) scope {
-	s := scope{history: map[string][]binding{}}
+	s := scope{history: map[string][]binding{}, given: slices.Sorted(maps.Keys(vars))}
 	for name, value := range vars {
 		s.history[name] = []binding{{value: value}}
 	}
@@ -90,14 +94,14 @@ func newScope(vars Vars) scope {
 }
 
 func (s *scope) set(name string, value protocol.JSON, query string) {
-	s.now++
-	s.history[name] = append(s.history[name], binding{s.now, value, query})
+	s.captured = append(s.captured, name)
+	s.history[name] = append(s.history[name], binding{len(s.captured), value, query})
 }
 
 // get returns the zero binding for a name that has no value.
 func (s *scope) get(name string) binding {
 	all := s.history[name]
-	if count := sort.Search(len(all), func(i int) bool { return all[i].since > s.now }); count > 0 {
+	if count := sort.Search(len(all), func(i int) bool { return all[i].since > len(s.captured) }); count > 0 {
 		return all[count-1]
 	}
 	return binding{}
