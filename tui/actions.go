@@ -1,6 +1,7 @@
 package tui
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -39,7 +40,7 @@ func (m *model) rootActions() []views.Action {
 	}
 	w := m.workspace
 	return slices.Concat(w.questions.Actions(), w.breakpoints.Actions(), m.rewindActions(), w.saves.Actions(), m.globalActions(),
-		relaunch.Actions(w.Workspace, w.launch), m.reportActions(), m.tabActions(), ways)
+		relaunch.Actions(w.Workspace, w.launch), m.reportActions(), w.scenarioActions(), m.tabActions(), ways)
 }
 
 // globalActions work in every pane.
@@ -58,9 +59,11 @@ func (m *model) tabActions() []views.Action {
 	var actions []views.Action
 	for i, tab := range tabs() {
 		key := strconv.Itoa(i + 1)
-		actions = append(actions, views.Action{Keys: views.Keys(key, "alt+"+key), Label: "Go to " + tab.name, Run: func() tea.Cmd {
-			return m.workspace.show(i)
-		}})
+		actions = append(actions, views.Action{
+			Keys: views.Keys(key, "alt+"+key), Label: "Go to " + tab.name,
+			Unavailable: views.Unless(!m.workspace.hidesTab(i), "No scenario has been run: F runs one"),
+			Run:         func() tea.Cmd { return m.workspace.show(i) },
+		})
 	}
 	return actions
 }
@@ -69,7 +72,7 @@ func (m *model) restartAction() views.Action {
 	w := m.workspace
 	return views.Action{
 		Keys: views.Keys("R"), Label: "Restart the server", Hint: "restart",
-		Unavailable: views.Unless(w.Client != nil, "This session's server is not ours to restart"),
+		Unavailable: cmp.Or(views.Unless(w.Client != nil, "This session's server is not ours to restart"), w.OnLoan()),
 		Run:         w.connect,
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"mcploupe/views"
 	"mcploupe/views/pane"
 	"mcploupe/views/picker"
+	"mcploupe/views/scenario"
 )
 
 // wheelRows is how far one turn of the mouse wheel scrolls.
@@ -159,6 +160,10 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 		return w.breakpoints.Prompt(msg.Filter), true
 	case pane.CallOurselves:
 		return m.reconnect(msg.Call), true
+	case scenario.Run:
+		return tea.Batch(w.show(tabNamed(scenarioTab)), w.playScenario()), true
+	case scenario.ShowFrames:
+		return w.showStep(msg), true
 	case Switch:
 		// Jobs of the old panes may still finish later. By then their state no longer changes, so needs no lock.
 		return func() tea.Msg {

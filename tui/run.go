@@ -12,6 +12,7 @@ import (
 	"mcploupe/session"
 	"mcploupe/session/breakpoints"
 	"mcploupe/session/client"
+	"mcploupe/session/scenario"
 	"mcploupe/session/watch"
 	"mcploupe/themes"
 	"mcploupe/views/pane"
@@ -53,6 +54,9 @@ type Source struct {
 	Questions questions.Options
 	// Watch, if set, restarts the server when its files change.
 	Watch *watch.Loop
+	// Scenarios is set with Client. Play makes a run of its scenario the first connection.
+	Scenarios *scenario.Player
+	Play      bool
 	// Launch, if set, lets the palette start the server again with other settings.
 	Launch *relaunch.Launch
 	// SameServer marks a source that such a change has made, which opens on the tab that was in view.

@@ -13,16 +13,18 @@ import (
 	"mcploupe/views/catalog"
 	"mcploupe/views/findings"
 	"mcploupe/views/pane"
+	"mcploupe/views/scenario"
 	"mcploupe/views/server"
 	"mcploupe/views/tasks"
 	"mcploupe/views/traffic"
 )
 
 const (
-	trafficTab = "Traffic"
-	tasksTab   = "Tasks"
-	serverTab  = "Server"
-	noTab      = -1
+	trafficTab  = "Traffic"
+	tasksTab    = "Tasks"
+	serverTab   = "Server"
+	scenarioTab = "Scenario"
+	noTab       = -1
 )
 
 // tab is all that the root model knows of a pane. Its key is its place in the list.
@@ -48,6 +50,7 @@ func tabs() []tab {
 		{name: tasksTab, open: tasks.New, count: countTasks, inHeader: true, takes: is[pane.ShowTask], rewinds: true},
 		{name: "Findings", open: func(w *pane.Workspace) pane.Pane { return findings.New(w) }, count: countFindings, inHeader: true},
 		{name: serverTab, open: server.New},
+		{name: scenarioTab, open: func(w *pane.Workspace) pane.Pane { return scenario.New(w) }},
 	}
 }
 
@@ -105,6 +108,8 @@ const (
 	// tight also closes up the tabs that then have no count.
 	tight
 	uncounted
+	// closed leaves one space between the names.
+	closed
 	numbersOnly
 )
 
@@ -114,7 +119,10 @@ func (m *model) tabBar() string {
 	for fit := roomy; fit <= numbersOnly; fit++ {
 		bar, m.tabPlaces = "", m.tabPlaces[:0]
 		for i, tab := range tabs() {
-			label := m.tabLabel(i, tab, fit)
+			var label string
+			if !m.workspace.hidesTab(i) {
+				label = m.tabLabel(i, tab, fit)
+			}
 			m.tabPlaces = append(m.tabPlaces, views.Rect{X: views.Width(bar), Y: tabBarRow, Width: views.Width(label), Height: 1})
 			bar += label
 		}
@@ -146,7 +154,7 @@ func (m *model) tabLabel(index int, tab tab, fit density) string {
 		return theme.Active.Render(" "+key+name+count+" ") + gap
 	case current:
 		return theme.Active.Render("["+key+name+count+"]") + gap
-	case fit != tight || isList:
+	case fit != closed && (fit != tight || isList):
 		gap += " "
 	}
 	return " " + theme.Accent.Render(key) + name + theme.Faint.Render(count) + gap

@@ -45,6 +45,8 @@ type workspace struct {
 	refreshed protocol.Seq
 	// resume is the tab to go back to once a failed start has been mended, or noTab.
 	resume int
+	// fromStep means that Traffic was reached from a step of the scenario.
+	fromStep bool
 	// awaited is an item to show as soon as it is listed.
 	awaited *pane.ShowItem
 	// connecting counts the attempts under way.
@@ -65,6 +67,7 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 	w := &workspace{name: source.Name, launch: source.Launch, resume: noTab, awaited: source.Show, Workspace: &pane.Workspace{
 		Context: ctx, Theme: theme, Session: source.Session, State: source.Session.State(),
 		Client: source.Client, Secrets: source.Secrets, Memory: source.Memory, Target: source.Target, Watch: source.Watch,
+		Scenarios: source.Scenarios,
 	}}
 	w.leave = sync.OnceFunc(func() {
 		if source.Client != nil {
@@ -87,8 +90,13 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		account := signin.New(w.Workspace, source.SignIn)
 		w.Account, signingIn = account, account.Await()
 	}
+	if source.Play {
+		w.tab = tabNamed(scenarioTab)
+	}
 	switch {
 	case source.Watch != nil && source.Watch.Builds():
+	case source.Play:
+		started = w.playScenario()
 	case source.Client != nil:
 		started = w.connect()
 	case !source.Session.Live():
@@ -101,14 +109,14 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 		}
 		w.strip = w.traffic().Strip()
 	})
-	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.breakpoints.Listen(), w.startWatching(), w.awaitChange())
+	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.breakpoints.Listen(), w.scenario().Listen(), w.startWatching(), w.awaitChange())
 }
 
 func (w *workspace) pane() pane.Pane { return w.panes[w.tab] }
 
 // show brings a tab into view.
 func (w *workspace) show(tab int) tea.Cmd {
-	w.tab, w.resume = tab, noTab
+	w.tab, w.resume, w.fromStep = tab, noTab, false
 	if tab == tabNamed(trafficTab) {
 		return w.pane().Refresh()
 	}
@@ -194,6 +202,9 @@ func (w *workspace) announceEnd() tea.Cmd {
 		return nil
 	}
 	w.announced = conn
+	if w.OnLoan() != "" {
+		return nil // The scenario says what it makes of that.
+	}
 	return views.Warn(w.Secrets.MaskText(cause) + ". R restarts it, and the Server pane has the details.")
 }
 

@@ -34,6 +34,7 @@ func demoCommand(a *app) *cobra.Command {
 	}
 	a.flags.addClientFlags(cmd)
 	a.flags.addRecordFlags(cmd)
+	a.flags.addScenarioFlags(cmd)
 	a.flags.addScreenFlags(cmd)
 	cmd.AddCommand(demoServeCommand(a))
 	return cmd

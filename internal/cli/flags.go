@@ -129,6 +129,16 @@ func (f *sharedFlags) addWatchFlags(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Build, "build", "", "with --watch, run this shell `COMMAND` before each start")
 }
 
+func (f *sharedFlags) addScenarioFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&f.Scenario, "scenario", "", "run the scenario in this `FILE` at the start and, with --watch, at each save")
+	_ = cmd.MarkFlagFilename("scenario", "yaml", "yml")
+	f.addVarFlag(cmd)
+}
+
+func (f *sharedFlags) addVarFlag(cmd *cobra.Command) {
+	cmd.Flags().StringArrayVar(&f.Vars, "var", nil, "give scenarios a variable as `NAME=TEXT` or NAME:=JSON; a bare NAME passes yours on")
+}
+
 func (f *sharedFlags) addAnswersFlag(cmd *cobra.Command) {
 	cmd.Flags().StringVar(&f.Answers, "answers", "", "answer the server's questions by the rules in this `FILE`")
 	_ = cmd.MarkFlagFilename("answers", "json", "jsonc", "toml")

@@ -10,7 +10,7 @@ import (
 
 // A flag that Words forgets would be missing from every copied command.
 func TestEveryFlagOfALaunchIsWrittenBackAsWords(t *testing.T) {
-	notForCommands := []string{"server", "record", "theme", "ascii", "json", "watch", "build"}
+	notForCommands := []string{"server", "record", "theme", "ascii", "json", "watch", "scenario", "var", "build"}
 	given := newApp()
 	flags := rootCommand(given).Flags()
 	flags.VisitAll(func(flag *pflag.Flag) {

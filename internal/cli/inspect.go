@@ -42,6 +42,7 @@ Exit codes: 0 fine, 1 the server said no, 2 bad usage, 3 no answer, 130 interrup
 	}
 	a.flags.addSessionFlags(cmd)
 	a.flags.addWatchFlags(cmd)
+	a.flags.addScenarioFlags(cmd)
 	a.flags.addScreenFlags(cmd)
 	// Known here so that it may come before a subcommand's name.
 	cmd.Flags().BoolVar(&a.flags.json, "json", false, "")
@@ -58,6 +59,8 @@ func inspectTarget(a *app, cmd *cobra.Command, args []string) error {
 		return errors.New("--json goes with a command that prints, as in: mcploupe list tools --json TARGET")
 	case chosen.empty():
 		return a.inspect(cmd, picker(a.launcher, a.flags.Config))
+	case a.flags.server == "" && isFile(chosen.name) && a.flags.Scenario != "":
+		return errors.New("--scenario needs a server to run on, and " + chosen.name + " is a file")
 	case a.flags.server == "" && isFile(chosen.name):
 		return a.inspect(cmd, recording(chosen.name))
 	}

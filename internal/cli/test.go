@@ -17,7 +17,7 @@ import (
 )
 
 type testFlags struct {
-	protocols, vars     []string
+	protocols           []string
 	jobs                int
 	update, yes, schema bool
 	junit               string
@@ -47,7 +47,7 @@ is broken, 2 for a mistake in a file, and 3 if something could not be judged.`,
 		RunE: func(cmd *cobra.Command, args []string) error { return runTest(a, cmd, args, own) },
 	}
 	flags := cmd.Flags()
-	flags.StringArrayVar(&own.vars, "var", nil, "give a variable as `NAME=TEXT` or NAME:=JSON; a bare NAME passes yours on")
+	a.flags.addVarFlag(cmd)
 	flags.BoolVarP(&own.update, "update", "u", false, "write the snapshots; at a terminal, ask about each change")
 	flags.BoolVarP(&own.yes, "yes", "y", false, "with --update, accept every change without asking")
 	flags.IntVarP(&own.jobs, "jobs", "j", 1, "run this many (`N`) files side by side")

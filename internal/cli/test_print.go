@@ -108,7 +108,7 @@ func (p *testPrinter) mark(status scenario.Status) string {
 
 func (p *testPrinter) lines(indent int, lines []scenario.Line, expected, got themes.Style) string {
 	theme := p.Theme()
-	styles := map[scenario.Role]themes.Style{scenario.Quoted: theme.Muted, scenario.Expected: expected, scenario.Got: got}
+	styles := map[scenario.Role]themes.Style{scenario.Quoted: theme.Muted, scenario.Source: theme.Muted, scenario.Expected: expected, scenario.Got: got}
 	var out strings.Builder
 	for _, line := range lines {
 		if line.Role == scenario.Heading {

@@ -3,17 +3,14 @@ package cli
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 
-	"mcploupe/internal/atomicfile"
 	"mcploupe/internal/cli/asker"
 	"mcploupe/internal/cli/exit"
+	"mcploupe/internal/config"
 	"mcploupe/internal/target"
 	"mcploupe/internal/text"
 	"mcploupe/session/client"
@@ -43,21 +40,16 @@ func planTestRuns(a *app, launch target.Launch, files []*testFile, protocols []s
 	for _, file := range files {
 		revisions := protocols
 		if len(revisions) == 0 {
-			revisions = []string{string(file.Protocol)}
+			revisions = []string{""}
 		}
 		for i, revision := range revisions {
 			if slices.Index(revisions, revision) < i {
 				continue
 			}
 			flags := launch.Flags()
-			flags.Protocol, flags.Without = revision, slices.Concat(flags.Without, file.Without)
-			// A step that is given longer than a request may be silent is not cut short by that default.
-			longest := slices.MaxFunc(file.Flat(), func(a, b *scenario.Step) int { return cmp.Compare(a.Timeout, b.Timeout) }).Timeout
-			if flags.Timeout == "" && longest > client.DefaultTimeout {
-				flags.Timeout = longest.String()
-			}
+			flags.Protocol = revision
 			run := &testRun{file: file, done: make(chan struct{})}
-			if run.launch, err = launch.With(flags); err != nil {
+			if run.launch, err = launch.With(flags.ForScenario(file.Scenario)); err != nil {
 				return nil, err
 			}
 			if err := run.launch.CheckClient(); err != nil {
@@ -164,24 +156,13 @@ func updateSnapshots(ctx context.Context, interrupt context.CancelCauseFunc, a *
 		if accepted == 0 {
 			continue
 		}
-		path := scenario.SnapshotFile(file.File)
-		if err := writeSnapshots(path, file.snapshots.Bytes()); err != nil {
+		if err := config.WriteSnapshots(file.File, file.snapshots); err != nil {
 			return err
 		}
-		a.Note("updated %s in %s", text.Count(accepted, "snapshot"), path)
+		a.Note("updated %s in %s", text.Count(accepted, "snapshot"), scenario.SnapshotFile(file.File))
 		for _, report := range reports {
 			report.Compare(file.snapshots)
 		}
-	}
-	return nil
-}
-
-func writeSnapshots(path string, content []byte) error {
-	if len(content) > 0 {
-		return atomicfile.WriteBytes(path, content, atomicfile.Options{})
-	}
-	if err := os.Remove(path); !errors.Is(err, fs.ErrNotExist) {
-		return err
 	}
 	return nil
 }

@@ -14,6 +14,7 @@ import (
 	"mcploupe/internal/target"
 	"mcploupe/internal/text"
 	"mcploupe/protocol/secrets"
+	"mcploupe/session/scenario"
 	"mcploupe/tui"
 	"mcploupe/views/input"
 	"mcploupe/views/relaunch"
@@ -22,11 +23,12 @@ import (
 // flagEdit changes flags by what the user typed or picked.
 type flagEdit func(flags *target.Flags, typed string) error
 
-// changesTo returns the palette's ways to make a new launch from one.
-func (in *Inspector) changesTo(launch target.Launch) *relaunch.Launch {
+// changesTo returns the palette's ways to make a new launch from one. The chosen scenario goes along, but is not run.
+func (in *Inspector) changesTo(launch target.Launch, player *scenario.Player) *relaunch.Launch {
 	change := func(edit flagEdit) relaunch.Change {
 		return func(typed string) (tea.Msg, error) {
 			flags := launch.Flags()
+			flags.Scenario = player.Path()
 			if err := edit(&flags, typed); err != nil {
 				return nil, err
 			}
@@ -34,7 +36,7 @@ func (in *Inspector) changesTo(launch target.Launch) *relaunch.Launch {
 			if err != nil {
 				return nil, err
 			}
-			source, err := in.Live(next)
+			source, err := in.live(next, false)
 			source.SameServer = true
 			return tui.Switch{Source: source}, err
 		}

@@ -17,6 +17,7 @@ import (
 	"mcploupe/session/client"
 	"mcploupe/session/lint"
 	"mcploupe/session/replay"
+	"mcploupe/session/scenario"
 	"mcploupe/session/tap"
 	"mcploupe/session/watch"
 	"mcploupe/tui"
@@ -26,6 +27,11 @@ import (
 
 // Live prepares a launch for the screen, which connects to it.
 func (in *Inspector) Live(launch target.Launch) (tui.Source, error) {
+	return in.live(launch, launch.Flags().Scenario != "")
+}
+
+// live is Live, where play says whether the launch's scenario is run at once.
+func (in *Inspector) live(launch target.Launch, play bool) (tui.Source, error) {
 	flags := launch.Flags()
 	answering, err := in.questionOptions(flags.Answers)
 	if err != nil {
@@ -35,11 +41,17 @@ func (in *Inspector) Live(launch target.Launch) (tui.Source, error) {
 	if err := checkWatch(flags); err != nil {
 		return tui.Source{}, err
 	}
+	files, err := in.scenarioFiles(launch, play)
+	if err != nil {
+		return tui.Source{}, err
+	}
 	c, err := launch.NewClient(target.ClientOptions{Browse: true})
 	if err != nil {
 		return tui.Source{}, err
 	}
-	loop, err := in.watchLoop(c, flags)
+	player := scenario.NewPlayer(c, files, in.launcher.Secrets)
+	player.Choose(flags.Scenario)
+	loop, err := in.watchLoop(c, flags, player, play)
 	if err != nil {
 		return tui.Source{}, errors.Join(err, c.Session().Close())
 	}
@@ -54,7 +66,8 @@ func (in *Inspector) Live(launch target.Launch) (tui.Source, error) {
 	in.recording.Store(c.Session().Log)
 	return tui.Source{
 		Name: launch.Label(), Session: c.Session(), Client: c, Secrets: in.launcher.Secrets,
-		Memory: launch.History(), Target: launch.Words(), Questions: answering, Watch: loop, Launch: in.changesTo(launch),
+		Memory: launch.History(), Target: launch.Words(), Questions: answering, Watch: loop, Launch: in.changesTo(launch, player),
+		Scenarios: player, Play: play,
 		SignIn: signin.Options{Authorizer: launch.Authorizer(), Open: launch.SignInBrowser()},
 	}, nil
 }
@@ -146,13 +159,13 @@ func checkWatch(flags target.Flags) error {
 }
 
 // watchLoop returns the edit loop that the flags ask for, or nil.
-func (in *Inspector) watchLoop(c *client.Client, flags target.Flags) (*watch.Loop, error) {
+func (in *Inspector) watchLoop(c *client.Client, flags target.Flags, player *scenario.Player, play bool) (*watch.Loop, error) {
 	if len(flags.Watch) == 0 {
 		return nil, nil
 	}
 	loop, err := watch.New(c, watch.Options{
-		Secrets: in.launcher.Secrets,
-		Paths:   flags.Watch, Build: flags.Build, Skip: []string{in.launcher.Folders.State, c.Session().Log.Status().Path},
+		Secrets: in.launcher.Secrets, Scenarios: player, PlayFirst: play,
+		Paths: flags.Watch, Build: flags.Build, Skip: []string{in.launcher.Folders.State, c.Session().Log.Status().Path},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("--watch: %w", err)

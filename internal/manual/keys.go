@@ -25,6 +25,7 @@ var keySections = []keySection{
 	{"Questions", []string{"views/questions"}},
 	{"Breakpoints", []string{"views/breakpoints"}},
 	{"Sharing and replay", []string{"views/share", "views/replay"}},
+	{"Scenarios", []string{"views/scenario"}},
 	{"Watching files", []string{"views/watch"}},
 }
 

@@ -49,6 +49,10 @@ type Flags struct {
 	// For the inspector's edit loop.
 	Watch []string
 	Build string
+
+	// Scenario is the file that the inspector runs, and Vars are for any scenario.
+	Scenario string
+	Vars     []string
 }
 
 // SignInFlags say who signs in to a server, and how.
@@ -73,7 +77,7 @@ type OAuthClient struct {
 }
 
 func (f Flags) clone() Flags {
-	for _, list := range []*[]string{&f.Env, &f.EnvFiles, &f.Headers, &f.SignIn.Scopes, &f.SignIn.Workarounds.Tolerate, &f.Unset, &f.Inputs, &f.Roots, &f.Without, &f.Meta, &f.Watch} {
+	for _, list := range []*[]string{&f.Env, &f.EnvFiles, &f.Headers, &f.SignIn.Scopes, &f.SignIn.Workarounds.Tolerate, &f.Unset, &f.Inputs, &f.Roots, &f.Without, &f.Meta, &f.Watch, &f.Vars} {
 		*list = slices.Clone(*list)
 	}
 	return f
@@ -90,7 +94,7 @@ func (f Flags) Like(recorded client.Likeness) Flags {
 }
 
 // Words writes the flags as a headless command takes them. It leaves out --record, whose
-// file is taken, and the edit loop, which only the inspector has.
+// file is taken, and the edit loop and scenarios, which few commands have.
 func (f Flags) Words() (words []string) {
 	add := func(name string, values ...string) {
 		for _, value := range values {

@@ -51,7 +51,7 @@ func (l *link) offerOutgoing(ctx context.Context, message outgoing) (<-chan erro
 // receive takes a frame from the transport.
 func (l *link) receive(frame protocol.Frame) {
 	frame.Conn = l.number
-	if frame.Channel != protocol.Wire || !l.client.gate.Armed() || !l.offerIncoming(frame) {
+	if frame.Channel != protocol.Wire || !l.client.hasBreakpoints() || !l.offerIncoming(frame) {
 		l.log(frame)
 	}
 }

@@ -111,7 +111,7 @@ func (l *link) refreshWanted(kind protocol.ListKind) bool {
 
 func (l *link) noticeListChange(method string) {
 	for kind := range protocol.ListKinds {
-		if kind.ChangeNotification() == method && l.client.options.Browse && l.ready.Load() {
+		if kind.ChangeNotification() == method && l.client.browses() && l.ready.Load() {
 			l.refresh(kind)
 		}
 	}

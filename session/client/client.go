@@ -98,6 +98,8 @@ type Client struct {
 	tried []string
 	// lost is the connection whose session the server has dropped, until another replaces it.
 	lost atomic.Pointer[link]
+	// loan is nil unless the client is borrowed.
+	loan atomic.Pointer[Loan]
 
 	// mu is never held while waiting on the session.
 	mu          sync.Mutex
@@ -139,6 +141,9 @@ func (c *Client) Session() *session.Session { return c.session }
 // Connect starts the server and settles the revision. Called again, it ends the
 // earlier connection or attempt first, and the log goes on.
 func (c *Client) Connect(ctx context.Context) error {
+	if err := c.allow(ctx); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	c.lockConnecting(cancel)
@@ -206,7 +211,7 @@ func (c *Client) readyLink() (*link, error) {
 func (c *Client) prepare(ctx context.Context, l *link) {
 	l.ready.Store(true)
 	// A server that will not take the level is still worth using; its refusal is in the log.
-	if !c.options.Browse {
+	if !c.browses() {
 		_ = l.applyLogLevel(ctx)
 		return
 	}

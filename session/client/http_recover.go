@@ -32,7 +32,7 @@ func (c *Client) noticeLoss(update *session.Update) {
 	}
 	attempts := l.recoveries
 	c.lost.Store(l)
-	if c.options.Browse {
+	if c.browses() {
 		go c.keepRecovering(l, attempts)
 	}
 }
@@ -78,6 +78,9 @@ func (c *Client) replace(ctx context.Context, lost *link) error {
 
 // liveLink is readyLink, after replacing a session that was lost.
 func (c *Client) liveLink(ctx context.Context) (*link, error) {
+	if err := c.allow(ctx); err != nil {
+		return nil, err
+	}
 	if lost := c.lost.Load(); lost != nil {
 		if err := c.replace(ctx, lost); err != nil {
 			return nil, err

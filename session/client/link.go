@@ -140,7 +140,7 @@ func (l *link) send(ctx context.Context, message outgoing) <-chan error {
 	if message.revision == "" {
 		message.revision = l.revision()
 	}
-	if l.client.gate.Armed() {
+	if l.client.hasBreakpoints() {
 		if sent, taken := l.offerOutgoing(ctx, message); taken {
 			return sent
 		}
@@ -159,7 +159,7 @@ func (l *link) transmit(ctx context.Context, message outgoing) <-chan error {
 	}
 	return l.conn.Send(ctx, transport.Outgoing{
 		Data: message.data, Exchange: exchange, Revision: message.revision, Header: message.header, SigningIn: l.signingIn,
-		Patience: l.client.options.Timeout,
+		Patience: l.client.terms().Timeout,
 	})
 }
 
@@ -171,7 +171,7 @@ func (l *link) post(ctx context.Context, data protocol.JSON) error {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	sent := l.send(ctx, outgoing{data: data})
-	clock, timeout := &l.client.clock, l.client.options.Timeout
+	clock, timeout := &l.client.clock, l.client.terms().Timeout
 	for began, _ := clock.now(); ; {
 		var expired <-chan time.Time
 		now, resumed := clock.now()

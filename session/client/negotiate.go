@@ -222,7 +222,7 @@ func (l *link) awaitProbe(probed <-chan probeResult) (found probeResult, ended b
 }
 
 func (l *link) startTimeout() time.Duration {
-	return cmp.Or(l.client.options.StartTimeout, l.client.options.Timeout)
+	return cmp.Or(l.client.options.StartTimeout, l.client.terms().Timeout)
 }
 
 // unread reports whether the server is known not to have read all that was sent.
@@ -323,7 +323,7 @@ func (l *link) finishHandshake(ctx context.Context, asked protocol.Revision, ans
 	}
 	l.adopt()
 	offered := answer.Result.Get("protocolVersion")
-	if !offered.Is(string(l.revision())) || l.client.options.Revision != "" && l.revision() != asked {
+	if !offered.Is(string(l.revision())) || l.client.terms().Revision != "" && l.revision() != asked {
 		l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf(
 			"asked for %s, but the server answered with %s; going on with %s", asked, cmp.Or(offered.Display(), "no revision"), l.revision())})
 	}

@@ -147,6 +147,9 @@ func (c *Client) linkFor(ctx context.Context, payload []byte) (*link, error) {
 
 // Cancel cancels one of our calls, whether it awaits a reply, an answer or a task.
 func (c *Client) Cancel(ctx context.Context, call *session.Call) error {
+	if err := c.allow(ctx); err != nil {
+		return err
+	}
 	var task *session.Task
 	c.session.Read(func(*session.State) { call = call.Root(); task = call.Task() })
 	if task != nil && task.Call == call {
@@ -245,7 +248,7 @@ func (l *link) perform(ctx context.Context, r Request, next *request) (session.O
 
 // Ping checks that the server answers, and returns how long that took. 2026-07-28 has no ping, so there it asks for discovery.
 func (c *Client) Ping(ctx context.Context) (time.Duration, error) {
-	l, err := c.readyLink()
+	l, err := c.allowedLink(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -260,7 +263,7 @@ func (c *Client) Ping(ctx context.Context) (time.Duration, error) {
 // Complete returns the server's suggestions for an argument of a prompt or template,
 // given the other arguments. It returns none where the server offers no completion.
 func (c *Client) Complete(ctx context.Context, of protocol.Definition, argument, text string, others protocol.JSON) ([]string, error) {
-	l, err := c.readyLink()
+	l, err := c.allowedLink(ctx)
 	if err != nil {
 		return nil, err
 	}

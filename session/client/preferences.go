@@ -31,6 +31,9 @@ func (c *Client) Preferences() Preferences {
 // SetWithout changes which capabilities are dropped. A handshake cannot be taken
 // back, so on a connection that had one it restarts the server.
 func (c *Client) SetWithout(ctx context.Context, without []string) error {
+	if err := c.allow(ctx); err != nil {
+		return err
+	}
 	c.mu.Lock()
 	c.preferences.Without = slices.Clone(without)
 	c.mu.Unlock()
@@ -61,6 +64,9 @@ func NewRoot(pathOrURI string) (Root, error) {
 
 // SetRoots changes the roots, and tells a server that keeps them.
 func (c *Client) SetRoots(ctx context.Context, roots []Root) error {
+	if err := c.allow(ctx); err != nil {
+		return err
+	}
 	c.mu.Lock()
 	c.preferences.Roots = slices.Clone(roots)
 	c.mu.Unlock()
@@ -80,6 +86,9 @@ func (p Preferences) rootsResult() protocol.JSON {
 
 // SetLogLevel sets the floor for the server's log messages, now and after restarts.
 func (c *Client) SetLogLevel(ctx context.Context, level protocol.Level) error {
+	if err := c.allow(ctx); err != nil {
+		return err
+	}
 	c.mu.Lock()
 	c.preferences.LogLevel = level
 	c.mu.Unlock()

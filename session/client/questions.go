@@ -102,7 +102,7 @@ func (l *link) withAnswerTimeout(ctx context.Context) (context.Context, func()) 
 	if c.Asker().Person() {
 		return ctx, c.clock.pause()
 	}
-	return context.WithTimeoutCause(ctx, c.options.Timeout, timedOut(fmt.Sprintf("no answer to the server's question came within %s", c.options.Timeout)))
+	return context.WithTimeoutCause(ctx, c.terms().Timeout, timedOut(fmt.Sprintf("no answer to the server's question came within %s", c.terms().Timeout)))
 }
 
 var errWithdrawn = errors.New("the server withdrew its question")
@@ -181,7 +181,7 @@ func (l *link) answerRound(ctx context.Context, asked reply, round int) (protoco
 				cancel(err)
 			}
 		})
-		if !c.options.Browse || (i+1)%session.MaxOpenQuestions == 0 {
+		if !c.browses() || (i+1)%session.MaxOpenQuestions == 0 {
 			answering.Wait()
 		}
 		if ctx.Err() != nil {
@@ -267,7 +267,7 @@ func (l *link) takeQuestions(update *session.Update) {
 // inTurn starts answering a question. A command reads its answers in sequence, so
 // there ahead closes once all the questions that came before have been dealt with.
 func (l *link) inTurn(answer func(ahead <-chan struct{})) {
-	if l.client.options.Browse {
+	if l.client.browses() {
 		go answer(nil)
 		return
 	}
@@ -354,7 +354,7 @@ func relatedTo(taskID string, result protocol.JSON) protocol.JSON {
 // failCause ends the operation that a question belongs to. A command has only
 // its own, so there it need not be known which that is.
 func (c *Client) failCause(question *session.Question, why error) {
-	if c.stop(question.Call, why) || c.options.Browse {
+	if c.stop(question.Call, why) || c.browses() {
 		return
 	}
 	c.stopWaiting(question.Task, why)
@@ -375,7 +375,7 @@ func (l *link) answerInTask(question *session.Question, ahead <-chan struct{}) {
 		responses := protocol.Object(protocol.M(question.Key, answer))
 		// After a failure, the inspector asks again when the next poll brings the question back.
 		_, err = l.ask(l.ctx, protocol.UpdateTask, taskParams(question.Task.ID).With("inputResponses", responses))
-		if err != nil && !c.options.Browse {
+		if err != nil && !c.browses() {
 			c.failCause(question, err)
 		}
 		return
@@ -385,7 +385,7 @@ func (l *link) answerInTask(question *session.Question, ahead <-chan struct{}) {
 	if err == nil {
 		err = ErrRefused
 	}
-	if !c.options.Browse {
+	if !c.browses() {
 		c.failCause(question, err)
 	}
 }

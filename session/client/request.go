@@ -104,7 +104,7 @@ func (l *link) roundTrip(ctx context.Context, r *request) (reply, error) {
 			defer closeStream()
 			select {
 			case <-sent: //nolint:errcheck // the reply is in, so how its stream ends no longer matters
-			case <-time.After(c.options.Timeout):
+			case <-time.After(c.terms().Timeout):
 			}
 		}()
 	}
@@ -116,7 +116,7 @@ func (l *link) await(ctx context.Context, w *waiter, sent <-chan error) (reply, 
 	c := l.client
 	now, resumed := c.clock.now()
 	started, heard := now, now
-	timeout, maxTime := c.options.Timeout, c.options.MaxTime
+	timeout, maxTime := c.terms().Timeout, c.options.MaxTime
 	if limit := c.options.StartTimeout; limit > 0 && !l.ready.Load() {
 		timeout, maxTime, heard, started = limit, limit, l.dialed, l.dialed
 	}

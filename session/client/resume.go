@@ -27,13 +27,13 @@ type Resume struct {
 // resumable returns the kept sessions that Connect would try.
 func (c *Client) resumable() []kept.Session {
 	want := c.options.Resume
-	if c.options.Kept == nil || want == (Resume{}) {
+	if c.options.Kept == nil || want == (Resume{}) || c.OnLoan() {
 		return nil
 	}
 	return slices.DeleteFunc(c.options.Kept.List(), func(s kept.Session) bool {
 		revision := s.Handshake.Revision
 		switch {
-		case c.options.Revision != "" && c.options.Revision != revision:
+		case c.terms().Revision != "" && c.terms().Revision != revision:
 			return true
 		case want.Each:
 			return slices.Contains(c.tried, s.ID)
@@ -79,7 +79,7 @@ func (c *Client) open(ctx context.Context) (*link, error) {
 		}
 		l.close()
 	}
-	l, err := c.negotiate(ctx, c.options.Revision)
+	l, err := c.negotiate(ctx, c.terms().Revision)
 	if err == nil {
 		l.forgetSessions(gone)
 	}
@@ -132,5 +132,5 @@ func (l *link) listenIfResumed() {
 // The answers that it was given are not meant for that question.
 func (l *link) isForAnotherRun(question *session.Question) bool {
 	related := question.Params.Get("_meta", protocol.MetaRelatedTask, "taskId").Exists()
-	return related && l.resumed.Load() && !l.client.options.Browse && !l.client.tasks.follows(question.Task)
+	return related && l.resumed.Load() && !l.client.browses() && !l.client.tasks.follows(question.Task)
 }

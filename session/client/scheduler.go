@@ -99,7 +99,7 @@ func (s *scheduler) observe(update *session.Update) {
 		s.follow(update.State.Task(protocol.Server, attached.TaskID))
 	}
 	for _, report := range update.Reports {
-		if report.Source == session.Created || s.client.options.Browse && !report.Task.Status.Ended() {
+		if report.Source == session.Created || s.client.browses() && !report.Task.Status.Ended() {
 			s.follow(report.Task)
 		}
 		over := report.Task.Settled() && report.Source != session.Disconnected
@@ -176,9 +176,24 @@ func (s *scheduler) schedule(p *poll, wait time.Duration) {
 }
 
 func (s *scheduler) arm() {
-	if len(s.due) > 0 && !s.paused {
+	if len(s.due) > 0 && !s.halted() {
 		s.timer.Reset(time.Until(s.due[0].at))
 	}
+}
+
+// halted reports whether no poll may be sent. The owner's pause does not hold up a borrower.
+func (s *scheduler) halted() bool { return s.paused && !s.client.OnLoan() }
+
+// exchange replaces the followed tasks, and returns those that were. The new ones are polled after resume.
+func (s *scheduler) exchange(tasks []*session.Task) []*session.Task {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	before := slices.Collect(maps.Keys(s.followed))
+	clear(s.followed)
+	for _, task := range tasks {
+		s.followed[task] = &poll{task: task}
+	}
+	return before
 }
 
 func (s *scheduler) pause(paused bool) {
@@ -213,7 +228,7 @@ func (s *scheduler) fire() {
 	l, err := s.client.readyLink()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil || s.paused {
+	if err != nil || s.halted() {
 		return
 	}
 	for now := time.Now(); len(s.due) > 0 && !s.due[0].at.After(now); {
@@ -239,7 +254,7 @@ func (s *scheduler) send(l *link, p *poll) {
 		wait = max(min(wait<<min(failures, 10), longestBackOff), wait)
 	}
 	wait = max(wait, transport.RetryAfter(err))
-	if failures >= maxFailedPolls && err != nil && !c.options.Browse {
+	if failures >= maxFailedPolls && err != nil && !c.browses() {
 		c.stopWaiting(p.task, &NoAnswer{Cause: "the task could not be polled: " + err.Error(), Err: err})
 	}
 	s.mu.Lock()

@@ -13,7 +13,7 @@ import (
 
 // Subscribe asks for notice of a resource's changes, now and after restarts.
 func (c *Client) Subscribe(ctx context.Context, uri string) error {
-	l, err := c.readyLink()
+	l, err := c.allowedLink(ctx)
 	if err != nil {
 		return err
 	}
@@ -26,6 +26,9 @@ func (c *Client) Subscribe(ctx context.Context, uri string) error {
 
 // Unsubscribe undoes Subscribe.
 func (c *Client) Unsubscribe(ctx context.Context, uri string) error {
+	if err := c.allow(ctx); err != nil {
+		return err
+	}
 	c.rememberSubscription(uri, false)
 	l, err := c.readyLink()
 	if err != nil {
@@ -60,7 +63,7 @@ func (l *link) subscribe(ctx context.Context, uri string) error {
 		_, err := l.ask(ctx, protocol.Subscribe, uriParams(uri))
 		return err
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, l.client.options.Timeout, timedOut("the server did not acknowledge the subscription"))
+	ctx, cancel := context.WithTimeoutCause(ctx, l.client.terms().Timeout, timedOut("the server did not acknowledge the subscription"))
 	defer cancel()
 	var first listenStart
 	select {

@@ -103,7 +103,7 @@ func (l *link) withTask(r Request) (protocol.JSON, error) {
 // awaitOwnTask waits for the task that an operation became, and cancels it if the operation is stopped.
 func (c *Client) awaitOwnTask(ctx context.Context, task *session.Task) (session.Outcome, error) {
 	outcome, err := c.WaitTask(ctx, task)
-	if ctx.Err() != nil && !c.options.Browse {
+	if ctx.Err() != nil && !c.browses() {
 		const grace = 2 * time.Second
 		cancelling, cancel := context.WithTimeout(context.WithoutCancel(ctx), grace)
 		defer cancel()
@@ -136,14 +136,14 @@ func (e *TaskError) Error() string {
 
 // WaitTask follows a server's task until it ends, and returns its outcome.
 func (c *Client) WaitTask(ctx context.Context, task *session.Task) (session.Outcome, error) {
-	l, err := c.readyLink()
+	l, err := c.allowedLink(ctx)
 	if err != nil {
 		return session.Outcome{}, err
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	defer context.AfterFunc(l.ctx, func() { stop(context.Cause(l.ctx)) })()
-	if c.taskLimit > 0 && !c.options.Browse {
+	if c.taskLimit > 0 && !c.browses() {
 		late := &NoAnswer{
 			Cause: fmt.Sprintf("task %s was still running after %s", task.ID, c.taskLimit),
 			Hint:  "Allow more time with --max-time.", Err: context.DeadlineExceeded,
@@ -306,7 +306,7 @@ func (c *Client) ListTasks(ctx context.Context) ([]protocol.JSON, error) {
 
 // CancelTask cancels a task of either side.
 func (c *Client) CancelTask(ctx context.Context, task *session.Task) error {
-	l, err := c.readyLink()
+	l, err := c.allowedLink(ctx)
 	switch {
 	case err != nil:
 		return err

@@ -23,9 +23,7 @@ func (r *run) beginFindings() {
 		}
 	})
 	if used {
-		for _, section := range r.doubts("a scenario starts: " + r.scenario.File) {
-			r.earlierDoubts = append(r.earlierDoubts, section.Title)
-		}
+		r.earlierDoubts = r.doubts("a scenario starts: " + r.scenario.File)
 	}
 }
 
@@ -78,7 +76,7 @@ func (r *run) blame(result *StepResult, finding *session.Finding) {
 
 func (r *run) takeDoubts() {
 	for _, section := range r.doubts("a scenario has ended: " + r.scenario.File) {
-		if !slices.Contains(r.earlierDoubts, section.Title) {
+		if !slices.Contains(r.earlierDoubts, section) {
 			r.report.Unjudged = append(r.report.Unjudged, section)
 		}
 	}
@@ -99,5 +97,21 @@ func (r *run) doubts(notice string) (sections []check.Section) {
 		sections = check.Judge(r.live, linter, check.Options{Ignore: ignore, Secrets: r.Secrets}).Sections(false)
 	})
 	r.live.Sync()
-	return slices.DeleteFunc(sections, func(section check.Section) bool { return section.Effect != check.Incomplete })
+	sections = slices.DeleteFunc(sections, func(section check.Section) bool { return section.Effect != check.Incomplete })
+	return append(sections, r.uncounted()...)
+}
+
+// uncounted returns the MUSTs with more findings than the session keeps, since the rest cannot be put down to steps.
+func (r *run) uncounted() (sections []check.Section) {
+	r.live.Read(func(state *session.State) {
+		for _, group := range state.Findings {
+			if lost := group.Count - len(group.Findings); lost > 0 && group.Severity == session.Must && !slices.Contains(r.scenario.allow, group.Rule.ID) {
+				sections = append(sections, check.Section{
+					Label: "UNJUDGED", Title: fmt.Sprintf("%s (%d)", group.Rule.ID, lost), Effect: check.Incomplete,
+					Body: "The session has more findings of this rule than it keeps, so their steps are not known.\n",
+				})
+			}
+		}
+	})
+	return sections
 }

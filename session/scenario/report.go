@@ -73,7 +73,7 @@ type StepResult struct {
 	// Call is nil if no request of its own went out.
 	Call *session.Call
 	Took time.Duration
-	// Causes are what the server said during a step that failed.
+	// Causes are what the server said during a step that failed or is unfinished.
 	Causes session.Causes
 
 	// from is the first frame of its time, and conn the connection at its end.

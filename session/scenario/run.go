@@ -11,6 +11,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
+	"mcploupe/session/check"
 	"mcploupe/session/client"
 	"mcploupe/session/jq"
 	"mcploupe/session/steps"
@@ -78,8 +79,8 @@ type run struct {
 	pauses  int
 	// findingsSeen counts the findings of each rule that have been looked at.
 	findingsSeen map[*session.Rule]int
-	// earlierDoubts are the titles of what was unjudged before the run.
-	earlierDoubts []string
+	// earlierDoubts are what was unjudged before the run.
+	earlierDoubts []check.Section
 }
 
 // do makes a step, or the members of one.
@@ -290,7 +291,7 @@ func (r *run) finish() {
 	r.takeFindings()
 	r.takeDoubts()
 	for i := range r.report.Steps[:r.begun] {
-		if result := &r.report.Steps[i]; len(result.Failures) > 0 {
+		if result := &r.report.Steps[i]; len(result.Failures) > 0 || result.Unfinished {
 			result.Causes = r.live.LoadCauses(r.spanOf(i), r.Secrets)
 		}
 	}

@@ -146,7 +146,7 @@ func (m Mistakes) Error() string {
 	var lines []string
 	for _, mistake := range m[:min(len(m), mostShown)] {
 		lines = append(lines, text.Safe(mistake.Place.String()+": "+mistake.Message))
-		for _, line := range mistake.Place.excerpt(nil) {
+		for _, line := range mistake.Place.Excerpt(nil) {
 			lines = append(lines, "  "+line)
 		}
 	}

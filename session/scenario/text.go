@@ -36,14 +36,16 @@ const (
 	Plain Role = iota
 	// Heading is a failure's place and message.
 	Heading
-	// Quoted is from the scenario or the server.
+	// Quoted is an aside, or from the server.
 	Quoted
+	// Source is a line of a place's Excerpt.
+	Source
 	Expected
 	Got
 )
 
-// excerpt returns the place's line of the file, and a mark under its column.
-func (p Place) excerpt(known *secrets.Set) []string {
+// Excerpt returns the place's line of the file, and a mark under its column. They are safe for a terminal.
+func (p Place) Excerpt(known *secrets.Set) []string {
 	const width, lead = 100, 40
 	letters := []rune(p.source)
 	if p.Line == 0 || strings.TrimSpace(p.source) == "" {
@@ -138,8 +140,8 @@ func (r *Report) Explain(step StepResult) []Line {
 	var l lines
 	for _, failure := range step.Failures {
 		l.add(Heading, failure.Place.String()+": "+failure.Message)
-		for _, line := range failure.Place.excerpt(r.secrets) {
-			l.add(Quoted, "  "+line)
+		for _, line := range failure.Place.Excerpt(r.secrets) {
+			l.add(Source, "  "+line)
 		}
 		most := mostLines
 		if failure.Expected == nil {

@@ -15,13 +15,13 @@ import (
 // lateWrite is how long after a run ends a write may still be that run's.
 const lateWrite = 2 * time.Second
 
-// step is something that runs again and again, and may write files: the build, the server's start, or a call.
+// step is something that runs again and again, and may write files: the build, the server's start, a scenario, or a call.
 type step struct {
 	method, name string
 	arguments    [sha256.Size]byte
 }
 
-var buildStep, startStep = step{name: "build"}, step{name: "start"}
+var buildStep, startStep, scenarioStep = step{name: "build"}, step{name: "start"}, step{name: "scenario"}
 
 // effect is what a run did to the files: it changed one path, or it added or
 // removed some file with an extension, since such names may differ in each run.
@@ -72,6 +72,8 @@ type changeClassifier struct {
 	calls map[*session.Call]*run
 	// start is the run of the start under way, if any.
 	start atomic.Pointer[run]
+	// inScenario means that the calls are a scenario's, which count as one step.
+	inScenario atomic.Bool
 
 	mu        sync.Mutex
 	histories map[step]history
@@ -83,6 +85,8 @@ type changeClassifier struct {
 	causes []Change
 	// looping holds the paths that kept cycles going, and are output whenever they change around a run.
 	looping map[string]bool
+	// edited is a path that only the user writes.
+	edited string
 }
 
 func newChangeClassifier() *changeClassifier {
@@ -130,6 +134,23 @@ func (c *changeClassifier) endStart(started bool) {
 	}
 }
 
+// beginScenario notes that a scenario runs until the function is called. Its calls may differ in
+// each run, by the ids that they carry, so they could not be told from one run to the next.
+func (c *changeClassifier) beginScenario() (end func(complete bool)) {
+	r := c.begin(scenarioStep, time.Now())
+	c.inScenario.Store(true)
+	return func(complete bool) {
+		c.inScenario.Store(false)
+		c.end(r, time.Now(), complete)
+	}
+}
+
+func (c *changeClassifier) setEdited(path string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.edited, c.saved[path] = path, true
+}
+
 // observe follows the server's starts and our calls, pinned or not.
 func (c *changeClassifier) observe(update *session.Update) {
 	switch event := update.Event.(type) {
@@ -145,7 +166,7 @@ func (c *changeClassifier) observe(update *session.Update) {
 		c.endStart(true)
 	}
 	call := update.Call
-	if call != nil && update.Message.Type == protocol.Request && call.From == protocol.Client && call.Role == session.Operation && !isAutomatic(call.Method) {
+	if call != nil && update.Message.Type == protocol.Request && call.From == protocol.Client && call.Role == session.Operation && !isAutomatic(call.Method) && !c.inScenario.Load() {
 		c.calls[call] = c.begin(step{call.Method, call.Name, sha256.Sum256(update.Params.Get("arguments").Compact())}, update.Frame.Time)
 	}
 	for _, ended := range update.Ended {
@@ -169,7 +190,7 @@ func (c *changeClassifier) classify(changes []Change) (saves, output []Change) {
 	for _, change := range changes {
 		// A save may follow a step's own write to the same file, or precede it.
 		first, last := c.isOutput(change, change.First), c.isOutput(change, change.Last)
-		if first && last {
+		if first && last && change.Path != c.edited {
 			output = append(output, change)
 		} else {
 			saves = append(saves, change)

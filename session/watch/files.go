@@ -57,6 +57,9 @@ type Files struct {
 	changed map[string]Change
 	// present holds the files that were there when changes were last asked for.
 	present map[string]bool
+	// followed counts whatever the rules say, and the paths in written never count.
+	followed string
+	written  map[string]bool
 }
 
 // NewFiles starts watching paths, except for what is at or below those in skip.
@@ -68,6 +71,7 @@ func NewFiles(paths, skip []string) (*Files, error) {
 	f := &Files{
 		watcher: watcher, ignorer: newIgnorer(skip), folders: map[string]bool{}, named: map[string]bool{},
 		changeSeen: make(chan struct{}, 1), done: make(chan struct{}), changed: map[string]Change{}, present: map[string]bool{},
+		written: map[string]bool{},
 	}
 	for _, path := range paths {
 		if err := f.addNamed(path); err != nil {
@@ -83,6 +87,16 @@ func (f *Files) Close() error {
 	err := f.watcher.Close()
 	<-f.done
 	return err
+}
+
+// Follow watches one more file, in the place of the last that it was given, and leaves out a file that is written for it.
+func (f *Files) Follow(path, written string) error {
+	path = realPath(path)
+	f.mu.Lock()
+	f.followed, f.present[path] = path, true
+	f.written[realPath(written)], f.written[filepath.Join(realPath(filepath.Dir(written)), filepath.Base(written))] = true, true
+	f.mu.Unlock()
+	return f.watcher.Add(filepath.Dir(path))
 }
 
 func (f *Files) addNamed(given string) error {
@@ -137,7 +151,10 @@ func (f *Files) addTree(root string) (files []string, err error) {
 }
 
 func (f *Files) ignores(path string, isFolder bool) bool {
-	return !f.named[path] && (!f.folders[filepath.Dir(path)] || f.ignorer.ignores(path, isFolder))
+	f.mu.Lock()
+	followed, written := path == f.followed, f.written[path]
+	f.mu.Unlock()
+	return written || !followed && !f.named[path] && (!f.folders[filepath.Dir(path)] || f.ignorer.ignores(path, isFolder))
 }
 
 func (f *Files) listen() {

@@ -1,5 +1,5 @@
 // Package watch is the edit loop of a server's author: when files change it
-// builds, restarts the server, compares its catalog and makes the pinned calls again.
+// builds, runs the scenario, restarts the server, compares its catalog and makes the pinned calls again.
 package watch
 
 import (
@@ -16,6 +16,7 @@ import (
 	"mcploupe/session"
 	"mcploupe/session/client"
 	"mcploupe/session/compat"
+	"mcploupe/session/scenario"
 )
 
 // Stage is how far a cycle has come.
@@ -25,6 +26,8 @@ type Stage uint8
 const (
 	Waiting Stage = iota
 	Building
+	// Testing is the run of a scenario.
+	Testing
 	Restarting
 	Rerunning
 	Finished
@@ -50,6 +53,9 @@ type Report struct {
 	Reruns  []Rerun
 }
 
+// Busy reports whether the cycle has yet to end.
+func (r Report) Busy() bool { return r.Stage != Waiting && r.Stage < Finished }
+
 // Options configure a Loop.
 type Options struct {
 	Paths []string
@@ -59,12 +65,18 @@ type Options struct {
 	Build string
 	// Secrets are masked in the differences of pinned calls.
 	Secrets *secrets.Set
+	// Scenarios has the scenario to run at each save, once one is chosen. Its file is then watched too.
+	Scenarios *scenario.Player
+	// PlayFirst also runs it after the first build.
+	PlayFirst bool
 }
 
 // Loop keeps one client's server up to date with its files.
 type Loop struct {
 	client     *client.Client
 	files      *Files
+	scenarios  *scenario.Player
+	playFirst  bool
 	build      string
 	secrets    *secrets.Set
 	changed    chan struct{}
@@ -88,6 +100,9 @@ func New(c *client.Client, options Options) (*Loop, error) {
 		return nil, err
 	}
 	l := &Loop{client: c, files: files, build: options.Build, secrets: options.Secrets, changed: make(chan struct{}, 1), classifier: newChangeClassifier()}
+	l.scenarios, l.playFirst = options.Scenarios, options.PlayFirst
+	l.followScenario(l.scenarios.Path())
+	l.scenarios.Observe(l.noteScenario)
 	if !l.Builds() {
 		l.classifier.beginStart()
 	}
@@ -128,8 +143,8 @@ func (l *Loop) Run(ctx context.Context) error {
 		if len(output) > 0 {
 			l.client.Session().Remark(protocol.Notice{Text: relative(output)[0] + " changed as it did in the run before, so it is taken for output and not for a save"})
 		}
-		// What a pinned call writes late looks like a save, but comes after every cycle.
-		if report := l.Report(); len(report.Reruns) == 0 || time.Since(l.lastEnded) > lateWrite || l.classifier.surelySaved(saves) {
+		// What a pinned call or a scenario writes late looks like a save, but comes after every cycle.
+		if report := l.Report(); len(report.Reruns) == 0 && l.scenarios.Path() == "" || time.Since(l.lastEnded) > lateWrite || l.classifier.surelySaved(saves) {
 			l.cyclesInARow = 0
 		}
 		saves = l.unlessLooping(saves)
@@ -177,7 +192,7 @@ func (l *Loop) cycle(ctx context.Context, cause []string) []Change {
 	pins := l.pinned()
 	l.update(func(r *Report) {
 		// A cycle that is cut short by our own output is still about what the user saved.
-		if r.Stage != Waiting && r.Stage < Finished {
+		if r.Busy() {
 			cause = r.Cause
 		}
 		*r = Report{Cycle: r.Cycle + 1, At: time.Now(), Cause: cause, Stage: Restarting}
@@ -204,7 +219,7 @@ func (l *Loop) cycle(ctx context.Context, cause []string) []Change {
 	var restart sync.WaitGroup
 	restart.Go(func() {
 		defer stop()
-		l.restart(running, pins)
+		l.testAndRestart(running, pins, len(cause) > 0 || l.playFirst)
 	})
 	defer restart.Wait()
 	defer stop()
@@ -216,11 +231,43 @@ func (l *Loop) cycle(ctx context.Context, cause []string) []Change {
 	return l.savesAmong(l.files.Pending())
 }
 
-func (l *Loop) restart(ctx context.Context, pins []*pin) {
-	l.update(func(r *Report) { r.Stage = Restarting })
+// testAndRestart gives the scenario a server of its own, so that neither it nor the pinned calls see what the other did.
+func (l *Loop) testAndRestart(ctx context.Context, pins []*pin, test bool) {
 	if l.known == nil {
 		l.known = l.catalog()
 	}
+	if !test {
+		l.restart(ctx, pins)
+		return
+	}
+	if l.scenarios.Path() != "" {
+		l.update(func(r *Report) { r.Stage = Testing })
+	}
+	l.scenarios.PlayThen(ctx, func() { l.restart(ctx, pins) })
+}
+
+// noteScenario is told of every run, whether or not a save caused it.
+func (l *Loop) noteScenario(path string) (ended func(complete bool)) {
+	l.followScenario(path)
+	return l.classifier.beginScenario()
+}
+
+// followScenario watches a scenario's file in the place of any other. Its snapshots are our own output.
+func (l *Loop) followScenario(path string) {
+	if path == "" {
+		return
+	}
+	l.classifier.setEdited(realPath(path))
+	if err := l.files.Follow(path, scenario.SnapshotFile(path)); err != nil {
+		l.client.Session().Remark(protocol.Notice{Text: path + " cannot be watched: " + err.Error(), Warning: true})
+	}
+}
+
+func (l *Loop) restart(ctx context.Context, pins []*pin) {
+	if ctx.Err() != nil {
+		return
+	}
+	l.update(func(r *Report) { r.Stage = Restarting })
 	l.classifier.beginStart()
 	err := l.client.Connect(ctx)
 	l.classifier.endStart(err == nil)

@@ -12,6 +12,7 @@ import (
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/client"
+	"mcploupe/session/scenario"
 	"mcploupe/session/watch"
 	"mcploupe/views"
 )
@@ -46,6 +47,8 @@ type Workspace struct {
 	Target []string
 	// Watch is nil unless files are being watched.
 	Watch *watch.Loop
+	// Scenarios is nil unless there is a Client.
+	Scenarios *scenario.Player
 	// Account is nil unless the server is one that can be signed in to.
 	Account Account
 }
@@ -72,12 +75,19 @@ func (w *Workspace) CannotSend() string {
 		return "This is the past: W returns to the present"
 	case w.Client == nil:
 		return "Nothing can be sent from a recording"
+	case w.Client.OnLoan():
+		return w.OnLoan()
 	case conn.Live():
 		return ""
 	case conn == nil || conn.Exit == nil:
 		return "The server is still connecting"
 	}
 	return "The server is not connected: R restarts it"
+}
+
+// OnLoan says, for an action's Unavailable, that a scenario has the server. It is empty if none has.
+func (w *Workspace) OnLoan() string {
+	return views.Unless(w.Client == nil || !w.Client.OnLoan(), "A scenario is running: x in its pane stops it")
 }
 
 // Repeat sends a call's request again. It is for a job, not the UI loop.

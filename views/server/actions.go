@@ -21,7 +21,7 @@ import (
 // Actions implements views.Widget.
 func (p *Pane) Actions() []views.Action {
 	ws := p.ws
-	notOurs := views.Unless(ws.Client != nil, "Only a session of our own can be changed")
+	notOurs := cmp.Or(views.Unless(ws.Client != nil, "Only a session of our own can be changed"), ws.OnLoan())
 	noRoots := views.Unless(ws.Client != nil && len(ws.Client.Preferences().Roots) > 0, "There are no roots")
 	conn, path := ws.State.Current(), ws.Session.Log.Status().Path
 	var account []views.Action

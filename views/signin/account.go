@@ -93,14 +93,14 @@ func (a *Account) Status() string {
 
 // Actions implements pane.Account.
 func (a *Account) Actions() []views.Action {
-	in := views.Action{Keys: views.Keys("i"), Label: "Sign in, and connect again", Hint: "sign in", Run: a.signIn}
+	in := views.Action{Keys: views.Keys("i"), Label: "Sign in, and connect again", Hint: "sign in", Unavailable: a.ws.OnLoan(), Run: a.signIn}
 	if a.pending() {
-		in.Label, in.Run = "Go on signing in", func() tea.Cmd {
+		in.Label, in.Unavailable, in.Run = "Go on signing in", "", func() tea.Cmd {
 			a.waiting.aside = false
 			return views.Open(a.waiting)
 		}
 	}
-	return []views.Action{in, {Keys: views.Keys("o"), Label: "Sign out", Hint: "sign out", Run: a.confirmSignOut}}
+	return []views.Action{in, {Keys: views.Keys("o"), Label: "Sign out", Hint: "sign out", Unavailable: a.ws.OnLoan(), Run: a.confirmSignOut}}
 }
 
 func (a *Account) signIn() tea.Cmd {

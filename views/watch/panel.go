@@ -3,6 +3,9 @@
 package watch
 
 import (
+	"math"
+	"slices"
+
 	"mcploupe/internal/text"
 
 	tea "charm.land/bubbletea/v2"
@@ -11,6 +14,7 @@ import (
 	"mcploupe/session/watch"
 	"mcploupe/views"
 	"mcploupe/views/pane"
+	"mcploupe/views/scenario"
 )
 
 // Panel shows a watch.Loop's report. A nil Panel shows nothing.
@@ -21,6 +25,8 @@ type Panel struct {
 	// hidden is the cycle that the user has put away.
 	hidden int
 	drawn  views.Memo
+	// brief gives a scenario only its verdict.
+	brief bool
 }
 
 // New returns the panel of a loop, or nil if there is none.
@@ -67,8 +73,10 @@ func (p *Panel) TellsOf(conn *session.Connection) bool {
 	return p != nil && conn != nil && conn.Ready == 0 && p.report.Cycle > p.hidden
 }
 
-// Ticking reports whether a build is running.
-func (p *Panel) Ticking() bool { return p != nil && p.report.Stage == watch.Building }
+// Ticking reports whether a build or a scenario is running.
+func (p *Panel) Ticking() bool {
+	return p != nil && (p.report.Stage == watch.Building || p.report.Stage == watch.Testing)
+}
 
 // Status is a word for the header.
 func (p *Panel) Status() string {
@@ -90,14 +98,14 @@ func (p *Panel) Height(width int) int {
 	if p == nil || p.report.Cycle == p.hidden || len(p.report.Cause) == 0 && p.report.Stage == watch.Finished {
 		return 0
 	}
-	return len(p.lines(width-2)) + 2
+	return len(p.lines(width-2, p.scenarioRows())) + 2
 }
 
 // View draws the start of the report in a box.
 func (p *Panel) View(width, height int) []string {
-	theme, lines := p.ws.Theme, p.lines(width-2)
+	theme, lines := p.ws.Theme, p.lines(width-2, p.scenarioRows())
 	keys := theme.Key.Render("X") + theme.Muted.Render(" hide")
-	if more := len(lines) - (height - 2); more > 0 {
+	if more := len(p.lines(width-2, math.MaxInt)) - (height - 2); more > 0 && (!p.brief || len(lines) > height-2) {
 		keys = theme.Key.Render("V") + theme.Muted.Render(" "+text.Count(more, "more line")+"  ") + keys
 	}
 	return views.Box{Title: p.title(), Status: keys}.Draw(theme, width, height, func(width, height int) []string {
@@ -105,8 +113,34 @@ func (p *Panel) View(width, height int) []string {
 	})
 }
 
-func (p *Panel) lines(width int) []string {
-	return p.drawn.Lines(p.ws.Theme, width, func() []string { return views.Indent(p.draw(max(width-2, 1))) })
+// SetBrief says whether the scenario's own pane is in view, so that the panel need not repeat its failure.
+func (p *Panel) SetBrief(brief bool) {
+	if p != nil {
+		p.brief = brief
+	}
+}
+
+// scenarioRows returns how many the panel gives a scenario, so that a long failure leaves some for the rest.
+func (p *Panel) scenarioRows() int {
+	const usual = 7
+	if p.brief {
+		return 1
+	}
+	return usual
+}
+
+func (p *Panel) lines(width, scenarioRows int) []string {
+	rest := p.drawn.Lines(p.ws.Theme, width, func() []string { return views.Indent(p.draw(max(width-2, 1))) })
+	play, stage := p.ws.Scenarios.Latest(), p.report.Stage
+	// Until a build has succeeded, the latest run is of the server before it.
+	if play == nil || stage < watch.Testing || stage == watch.BuildFailed {
+		return rest
+	}
+	verdict := views.Indent(scenario.Summary(p.ws.Theme, play, max(width-2, 1)))
+	if stage == watch.StartFailed {
+		scenarioRows = 1
+	}
+	return slices.Concat(verdict[:min(len(verdict), scenarioRows)], rest)
 }
 
 // reader is the whole report, in a dialog.
@@ -122,7 +156,7 @@ func (r *reader) Typing() bool               { return false }
 func (r *reader) Update(msg tea.Msg) tea.Cmd { return r.scroll.Update(msg) }
 
 func (r *reader) Size(maxWidth, maxHeight int) (width, height int) {
-	return maxWidth, min(len(r.panel.lines(maxWidth)), maxHeight)
+	return maxWidth, min(len(r.panel.lines(maxWidth, math.MaxInt)), maxHeight)
 }
 
 func (r *reader) Actions() []views.Action {
@@ -131,5 +165,5 @@ func (r *reader) Actions() []views.Action {
 }
 
 func (r *reader) View(width, height int) []string {
-	return r.scroll.View(r.panel.ws.Theme, r.panel.lines(width), width, height)
+	return r.scroll.View(r.panel.ws.Theme, r.panel.lines(width, math.MaxInt), width, height)
 }

@@ -40,6 +40,8 @@ func (p *Panel) draw(width int) []string {
 	switch report.Stage {
 	case watch.Waiting, watch.Building:
 		return []string{theme.Info.Render(theme.Wait + " building" + theme.Ellipsis)}
+	case watch.Testing:
+		return nil
 	case watch.Restarting:
 		return []string{theme.Info.Render(theme.Wait + " starting the server" + theme.Ellipsis)}
 	case watch.BuildFailed, watch.StartFailed:
@@ -82,7 +84,7 @@ func (p *Panel) remarks(width int) []string {
 	if len(report.Written) > 0 {
 		notes = append(notes, "Taken for output, not for a save: "+nameFiles(report.Written)+".")
 	}
-	if len(report.Reruns) == 0 && report.Stage == watch.Finished {
+	if len(report.Reruns) == 0 && p.ws.Scenarios.Path() == "" && report.Stage == watch.Finished {
 		notes = append(notes, "p pins a call, to run it again at each save.")
 	}
 	if notes == nil {
