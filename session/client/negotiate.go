@@ -233,7 +233,7 @@ func (l *link) unread() bool {
 
 // awaitOvertakenProbe returns the modern revision, if any, that the server offers just after it has accepted initialize.
 func (l *link) awaitOvertakenProbe(ctx context.Context, initialized reply) protocol.Revision {
-	if initialized.Result == nil || l.probeAnswered.Load() {
+	if initialized.Result == nil || l.probeAnswered.Load() && len(l.lateRevision) == 0 {
 		return ""
 	}
 	select {
@@ -251,8 +251,9 @@ func (l *link) noticeLateProbe(update *session.Update) {
 		return
 	}
 	if revision := protocol.Newest(update.Message.Result.Get("supportedVersions").Texts()); revision.Modern() && len(l.lateRevision) == 0 {
-		l.probeAnswered.Store(true)
+		// In this order, whoever sees the probe as answered also finds the revision.
 		l.lateRevision <- revision
+		l.probeAnswered.Store(true)
 		if l.ready.Load() {
 			go l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("the server offered %[1]s too late; to use it, give --protocol %[1]s", revision)})
 		}

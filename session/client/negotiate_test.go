@@ -58,6 +58,10 @@ func TestFindingTheEra(t *testing.T) {
 			legacy().AtStart(slow).On(protocol.Discover, script.Await(protocol.Initialize), script.Sleep(time.Millisecond), script.Result(discovered)).
 				On(protocol.Discover, script.Result(discovered)),
 			protocol.Rev20260728, "server/discover initialize server/discover", 1, 11 * time.Second},
+		"a slow server that answers both in one write": {
+			legacy().AtStart(slow).On(protocol.Discover).On(protocol.Discover, script.Result(discovered)).On(protocol.Initialize, script.Line(
+				`{"jsonrpc":"2.0","id":$id,"result":{"protocolVersion":"2025-11-25","capabilities":{}}}`+"\n"+`{"jsonrpc":"2.0","id":"probe-1","result":`+discovered+`}`)),
+			protocol.Rev20260728, "server/discover initialize server/discover", 1, 10 * time.Second},
 		"a slow server that initialize binds to its era": {
 			legacy().AtStart(slow).On(protocol.Discover, script.Result(discovered)).On(protocol.Discover, script.Error(-32601, "no")),
 			protocol.Rev20260728, "server/discover initialize server/discover server/discover", 2, 20 * time.Second},
