@@ -181,6 +181,29 @@ func TestTheRepliesOfHTTPSSEInAHARFollowTheirRequests(t *testing.T) {
 	reads(t, messages, "client "+opening, "server "+greeting, "client "+ready, "client "+ask, "server "+tools)
 }
 
+func TestAStreamThatAHARLacksIsStillOneOfHTTPSSE(t *testing.T) {
+	_, frames := imported(t, archive(entry(0, "GET", "/sse", "", 200, `"mimeType":"text/event-stream","size":-1`),
+		entry(1, "POST", "/messages?s=1", opening, 202, "")))
+	reads(t, frames, "client connecting to http://localhost/sse", "client GET", "server 200", "server 1 missing", "client "+opening, "client POST", "server 202")
+	if start, _ := frames[0].Event().(protocol.Start); start.Transport != "sse" || frames[4].Conn != 1 {
+		t.Errorf("got %+v, and the connections %s", start, connections(frames))
+	}
+}
+
+func TestAStreamThatChromiumSavedInTheWrongCharsetIsRestored(t *testing.T) {
+	for _, c := range []struct{ media, saved, want string }{
+		{protocol.MediaEvents, "Ã© â˜ƒ â€\u009d", "é ☃ ”"},
+		{protocol.MediaEvents, "é ”", "é ”"},
+		{protocol.MediaEvents, "Ã© ☃", "Ã© ☃"},
+		{protocol.MediaEvents + "; charset=utf-8", "Ã©", "Ã©"},
+	} {
+		reply := func(text string) string { return `{"jsonrpc":"2.0","id":1,"result":{"a":"` + text + `"}}` }
+		saved := fmt.Sprintf(`"mimeType":%q,"text":%s`, c.media, protocol.String("data: "+reply(c.saved)+"\n\n"))
+		_, frames := imported(t, archive(entry(0, "POST", "/mcp", ask, 200, saved)))
+		reads(t, frames[len(frames)-1:], "server "+reply(c.want))
+	}
+}
+
 func TestAFileThatIsCutAnywhereGivesNoPartOfAMessage(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {
 		sample := rapid.SampledFrom([]string{claudeSample, vscodeSample, curlSample, harSample}).Draw(r, "sample")

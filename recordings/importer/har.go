@@ -9,6 +9,7 @@ import (
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
+	"mcploupe/protocol/transport"
 	"mcploupe/recordings"
 )
 
@@ -69,6 +70,8 @@ func (h *harFile) Convert(record []byte, _ func(protocol.Frame)) error {
 
 func (h *harFile) Flush(emit func(protocol.Frame)) {
 	h.known, h.conns, h.refused = secrets.New(), map[string]*harConn{}, map[string]harExchange{}
+	slices.SortStableFunc(h.entries, func(a, b *harEntry) int { return a.started.Compare(b.started) })
+	assumeEndpoints(h.entries)
 	h.entries = onlyMCP(h.entries)
 	entries := h.entries
 	var exchanges []harExchange
@@ -91,7 +94,24 @@ func (h *harFile) Flush(emit func(protocol.Frame)) {
 	h.entries, h.frames = nil, nil
 }
 
-// onlyMCP returns, oldest first, the entries of the places at which some request shows MCP.
+// assumeEndpoints finds the HTTP+SSE streams that were saved without their events, as one that was still open is.
+// Such a stream is the latest of its origin before an initialize that was merely accepted.
+func assumeEndpoints(entries []*harEntry) {
+	streams := map[string]*harEntry{}
+	for _, entry := range entries {
+		switch origin := transport.OriginOf(entry.address); {
+		case entry.request.Method == http.MethodGet && entry.streams():
+			streams[origin] = entry
+		case entry.message.Method.Is(protocol.Initialize) && entry.response.Status == http.StatusAccepted && streams[origin] != nil:
+			if stream := streams[origin]; !stream.saved || len(stream.events) > 0 && stream.events[0].lost {
+				stream.assumed = entry.address
+			}
+			delete(streams, origin)
+		}
+	}
+}
+
+// onlyMCP returns the entries of the places at which some request shows MCP.
 func onlyMCP(entries []*harEntry) []*harEntry {
 	places := map[string]bool{}
 	for _, entry := range entries {
@@ -99,12 +119,10 @@ func onlyMCP(entries []*harEntry) []*harEntry {
 			places[placeOf(entry.address)] = true
 		}
 	}
-	entries = slices.DeleteFunc(entries, func(entry *harEntry) bool {
+	return slices.DeleteFunc(entries, func(entry *harEntry) bool {
 		endpoint := entry.endpoint()
 		return !places[placeOf(entry.address)] && (endpoint == nil || !places[placeOf(endpoint)])
 	})
-	slices.SortStableFunc(entries, func(a, b *harEntry) int { return a.started.Compare(b.started) })
-	return entries
 }
 
 // add notes a frame. Until it is emitted, its Seq orders it among those of the same time.
@@ -167,7 +185,11 @@ func (h *harFile) addRequest(entry *harEntry) harExchange {
 	request := entry.request
 	request.Header, request.URL = h.known.MaskHeader(request.Header), h.known.MaskURL(request.URL)
 	if isNew {
-		h.add(harExchange{harEntry: entry, conn: x.conn}, entry.started, protocol.EventFrame(protocol.Client, protocol.Start{URL: request.URL, Tapped: true}))
+		start := protocol.Start{URL: request.URL, Tapped: true}
+		if entry.assumed != nil {
+			start.Transport = "sse"
+		}
+		h.add(harExchange{harEntry: entry, conn: x.conn}, entry.started, protocol.EventFrame(protocol.Client, start))
 	}
 	switch {
 	case request.Method != http.MethodPost || retries:

@@ -10,6 +10,10 @@ import (
 	"net/url"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/transport"
@@ -31,6 +35,8 @@ type harEntry struct {
 	saved bool
 	// events are those of a stream, with their times if the browser kept any.
 	events []timedEvent
+	// assumed is the endpoint that an HTTP+SSE stream must have named, where the file lacks that event.
+	assumed *url.URL
 
 	// order is its place among the entries of MCP, and retried means that a later one sends its message again.
 	order   protocol.Seq
@@ -149,9 +155,32 @@ func (e *harEntry) readBody(content protocol.JSON) {
 			e.body = decoded
 		}
 	}
+	if e.streams() && content.Get("encoding") == nil && !strings.Contains(strings.ToLower(e.response.Header.Get("Content-Type")), "charset") {
+		e.body = undoWindows1252(e.body)
+	}
 	if size, _ := content.Get("size").Int(); len(e.body) == 0 && size > 0 {
 		e.saved = false
 	}
+}
+
+// undoWindows1252 returns the bytes that Chromium took for that code page, as it does with a stream that names no
+// charset. Text that does not turn back into UTF-8 was read rightly, and stays.
+func undoWindows1252(text []byte) []byte {
+	original := make([]byte, 0, len(text))
+	for _, char := range string(text) {
+		single, known := charmap.Windows1252.EncodeRune(char)
+		if char <= unicode.MaxLatin1 { // Browsers give the page's five unassigned bytes their own numbers.
+			single, known = byte(char), true
+		}
+		if !known {
+			return text
+		}
+		original = append(original, single)
+	}
+	if !utf8.Valid(original) {
+		return text
+	}
+	return original
 }
 
 // readEvents prefers Chrome's list of a stream's events, which has their times. Its sanitised export leaves out their data.
@@ -181,7 +210,7 @@ func (e *harEntry) readEvents(listed protocol.JSON) {
 // endpoint returns the URL that an HTTP+SSE stream names, or nil.
 func (e *harEntry) endpoint() *url.URL {
 	if len(e.events) == 0 || e.events[0].Name != "endpoint" || e.events[0].lost {
-		return nil
+		return e.assumed
 	}
 	address, _ := e.address.Parse(string(bytes.TrimSpace(e.events[0].Data)))
 	return address
