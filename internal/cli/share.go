@@ -131,9 +131,6 @@ func listSuspects(a *app, tally redact.Tally) {
 
 // choose reads a recording, and returns the frames that the flags pick, or none for all.
 func (f shareFlags) choose(ctx context.Context, recorded *session.Session) (chosen []protocol.Seq, err error) {
-	if f.filter == "" && len(f.calls) == 0 && !export.IsScenario(f.output) {
-		return nil, recorded.Log.Read(ctx, false, func(protocol.Frame) {})
-	}
 	if err := recorded.Fold(ctx, false); err != nil {
 		return nil, err
 	}

@@ -50,7 +50,8 @@ func TestWhatAServerLogsOfTheProbeIsFoldedUnderIt(t *testing.T) {
 		On(protocol.CallTool, script.Stderr("out of memory"), script.Exit(3))
 	u := newUser(t)
 	crash := u.Run(on(target(server.Command(t)), "call", "plain", "--record", "crash.jsonl")...).Exits(3).Says("out of memory")
-	for _, shown := range []outcome{crash, u.Run("log", "crash.jsonl").Prints("[+40 lines: --unfold]"), u.Run("share", "crash.jsonl", "--markdown", "-o", "-").Exits(0).Prints("out of memory")} {
+	whole := u.Run("share", "crash.jsonl", "-o", "-").Exits(0).Prints("left out 40 more lines", "out of memory")
+	for _, shown := range []outcome{crash, whole, u.Run("log", "crash.jsonl").Prints("[+40 lines: --unfold]"), u.Run("share", "crash.jsonl", "--markdown", "-o", "-").Exits(0).Prints("out of memory")} {
 		if strings.Contains(shown.String(), "PingRequest") {
 			t.Errorf("the probe's log is shown:\n%s", shown)
 		}

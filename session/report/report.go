@@ -44,20 +44,26 @@ type Report struct {
 	redactor *redact.Redactor
 	// excerpt is nil for the whole session.
 	excerpt *excerpt
+	// probeLog holds the lines after the first of each complaint about the era probe, which a whole report leaves out.
+	probeLog map[protocol.Seq]*session.Trace
 	// source is the session that an excerpt is taken from.
 	source *session.Session
 }
 
-// New reads all that a session has by now. A whole session need not be folded, only indexed.
+// New reads all that a session has by now. One from a file must have been folded.
 func New(ctx context.Context, s *session.Session, options Options) (*Report, error) {
 	redactor, err := redact.New(options.Redact)
 	if err != nil {
 		return nil, err
 	}
 	r := &Report{log: s.Log, last: s.Log.Len(), version: options.Version, redactor: redactor, source: s}
-	if len(options.Chosen) > 0 {
-		s.Read(func(state *session.State) { r.last, r.excerpt = state.Last(), newExcerpt(state, s.Log, options.Chosen) })
-	}
+	s.Read(func(state *session.State) {
+		if len(options.Chosen) > 0 {
+			r.last, r.excerpt = state.Last(), newExcerpt(state, s.Log, options.Chosen)
+		} else {
+			r.probeLog = probeLogOf(state)
+		}
+	})
 	if r.last == 0 {
 		return nil, errors.New("there is nothing to share: the session has no frames")
 	}
@@ -70,6 +76,23 @@ func New(ctx context.Context, s *session.Session, options Options) (*Report, err
 		r.excerpt.noteExchange(frame)
 		return true
 	})
+}
+
+func probeLogOf(state *session.State) map[protocol.Seq]*session.Trace {
+	lines := map[protocol.Seq]*session.Trace{}
+	for seq := protocol.Seq(1); seq <= state.Last(); seq++ {
+		if state.Entry(seq).IsProbeLog() && state.TraceAt(seq).First != seq {
+			lines[seq] = new(*state.TraceAt(seq))
+		}
+	}
+	return lines
+}
+
+// probeLogNotice stands in for the last line of a complaint. It is no Gap, since no rule needs those lines.
+func probeLogNotice(last protocol.Frame, trace *session.Trace) protocol.Frame {
+	notice := protocol.EventFrame(protocol.Client, protocol.Notice{Text: "left out " + text.Count(int(trace.Lines)-1, "more line") + " of " + session.ProbeLogSummary})
+	notice.Time, notice.Conn, notice.Valid = last.Time, last.Conn, true
+	return notice
 }
 
 // Tally says what went into a report.
@@ -132,9 +155,17 @@ func (r *Report) WriteRecording(ctx context.Context, to io.Writer) (Tally, error
 			gapSize++
 			return true
 		}
+		if trace := r.probeLog[frame.Seq]; trace != nil {
+			tally.Omitted++
+			if frame.Seq != trace.Last {
+				return true
+			}
+			frame = probeLogNotice(frame, trace)
+		} else {
+			tally.Frames++
+		}
 		conn = frame.Conn
 		appendGap()
-		tally.Frames++
 		line = recordings.AppendLine(line, r.redactor.Mask(frame))
 		_, err := out.Write(line)
 		line = line[:0]
