@@ -35,7 +35,7 @@ type Update struct {
 	Match Match
 	// Ambiguous marks a response with no usable id that may answer any of several messages.
 	Ambiguous bool
-	// Unreadable is set for stray output that was meant as a reply, and Continuation for the lines of it that follow.
+	// Unreadable is set for stray output that was meant as a reply, and Continuation for the lines that follow of that, or of a header.
 	Unreadable   *Unreadable
 	Continuation bool
 	// Shadowed is the open request whose id this request reuses.

@@ -39,6 +39,7 @@ func (u *Update) readStray(line []byte) {
 		return
 	}
 	r := &u.Conn.stray
+	u.Continuation = r.afterHeader && (len(bytes.TrimSpace(line)) == 0 || hasPrefixFold(line, "content-type:"))
 	r.afterHeader = EndsInLengthHeader(line) || r.afterHeader && len(line) < maxQuoted && !bytes.ContainsRune(line, '{')
 	if u.Frame.Exchange != 0 || bytes.HasPrefix(line, []byte("{")) {
 		r.outline = protocol.Outline{}
@@ -49,7 +50,7 @@ func (u *Update) readStray(line []byte) {
 	rest := line
 	if r.outline.Open() {
 		r.lines++
-		u.Continuation = r.judged
+		u.Continuation = u.Continuation || r.judged
 		rest = r.outline.Read(rest)
 		u.judgeOutline(line)
 	} else if u.Message.Type == protocol.NotRPC && u.Message.Raw.IsString() {
@@ -94,7 +95,11 @@ func isBare(before []byte) bool {
 func EndsInLengthHeader(line []byte) bool {
 	const name = "content-length:"
 	line = bytes.TrimRight(line, "0123456789 \r")
-	return len(line) >= len(name) && bytes.EqualFold(line[len(line)-len(name):], []byte(name))
+	return hasPrefixFold(line[max(len(line)-len(name), 0):], name)
+}
+
+func hasPrefixFold(line []byte, prefix string) bool {
+	return bytes.EqualFold(line[:min(len(line), len(prefix))], []byte(prefix))
 }
 
 // judgeOutline fails the call whose reply the text is, as soon as enough of it has come to tell.

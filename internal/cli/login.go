@@ -2,7 +2,6 @@ package cli
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/cobra"
 
@@ -11,9 +10,6 @@ import (
 	"mcploupe/session/client"
 	"mcploupe/session/lint"
 )
-
-var errNoSignIn = errors.New("signing in is for a URL that has no Authorization header or password of its own; " +
-	"a command takes its credentials from -e KEY=VALUE")
 
 func loginCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
@@ -70,7 +66,7 @@ func logoutCommand(a *app) *cobra.Command {
 func signInTarget(a *app, cmd *cobra.Command, args []string) (server, error) {
 	_, s, err := a.needTarget(cmd, args)
 	if err == nil && s.Authorizer() == nil {
-		err = errNoSignIn
+		err = s.WhyNoSignIn()
 	}
 	return s, err
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
 	"net/url"
@@ -27,7 +28,7 @@ func printTapped(a *app, cmd *cobra.Command, name string, signIn bool) error {
 		return fmt.Errorf("%s is tapped already", entry.ID)
 	}
 	if signIn && entry.Written.Transport == config.Stdio {
-		return errNoSignIn
+		return errors.New("--sign-in is for a server at a URL")
 	}
 	var tapped string
 	where := fmt.Sprintf("%s:%d", config.ShortPath(entry.File), entry.Line)

@@ -38,7 +38,7 @@ func signingLaunch(a *app, endpoint config.Endpoint) (target.Launch, error) {
 	flags.Record = ""
 	launch, err := a.launcher.Launch(target.Typed(endpoint), flags)
 	if err == nil && launch.Authorizer() == nil {
-		err = errNoSignIn
+		err = launch.WhyNoSignIn()
 	}
 	return launch, err
 }

@@ -70,6 +70,8 @@ func (e Endpoint) Clone() Endpoint {
 
 // OAuth is what an entry says about signing in.
 type OAuth struct {
+	// Off means that the entry forbids it.
+	Off                    bool
 	ClientID, ClientSecret string
 	Scopes                 []string
 	CallbackPort           int

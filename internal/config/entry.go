@@ -49,7 +49,7 @@ func readEntry(from source, name string, entry node, defaults fileDefaults) Serv
 		server.extras.stored = append(server.extras.stored, f.texts(entry.get("env_keys"))...)
 	}
 	f.chooseTransport(name, entry, endpoint)
-	f.timeouts(from.host.id, entry, defaults.timeout, endpoint)
+	f.timeouts(from.host.id, entry, defaults, endpoint)
 	f.session(entry, endpoint, from.host.id == ownHost)
 	server.Disabled = f.disabled(entry) || from.plugin != nil && from.plugin.disabled
 	if len(f.problems) > 0 {
@@ -126,6 +126,7 @@ func (f *fields) oauth(entry node, endpoint *Endpoint, more *extras) {
 		return entry.get(inEntry...)
 	}
 	endpoint.OAuth = OAuth{
+		Off:          string(oauth.JSON) == "false",
 		ClientID:     f.text(either(oauth.get("clientId", "client_id"), "oauthClientId", "oauth_client_id", "client_id")),
 		ClientSecret: f.text(either(oauth.get("clientSecret", "client_secret"), "oauth_client_secret")),
 		RedirectURI:  f.text(oauth.get("redirectUri", "redirect_uri")),

@@ -14,7 +14,8 @@ const continueOldList = "modelContextProtocolServers"
 // fileDefaults is what a file says once for all of its servers.
 type fileDefaults struct {
 	questions []Question
-	timeout   node
+	// timeout is for an entry that has none. So is callTimeout, but it does not limit the start.
+	timeout, callTimeout node
 }
 
 // open reads a file that need not exist. It gives an empty node for one that is missing or, with a problem, unreadable.
@@ -55,9 +56,9 @@ func (s *Servers) readTables(from source, root node) bool {
 		if servers := table.get("servers"); servers.IsObject() && !isEntry(servers) { // opencode 2
 			return s.readTable(from, servers, fileDefaults{timeout: table.get("timeout")})
 		}
-		found = s.readTable(from, table, fileDefaults{timeout: root.get("experimental").get("mcp_timeout")})
+		found = s.readTable(from, table, fileDefaults{callTimeout: root.get("experimental").get("mcp_timeout")})
 	case goose:
-		return s.readTable(from, root.get("extensions"), fileDefaults{})
+		return s.readTable(from, root.get("extensions"), fileDefaults{timeout: root.get("GOOSE_DEFAULT_EXTENSION_TIMEOUT")})
 	case continueHost:
 		found = s.readContinueJSON(from, root)
 	case claudeCode:

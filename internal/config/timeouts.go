@@ -5,14 +5,15 @@ import (
 	"time"
 )
 
-// timeouts reads an entry's time limits, in the keys and units of its host. The fallback is the file's own default.
-func (f *fields) timeouts(hostID string, entry, fallback node, endpoint *Endpoint) {
+// timeouts reads an entry's time limits, in the keys and units of its host.
+func (f *fields) timeouts(hostID string, entry node, defaults fileDefaults, endpoint *Endpoint) {
 	timeout := entry.get("timeout")
 	if !timeout.Exists() {
 		timeout = entry.get("command").get("timeout") // Zed's older form
 	}
 	if !timeout.Exists() {
-		timeout = fallback
+		timeout = defaults.timeout
+		endpoint.CallTimeout = f.milliseconds(defaults.callTimeout)
 	}
 	switch hostID {
 	case ownHost, zed, goose:
@@ -28,7 +29,8 @@ func (f *fields) timeouts(hostID string, entry, fallback node, endpoint *Endpoin
 			return
 		}
 		endpoint.Timeout = f.milliseconds(timeout)
-		endpoint.StartTimeout, endpoint.CallTimeout = f.milliseconds(entry.get("connectionTimeout")), f.milliseconds(entry.get("requestTimeout"))
+		endpoint.StartTimeout = f.milliseconds(entry.get("connectionTimeout"))
+		endpoint.CallTimeout = cmp.Or(f.milliseconds(entry.get("requestTimeout")), endpoint.CallTimeout)
 	}
 	// Codex's keys name their units, so they mean the same in any file.
 	endpoint.StartTimeout = cmp.Or(

@@ -143,6 +143,15 @@ func TestAConfiguredClientAndItsScopesAreUsed(t *testing.T) {
 	holdsNoCredential(t, u, login.String())
 }
 
+func TestAServerThatIsNotSignedInToIsNotAdvisedToLogIn(t *testing.T) {
+	t.Parallel()
+	u, p := newUser(t), provider.Start(t, provider.Behaviour{})
+	file := u.WriteFile("opencode.json", `{"mcp":{"orders":{"type":"remote","url":"`+p.URL+`","oauth":false}}}`)
+	u.Run("list", "tools", "orders", "--config", file).Exits(3).Says("OAuth is turned off")
+	u.Run("login", "orders", "--config", file).Exits(2).Says(`"oauth": false`)
+	u.Run("list", "tools", "-H", "Authorization: Bearer made-up-1", p.URL).Exits(3).Says("leave it out to sign in")
+}
+
 func TestClientCredentialsNeedNoLoginAndKeepNothing(t *testing.T) {
 	t.Parallel()
 	u, p := newUser(t), provider.Start(t, provider.Behaviour{})

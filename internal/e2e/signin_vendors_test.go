@@ -53,7 +53,7 @@ func TestWorkaroundsThatMakeNoSenseAreBadUsage(t *testing.T) {
 	u, p := newUser(t), provider.Start(t, provider.Behaviour{})
 	u.Run("login", p.URL, "--tolerate", "anything").Exits(2).Says("pkce-unlisted, issuer-mismatch")
 	u.Run("login", p.URL, "--resource", "orders").Exits(2).Says("--resource takes none")
-	u.Run(on(u.Demo(), "list", "tools", "--resource", "none")...).Exits(2).Says("are for a URL")
+	u.Run(on(u.Demo(), "list", "tools", "--resource", "none")...).Exits(2).Says("is for a URL")
 }
 
 func TestTheInspectorOffersEachWorkaroundAndShowsTheWarnings(t *testing.T) {

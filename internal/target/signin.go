@@ -12,14 +12,14 @@ import (
 	"mcploupe/protocol/auth"
 )
 
-// newAuthorizer returns nil for a command, and for a URL that is given its Authorization outright.
+// newAuthorizer returns nil for a command, for a URL that is given its Authorization outright, and where the entry turns OAuth off.
 func (l Launch) newAuthorizer() (*auth.Authorizer, error) {
 	f, endpoint := l.flags.SignIn, l.endpoint
 	header, _ := parseHeaders(endpoint.Headers)
 	address, err := url.Parse(endpoint.URL)
-	if endpoint.Transport == config.Stdio || header["Authorization"] != nil || err == nil && address.User != nil {
+	if endpoint.Transport == config.Stdio || endpoint.OAuth.Off || header["Authorization"] != nil || err == nil && address.User != nil {
 		if f.Given() {
-			return nil, errors.New("the flags for signing in are for a URL that has no Authorization header or password of its own")
+			return nil, l.WhyNoSignIn()
 		}
 		return nil, nil
 	}
@@ -47,6 +47,17 @@ func (l Launch) newAuthorizer() (*auth.Authorizer, error) {
 	}
 	l.launcher.Secrets.Add("client_secret", options.ClientSecret)
 	return auth.New(options)
+}
+
+// WhyNoSignIn explains why a launch has no Authorizer.
+func (l Launch) WhyNoSignIn() error {
+	switch {
+	case l.endpoint.Transport == config.Stdio:
+		return errors.New("signing in is for a URL; a command takes its credentials from -e KEY=VALUE")
+	case l.endpoint.OAuth.Off:
+		return errors.New(`the server's entry has "oauth": false; to sign in, remove that or give the URL itself`)
+	}
+	return errors.New("signing in is for a URL that has no Authorization header or password of its own")
 }
 
 // loginTarget returns the target and flags of the login command that signs in to this server.

@@ -31,9 +31,11 @@ func (r *rig) warnsOnce(want string) *rig {
 }
 
 func TestASoundProviderDrawsNoWarning(t *testing.T) {
-	p := provider.Start(t, provider.Behaviour{})
-	if r := start(t, p, t.TempDir()).works(p, list, firstSignIn); strings.Contains(r.logged(), `"warning":true`) {
-		t.Error(r.logged())
+	for _, kind := range []string{`"Bearer"`, `"bearer"`, `"BEARER"`} {
+		p := provider.Start(t, provider.Behaviour{Rewrite: rewrites{provider.Tokens: changing("token_type", kind)}})
+		if r := start(t, p, t.TempDir()).works(p, list, firstSignIn); strings.Contains(r.logged(), `"warning":true`) {
+			t.Error(r.logged())
+		}
 	}
 }
 
@@ -58,7 +60,6 @@ func TestOddTypesSignInAndRenewWithOneWarning(t *testing.T) {
 		{provider.Tokens, "expires_in", `"OLD"`, "expires_in is a string"},
 		{provider.Tokens, "scope", `["read"]`, "scope is a list"},
 		{provider.Tokens, "id_token", "null", "id_token is null"},
-		{provider.Tokens, "token_type", `"bearer"`, `"bearer"`},
 		{provider.Tokens, "token_type", `"user"`, "sent as Bearer"},
 		{provider.Tokens, "token_type", "", "no token_type"},
 	} {

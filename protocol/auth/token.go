@@ -178,9 +178,7 @@ func (f *flow) readTokens(g grant, tokens protocol.JSON) (*heldGrant, error) {
 		return nil, errors.New("the access token holds characters that no header can carry")
 	case strings.EqualFold(kind, "DPoP"):
 		return nil, errors.New("the token is a DPoP token, and only Bearer tokens are supported")
-	case kind == "Bearer":
 	case strings.EqualFold(kind, "Bearer"):
-		f.deviates("the token_type is %q; that is allowed, but a client that copies it fails where a server wants exactly Bearer", kind)
 	case kind == "":
 		f.deviates("the token reply has no token_type, so Bearer is assumed; strict clients refuse that")
 	default:

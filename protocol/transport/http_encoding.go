@@ -67,9 +67,9 @@ func (e *EncodingError) Error() string {
 }
 
 // Advice says what to try.
-func (e *EncodingError) Advice() string {
-	return "Check how the server, or a proxy before it, compresses replies. -H 'Accept-Encoding: identity' asks it not to."
-}
+func (e *EncodingError) Advice() string { return adviceOnEncodings }
+
+const adviceOnEncodings = "Check how the server, or a proxy before it, compresses replies. -H 'Accept-Encoding: identity' asks it not to."
 
 // Decode returns a reader of a body with its encodings undone, which yields data as soon as it has come and reads
 // nothing before its first Read. Its errors are those of body, or else an *EncodingError.

@@ -31,6 +31,8 @@ type StatusError struct {
 
 	detail    string
 	inSession bool
+	// authorized means that the request had an Authorization header, and foreign that it went to another origin than the user's.
+	authorized, foreign bool
 	// url is the one that gave the response, if that is not the user's, and lostPrefix the start of the user's path that it lacks.
 	url, lostPrefix string
 	// retryAfter is the wait that the server asked for, and mayHaveRun that the message was not safe to send again.
@@ -40,9 +42,12 @@ type StatusError struct {
 	atEndpoint bool
 }
 
+const unlabelledGzip = "the body is gzip, though no Content-Encoding says so"
+
 func (c *HTTPConn) newStatusError(response *http.Response, body []byte) *StatusError {
 	message := protocol.Parse(body)
 	e := &StatusError{Status: response.StatusCode, inSession: response.Request.Header[protocol.HeaderSession] != nil}
+	e.authorized, e.foreign = response.Request.Header["Authorization"] != nil, OriginOf(response.Request.URL) != c.origin
 	e.retryAfter, _ = askedWait(response)
 	if e.url = c.otherURL(response.Request.URL); e.url != "" {
 		e.lostPrefix = c.journal.Redact(lostPrefix(c.address, response.Request.URL))
@@ -53,6 +58,8 @@ func (c *HTTPConn) newStatusError(response *http.Response, body []byte) *StatusE
 	switch {
 	case e.Failure != nil:
 		e.detail = e.Failure.Error()
+	case bytes.HasPrefix(body, []byte("\x1f\x8b")):
+		e.detail = unlabelledGzip
 	case protocol.MediaType(response.Header) == "text/html":
 		e.detail = "an HTML page"
 	default:
@@ -113,12 +120,18 @@ func (e *StatusError) Advice() string {
 	switch {
 	case e.Expired:
 		return "The server has restarted or dropped the session, and did not act on the request."
+	case strings.HasSuffix(e.detail, unlabelledGzip) && e.Status == http.StatusOK:
+		return adviceOnEncodings
 	case e.atEndpoint:
 		return "The body of the response must be one JSON-RPC reply, with the request's id."
 	case e.Status == http.StatusBadRequest && e.inSession:
 		return "Some servers answer 400 for a session that they no longer know. Reconnect to start a new one."
+	case refusesCredentials(e.Status) && e.foreign:
+		return "A redirect led to that origin, which gets no credentials. If you trust it, give its URL in place of yours."
+	case e.Status == http.StatusUnauthorized && e.authorized:
+		return "The server refuses the Authorization header or password that was sent. Check it, or leave it out to sign in with OAuth."
 	case e.Status == http.StatusUnauthorized:
-		return "The server wants credentials. Sign in with mcploupe login, or pass -H 'Authorization: Bearer TOKEN'."
+		return "The server wants credentials, and OAuth is turned off for it. Pass -H 'Authorization: Bearer TOKEN'."
 	case e.Status == http.StatusForbidden:
 		return "The credentials lack a permission, or the server does not allow this Host or Origin."
 	case noRoute && e.lostPrefix != "":

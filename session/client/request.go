@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"mcploupe/protocol"
@@ -273,6 +274,9 @@ func replyOf(update *session.Update) reply {
 // unanswered explains a call that ended with no outcome.
 func unanswered(call *session.Call, conn *session.Connection) error {
 	failure := &NoAnswer{Cause: cmp.Or(call.Problem(), "no reply to "+call.Method)}
+	if strings.HasSuffix(failure.Cause, session.LengthFraming) {
+		failure.Hint = framingHint
+	}
 	if conn.Exit != nil {
 		failure.Cause, failure.Hint = failure.Cause+unplacedClause(conn, call), conn.Exit.Hint
 	}

@@ -14,6 +14,7 @@ const replyGrace = 250 * time.Millisecond
 
 const (
 	unreadableHint = "The server must write each reply with a JSON encoder, in UTF-8, and on stdio as one line."
+	framingHint    = "The server must write no header, and end each message with a line feed."
 	unplacedHint   = "If that was its reply, the server must send it as JSON-RPC, with the request's id unchanged."
 )
 

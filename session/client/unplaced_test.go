@@ -74,6 +74,7 @@ func TestAPostsReplySettlesItsCall(t *testing.T) {
 	for name, test := range map[string]struct{ contentType, body, want string }{
 		"a foreign id":      {"application/json", rpcError(`"gateway"`, -32603, ""), "no (error -32603)"},
 		"on an open stream": {"text/event-stream", "data: " + rpcError(`"gateway"`, -32603, "") + "\n\n", "no (error -32603)"},
+		"unlabelled gzip":   {"application/json", "\x1f\x8b\x08\x00", "the body is gzip"},
 		"not quite JSON":    {"text/event-stream", `data: {"jsonrpc":"2.0","id":$id,"result":{"a":NaN}}` + "\n\n", "cannot be read"},
 		"an earlier id":     {"application/json", rpcError("1", -32603, ""), "not a reply to the request: no"},
 	} {
