@@ -284,4 +284,14 @@ type Mark struct {
 }
 
 func (Expect) EventType() string { return "expect" }
-func (e Expect) Summary() string { return "expect: " + e.Path }
+func (e Expect) Summary() string {
+	if e.Off {
+		return "no longer expect: " + e.Path
+	}
+	return "expect: " + e.Path
+}
+
+// IsRemark reports whether events of a type are what the user added about an earlier frame.
+func IsRemark(eventType string) bool {
+	return eventType == Note{}.EventType() || eventType == Expect{}.EventType()
+}

@@ -209,7 +209,7 @@ func hasNotes(path string) (bool, error) {
 	defer l.Close()
 	noted := false
 	err = l.Read(context.Background(), false, func(frame protocol.Frame) {
-		noted = noted || frame.Channel == protocol.Meta && protocol.JSON(frame.Data).Get("type").Is(protocol.Note{}.EventType())
+		noted = noted || frame.Channel == protocol.Meta && protocol.IsRemark(protocol.JSON(frame.Data).Get("type").Text())
 	})
 	return noted, err
 }

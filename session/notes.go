@@ -27,7 +27,9 @@ func (s *State) noteMark(event protocol.Expect) {
 	if !event.Off && len(marks) < MaxMarks {
 		marks = append(marks, event.Mark)
 	}
-	if on != 0 {
+	if len(marks) == 0 {
+		delete(s.Marks, on)
+	} else if on != 0 {
 		s.Marks[on] = marks
 	}
 }

@@ -97,7 +97,7 @@ func TestSharingFromTheInspector(t *testing.T) {
 	s.Press("m").Type("shop.toml").Press("enter").WaitFor("masked 8 values")
 	s.Press("f").WaitFor("## MCP session report").Press("y")
 	holdsNone(t, "the clipboard", s.WaitClipboard("sequenceDiagram"), "CANARY-", "shop.toml")
-	s.Press("f").WaitFor(`{"mcploupe":1`).Press("enter").WaitFor("mcp-report-").Press("ctrl+u").Type("session.jsonl").Press("enter").WaitFor("never")
+	s.Press("f").WaitFor("steps:").Press("f").WaitFor(`{"mcploupe":1`).Press("enter").WaitFor("mcp-report-").Press("ctrl+u").Type("session.jsonl").Press("enter").WaitFor("never")
 	s.Press("ctrl+u").Type("out.jsonl").Press("enter").WaitFor("Saved the report as out.jsonl")
 	holdsNone(t, "the file", u.Read("out.jsonl"), "CANARY-", "shop.toml")
 }

@@ -26,3 +26,6 @@ func (s *Step) Unfinished() bool { return s.unfinished }
 
 // Unsent reports whether the step, or a round of it, was answered at a breakpoint.
 func (s *Step) Unsent() bool { return s.unsent }
+
+// IsAction reports whether a request is made for its own sake, and not to connect, to list or to follow a task.
+func IsAction(method string) bool { return !isHousekeeping(method) }

@@ -68,7 +68,7 @@ func newExcerpt(state *session.State, log *recordings.Log, frames []protocol.Seq
 			busyUntil[entry.Conn] = max(busyUntil[entry.Conn], end)
 			stderrUntil[entry.Conn] = max(stderrUntil[entry.Conn], state.CallSpan(call).To)
 		}
-		if entry.Method() == (protocol.Note{}).EventType() && entry.Kind == session.EventEntry {
+		if protocol.IsRemark(entry.Method()) && entry.Kind == session.EventEntry {
 			e.kept[seq] = e.kept[s.notedFrame(seq)]
 		} else if s.conns[entry.Conn] && s.needs(seq, entry, busyUntil[entry.Conn], stderrUntil[entry.Conn]) {
 			e.kept[seq] = true
@@ -122,9 +122,12 @@ func (s *selection) needs(seq protocol.Seq, entry *session.Entry, busyUntil sess
 	return during
 }
 
-// notedFrame returns the frame that a note is on, or 0.
+// notedFrame returns the frame that a note or a mark is on, or 0.
 func (s *selection) notedFrame(seq protocol.Seq) protocol.Seq {
 	frame, _ := s.log.Frame(seq)
+	if mark, ok := frame.Event().(protocol.Expect); ok {
+		return s.state.SeqAt(mark.On)
+	}
 	note, _ := frame.Event().(protocol.Note)
 	return s.state.SeqAt(note.On)
 }

@@ -83,6 +83,7 @@ func (p *Pane) loadOutcome() tea.Cmd {
 	d, log := p.current, p.ws.Session
 	next, earlier := run{call: call, outcome: call.Outcome}, p.runsOf(d.item).before(index)
 	shown := result.Outcome{Method: call.Method, OutputSchema: p.ws.State.OutputSchemaAt(call.Name, call.Outcome)}
+	shown.Marks = result.MarksOf(log, p.ws.State, call)
 	return views.Async(func() run {
 		request, requestErr := log.LoadRequest(call)
 		next.params, next.err = request.Params, requestErr

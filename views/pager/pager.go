@@ -59,6 +59,9 @@ type place struct {
 
 // Pager is a views.Widget that shows parts one below the other.
 type Pager struct {
+	// Marked, if set, says which rows have a dot, in a margin that all rows then have.
+	Marked func(part int, row Row) bool
+
 	theme *views.Theme
 	parts []Part
 	// cursor is drawn on line y; that alone fixes the scroll position.
@@ -83,7 +86,15 @@ func (p *Pager) SetFocused(focused bool) { p.focused = focused }
 
 // Layout returns the layout of the last View.
 func (p *Pager) Layout() Layout {
-	return Layout{Theme: p.theme, Width: max(p.width-1, 1), Needle: p.search.needle}
+	return Layout{Theme: p.theme, Width: max(p.width-p.margin(), 1), Needle: p.search.needle}
+}
+
+// margin returns the cells before a row: the cursor's, and any for marks.
+func (p *Pager) margin() int {
+	if p.Marked != nil {
+		return 3
+	}
+	return 1
 }
 
 // Current returns the cursor's row and the index of its part. The row is nil in an empty document.
@@ -223,9 +234,8 @@ func (p *Pager) Update(msg tea.Msg) tea.Cmd {
 		if msg.Y >= 0 && msg.Y < p.rows() {
 			p.y += p.move(msg.Y - p.y)
 		}
-		// The first cell of a line is the cursor's.
-		if row, ok := p.cursor.row.(Clickable); ok && p.y == msg.Y && msg.X > 0 {
-			return row.Click(p.Layout(), msg.X-1, func(to Row) { p.cursor.row = to })
+		if row, ok := p.cursor.row.(Clickable); ok && p.y == msg.Y && msg.X >= p.margin() {
+			return row.Click(p.Layout(), msg.X-p.margin(), func(to Row) { p.cursor.row = to })
 		}
 	default:
 		if p.search.typing && p.search.line.Update(msg) {
@@ -258,5 +268,9 @@ func (p *Pager) View(width, height int) []string {
 
 func (p *Pager) draw(at place, current bool) string {
 	l := p.Layout()
-	return views.Row(p.theme, l.Needle.mark(p.theme, at.row.Draw(l)), p.width, current, p.focused)
+	margin, drawn := views.Spaces(p.margin()-1), at.row.Draw(l)
+	if p.Marked != nil && drawn != "" && p.Marked(at.part, at.row) {
+		margin = p.theme.Accent.Render(p.theme.Dot) + " "
+	}
+	return views.Row(p.theme, margin+l.Needle.mark(p.theme, drawn), p.width, current, p.focused)
 }

@@ -20,12 +20,14 @@ import (
 const maxNesting = 4
 
 // blocks adds a block or an array of them, and reports whether it left one out for repeating d.structured.
-func (d *document) blocks(content protocol.JSON) (repeated bool) {
+func (d *document) blocks(content protocol.JSON, path string) (repeated bool) {
 	list := content.List()
 	d.parts, d.payloads = slices.Grow(d.parts, 2*len(list)), slices.Grow(d.payloads, 2*len(list))
 	// A result may have very many text blocks, so they share their headings.
 	headings := map[bool]pager.Part{false: headingPart(false, "text"), true: headingPart(true, "text")}
-	for _, value := range list {
+	for i, value := range list {
+		at := itemPath(content, path, i)
+		d.at = place{path: at}
 		b := protocol.ParseBlock(value)
 		if fault := b.Fault(); fault != "" {
 			d.malformed(value, fault)
@@ -33,6 +35,7 @@ func (d *document) blocks(content protocol.JSON) (repeated bool) {
 		}
 		switch b.Type {
 		case protocol.TextBlock:
+			d.at.path += ".text"
 			file := &payload{name: "result", mimeType: b.MIMEType.Text(), data: jsonview.Unquote(b.Text)}
 			if b.Annotations == nil && d.repeats(file.data) {
 				repeated = true
@@ -45,13 +48,16 @@ func (d *document) blocks(content protocol.JSON) (repeated bool) {
 			}
 			d.text(file)
 		case protocol.ImageBlock, protocol.AudioBlock:
+			d.at.path += ".mimeType"
 			file := &payload{name: string(b.Type), mimeType: b.MIMEType.Text()}
 			d.binary(file, b.Data, file.name, annotations(b.Annotations))
 		case protocol.ResourceBlock:
-			d.resource(b.Resource, "embedded resource", annotations(b.Annotations))
+			d.resource(b.Resource, at+".resource", "embedded resource", annotations(b.Annotations))
 		case protocol.LinkBlock:
+			d.at.path += ".uri"
 			d.link(b)
 		case protocol.ToolUseBlock:
+			d.at.path += ".input"
 			d.heading(nil, "tool use", b.Name.Display(), b.ID.Display())
 			d.value(b.Input, "")
 		case protocol.ToolResultBlock:
@@ -69,7 +75,7 @@ func (d *document) nestedResult(b protocol.Block) {
 	d.heading(nil, "tool result", b.ToolUseID.Display())
 	outer := d.structured
 	d.nesting++
-	d.toolResult(b.Content, b.StructuredContent, b.IsError.Bool(), nil)
+	d.toolResult(b.Content, b.StructuredContent, b.IsError.Bool(), nil, d.at.path)
 	d.nesting, d.structured = d.nesting-1, outer
 }
 
@@ -96,15 +102,18 @@ func annotations(value protocol.JSON) []string {
 	return notes
 }
 
-func (d *document) resource(contents protocol.JSON, kind string, notes []string) {
+func (d *document) resource(contents protocol.JSON, path, kind string, notes []string) {
+	d.at = place{path: path}
 	c := protocol.ParseResourceContents(contents)
 	file := &payload{name: c.URI.Text(), mimeType: c.MIMEType.Text()}
 	switch {
 	case c.IsText():
+		d.at.path += ".text"
 		file.data = jsonview.Unquote(c.Text)
 		d.heading(file, kind, append([]string{file.name, file.mimeType, text.Size(file.size())}, notes...)...)
 		d.text(file)
 	case c.Blob.IsString():
+		d.at.path += ".mimeType"
 		d.binary(file, c.Blob, kind, append([]string{file.name}, notes...))
 	default:
 		d.malformed(contents, `These contents lack the string "text" or "blob"`)
@@ -176,12 +185,12 @@ func (d *document) text(file *payload) {
 		d.add(file, noticePart(neutral, "(blank text)"))
 	} else if tree := jsonview.Held(file.data); tree != nil {
 		file.mimeType = cmp.Or(file.mimeType, "application/json")
-		d.add(file, tree)
+		d.addRows(file, tree, d.at.path+jsonview.FromJSON)
 	} else if strings.HasSuffix(declared, "markdown") || declared == "" && (strings.HasSuffix(file.name, ".md") || plainlyMarkdown(file.data)) {
 		file.mimeType = cmp.Or(file.mimeType, "text/markdown")
 		d.add(file, markdownParts(file.data)...)
 	} else {
 		file.mimeType = cmp.Or(file.mimeType, "text/plain")
-		d.add(file, &pager.Text{Bytes: file.data})
+		d.addRows(file, &pager.Text{Bytes: file.data}, d.at.path)
 	}
 }

@@ -20,7 +20,10 @@ type document struct {
 	parts   []pager.Part
 	// payloads has, for each part, what it can save or open, or nil.
 	payloads []*payload
-	later    []job
+	// places has, for each part, where its content is. at is that of the parts being added.
+	places []place
+	at     place
+	later  []job
 	// pictures are the parts that show images, which hold so many pixels and take at most pictureRows each.
 	pictures            []*pager.Lines
 	pixels, pictureRows int
@@ -62,8 +65,15 @@ func noticePart(t tone, text string) *pager.Lines {
 func (d *document) add(file *payload, parts ...pager.Part) {
 	for _, part := range parts {
 		d.parts, d.payloads = append(d.parts, part), append(d.payloads, file)
+		d.places = append(d.places, d.at)
 	}
 	d.tight = false
+}
+
+// addRows adds a tree or a text, of which each row can be marked.
+func (d *document) addRows(file *payload, part pager.Part, path string) {
+	d.add(file, part)
+	d.places[len(d.places)-1] = place{path, true}
 }
 
 // heading starts a section with its kind and some notes, all untrusted.
@@ -99,7 +109,7 @@ func (d *document) value(value protocol.JSON, path string) {
 	file := &payload{name: "result", mimeType: "application/json", data: value}
 	if tree, err := jsonview.NewTree(value); err == nil {
 		tree.Root = path
-		d.add(file, tree)
+		d.addRows(file, tree, d.at.path)
 	} else {
 		d.add(file, &pager.Text{Bytes: value, Exact: true})
 	}
@@ -110,6 +120,7 @@ func read(outcome Outcome, options Options) *document {
 	if value := outcome.value(); !utf8.Valid(value) {
 		d.add(nil, noticePart(doubtful, "Not valid UTF-8, first at byte "+strconv.Itoa(firstInvalid(value))+`. Such bytes show as \xNN.`))
 	}
+	d.at = place{path: outcome.rootPath()}
 	if outcome.Error.Exists() {
 		d.failure(outcome.Error)
 		return d
@@ -127,10 +138,10 @@ func read(outcome Outcome, options Options) *document {
 	}
 	switch method := outcome.Method; {
 	case (method == "tools/call" || method == "tasks/result") && (content != nil || structured != nil || isError.Bool()):
-		d.toolResult(content, structured, isError.Bool(), outcome.OutputSchema)
+		d.toolResult(content, structured, isError.Bool(), outcome.OutputSchema, ".")
 	case method == "resources/read" && contents.Exists():
-		for _, item := range contents.List() {
-			d.resource(item, "resource", nil)
+		for i, item := range contents.List() {
+			d.resource(item, itemPath(contents, ".contents", i), "resource", nil)
 		}
 		d.sayIfEmpty("The resource has no contents.")
 	case method == "prompts/get" && messages.Exists():
@@ -139,6 +150,14 @@ func read(outcome Outcome, options Options) *document {
 		d.value(outcome.value(), "")
 	}
 	return d
+}
+
+// itemPath returns the path of one of list.List(), which takes a single value for a list of one.
+func itemPath(list protocol.JSON, path string, index int) string {
+	if !list.IsArray() {
+		return path
+	}
+	return path + "[" + strconv.Itoa(index) + "]"
 }
 
 func firstInvalid(data []byte) int {
@@ -165,13 +184,17 @@ func (d *document) failure(failure protocol.JSON) {
 	if meaning := errorMeaning(string(code)); meaning != "" {
 		title += ": " + meaning
 	}
+	d.at = place{path: ".error.code"}
 	d.add(nil, noticePart(bad, title))
 	if !message.IsString() {
+		d.at = place{path: ".error"}
 		d.value(failure, "")
 		return
 	}
+	d.at = place{path: ".error.message"}
 	d.text(&payload{name: "error", mimeType: "text/plain", data: jsonview.Unquote(message)})
 	if data := failure.Get("data"); data != nil {
+		d.at = place{path: ".error.data"}
 		d.heading(nil, "data")
 		d.value(data, ".data")
 	}
@@ -184,9 +207,11 @@ func errorMeaning(code string) string {
 	}[code]
 }
 
-func (d *document) toolResult(content, structured protocol.JSON, failed bool, outputSchema protocol.JSON) {
+func (d *document) toolResult(content, structured protocol.JSON, failed bool, outputSchema protocol.JSON, path string) {
+	d.at = place{}
 	switch {
 	case failed:
+		d.at = place{path: jsonview.Extend(path, ".isError")}
 		d.add(nil, noticePart(bad, "The tool reported an error (isError)"))
 	case outputSchema.Exists() && structured == nil:
 		d.add(nil, noticePart(doubtful, "The tool declares an outputSchema, but sent no structuredContent"))
@@ -194,8 +219,10 @@ func (d *document) toolResult(content, structured protocol.JSON, failed bool, ou
 		d.checkOutput(structured, outputSchema)
 	}
 	d.tight, d.structured = failed || d.nesting > 0, structured
-	repeated := d.blocks(content)
+	d.at = place{path: jsonview.Extend(path, ".content")}
+	repeated := d.blocks(content, d.at.path)
 	if structured != nil {
+		d.at = place{path: jsonview.Extend(path, ".structuredContent")}
 		var note string
 		if repeated {
 			note = "also sent as text"
@@ -217,16 +244,20 @@ func (d *document) repeats(text []byte) bool {
 
 func (d *document) prompt(description, messages protocol.JSON) {
 	if text := description.Text(); text != "" {
+		d.at = place{path: ".description"}
 		d.add(nil, noticePart(neutral, text))
 	}
 	list := messages.List()
-	for _, message := range list {
+	for i, message := range list {
+		path := itemPath(messages, ".messages", i)
+		d.at = place{path: path}
 		role, content := message.Get("role").Text(), message.Get("content")
 		if role == "" || !content.Exists() {
 			d.malformed(message, "A message needs a role and content")
 			continue
 		}
 		spaced := len(d.parts) > 0
+		d.at = place{path: path + ".role"}
 		d.add(nil, &pager.Lines{Source: []byte(role), Whole: message, Render: func(theme *views.Theme, width int) []string {
 			style := theme.Client
 			if role != "user" {
@@ -239,7 +270,7 @@ func (d *document) prompt(description, messages protocol.JSON) {
 			return []string{line}
 		}})
 		d.tight = true
-		d.blocks(content)
+		d.blocks(content, path+".content")
 	}
 	if len(list) == 0 {
 		d.add(nil, noticePart(neutral, "The prompt has no messages."))

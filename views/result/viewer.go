@@ -24,6 +24,8 @@ type Outcome struct {
 	OutputSchema protocol.JSON
 	// Previous is the result or error of the run before, for the diff mode.
 	Previous protocol.JSON
+	// Marks is nil if no value can be marked.
+	Marks *Marks
 }
 
 func (o Outcome) value() protocol.JSON {
@@ -80,6 +82,7 @@ func New(theme *views.Theme, options Options) *Viewer {
 func (v *Viewer) Load(outcome Outcome) tea.Cmd {
 	v.unload()
 	v.loaded, v.unload = context.WithCancel(context.Background())
+	v.pages.Marked = nil
 	v.outcome, v.document, v.unsaved = outcome, nil, ""
 	v.started, v.ready = [modeCount]bool{}, [modeCount]bool{}
 	return tea.Batch(v.pages.Show(), v.changes.Show(), v.json.Load(nil), v.start())
@@ -179,7 +182,7 @@ func (v *Viewer) Extent() views.Extent { return v.widget().Extent() }
 
 // Status returns the styled state of the search and, as JSON, the cursor's path, and then the outcome's size.
 func (v *Viewer) Status() string {
-	return views.Join(v.theme, v.widget().Status(), v.theme.Muted.Render(text.Size(int64(len(v.outcome.value())))))
+	return views.Join(v.theme, v.widget().Status(), v.marksStatus(), v.theme.Muted.Render(text.Size(int64(len(v.outcome.value())))))
 }
 
 // Typing implements views.Widget.
@@ -195,7 +198,7 @@ func (v *Viewer) Actions() []views.Action {
 	cycle := views.Action{Keys: views.Keys("v"), Label: "Switch between rendered, JSON and diff", Hint: "view", Run: func() tea.Cmd {
 		return v.choose(v.nextMode())
 	}}
-	actions = append(append(actions, cycle), v.widget().Actions()...)
+	actions = append(append(actions, cycle, v.markAction()), v.widget().Actions()...)
 	if views.IndexOfKey(actions, "y") < 0 {
 		what := "the block"
 		if file.whole {
@@ -244,6 +247,7 @@ func (v *Viewer) View(width, height int) []string {
 		// A picture and its heading fit the view.
 		v.document.fitPictures(height - 1)
 	}
+	v.showMarks()
 	return v.widget().View(width, height)
 }
 
@@ -253,7 +257,7 @@ type Content struct{ document *document }
 // NewContent reads one block or an array of them. The command decodes images, which show once it has run.
 func NewContent(blocks protocol.JSON) (*Content, tea.Cmd) {
 	d := &document{passive: true, pictureRows: embeddedRows}
-	d.blocks(blocks)
+	d.blocks(blocks, ".")
 	return &Content{d}, finish(context.Background(), d.later)
 }
 

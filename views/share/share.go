@@ -1,4 +1,4 @@
-// Package share is the dialog that previews a redacted bug report, and saves or copies it.
+// Package share is the dialog that previews a redacted bug report or a scenario, and saves or copies it.
 package share
 
 import (
@@ -7,7 +7,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"mcploupe/internal/text"
 
@@ -48,7 +47,7 @@ type Dialog struct {
 	version   string
 	scopes    []scope
 	scope     int
-	markdown  bool
+	form      form
 	extra     []string
 	path      string
 
@@ -68,25 +67,7 @@ type target struct {
 	choose func() tea.Cmd
 }
 
-// draft is a report as it is previewed. What is saved is this, however the session has gone on.
-type draft struct {
-	report *report.Report
-	tally  report.Tally
-	// suspects is the tally's list, sorted once.
-	suspects []*redact.Suspect
-	text     []byte
-	// cut means that text is only the start.
-	cut bool
-	err error
-}
-
-func (d *draft) Write(data []byte) (int, error) {
-	room := previewSize - len(d.text)
-	d.text, d.cut = append(d.text, data[:min(room, len(data))]...), d.cut || len(data) > room
-	return len(data), nil
-}
-
-// Open opens the dialog on the whole session.
+// Open opens the dialog on the whole session, as a scenario if any value is marked for one.
 func Open(workspace *pane.Workspace, options Options) tea.Cmd {
 	d := &Dialog{
 		workspace: workspace, theme: workspace.Theme, version: options.Version, pager: pager.New(workspace.Theme),
@@ -103,6 +84,9 @@ func Open(workspace *pane.Workspace, options Options) tea.Cmd {
 	if options.Filter != "" {
 		d.scopes = append(d.scopes, scope{label: "the filtered calls", filter: options.Filter})
 	}
+	if len(workspace.State.Marks) > 0 {
+		d.form = asScenario
+	}
 	d.pager.SetFocused(true)
 	return tea.Batch(views.Open(d), d.prepare())
 }
@@ -111,22 +95,22 @@ func (d *Dialog) prepare() tea.Cmd {
 	d.stop()
 	ctx, stop := context.WithCancel(d.workspace.Context)
 	d.draft, d.stop = nil, stop
-	s, chosen, markdown := d.workspace.Session, d.scopes[d.scope], d.markdown
+	s, chosen, as := d.workspace.Session, d.scopes[d.scope], d.form
 	options := report.Options{Version: d.version, Redact: redact.Options{Known: d.workspace.Secrets, Extra: slices.Clone(d.extra)}}
 	return views.Async(func() *draft {
 		made := &draft{}
-		made.err = made.fill(ctx, s, chosen, options, markdown)
+		made.err = made.fill(ctx, s, chosen, options, as)
 		return made
 	}, func(made *draft) tea.Cmd {
 		if ctx.Err() != nil {
 			return nil
 		}
 		d.draft = made
-		return d.pager.Show(&pager.Text{Bytes: made.text, Exact: !markdown})
+		return d.pager.Show(&pager.Text{Bytes: made.text, Exact: as != asMarkdown})
 	})
 }
 
-func (d *draft) fill(ctx context.Context, s *session.Session, chosen scope, options report.Options, markdown bool) (err error) {
+func (d *draft) fill(ctx context.Context, s *session.Session, chosen scope, options report.Options, as form) (err error) {
 	s.Sync()
 	if chosen.frame != 0 {
 		options.Chosen = []protocol.Seq{chosen.frame}
@@ -137,20 +121,17 @@ func (d *draft) fill(ctx context.Context, s *session.Session, chosen scope, opti
 		}
 	}
 	options.Redact.Home, _ = os.UserHomeDir()
-	if d.report, err = report.New(ctx, s, options); err != nil {
-		return err
-	}
-	if markdown {
-		d.tally, err = d.report.WriteMarkdown(ctx, d)
+	if as == asScenario {
+		err = d.fillScenario(ctx, s, options)
 	} else {
-		d.tally, err = d.report.WriteRecording(ctx, d)
+		err = d.fillReport(ctx, s, options, as)
 	}
 	d.suspects = d.tally.Suspects()
 	return err
 }
 
 // Title implements views.Dialog.
-func (d *Dialog) Title() string { return "Share a bug report" }
+func (d *Dialog) Title() string { return "Share a bug report or a test" }
 
 // Size implements views.Dialog.
 func (d *Dialog) Size(maxWidth, maxHeight int) (width, height int) {
@@ -189,12 +170,12 @@ func (d *Dialog) Actions() []views.Action {
 	} else if d.draft != nil && d.draft.cut {
 		notWhole = "It is too large for the clipboard: save it, or copy it as Markdown"
 	}
-	copying := pager.CopyAction("the report", func() []byte { return d.draft.text })
+	copying := pager.CopyAction("the "+d.form.noun(), func() []byte { return d.draft.text })
 	copying.Unavailable = notWhole
 	own := []views.Action{
-		{Keys: views.Keys("enter"), Label: "Save the report", Hint: "save", Unavailable: notReady, Run: d.askPath},
+		{Keys: views.Keys("enter"), Label: "Save the file", Hint: "save", Unavailable: notReady, Run: d.askPath},
 		copying,
-		{Keys: views.Keys("f"), Label: "Switch between a recording and Markdown", Hint: "form", Run: func() tea.Cmd { return d.setMarkdown(!d.markdown) }},
+		{Keys: views.Keys("f"), Label: "Switch between a recording, Markdown and a scenario", Hint: "form", Run: func() tea.Cmd { return d.setForm((d.form + 1) % formCount) }},
 		{
 			Keys: views.Keys("tab"), Label: "Choose what to share", Hint: "what",
 			Unavailable: views.Unless(len(d.scopes) > 1, "To share less, first select a call or set a filter in Traffic"),
@@ -205,8 +186,8 @@ func (d *Dialog) Actions() []views.Action {
 	return slices.Concat(own, d.suspectActions(), d.pager.Actions(), []views.Action{views.Close("close", d.close)})
 }
 
-func (d *Dialog) setMarkdown(markdown bool) tea.Cmd {
-	d.markdown, d.path = markdown, ""
+func (d *Dialog) setForm(as form) tea.Cmd {
+	d.form, d.path = as, ""
 	return d.prepare()
 }
 
@@ -238,28 +219,27 @@ func (d *Dialog) askExtra() tea.Cmd {
 }
 
 func (d *Dialog) askPath() tea.Cmd {
-	extension := map[bool]string{false: ".jsonl", true: ".md"}[d.markdown]
 	if d.path == "" {
-		d.path = time.Now().Format("mcp-report-20060102-150405") + extension
+		d.path = d.form.defaultPath()
 	}
-	ctx, prepared, markdown := d.workspace.Context, d.draft.report, d.markdown
+	ctx, save, as := d.workspace.Context, d.draft.save, d.form
 	return views.Open(dialog.NewPrompt(d.theme, dialog.PromptOptions{
-		Title: "Save the report", Body: "A file that exists is never replaced.", Value: d.path,
+		Title: "Save the " + as.noun(), Body: "A file that exists is never replaced.", Value: d.path,
 		Leave: func(typed string) { d.path = typed },
 		Work: func(path string) (tea.Cmd, error) {
-			if path = strings.TrimSpace(path); path == "" || report.IsMarkdown(path) != markdown {
-				return nil, errors.New("give a name that ends in " + extension)
+			if path = strings.TrimSpace(path); path == "" || formOf(path) != as {
+				return nil, errors.New("give a name that ends in " + as.extension())
 			}
 			path, err := input.ExpandHome(path)
 			if err == nil {
-				_, err = prepared.Save(ctx, path, false)
+				err = save(ctx, path)
 			}
 			if err != nil {
 				return nil, err
 			}
 			return views.Send(views.Apply(func() tea.Cmd {
 				d.close()
-				return views.Say("Saved the report as " + path)
+				return views.Say("Saved the " + as.noun() + " as " + path)
 			})), nil
 		},
 	}))
@@ -272,16 +252,18 @@ func (d *Dialog) View(width, height int) []string {
 	for _, s := range d.scopes {
 		scopes = append(scopes, s.label)
 	}
-	form := map[bool]int{true: 1}[d.markdown]
 	d.targets = nil
 	head := []string{
 		d.choice(0, "What", scopes, d.scope, d.setScope),
-		d.choice(1, "Form", []string{"a recording", "Markdown for an issue"}, form, func(index int) tea.Cmd { return d.setMarkdown(index == 1) }),
+		d.choice(1, "Form", formLabels[:], int(d.form), func(index int) tea.Cmd { return d.setForm(form(index)) }),
 	}
 	title := "Preview: read it before you send it"
 	if d.draft != nil && d.draft.err == nil {
-		if head = append(head, pane.Hang(t.Success, t.Muted.Render(" Goes  "), d.draft.tally.String(), width)...); d.draft.cut {
+		if head = append(head, pane.Hang(t.Success, t.Muted.Render(" Goes  "), d.draft.summary, width)...); d.draft.cut {
 			title = "Preview of the first " + text.Size(previewSize)
+		}
+		if count := len(d.draft.warnings); count > 0 {
+			head = append(head, t.Muted.Render(" Mind  ")+t.Warning.Render(views.Clip(t, text.Count(count, "note")+" at the top of the file", width-7)))
 		}
 		head = append(head, d.suspectLines(len(head), width, height)...)
 	} else {

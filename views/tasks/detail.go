@@ -69,7 +69,7 @@ func (d *detail) loadOutcome() tea.Cmd {
 	}
 	shown := result.Outcome{Method: protocol.CallTool, OutputSchema: d.ws.State.OutputSchemaAt(task.Tool, seq)}
 	if task.Call != nil {
-		shown.Method = task.Call.Method
+		shown.Method, shown.Marks = task.Call.Method, result.MarksOf(d.ws.Session, d.ws.State, task.Call)
 	}
 	return views.Async(func() error {
 		outcome, err := d.ws.Session.LoadTask(task)

@@ -188,6 +188,7 @@ func (d *detail) outcome() result.Outcome {
 		return result.Outcome{}
 	}
 	outcome := result.Outcome{Method: loaded.call.Method, Result: loaded.result.Result, Error: loaded.result.Error}
+	outcome.Marks = result.MarksOf(d.workspace.Session, d.state, loaded.call)
 	if outcome.Method == protocol.CallTool {
 		outcome.OutputSchema = d.state.OutputSchemaAt(loaded.call.Name, loaded.call.Root().Outcome)
 	}

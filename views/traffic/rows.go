@@ -290,7 +290,7 @@ func standsAlone(state *session.State, seq protocol.Seq) bool {
 	flagged := entry.Severity != 0 || state.Notes[seq] != ""
 	switch {
 	case call == nil:
-		unlisted := entry.Method() == protocol.Note{}.EventType() || entry.Method() == protocol.StreamEvent{}.EventType()
+		unlisted := protocol.IsRemark(entry.Method()) || entry.Method() == protocol.StreamEvent{}.EventType()
 		return flagged || entry.Kind != session.EventEntry || !unlisted
 	case entry.Kind == session.RequestEntry:
 		// A poll is held back until its reply shows that it was worth a row.

@@ -63,6 +63,11 @@ func Conformance(t testing.TB) []string { return npm(t, "conformance") }
 // GoSDK returns the command of go-sdk's everything-server on stdio, which speaks both eras.
 func GoSDK(t testing.TB) []string { return []string{installed(t, "bin/everything-server")} }
 
+// Shop returns the command of servers/shop-server.js, which keeps orders and gives them new ids in each run.
+func Shop(t testing.TB, args ...string) []string {
+	return append([]string{Node(), installed(t, "servers/shop-server.js")}, args...)
+}
+
 // TypeScript returns the command of servers/sdk-server.js on stdio, which speaks both eras.
 func TypeScript(t testing.TB) []string {
 	return []string{Node(), installed(t, "servers/sdk-server.js")}

@@ -33,7 +33,7 @@ func (g *guesser) captureQuery(root *node, source *carry.Source) (found query, o
 	if !ok || !bytes.Equal(at.value, source.Leaf.Value) {
 		return found, false
 	}
-	if text := at.value.Display(); text != source.Value {
+	if text := at.display(); text != source.Value {
 		found, ok = g.within(found, text, source.Start, source.Start+len(source.Value))
 	}
 	return found, ok && len(found.text) <= longestQuery
@@ -52,8 +52,12 @@ func (g *guesser) selector(array *node, path []segment) (filter string) {
 	}
 	item := array.child(path[0])
 	for _, member := range item.segments() {
-		text := item.child(member).value.Text()
-		if member == path[1] || text == "" || len(text) > longest || array.itemsWith(member.name, text) != 1 ||
+		value := item.child(member).value
+		if member == path[1] || len(value) > longest {
+			continue
+		}
+		text := value.Text()
+		if text == "" || array.itemsWith(member.name, text) != 1 ||
 			g.keyVaries(member.name) || !g.stable(item.child(member), member.name) {
 			continue
 		}
@@ -70,13 +74,20 @@ func (g *guesser) selector(array *node, path []segment) (filter string) {
 
 // within returns a query for a part of a text, by as few of the words around it as tell it from the rest.
 func (g *guesser) within(whole query, text string, start, end int) (query, bool) {
-	const longestSearched = 4 << 10
+	// Each value of a result takes a search, so a text that has very many is first cut down.
+	const shortEnough, mostSearched = 1 << 10, 1 << 20
+	for _, separator := range []string{"\n", " ", ","} {
+		if len(text) <= shortEnough || len(text)*len(g.made) <= mostSearched || strings.Contains(text[start:end], separator) {
+			break
+		}
+		from := strings.LastIndexByte(text[:start], separator[0]) + 1
+		if piece, _, _ := strings.Cut(text[from:], separator); len(piece) < len(text) {
+			whole = whole.pipe(fmt.Sprintf("split(%s)[%d]", jqString(separator), strings.Count(text[:start], separator)))
+			text, start, end = piece, start-from, end-from
+		}
+	}
 	lineStart := strings.LastIndexByte(text[:start], '\n') + 1
 	line, _, _ := strings.Cut(text[lineStart:], "\n")
-	if len(text) > longestSearched && len(line) < len(text) {
-		whole = whole.pipe(fmt.Sprintf(`split("\n")[%d]`, strings.Count(text[:start], "\n")))
-		text, start, end, lineStart = line, start-lineStart, end-lineStart, 0
-	}
 	before, after := text[lineStart:start], strings.TrimSuffix(text[end:max(lineStart+len(line), end)], "\r")
 	var fallback query
 	for _, reach := range [][2]int{{2, 0}, {2, 3}, {8, 8}} {

@@ -68,16 +68,18 @@ func (e *exporter) link(ctx context.Context, all []*step) error {
 			if err = cmp.Or(ctx.Err(), err); err != nil {
 				return err
 			}
-			s.findOrigins(document, carrier.Sources(s.Received(structuredFirst(document))), origins)
+			received := s.Received(structuredFirst(document))
+			received.Subject = s.subject
+			s.findOrigins(document, carrier.Sources(received), origins)
 		}
 	}
 	return nil
 }
 
 func (s *step) messages() []carry.Message {
-	all := []carry.Message{{At: s.Call.Request, Subject: s.Call.Name, Body: s.params}}
+	all := []carry.Message{{At: s.Call.Request, Subject: s.subject, Body: s.params}}
 	for _, rule := range s.rules {
-		all = append(all, carry.Message{At: s.Call.Request, Subject: s.Call.Name, Body: rule})
+		all = append(all, carry.Message{At: s.Call.Request, Subject: s.subject, Body: rule})
 	}
 	return all
 }

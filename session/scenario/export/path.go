@@ -112,6 +112,14 @@ type node struct {
 	children map[segment]*node
 	// texts counts, for an array, its items' members that are text, by name and value.
 	texts map[[2]string]int
+	text  string
+}
+
+func (n *node) display() string {
+	if n.text == "" {
+		n.text = n.value.Display()
+	}
+	return n.text
 }
 
 func (n *node) segments() []segment {

@@ -23,6 +23,8 @@ type step struct {
 	// params and rules, which are those of its answers, are redacted, and their braces escaped.
 	params protocol.JSON
 	rules  []protocol.JSON
+	// subject is its tool, prompt or URI, redacted.
+	subject string
 	// premasked names the placeholders that its params had in the recording already.
 	premasked []string
 	// remarks are comments on it, and untrusted.
@@ -44,7 +46,9 @@ type step struct {
 }
 
 // title names the step for a warning. It is untrusted.
-func (s *step) title() string { return s.Label() + " #" + s.Call.ID.JSON().Display() }
+func (s *step) title() string {
+	return cmp.Or(s.subject, s.Call.Method) + " #" + s.Call.ID.JSON().Display()
+}
 
 // incidental reports whether a client makes such a request by itself, so that it is a step only if it is needed or asked for.
 func (s *step) incidental() bool {
@@ -72,6 +76,7 @@ func (e *exporter) readSteps(ctx context.Context, recorded []*replay.Step) ([]*s
 			return nil, err
 		}
 		s.params, s.asTask = escape(e.mask(protocol.Client, "params", request.Params)), request.AsTask
+		s.subject = cmp.Or(s.params.Get("name").Text(), s.params.Get("uri").Text())
 		s.premasked = secrets.Placeholders(request.Params)
 		for _, given := range from.Given {
 			// A question of unknown cause is listed with each call that was open, and any of them can answer it.

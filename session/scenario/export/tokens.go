@@ -33,7 +33,7 @@ func (e *exporter) matchTokens(ctx context.Context, all []*step) error {
 			same[placeholder] = placeholder
 			if found, ok := offers[name]; ok && same[found.placeholder] == "" && slices.Contains(s.premasked, secrets.Placeholders(leaf.Value)[0]) {
 				same[placeholder], same[found.placeholder] = found.placeholder, found.placeholder
-				s.remarks = append(s.remarks, "The recording masks "+leaf.Member+", which is taken to be the one from "+found.by.Label()+".")
+				s.remarks = append(s.remarks, "The recording masks "+leaf.Member+", which is taken to be the one from "+found.by.subject+".")
 			}
 		}
 		s.params = mapStrings(s.params, func(text string) string { return cmp.Or(same[text], text) })

@@ -161,12 +161,12 @@ func (w *writer) writeStep(s *step, indent int, raced bool) error {
 		}
 	}
 	for _, remark := range s.remarks {
-		w.out.comment(indent-2, remark)
+		w.out.comment(indent-2, w.redactor.Secrets().MaskText(remark))
 	}
 	if s.otherAnswer {
 		w.out.comment(indent-2, "No rule gives exactly the answer that the recorded client did.")
 	}
-	fields := s.request()
+	fields := s.request(w.redactor.Secrets())
 	fields = append(fields, protocol.M("answers", protocol.When(len(s.rules) > 0, protocol.Array(s.sent[1:]...))))
 	if s.mustSucceed {
 		w.out.comment(indent-2, "This went wrong when it was recorded. The scenario passes once that is mended.")
@@ -203,7 +203,7 @@ func (w *writer) writeStep(s *step, indent int, raced bool) error {
 }
 
 // request returns the keys that make a step's request. What a short form would not send as it was recorded is written as send.
-func (s *step) request() []protocol.Member {
+func (s *step) request(known *secrets.Set) []protocol.Member {
 	if list := s.List(); list != nil {
 		return []protocol.Member{protocol.M("list", protocol.String(scenario.ListName(list.Kind)))}
 	}
@@ -224,7 +224,7 @@ func (s *step) request() []protocol.Member {
 	case method == protocol.ReadResource && only(uri, "uri"):
 		return []protocol.Member{protocol.M("read", uri), protocol.M("meta", meta)}
 	}
-	return []protocol.Member{protocol.M("send", escape(protocol.String(s.Call.Method))), protocol.M("args", protocol.When(len(params) > len("{}"), params))}
+	return []protocol.Member{protocol.M("send", escape(protocol.String(known.MaskText(s.Call.Method)))), protocol.M("args", protocol.When(len(params) > len("{}"), params))}
 }
 
 func canSend(method string) bool {

@@ -1,7 +1,6 @@
 package carry
 
 import (
-	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -94,17 +93,21 @@ func (s *Source) InAddress() bool { return strings.HasSuffix(s.Name, " id") }
 
 // Label returns words in lower case that say what the value is, such as "order" and "id". They are untrusted.
 func (s *Source) Label() []string {
-	name := s.setting.name
-	words := splitName(name.text)
-	if len(name.nouns) > 0 {
+	at := s.setting
+	// The word before a value may be another value, which says nothing.
+	if Distinctive(at.name.text) && strings.ContainsFunc(at.name.text, isDigit) || secrets.Masked(at.name.text) {
+		at.name = readName("")
+	}
+	words := splitName(at.name.text)
+	if len(at.name.nouns) > 0 {
 		return words
 	}
-	if !name.id && !name.measure && !slices.Contains(words, "uri") {
+	if !at.name.id && !at.name.measure && !slices.Contains(words, "uri") {
 		words = []string{"id"}
 	}
-	owner := s.setting.owner()
+	owner := at.owner()
 	if len(owner) == 0 {
-		owner = splitName(cmp.Or(s.setting.subject.text, "the"))
+		owner = splitName(at.subject.text)
 	}
 	return slices.Concat(owner[:min(len(owner), 1)], words)
 }
