@@ -26,7 +26,7 @@ func (m *model) reportActions() []views.Action {
 		cannotReplay = cmp.Or(notYet, w.CannotSend())
 	}
 	return []views.Action{
-		{Keys: views.Keys("S"), Label: "Share a redacted bug report", Hint: "share", Unavailable: notYet, Run: func() tea.Cmd {
+		{Keys: views.Keys("S"), Label: "Share a redacted bug report, or save a test", Hint: "share", Unavailable: notYet, Run: func() tea.Cmd {
 			return share.Open(w.Workspace, share.Options{Call: w.chosenCall(), Filter: w.traffic().Filter(), Version: m.reports.Version})
 		}},
 		{Keys: views.Keys("P"), Label: "Replay calls, and compare what comes of them", Unavailable: cannotReplay, Run: func() tea.Cmd {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"mcploupe/internal/cli/exit"
+	"mcploupe/internal/config"
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/recordings/redact"
@@ -109,6 +110,9 @@ func saveScenario(a *app, file *export.File, path string, replace bool) error {
 	a.Note("wrote a scenario of %s", file)
 	for _, warning := range file.Warnings {
 		a.Warn("%s", warning)
+	}
+	if len(file.YAML) > config.MaxTextSize {
+		a.Warn("test reads no file over %d MiB: choose fewer calls with --filter or --call", config.MaxTextSize>>20)
 	}
 	listSuspects(a, file.Tally)
 	return nil

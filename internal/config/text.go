@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// maxTextSize is the largest text file that is read.
-const maxTextSize = 256 << 20
+// MaxTextSize is the largest text file that is read.
+const MaxTextSize = 256 << 20
 
 // Problem is something wrong at a place in a file.
 type Problem struct {
@@ -50,12 +50,12 @@ func ReadText(path string) ([]byte, error) {
 
 // DecodeText is ReadText for a stream, which errors call by name.
 func DecodeText(name string, stream io.Reader) ([]byte, error) {
-	raw, err := io.ReadAll(io.LimitReader(stream, maxTextSize+1))
+	raw, err := io.ReadAll(io.LimitReader(stream, MaxTextSize+1))
 	if err != nil {
 		return nil, unreadable(name, err)
 	}
-	if len(raw) > maxTextSize {
-		return nil, &Problem{File: name, Err: fmt.Errorf("larger than the limit of %d MiB", maxTextSize>>20)}
+	if len(raw) > MaxTextSize {
+		return nil, &Problem{File: name, Err: fmt.Errorf("larger than the limit of %d MiB", MaxTextSize>>20)}
 	}
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), raw)
 	if err != nil {

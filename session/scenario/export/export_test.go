@@ -76,6 +76,11 @@ func TestWhatIsWritten(t *testing.T) {
 			transcript: request(2, "a", `{}`) + reply(2, `{"content":[{"type":"text"}],"isError":true}`),
 			options:    export.Options{LastMustSucceed: true}, has: []string{"call: a"}, lacks: []string{"allow", "fails", "expect"},
 		},
+		"a death after the reply is named": {transcript: call(2, "a", `{}`, "ok") + crash, has: []string{"after a #2"}, lacks: []string{"fails:"}},
+		"an id from a question is named": {
+			transcript: request(2, "a", `{}`) + strings.Replace(asks, "Sure?", "Type x9Qw81KdLp0z", 1) + `> {"id":"q","result":{"action":"accept","content":{"typed":"x9Qw81KdLp0z"}}}` + "\n" + reply(2, textResult("ok")),
+			has:        []string{"repeats an id from its question"},
+		},
 		"a crash is expected": {transcript: request(2, "a", `{}`) + crash, has: []string{"fails: crash"}},
 		"an open call is left out": {
 			transcript: call(2, "a", `{}`, "ok") + request(3, "b", `{}`), has: []string{"b #3 is left out"}, lacks: []string{"call: b"},

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -79,6 +80,16 @@ func (g *guesser) stable(n *node, member string) bool {
 		return true
 	}
 	return !g.textVaries(n.value.Display())
+}
+
+// quotesID reports whether an answer has a value that looks random, and that its question had too.
+func (g *guesser) quotesID(answer, question protocol.JSON) bool {
+	for leaf := range diff.Leaves(answer.Get("content")) {
+		if text := leaf.Value.Text(); carry.Distinctive(text) && secrets.Random(text) && !g.typed[text] && bytes.Contains(question, []byte(text)) {
+			return true
+		}
+	}
+	return false
 }
 
 // stableStart returns the first words of a text, up to one that may vary.

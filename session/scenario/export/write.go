@@ -5,15 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"mcploupe/protocol"
-	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/diff"
 	"mcploupe/session/replay"
-	"mcploupe/session/scenario"
-	"mcploupe/session/steps/carry"
 )
 
 // writer writes the steps of a file, in order.
@@ -49,6 +45,7 @@ func (e *exporter) write(ctx context.Context, outline *replay.Plan, all []*step,
 		file.Steps += len(together)
 	}
 	e.warnOfRoots()
+	e.warnOfExits(all)
 	if e.omitted > 0 {
 		e.warnings = append(e.warnings, fmt.Sprintf("and %d more", e.omitted))
 	}
@@ -65,6 +62,19 @@ func (e *exporter) warnOfRoots() {
 	if given {
 		e.warn("the server asked for the client's roots, which a scenario does not hold: give them with --root")
 	}
+}
+
+// warnOfExits names the steps after whose reply the server died, which a scenario cannot expect.
+func (e *exporter) warnOfExits(all []*step) {
+	e.source.Read(func(state *session.State) {
+		for i, s := range all {
+			exit := state.Connection(s.Call.Conn).Exit
+			last := i+1 == len(all) || all[i+1].Call.Conn != s.Call.Conn
+			if last && s.kept && s.hasOutcome() && exit != nil && !exit.Asked && exit.Code != nil && *exit.Code != 0 {
+				e.warn("after %s, %s; the test fails if that recurs", s.title(), exit.Summary())
+			}
+		}
+	})
 }
 
 func (e *exporter) header(outline *replay.Plan, all []*step) []byte {
@@ -148,137 +158,4 @@ func (w *writer) writeGroup(together []*step) error {
 		}
 	}
 	return nil
-}
-
-func (w *writer) writeStep(s *step, indent int, raced bool) error {
-	for _, value := range s.made {
-		w.guess.made[value] = true
-	}
-	for _, sent := range s.sent {
-		w.guess.noteTyped(sent)
-		if !isExact(sent) {
-			w.warn("%s sent a name twice, or text that is not Unicode, which YAML cannot hold", s.title())
-		}
-	}
-	for _, remark := range s.remarks {
-		w.out.comment(indent-2, w.redactor.Secrets().MaskText(remark))
-	}
-	if s.otherAnswer {
-		w.out.comment(indent-2, "No rule gives exactly the answer that the recorded client did.")
-	}
-	fields := s.request(w.redactor.Secrets())
-	fields = append(fields, protocol.M("answers", protocol.When(len(s.rules) > 0, protocol.Array(s.sent[1:]...))))
-	if s.mustSucceed {
-		w.out.comment(indent-2, "This went wrong when it was recorded. The scenario passes once that is mended.")
-		if s.timeout > 0 && s.waited() > 0 {
-			fields = append(fields, protocol.M("timeout", protocol.String(s.waited().String())))
-		}
-	} else {
-		fields = append(fields, protocol.M("timeout", protocol.When(s.timeout > 0, protocol.String(s.timeout.String()))))
-		fields = append(fields, protocol.M("fails", protocol.When(s.fails != "", protocol.String(s.fails))))
-		if s.fails == "true" {
-			fields[len(fields)-1].Value = protocol.Bool(true)
-		}
-	}
-	expected, err := w.expectations(s, raced)
-	var captures []protocol.Member
-	for _, c := range s.captures {
-		captures = append(captures, protocol.M(c.name, protocol.String(c.query)))
-	}
-	fields = append(fields, protocol.M("capture", protocol.When(captures != nil, protocol.Object(captures...))), protocol.M("expect", expected))
-	written := w.names.forSecrets(protocol.Object(fields...))
-	w.redactor.Mask(protocol.Frame{Data: protocol.Object(protocol.M("params", written)), Valid: true}) // This lists what is left that looks random.
-	w.out.dash = true
-	for key, value := range written.Members() {
-		if key != "capture" {
-			w.out.member(indent, key, value, key != "expect" && key != "answers")
-			continue
-		}
-		w.out.line(indent, "capture:")
-		for _, c := range s.captures {
-			w.out.line(indent+2, scalar(c.name, false)+": "+queryScalar(c.query))
-		}
-	}
-	return err
-}
-
-// request returns the keys that make a step's request. What a short form would not send as it was recorded is written as send.
-func (s *step) request(known *secrets.Set) []protocol.Member {
-	if list := s.List(); list != nil {
-		return []protocol.Member{protocol.M("list", protocol.String(scenario.ListName(list.Kind)))}
-	}
-	params := s.sent[0]
-	name, uri, arguments, meta := params.Get("name"), params.Get("uri"), params.Get("arguments"), params.Get("_meta")
-	only := func(subject protocol.JSON, names ...string) bool {
-		return strings.TrimSpace(subject.Text()) != "" && len(params.Without(append(names, "_meta")...)) == len("{}") && (meta == nil || meta.IsObject())
-	}
-	filled := arguments.IsObject() && len(arguments.Compact()) > len("{}")
-	switch method := s.Call.Method; {
-	case method == protocol.CallTool && only(name, "name", "arguments") && (arguments.IsObject() || arguments == nil && s.asTask):
-		return []protocol.Member{
-			protocol.M("call", name), protocol.M("args", protocol.When(filled, arguments)), protocol.M("meta", meta),
-			protocol.M("task", protocol.When(s.asTask, protocol.Bool(true))),
-		}
-	case method == protocol.GetPrompt && only(name, "name", "arguments") && (arguments.IsObject() || arguments == nil):
-		return []protocol.Member{protocol.M("prompt", name), protocol.M("args", arguments), protocol.M("meta", meta)}
-	case method == protocol.ReadResource && only(uri, "uri"):
-		return []protocol.Member{protocol.M("read", uri), protocol.M("meta", meta)}
-	}
-	return []protocol.Member{protocol.M("send", escape(protocol.String(known.MaskText(s.Call.Method)))), protocol.M("args", protocol.When(len(params) > len("{}"), params))}
-}
-
-func canSend(method string) bool {
-	return strings.TrimSpace(method) != "" && !strings.HasPrefix(method, "notifications/")
-}
-
-// expectations returns the user's marks on a step, or else what a picker chooses.
-func (w *writer) expectations(s *step, raced bool) (protocol.JSON, error) {
-	if !s.hasOutcome() || s.mustSucceed && (s.fails != "" || len(s.marks) == 0) {
-		return nil, nil
-	}
-	document, err := w.document(s)
-	p := picker{guesser: &w.guess, references: s.uses[:min(len(s.uses), mostVisited)], unsteady: w.unsteady[s.Label()], onlyShapes: s.otherAnswer || carry.GivesChance(s.Call.Name)}
-	var all []expectation
-	switch {
-	case len(s.marks) > 0:
-		all = w.marked(s, &p, document)
-	case raced:
-		p.echoes = map[string]bool{}
-		for leaf := range diff.Leaves(s.params) {
-			p.echoes[leaf.Value.Display()] = true
-		}
-		fallthrough
-	default:
-		// A capture already fails without its value, and a guess never makes the user give a secret.
-		all = slices.DeleteFunc(p.pick(document), func(e expectation) bool {
-			captured := slices.ContainsFunc(s.captures, func(c *capture) bool { return e.query == c.query+" | type" })
-			return captured || secrets.Masked(e.query) || secrets.Masked(e.value)
-		})
-	}
-	members := make([]protocol.Member, len(all))
-	for i, expected := range all {
-		members[i] = protocol.M(expected.query, expected.value)
-	}
-	return protocol.When(len(all) > 0, protocol.Object(members...)), err
-}
-
-func (w *writer) marked(s *step, p *picker, document protocol.JSON) (all []expectation) {
-	// The user chose these values, so each id in them that an earlier step captured is referred to.
-	p.references = slices.Clone(p.references)
-	for leaf := range diff.Leaves(document) {
-		for word := range carry.Words(leaf.Value.Display()) {
-			if c := w.captured[word.Text]; c != nil && carry.Distinctive(c.value) && len(p.references) < 2*mostVisited && !slices.Contains(p.references, c) {
-				p.references = append(p.references, c)
-			}
-		}
-	}
-	root := &node{value: document}
-	for _, mark := range s.marks {
-		if found, problem := p.marked(root, mark); problem != "" {
-			w.warn("the mark on %s of %s is left out: %s", mark.Path, s.title(), problem)
-		} else {
-			all = append(all, found)
-		}
-	}
-	return all
 }
