@@ -136,7 +136,7 @@ func (r *run) send(ctx context.Context, a *attempt) (err error) {
 		}
 	}
 	if len(r.open) > 0 {
-		pause(ctx, min(time.Duration(step.Call.Started-r.open[len(r.open)-1].step.Call.Started)/2, longestGap))
+		steps.Pause(ctx, min(time.Duration(step.Call.Started-r.open[len(r.open)-1].step.Call.Started)/2, longestGap))
 	}
 	a.request.Detach = step.detached()
 	next := r.Step(ctx, &step.Recorded, a.request)
@@ -189,13 +189,6 @@ func (r *run) awaitOpen(ctx context.Context, next *Step) error {
 		r.unreported[0] = nil
 	}
 	return context.Cause(ctx)
-}
-
-func pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
-	}
 }
 
 // progress is how far into the recording the replay has come. An answer waits

@@ -88,6 +88,9 @@ type Repeater struct {
 	Rules carry.Rules
 	// BeforeAnswer, if set, is called before a recorded answer is given again, and may wait.
 	BeforeAnswer func(answers.Given)
+
+	// pauses counts the times that Establish has waited for the clock to move.
+	pauses int
 }
 
 // Step returns the step that repeats a call with a request, which is the recorded one or a variant of it.
@@ -155,7 +158,12 @@ func (r *Repeater) Establish(ctx context.Context, recorded *Recorded, request cl
 	if first.Overlapped {
 		earlier = nil
 	}
-	for range 2 {
+	for round := range 2 {
+		const mostPauses = 30
+		if round == 1 && r.pauses < mostPauses && comparison.MayFollowClock() {
+			r.pauses++
+			Pause(ctx, time.Second)
+		}
 		again := r.Do(ctx, r.Step(ctx, recorded, request))
 		if again.Err != nil || again.Ending != first.Ending {
 			return
@@ -167,5 +175,13 @@ func (r *Repeater) Establish(ctx context.Context, recorded *Recorded, request cl
 			return
 		}
 		earlier = append(slices.Clip(earlier), again)
+	}
+}
+
+// Pause waits for some time, or until ctx ends.
+func Pause(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"time"
+	"unicode/utf8"
 )
 
 // Period is the time for which a session had run when a reply came.
@@ -58,7 +59,8 @@ type layout struct {
 	unit         time.Duration
 }
 
-var layouts = sync.OnceValue(func() []layout {
+// layouts holds the layouts by their outline.
+var layouts = sync.OnceValue(func() map[outline][]layout {
 	all := []layout{
 		{time.DateOnly, false, true, 24 * time.Hour}, {"1/2/2006", false, true, 24 * time.Hour},
 		{"20060102T150405Z0700", true, true, time.Second}, {time.ANSIC, false, true, time.Second}, {"Mon Jan _2 15:04:05 UTC 2006", true, true, time.Second},
@@ -71,8 +73,27 @@ var layouts = sync.OnceValue(func() []layout {
 			}
 		}
 	}
-	return all
+	byOutline := map[outline][]layout{}
+	for _, l := range all {
+		byOutline[outlineOf(l.format)] = append(byOutline[outlineOf(l.format)], l)
+	}
+	return byOutline
 })
+
+// outline is what a time shares with the formats that it may fit, so that few need be tried.
+type outline struct {
+	// lead is the first character that is no digit, with one letter for all.
+	lead          rune
+	clock, spaced bool
+}
+
+func outlineOf(word string) outline {
+	lead, _ := utf8.DecodeRuneInString(strings.TrimLeftFunc(word, isDigit))
+	if isLetter(lead) {
+		lead = 'a'
+	}
+	return outline{lead, strings.Contains(word, ":"), strings.Contains(word, " ")}
+}
 
 // readings returns the layouts that a word fits, each with the time that it then gives, as if in UTC where it names no zone.
 func readings(word string) map[layout]time.Time {
@@ -81,11 +102,8 @@ func readings(word string) map[layout]time.Time {
 		return nil
 	}
 	word = strings.ReplaceAll(word, "\u202f", " ")
-	all, hasClock := map[layout]time.Time{}, strings.Contains(word, ":")
-	for _, l := range layouts() {
-		if hasClock != strings.Contains(l.format, ":") {
-			continue
-		}
+	all := map[layout]time.Time{}
+	for _, l := range layouts()[outlineOf(word)] {
 		if read, err := time.Parse(l.format, word); err == nil {
 			all[l] = read
 		}

@@ -1,9 +1,10 @@
 package carry
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
-	"strings"
+	"slices"
 
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
@@ -66,14 +67,16 @@ func (m *Comparison) Report() (report Report) {
 			report.Changes = append(report.Changes, masked)
 			continue
 		}
+		if !hasText(c.Change) {
+			report.Passed = append(report.Passed, Pass{masked.Path, string(masked.Before.Compact()), string(masked.After.Compact()), c.places[0].reason})
+			continue
+		}
+		pass := passesWithin(c.Change, masked)
 		for _, p := range c.places {
-			pass := Pass{masked.Path, string(masked.Before.Compact()), string(masked.After.Compact()), p.reason}
-			if hasText(c.Change) {
-				pass = passWithin(masked, p.was, p.is, p.reason)
-			}
-			report.Passed = append(report.Passed, pass)
+			report.Passed = append(report.Passed, pass(p.was, p.is, p.reason))
 		}
 	}
+	report.Passed = slices.Compact(report.Passed)
 	return report
 }
 
@@ -101,10 +104,10 @@ func (m *Comparison) knownPasses(show masker) (passed []Pass) {
 		switch {
 		case differing[c.Path]:
 		case hasText(c):
-			before, after, masked := c.Before.Display(), c.After.Display(), show.change(c)
+			before, after, pass := c.Before.Display(), c.After.Display(), passesWithin(c, show.change(c))
 			isKnown := func(word string) bool { return m.carrier.replaced[word].value != "" }
 			for _, r := range align(before, after, "", isKnown) {
-				passed = append(passed, passWithin(masked, r.before.in(before), r.after.in(after), m.carrier.replaced[r.before.in(before)].reason))
+				passed = append(passed, pass(r.before.in(before), r.after.in(after), m.carrier.replaced[r.before.in(before)].reason))
 			}
 		case c.Kind == diff.Added: // An id is the name of a member.
 			passed = append(passed, Pass{Path: show.change(c).Path, Reason: Carried})
@@ -113,16 +116,27 @@ func (m *Comparison) knownPasses(show masker) (passed []Pass) {
 	return passed
 }
 
-// passWithin shows two words of a change only if masking has left them, since a part of a secret is not known as one.
-func passWithin(masked diff.Change, was, is string, reason Reason) Pass {
+// passesWithin returns the function that shows two words of a change. It does so only
+// if masking has left them, since a part of a secret is not known as one.
+func passesWithin(c, masked diff.Change) func(was, is string, reason Reason) Pass {
 	const withheld = "(masked)"
-	if !strings.Contains(masked.After.Display(), is) || secrets.Masked(was) {
-		is = withheld
+	shown := func(whole, masked protocol.JSON) func(string) string {
+		if bytes.Equal(whole, masked) {
+			return func(word string) string { return word }
+		}
+		left, said := map[string]string{}, masked.Display()
+		for v := range values(said, "") {
+			left[v.in(said)] = v.in(said)
+		}
+		return func(word string) string { return cmp.Or(left[word], withheld) }
 	}
-	if !strings.Contains(masked.Before.Display(), was) {
-		was = withheld
+	before, after := shown(c.Before, masked.Before), shown(c.After, masked.After)
+	return func(was, is string, reason Reason) Pass {
+		if secrets.Masked(was) {
+			return Pass{masked.Path, was, withheld, reason}
+		}
+		return Pass{masked.Path, before(was), after(is), reason}
 	}
-	return Pass{masked.Path, was, is, reason}
 }
 
 // masker holds the sets of secrets that are masked in what is shown.

@@ -1,9 +1,11 @@
 package carry
 
 import (
+	"slices"
+	"sort"
+
 	"mcploupe/protocol"
 	"mcploupe/session/diff"
-	"sort"
 )
 
 // Excuse lets pass what also differs between two live outcomes of the call. first is the compared one, or one made after it.
@@ -18,6 +20,20 @@ func (m *Comparison) Excuse(first, second protocol.JSON) {
 			}
 		}
 	}
+}
+
+// MayFollowClock reports whether an unexplained difference is between two times, or within a blob, which can hold one.
+// Such a value may take a second to vary.
+func (m *Comparison) MayFollowClock() bool {
+	timeLike := func(word string) bool {
+		_, _, counts := unixTime(word)
+		return counts || isTime(word)
+	}
+	return slices.ContainsFunc(m.best(), func(c change) bool {
+		return c.differs() && slices.ContainsFunc(c.places, func(p place) bool {
+			return p.reason == "" && (c.Member == "blob" || timeLike(p.was) && timeLike(p.is))
+		})
+	})
 }
 
 // variation is where a live outcome is known to vary.
