@@ -14,10 +14,12 @@ import (
 	"mcploupe/internal/config"
 	"mcploupe/internal/target"
 	"mcploupe/internal/text"
+	"mcploupe/recordings/redact"
 	"mcploupe/session"
 	"mcploupe/session/client"
 	"mcploupe/session/lint"
 	"mcploupe/session/report"
+	"mcploupe/session/scenario/export"
 	"mcploupe/session/shrink"
 )
 
@@ -128,7 +130,7 @@ func runShrink(a *app, cmd *cobra.Command, recorded *session.Session, chosen cho
 		return err
 	}
 	ctx := exit.UntilSignal(cmd.Context())
-	out := shrinkOutput{app: a, path: f.output, replace: f.force}
+	out := shrinkOutput{app: a, path: f.output, replace: f.force, failure: failure}
 	progress, err := search.Run(ctx, shrink.Options{
 		Values: values, Secrets: a.secrets, MaxRuns: f.maxRuns, Started: out.show,
 		NewClient: func() (*client.Client, error) {
@@ -152,7 +154,10 @@ type shrinkOutput struct {
 	*app
 	path    string
 	replace bool
-	tally   report.Tally
+	failure *shrink.Failure
+	// tally and scenario are of the latest file. scenario is nil for a report.
+	tally    redact.Tally
+	scenario *export.File
 	// noted is the size that a pipe was last told of.
 	noted shrink.Size
 }
@@ -173,12 +178,22 @@ func describeSize(size shrink.Size) string {
 }
 
 func (o *shrinkOutput) save(ctx context.Context, live *session.Session) error {
-	prepared, err := report.New(ctx, live, o.reportOptions(nil))
+	options, replace := o.reportOptions(nil), o.replace
+	o.replace = true
+	if export.IsScenario(o.path) {
+		file, err := export.New(ctx, live, export.Options{Redact: options.Redact, LastMustSucceed: true, Disallow: o.failure.Rules()})
+		if err != nil {
+			return err
+		}
+		o.tally, o.scenario = file.Tally, file
+		return file.Save(o.path, replace)
+	}
+	prepared, err := report.New(ctx, live, options)
 	if err != nil {
 		return err
 	}
-	o.tally, err = prepared.Save(ctx, o.path, o.replace)
-	o.replace = true
+	tally, err := prepared.Save(ctx, o.path, replace)
+	o.tally = tally.Tally
 	return err
 }
 
@@ -202,6 +217,15 @@ func (o *shrinkOutput) finish(progress shrink.Progress, ranOn bool) error {
 	if !progress.Complete && ranOn {
 		o.Note("it may shrink further: raise --max-runs")
 	}
-	listSuspects(o.app, o.tally.Tally)
+	if o.scenario != nil {
+		o.Note("the scenario has %s", o.scenario)
+		for _, warning := range o.scenario.Warnings {
+			o.Warn("%s", warning)
+		}
+		if o.failure.Kind == shrink.Result {
+			o.Warn("its last step does not say what the right result is: add that under expect")
+		}
+	}
+	listSuspects(o.app, o.tally)
 	return err
 }

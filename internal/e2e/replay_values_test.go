@@ -82,6 +82,27 @@ func TestReplayCarriesATokenThatTheRecordingMasks(t *testing.T) {
 	}
 }
 
+func TestReplayCarriesATokenThatIsMaskedOnlyOnceItIsSent(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	issuing := func(token string) *script.Server {
+		return script.New(protocol.Rev20251125).On("tools/call me", script.Text("you")).
+			On("tools/call login", script.Result(`{"content":[],"structuredContent":{"access_token":"`+token+`"}}`))
+	}
+	source := u.WriteFile("login.jsonl", handWritten(
+		toolRequest("2", "login", `{}`), `{"id":2,"result":{"content":[],"structuredContent":{"access_token":"k9Qw81KdLp0Zr7"}}}`,
+		toolRequest("3", "me", `{"access_token":"[secret:access_token]"}`), textReply("3", "you")))
+	u.Run("share", source, "-o", "report.jsonl").Exits(0)
+	for _, file := range []string{source, "report.jsonl"} {
+		server := issuing("CANARY7Rt2mX1q")
+		run := u.Run(on(target(server.Command(t)), "replay", file, "--yes")...).Exits(0).Prints("(carried)")
+		holdsNone(t, "the output", run.Stdout+run.Stderr, "CANARY")
+		if got := strings.Join(argumentsOf(t, server, "me"), ""); got != `{"access_token":"CANARY7Rt2mX1q"}` {
+			t.Errorf("from %s the server got %s", file, got)
+		}
+	}
+}
+
 func TestCallsThatOverlappedOverlapAgain(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

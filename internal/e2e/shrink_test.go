@@ -44,6 +44,10 @@ func TestACrashShrinksToTheCallsThatItNeeds(t *testing.T) {
 	u.Run(on(server, "shrink", source, "-o", "small.jsonl", "--yes")...).Exits(2).Says("--force")
 	u.Run(on(server, "shrink", source, "-o", "cut.jsonl", "--yes", "--max-runs", "2")...).Exits(0).Prints("unfinished:").Says("raise --max-runs")
 
+	u.Run(on(server, "shrink", source, "-o", "regression.yaml", "--yes")...).Exits(0)
+	u.Run(on(server, "test", "regression.yaml")...).Exits(1).Prints("Error: boom")
+	u.Run(on(target(failingAtThird(script.Text("mended")).Command(t)), "test", "regression.yaml")...).Exits(0)
+
 	// Another crash is not the same failure.
 	for _, other := range []*script.Server{failingAtThird(script.Stderr("Error: out of paper"), script.Exit(9)), failingAtThird(script.Text("ok"))} {
 		u.Run(on(target(other.Command(t)), "shrink", source, "-o", "none.jsonl", "--yes")...).Exits(1).Says("did not recur")

@@ -51,15 +51,24 @@ func LikenessAt(state *session.State, call *session.Call, params protocol.JSON) 
 	conn := state.Connection(call.Conn)
 	like := LikenessOf(conn, params)
 	for _, q := range call.Questions() {
-		if q.Undeclared != "" && q.Answer != nil && q.Resolution != session.Declined {
-			// The host answered without having declared that it could.
-			like.Without = slices.DeleteFunc(like.Without, func(name string) bool {
-				return strings.HasPrefix(name, q.Undeclared) || strings.HasPrefix(q.Undeclared, name)
-			})
+		if AnsweredUndeclared(q) {
+			like.Without = Granting(like.Without, q.Undeclared)
 		}
 	}
 	like.Roots = RootsGiven(state, conn, call.Ended)
 	return like
+}
+
+// AnsweredUndeclared reports whether a client answered a question without having declared that it could.
+func AnsweredUndeclared(q *session.Question) bool {
+	return q.Undeclared != "" && q.Answer != nil && q.Resolution != session.Declined
+}
+
+// Granting returns a list of dropped capabilities less one, and less those above and beneath that.
+func Granting(without []string, capability string) []string {
+	return slices.DeleteFunc(without, func(name string) bool {
+		return strings.HasPrefix(name, capability) || strings.HasPrefix(capability, name)
+	})
 }
 
 // RootsGiven returns the URIs that a connection's client last gave as its roots, up to an instant if that is not zero. The state must be locked.

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
@@ -53,7 +52,16 @@ func NewPlan(ctx context.Context, recorded *session.Session, only ...*session.Ca
 	if len(only) == 0 {
 		recorded.Read(p.addHandshake)
 	}
-	return p, p.read(ctx)
+	if err := p.read(ctx); err != nil || len(p.Placeholders) == 0 {
+		return p, err
+	}
+	masked := p.Masked
+	if err := p.MatchTokens(ctx); err != nil {
+		return nil, err
+	}
+	err := p.read(ctx)
+	p.Masked = masked
+	return p, err
 }
 
 // read finds the plan's actions and placeholders from its steps.
@@ -98,7 +106,7 @@ func (p *Plan) chooseSteps(state *session.State, only []*session.Call) {
 			}
 		}
 		for _, needed := range step.needs {
-			p.Without = slices.DeleteFunc(p.Without, func(name string) bool { return strings.HasPrefix(name, needed) || strings.HasPrefix(needed, name) })
+			p.Without = client.Granting(p.Without, needed)
 		}
 		before, pinged = conn, pinged || call.Method == protocol.Ping
 		if step.list == nil || step.restart {

@@ -43,7 +43,9 @@ type run struct {
 	report func(Result) error
 	// open holds the attempts that have not been waited for, and unreported all that have not been reported, in order.
 	open, unreported []*attempt
-	progress         progress
+	// becomingTasks holds those whose task's id has yet to be carried.
+	becomingTasks []*attempt
+	progress      progress
 	// madeCall says that a call has been made since the server started.
 	madeCall bool
 }
@@ -124,17 +126,21 @@ func (r *run) start(ctx context.Context, step *Step) error {
 func (r *run) send(ctx context.Context, a *attempt) (err error) {
 	const longestGap = 20 * time.Millisecond
 	step := a.step
-	if a.request, err = step.LoadRequest(r.plan.recorded); err != nil {
+	if a.request, err = step.Recorded.LoadRequest(r.plan.recorded); err != nil {
 		return err
 	}
+	// What the user gives for a placeholder comes first.
+	a.request.Params = step.tokens.Fill(r.Repeater.Values.Fill(a.request.Params))
 	if step.arguments != nil {
 		a.request.Params = a.request.Params.With("arguments", step.arguments)
 	}
-	for _, other := range r.open {
-		if other.step.Call.Reply < step.Call.Request {
+	r.becomingTasks = slices.DeleteFunc(r.becomingTasks, func(other *attempt) bool {
+		known := other.step.Call.Reply < step.Call.Request
+		if known && !other.ended {
 			r.PairTasks(&other.step.Recorded, other.running)
 		}
-	}
+		return known
+	})
 	if len(r.open) > 0 {
 		steps.Pause(ctx, min(time.Duration(step.Call.Started-r.open[len(r.open)-1].step.Call.Started)/2, longestGap))
 	}
@@ -147,6 +153,9 @@ func (r *run) send(ctx context.Context, a *attempt) (err error) {
 	}
 	a.running, a.ended, r.madeCall = r.Start(ctx, next), false, true
 	r.open = append(r.open, a)
+	if step.TaskID != "" {
+		r.becomingTasks = append(r.becomingTasks, a)
+	}
 	// This is read while the server works.
 	recorded, err := r.plan.recorded.Load(step.Source)
 	a.before = steps.Document(recorded, r.AcrossEras(&step.Recorded))

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"mcploupe/protocol"
+	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/answers"
+	"mcploupe/session/client"
 	"mcploupe/session/steps"
 )
 
@@ -17,6 +19,8 @@ type Step struct {
 	// Recorded is its call; for a list, that of the last page.
 	steps.Recorded
 
+	// tokens are what the server had handed out for the placeholders of its params, by name.
+	tokens secrets.Values
 	// arguments, if set, are sent in the place of the recorded ones.
 	arguments protocol.JSON
 	list      *session.List
@@ -62,8 +66,7 @@ func newStep(state *session.State, call *session.Call, orphans []*session.Questi
 		questions = append(questions, q)
 	}
 	for _, q := range questions {
-		if q.Undeclared != "" && q.Answer != nil && q.Resolution != session.Declined {
-			// The host answered without having declared that it could.
+		if client.AnsweredUndeclared(q) {
 			step.needs, q = append(step.needs, q.Undeclared), new(*q)
 			q.Undeclared = ""
 		}

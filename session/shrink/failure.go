@@ -59,6 +59,14 @@ func (f *Failure) String() string {
 	return strings.TrimSuffix(fmt.Sprintf("the %s of %s: %s", f.Kind, where, text.Clip(strings.Join(details, "; "), longest)), ": ")
 }
 
+// Rules returns the id of the rule that was broken, if that is the failure.
+func (f *Failure) Rules() []string {
+	if f.rule == nil {
+		return nil
+	}
+	return []string{f.rule.ID}
+}
+
 // Choose picks a failure of a folded session: that of a call, or the first finding of a rule. Given neither, it takes
 // the first call with a note, or else the first crash, timeout or broken MUST, in that order, or else the last error.
 func Choose(recorded *session.Session, call *session.Call, rule string) (*Failure, error) {

@@ -143,7 +143,7 @@ func passesWithin(c, masked diff.Change) func(was, is string, reason Reason) Pas
 type masker []*secrets.Set
 
 func (m *Comparison) newMasker() masker {
-	if !secrets.Masked(m.recorded.Body) {
+	if !secrets.Masked(m.recorded.Body) && !slices.ContainsFunc(m.sources, isCredential) {
 		return masker{m.rules.Secrets}
 	}
 	// Where the recorded server handed out a secret, so will this one.
@@ -152,6 +152,8 @@ func (m *Comparison) newMasker() masker {
 	redactor.Learn(protocol.Frame{From: protocol.Server, Data: m.live})
 	return masker{m.rules.Secrets, redactor.Secrets()}
 }
+
+func isCredential(source *Source) bool { return secrets.Judge(source.Name) == secrets.Certain }
 
 func (sets masker) change(c diff.Change) diff.Change {
 	for _, set := range sets {
