@@ -251,6 +251,8 @@ type Notice struct {
 	Until time.Time `json:"until,omitzero"`
 	// Next names the file, in the same folder, in which the recording goes on.
 	Next string `json:"next,omitempty"`
+	// OnPurpose says that the client's next answer or retry is wrong on purpose, and so is no finding.
+	OnPurpose bool `json:"onPurpose,omitzero"`
 }
 
 func (Notice) EventType() string { return "notice" }

@@ -5,12 +5,14 @@ import (
 
 	"mcploupe/internal/cli/asker"
 	"mcploupe/internal/config"
+	"mcploupe/protocol"
 	"mcploupe/session/answers"
 )
 
 // answerFlags say how a server's questions are answered without asking.
 type answerFlags struct {
 	values         string
+	parsed         protocol.JSON
 	nonInteractive bool
 }
 
@@ -27,10 +29,18 @@ func (a *app) answerRules() (*answers.Rules, error) {
 func (a *app) newAsker() (*asker.Asker, error) {
 	options := asker.Options{Secrets: a.secrets, NonInteractive: a.flags.answers.nonInteractive, Quiet: a.flags.quiet, Browse: a.launcher.Browse}
 	var err error
-	if options.Rules, err = a.answerRules(); err == nil && a.flags.answers.values != "" {
-		if options.Values, err = a.readJSON("--input-json", a.flags.answers.values); err == nil && !options.Values.IsObject() {
+	options.Rules, options.Values, err = a.suppliedAnswers()
+	return asker.New(a.Console, options), err
+}
+
+// suppliedAnswers reads --answers and --input-json.
+func (a *app) suppliedAnswers() (rules *answers.Rules, values protocol.JSON, err error) {
+	flags := &a.flags.answers
+	// It may come from stdin, which can be read only once.
+	if rules, err = a.answerRules(); err == nil && flags.values != "" && flags.parsed == nil {
+		if flags.parsed, err = a.readJSON("--input-json", flags.values); err == nil && !flags.parsed.IsObject() {
 			err = errors.New(`--input-json must be an object of values by field name, as in {"name": "value"}`)
 		}
 	}
-	return asker.New(a.Console, options), err
+	return rules, flags.parsed, err
 }

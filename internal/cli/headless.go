@@ -46,7 +46,7 @@ func (a *app) headlessSession(cmd *cobra.Command, s server, work func(context.Co
 	c.SetAsker(asking)
 	live := c.Session()
 	narration := &narrator{Console: a.Console, secrets: a.secrets, verbose: a.flags.verbose, reported: map[*session.Rule]bool{}, focus: s.focus}
-	if !a.flags.quiet {
+	if !a.flags.quiet && !s.unnarrated {
 		live.Observe(narration.observe)
 	}
 	if err = c.Connect(ctx); err != nil {

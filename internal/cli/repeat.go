@@ -89,6 +89,11 @@ func (a *app) agreeToCalls(plan *replay.Plan, heading string, yes bool) error {
 			a.Note("  none calls a tool")
 		}
 	}
+	return a.agree(yes)
+}
+
+// agree asks whether to make the calls that were just described, unless --yes has said so.
+func (a *app) agree(yes bool) error {
 	if yes {
 		return nil
 	}

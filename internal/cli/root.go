@@ -57,6 +57,7 @@ func rootCommand(a *app) *cobra.Command {
 		shareCommand(a),
 		replayCommand(a),
 		shrinkCommand(a),
+		branchesCommand(a),
 		mockCommand(a),
 	)
 	a.completeServerFlags(root)

@@ -90,6 +90,8 @@ type server struct {
 	loggingIn bool
 	// focus, if set, limits the findings that are narrated.
 	focus *focus
+	// unnarrated says that the command reports logs and findings itself.
+	unnarrated bool
 }
 
 // launch looks a target up, asks for its inputs, and applies flags to it.

@@ -85,9 +85,7 @@ func (p *testPrinter) print(styled string) error {
 }
 
 func (p *testPrinter) outcome(outcome check.Outcome) string {
-	theme := p.Theme()
-	style := map[check.Outcome]themes.Style{check.Pass: theme.Success, check.Fail: theme.Failure, check.Incomplete: theme.Warning}[outcome]
-	return style.Over(theme.Strong).Render(string(outcome))
+	return outcomeStyle(p.Theme(), outcome).Render(string(outcome))
 }
 
 // mark is a symbol at a terminal, and a word elsewhere.

@@ -54,6 +54,7 @@ func TestEveryToolWorksInEveryRevision(t *testing.T) {
 		"register_customer":   {"", "Registered Example Ltd."},
 		"return_item":         {"", "a refund for the Fountain pen"},
 		"pay_order":           {order, "is paid"},
+		"book_delivery":       {"", "Booked for post."},
 		"request_approval":    {"", "is approved"},
 		"draft_reply":         {"", "Where is my order?"},
 		"ask_assistant":       {"", "Acme Drafting"},
@@ -64,7 +65,7 @@ func TestEveryToolWorksInEveryRevision(t *testing.T) {
 		"restock":             {quick, "Ordered 7 bottles"},
 		"toggle_manager_mode": {"", "is on"},
 	}
-	offered := map[protocol.Revision]int{"2024-11-05": 13, "2025-03-26": 14, "2025-06-18": 17, "2025-11-25": 24, "2026-07-28": 21}
+	offered := map[protocol.Revision]int{"2024-11-05": 13, "2025-03-26": 14, "2025-06-18": 18, "2025-11-25": 25, "2026-07-28": 22}
 	inEachRevision(t, "", func(t *testing.T, w *wire) {
 		definitions := w.listTools()
 		if len(definitions) != offered[w.revision] {

@@ -40,7 +40,7 @@ type tool struct {
 
 // tools returns every tool, in the order that they are listed.
 var tools = sync.OnceValue(func() []tool {
-	return slices.Concat(orderTools(), elicitingTools(), samplingTools(), slowTools(), managerTools(), []tool{misbehaveTool()})
+	return slices.Concat(orderTools(), elicitingTools(), samplingTools(), slowTools(), []tool{deliveryTool()}, managerTools(), []tool{misbehaveTool()})
 })
 
 func (t tool) inputSchema() protocol.JSON {

@@ -56,6 +56,8 @@ type stopped string
 
 func (s stopped) Error() string { return string(s) }
 
+const errDeclined = stopped("You declined, so nothing was done.")
+
 // fillIn returns the content of an accepted elicitation. Any other answer stops the tool.
 func fillIn(ask func(question) (protocol.JSON, error), q question) (protocol.JSON, error) {
 	answer, err := ask(q)
@@ -65,7 +67,7 @@ func fillIn(ask func(question) (protocol.JSON, error), q question) (protocol.JSO
 	switch action := answer.Get("action"); action.Text() {
 	case "accept":
 	case "decline":
-		return nil, stopped("You declined, so nothing was done.")
+		return nil, errDeclined
 	case "cancel":
 		return nil, stopped("You cancelled, so nothing was done.")
 	default:

@@ -225,7 +225,7 @@ func (w *wire) answer(method string, params protocol.JSON) protocol.JSON {
 	case method == protocol.ListRoots:
 		return protocol.JSON(`{"roots":[{"uri":"file:///inbox"}]}`)
 	case method == protocol.Elicit:
-		return protocol.JSON(`{"action":"accept","content":{"reason":"late","company":"Example Ltd","sku":"B-02","remedy":"refund","bottles":7,"approve":true}}`)
+		return protocol.JSON(`{"action":"accept","content":{"reason":"late","company":"Example Ltd","sku":"B-02","remedy":"refund","by":"post","bottles":7,"approve":true}}`)
 	case params.Get("tools") != nil && len(params.Get("messages").List()) == 1:
 		return protocol.JSON(`{"role":"assistant","model":"test","content":[{"type":"tool_use","id":"u1","name":"get_order","input":{"id":1040}}]}`)
 	}

@@ -52,7 +52,7 @@ func TestEveryPaneAndDialogSurvivesAnySize(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			s := newUser(t).Open("demo").WaitFor("Tools 21", "Resources 6", "Prompts 2")
+			s := newUser(t).Open("demo").WaitFor("Tools 22", "Resources 6", "Prompts 2")
 			var shows string
 			for step := range strings.SplitSeq(scene, "|") {
 				if text, typed := strings.CutPrefix(step, "="); typed {

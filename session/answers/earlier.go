@@ -48,14 +48,19 @@ func GivenTo(q *session.Question) (Given, bool) {
 	default: // Its round ended before the answer could go.
 		return given, false
 	}
-	given.questionKey = keyOf(q)
+	return NewGiven(q, given.Answer), true
+}
+
+// NewGiven returns an answer to a question, less its secrets.
+func NewGiven(q *session.Question, answer protocol.JSON) Given {
+	given := Given{Question: q, Answer: answer, questionKey: keyOf(q)}
 	for _, name := range SecretFields(q) {
 		content := given.Answer.Get("content")
 		if value := content.Get(name); value != nil && len(secrets.Placeholders(value)) == 0 {
 			given.Answer, given.Withheld = given.Answer.With("content", content.Without(name)), append(given.Withheld, name)
 		}
 	}
-	return given, true
+	return given
 }
 
 // Earlier returns the answers that some questions got, in order, such as those of a call. The state must be locked.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"mcploupe/protocol"
@@ -12,7 +13,7 @@ import (
 )
 
 // ErrOnLoan is the error for using a client that something else has borrowed.
-var ErrOnLoan = errors.New("not now: a scenario is using the server")
+var ErrOnLoan = errors.New("not now: a scenario or a search of branches is using the server")
 
 // Terms are the options in which a borrowed client differs from its owner's.
 type Terms struct {
@@ -22,13 +23,17 @@ type Terms struct {
 	Without  []string
 	Timeout  time.Duration
 	LogLevel protocol.Level
+	// AskRoots puts questions for the roots to the Asker too.
+	AskRoots bool
+	// KeepServer leaves the owner's connection open, for the borrower to go on in.
+	KeepServer bool
 }
 
 // Loan is the sole use of a client. Meanwhile it behaves as a command's does: it does not browse, resumes no
 // session, follows only its own tasks, passes no breakpoint and asks no person.
 type Loan struct {
 	client *Client
-	terms  Terms
+	terms  atomic.Pointer[Terms]
 
 	// The rest is the owner's. revision is that of their last connection, if there was one.
 	asker       Asker
@@ -42,12 +47,15 @@ type loanKey struct{}
 // Borrow ends the server, and refuses every request and change that is not made with the returned context,
 // until Release or Return. There is one loan at a time.
 func (c *Client) Borrow(ctx context.Context, terms Terms) (context.Context, *Loan) {
-	loan := &Loan{client: c, terms: terms}
+	loan := &Loan{client: c}
+	loan.terms.Store(&terms)
 	if l := c.latestLink(); l != nil {
 		loan.revision = l.revision()
 	}
 	c.loan.Store(loan)
-	c.Disconnect()
+	if !terms.KeepServer {
+		c.Disconnect()
+	}
 	loan.tasks = c.tasks.exchange(nil)
 
 	c.mu.Lock()
@@ -57,6 +65,19 @@ func (c *Client) Borrow(ctx context.Context, terms Terms) (context.Context, *Loa
 	c.preferences.Without, c.preferences.LogLevel = slices.Concat(c.preferences.Without, terms.Without), terms.LogLevel
 	return context.WithValue(ctx, loanKey{}, loan), loan
 }
+
+// Change replaces the Revision and Without of the terms. They take a Connect, but for a modern server's capabilities.
+func (loan *Loan) Change(revision protocol.Revision, without []string) {
+	terms := *loan.terms.Load()
+	terms.Revision, terms.Without = revision, without
+	loan.terms.Store(&terms)
+	loan.client.mu.Lock()
+	defer loan.client.mu.Unlock()
+	loan.client.preferences.Without = slices.Concat(loan.preferences.Without, without)
+}
+
+// Options returns those that the client was made with.
+func (c *Client) Options() Options { return c.options }
 
 // Release ends the server, and gives the client back.
 func (loan *Loan) Release() {
@@ -80,7 +101,7 @@ func (loan *Loan) Return(ctx context.Context) (connected bool) {
 
 func (loan *Loan) suitsOwner(revision protocol.Revision) bool {
 	c := loan.client
-	sameRevision := loan.terms.Revision == c.options.Revision || revision == cmp.Or(c.options.Revision, loan.revision)
+	sameRevision := loan.terms.Load().Revision == c.options.Revision || revision == cmp.Or(c.options.Revision, loan.revision)
 	// From 2026-07-28 each request states the capabilities anew.
 	return sameRevision && (revision.Modern() || slices.Equal(c.Preferences().capabilities(revision), loan.preferences.capabilities(revision)))
 }
@@ -121,7 +142,7 @@ func (c *Client) hasBreakpoints() bool { return c.gate.Armed() && !c.OnLoan() }
 // terms returns those that are in force.
 func (c *Client) terms() Terms {
 	if loan := c.loan.Load(); loan != nil {
-		return loan.terms
+		return *loan.terms.Load()
 	}
 	return Terms{Revision: c.options.Revision, Timeout: c.options.Timeout}
 }

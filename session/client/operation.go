@@ -26,6 +26,16 @@ type Request struct {
 	Asker Asker
 	// OnTask, if set, is called from another goroutine when the operation has become a task.
 	OnTask func(*session.Task)
+	// BeforeRetry, if set, is called from another goroutine before each retry, which it may change or delay.
+	BeforeRetry func(*Retry)
+}
+
+// Retry is what a call is about to be sent again with.
+type Retry struct {
+	// Responses and State are its inputResponses and requestState. Either may be nil.
+	Responses, State protocol.JSON
+	// Restart has the server restarted first. The retry is then a call of its own in the state.
+	Restart bool
 }
 
 // CallTool returns the request that calls a tool.
@@ -237,10 +247,24 @@ func (l *link) perform(ctx context.Context, r Request, next *request) (session.O
 			}
 			return session.Outcome{}, err
 		}
+		retry := Retry{Responses: responses, State: answer.Result.Get("requestState")}
+		if r.BeforeRetry != nil {
+			r.BeforeRetry(&retry)
+		}
+		if ctx.Err() != nil {
+			l.noteAbandoned(next.id, context.Cause(ctx))
+			return session.Outcome{}, context.Cause(ctx)
+		}
 		if answer.Error == nil {
-			params = r.Params.With("inputResponses", responses).With("requestState", answer.Result.Get("requestState"))
+			params = r.Params.With("inputResponses", retry.Responses).With("requestState", retry.State)
 		}
 		continues := next.id
+		if retry.Restart {
+			if err := l.client.Connect(ctx); err != nil {
+				return session.Outcome{}, err
+			}
+			l, continues = l.client.latestLink(), ""
+		}
 		next = l.newRequest(r.Method, params)
 		next.continues = continues
 	}

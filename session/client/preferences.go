@@ -76,7 +76,8 @@ func (c *Client) SetRoots(ctx context.Context, roots []Root) error {
 	return nil
 }
 
-func (p Preferences) rootsResult() protocol.JSON {
+// RootsResult returns the answer to a question for the roots.
+func (p Preferences) RootsResult() protocol.JSON {
 	roots := make([]protocol.JSON, len(p.Roots))
 	for i, root := range p.Roots {
 		roots[i] = protocol.Object(protocol.M("uri", protocol.String(root.URI)), protocol.M("name", protocol.OptionalString(root.Name)))

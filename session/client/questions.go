@@ -22,6 +22,11 @@ func (e *RoundsError) Error() string {
 	return fmt.Sprintf("the server still needs input after %s; allow more with --max-rounds", text.Count(e.Rounds, "round"))
 }
 
+// ErrorAnswer is the error with which an Asker has a pushed question answered by a JSON-RPC error. The call goes on.
+type ErrorAnswer struct{ Failure protocol.Error }
+
+func (e *ErrorAnswer) Error() string { return e.Failure.Error() }
+
 // Asker puts questions to the user. Its methods are called from goroutines of their
 // own, several at once, and must return when ctx ends.
 type Asker interface {
@@ -115,8 +120,8 @@ func (l *link) answerTo(ctx context.Context, question *session.Question, ahead <
 		asker.Refused(question)
 		return negativeAnswer(question, "decline"), nil
 	}
-	if question.Kind == session.RootsQuestion {
-		return c.Preferences().rootsResult(), nil
+	if question.Kind == session.RootsQuestion && !c.terms().AskRoots {
+		return c.Preferences().RootsResult(), nil
 	}
 	defer l.asking.Add(-1)
 	if l.asking.Add(1) > session.MaxOpenQuestions {
@@ -149,7 +154,7 @@ func (l *link) answerTo(ctx context.Context, question *session.Question, ahead <
 // answerExcess returns the answer to a question that there is no room for.
 func (l *link) answerExcess(question *session.Question) protocol.JSON {
 	if question.Kind == session.RootsQuestion {
-		return l.client.Preferences().rootsResult()
+		return l.client.Preferences().RootsResult()
 	}
 	l.note(protocol.Notice{Warning: true, Text: fmt.Sprintf("refused a question: %d are open already", session.MaxOpenQuestions)})
 	return negativeAnswer(question, "cancel")
@@ -301,6 +306,10 @@ func (l *link) answerPushed(question *session.Question, declared session.Peer, a
 		if owed {
 			l.postOrLog(response(question, negativeAnswer(question, "cancel")))
 		}
+		return
+	}
+	if failure, ok := errors.AsType[*ErrorAnswer](err); ok {
+		l.postOrLog(protocol.NewError(id, &failure.Failure))
 		return
 	}
 	if err != nil {

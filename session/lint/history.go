@@ -14,7 +14,9 @@ const crossingTime = time.Second
 
 // history is what the rules remember of a connection, beyond what the fold does. Arrays are by side.
 type history struct {
-	conn *session.Connection
+	// excused means that the client has said that its next answer is wrong on purpose.
+	excused bool
+	conn    *session.Connection
 	// begun means that the log has the connection from its first message, and hasGap that frames are missing since.
 	begun, hasGap bool
 	// sentRequest means that the client has sent a request, and sentInitialize that one was initialize.
@@ -157,4 +159,21 @@ func ConnectionState[T any](l *Linter) *T {
 	own := new(T)
 	l.past.extensions = append(l.past.extensions, own)
 	return own
+}
+
+// takeExcuse reports whether an update is the answer or retry that a notice before it marked as wrong on purpose.
+func (h *history) takeExcuse(u *session.Update) bool {
+	if notice, ok := u.Event.(protocol.Notice); ok && notice.OnPurpose {
+		h.excused = true
+	}
+	if !h.excused || u.Frame.From != protocol.Client || u.Frame.Channel != protocol.Wire {
+		return false
+	}
+	switch u.Method {
+	case protocol.Elicit, protocol.CreateMessage, protocol.ListRoots, protocol.TaskResult:
+		h.excused = u.Message.Type != protocol.Response
+	default:
+		h.excused = u.Retried == nil && u.Method != protocol.UpdateTask
+	}
+	return !h.excused
 }

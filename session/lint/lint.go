@@ -70,6 +70,8 @@ type Linter struct {
 	unsure Cause
 	// foreign means that the revision does not define the value being judged.
 	foreign bool
+	// onPurpose means that the message is marked as wrong on purpose.
+	onPurpose bool
 	// compilations is how many more schemas the message may have compiled.
 	compilations int
 	// dropped stands in for a finding that is not reported.
@@ -110,6 +112,7 @@ func (l *Linter) Check(u *session.Update) {
 		return
 	}
 	l.judgeBy(u.Revision)
+	l.onPurpose = l.past.takeExcuse(u)
 	if u.Frame.Channel == protocol.Meta {
 		l.judgeEvent()
 		return
@@ -289,6 +292,9 @@ func (l *Linter) judgeEvent() {
 // Report attaches a finding against the frame's sender, if the revision has the rule. The
 // path goes on from the value that is being walked. The caller may adjust the result.
 func (l *Linter) Report(rule *session.Rule, path, format string, args ...any) *session.Finding {
+	if l.onPurpose {
+		return &l.dropped
+	}
 	if l.foreign {
 		return l.reportForeign(rule, path, format, args...)
 	}

@@ -193,7 +193,12 @@ func (r *Runner) begin(ctx context.Context, running *Running, step Step) func() 
 	}
 	request.Asker = asker{Asker: r.fallback, runner: r, step: running}
 	made := make(chan string, 1)
-	request.OnTask = func(task *session.Task) { made <- task.ID }
+	request.OnTask = func(task *session.Task) {
+		made <- task.ID
+		if step.Request.OnTask != nil {
+			step.Request.OnTask(task)
+		}
+	}
 	operation, err := r.client.Start(ctx, request)
 	if err != nil {
 		return func() Result { return Result{Err: err} }
