@@ -45,7 +45,7 @@ type (
 func New(ws *pane.Workspace) *Pane {
 	p := &Pane{ws: ws}
 	p.agreed = p.Chosen()
-	p.cursor.Moved = views.Do(func() { p.following = p.progress.Running && p.cursor.Index == p.progress.Steps-1 })
+	p.cursor.Moved = views.Do(func() { p.following = false })
 	return p
 }
 
@@ -138,6 +138,14 @@ func (p *Pane) Actions() []views.Action {
 		{Keys: views.Keys("r"), Label: "Run the scenario again", Hint: "run again", Unavailable: p.cannotRun(), Run: func() tea.Cmd { return views.Send(Run{}) }},
 		{Keys: views.Keys("n"), Label: "Go to the next step that failed", Hint: "failure", Unavailable: noFailure, Run: views.Do(func() { p.toFailure(1) })},
 		{Keys: views.Keys("N"), Label: "Go to the previous step that failed", Unavailable: noFailure, Run: views.Do(func() { p.toFailure(-1) })},
+		{
+			Keys: views.Keys("f"), Label: "Follow the step under way", Hint: "follow",
+			Unavailable: cmp.Or(views.Unless(progress.Running, "It is not running"), views.Unless(!p.following, "It is being followed")),
+			Run: func() tea.Cmd {
+				p.following = true
+				return p.Refresh()
+			},
+		},
 		choose,
 		views.Motion("Scroll the explanation down", func() { p.scroll.By(1) }, "J"),
 		views.Motion("Scroll the explanation up", func() { p.scroll.By(-1) }, "K"),

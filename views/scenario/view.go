@@ -155,7 +155,7 @@ func verdictLine(theme *views.Theme, progress scenario.Progress, width int) stri
 	case progress.Running:
 		const widestBar = 30
 		line := word(theme.Info, theme.Busy, "RUNNING") + stepsDone(progress) + "  "
-		return line + views.Bar(theme, float64(progress.Ended)/float64(progress.Steps), max(min(width-views.Width(line), widestBar), 0))
+		return line + views.Bar(theme, float64(max(progress.Ended-1, 0))/float64(progress.Steps-1), max(min(width-views.Width(line), widestBar), 0))
 	case progress.Report == nil:
 		return word(theme.Failure, theme.Cross, "NOT RUN") + "nothing was sent"
 	}
