@@ -9,6 +9,7 @@ import (
 
 	"mcploupe/internal/e2e/script"
 	"mcploupe/protocol"
+	"mcploupe/session"
 )
 
 func TestTheInspectorRunsAChosenScenarioAndLeadsToItsFrames(t *testing.T) {
@@ -139,4 +140,14 @@ func TestKeysAreAnsweredDuringALongScenario(t *testing.T) {
 	u.WriteFile("s.yaml", "steps:\n"+strings.Repeat("- call: five\n", steps-1)+"- call: hang\n")
 	s := u.Open(on(target(scenarioServer().Command(t)), "--scenario", "s.yaml")...).WaitFor(fmt.Sprint("/", steps))
 	s.Press("G").WaitFor("10000 call hang").Press("g").WaitFor("Connected anew").Press("x").WaitFor("INCOMPLETE")
+}
+
+func TestARerunDoesNotPassForWantOfRoomForItsFindings(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	server := scenarioServer().On("tools/call flood", script.Repeat(session.MaxFindingsPerRule, script.Line("not JSON")), script.Text("fine"))
+	u.WriteFile("s.yaml", "steps:\n- call: flood\n")
+	s := u.Open(on(target(server.Command(t)), "--scenario", "s.yaml")...).WaitFor("FAIL", "breaks a MUST")
+	u.WriteFile("s.yaml", "steps:\n- call: noisy\n")
+	s.Press("r").WaitFor("INCOMPLETE", "more findings of this rule than it keeps")
 }

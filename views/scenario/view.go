@@ -157,7 +157,7 @@ func verdictLine(theme *views.Theme, progress scenario.Progress, width int) stri
 		line := word(theme.Info, theme.Busy, "RUNNING") + stepsDone(progress) + "  "
 		return line + views.Bar(theme, float64(max(progress.Ended-1, 0))/float64(progress.Steps-1), max(min(width-views.Width(line), widestBar), 0))
 	case progress.Report == nil:
-		return word(theme.Failure, theme.Cross, "NOT RUN") + "nothing was sent"
+		return word(theme.Failure, theme.Cross, "NOT RUN") + "no step was made"
 	}
 	line := word(theme.Warning, theme.Alert, string(progress.Outcome))
 	switch progress.Outcome {
