@@ -123,13 +123,13 @@ func runBranches(a *app, cmd *cobra.Command, args []string, f branchesFlags) err
 
 func (a *app) agreeToBranches(name string, tool protocol.JSON, s server, f branchesFlags) error {
 	if !f.yes || !a.flags.quiet {
-		a.Note("up to %s of %s, one for each branch, on %s", text.Count(f.maxRuns, "real call"), name, s.Launch)
+		a.Note("up to %s of %s, on %s", text.Count(f.maxRuns, "real call"), name, s.Launch)
 		switch hints := tool.Get("annotations"); {
 		case hints.Get("readOnlyHint").Bool():
 		case hints.Get("destructiveHint").Kind() == protocol.FalseKind:
-			a.Warn("it is not read-only: each call may change something, with made-up answers")
+			a.Warn("not read-only: each call, with made-up answers, may change things")
 		default:
-			a.Warn("it is not read-only: each call may change or destroy something, with made-up answers")
+			a.Warn("not read-only: each call, with made-up answers, may destroy things")
 		}
 	}
 	return a.agree(f.yes)

@@ -96,7 +96,7 @@ func (p *treePrinter) items(items []*branches.Item, guides string) {
 }
 
 func (p *treePrinter) question(item *branches.Item) string {
-	return p.theme.Server.Render(item.Question.Kind) + " " + p.theme.Strong.Render(text.Safe(item.Question.Text))
+	return p.theme.Server.Render(item.Question.Kind+":") + " " + p.theme.Strong.Render(text.Safe(item.Question.Text))
 }
 
 // choice draws a choice with the question that it leads to, which spares a level.
@@ -131,11 +131,16 @@ func (p *treePrinter) label(item *branches.Item, label string) string {
 
 // leaf draws choices, wrapped before the column, beside the lines of their ending.
 func (p *treePrinter) leaf(item *branches.Item, first, rest string, right []string) {
-	const narrowest = 12
+	const narrowest, mostLabels = 12, 12
 	room := max(p.column-ansi.StringWidth(first)-2, narrowest)
+	labels := item.Labels
+	if more := len(labels) - mostLabels; more > 1 && p.layout.Group {
+		labels = append(labels[:mostLabels:mostLabels], fmt.Sprintf("and %d more", more))
+	}
 	var left []string
-	for i, label := range item.Labels {
-		if label = text.Safe(label); i < len(item.Labels)-1 {
+	for i, label := range labels {
+		label = text.Safe(label)
+		if i < len(labels)-1 {
 			label += ","
 		}
 		if last := len(left) - 1; last >= 0 && ansi.StringWidth(left[last]+label) < room {

@@ -1,6 +1,8 @@
 package branches
 
 import (
+	"slices"
+
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/answers"
@@ -27,10 +29,15 @@ func (s *Search) otherChoices(at *Question) (choices []Choice) {
 	}
 	// Only a request has a response that can be an error.
 	answeredByResponse := q.Via == session.Pushed && !q.Params.Get("task").IsObject()
+	var last []Choice
 	switch q.Kind {
 	case session.FormQuestion:
 		if at.obstacle == "" {
-			choices = append(s.validChoices(q, at.usual), decline)
+			// A long list of options must not use up the runs before the other choices have had theirs.
+			const mostFirst = 20
+			valid := s.validChoices(q, at.usual)
+			first := min(len(valid), mostFirst)
+			choices, last = append(valid[:first:first], decline), valid[first:]
 		}
 		choices = append(append(choices, cancel), s.invalidChoices(q, at.usual)...)
 	case session.URLQuestion:
@@ -51,9 +58,9 @@ func (s *Search) otherChoices(at *Question) (choices []Choice) {
 		choices = append(choices, Choice{Action: SendError, Label: "error reply"})
 	}
 	if q.Task != nil {
-		return append(choices, cancelTask)
+		return slices.Concat(choices, []Choice{cancelTask}, last)
 	}
-	return append(append(choices, Choice{Action: CancelCall, Label: "cancel call"}), retryChoices(at)...)
+	return slices.Concat(choices, []Choice{{Action: CancelCall, Label: "cancel call"}}, retryChoices(at), last)
 }
 
 func retryChoices(at *Question) (choices []Choice) {

@@ -40,6 +40,8 @@ func (s *Search) call(ctx context.Context, setup Setup, plan []Step) (*run, *Bra
 	close(r.ended)
 	r.busy.Wait()
 	s.current.Store(nil)
+	s.strays.Store(0)
+	s.awaitSent(r.dismissed)
 
 	if setup.Without != "" {
 		r.dropUntaken()
@@ -56,7 +58,7 @@ func (s *Search) call(ctx context.Context, setup Setup, plan []Step) (*run, *Bra
 	b.To = s.lastFrame()
 	s.takeFindings(b)
 	s.takeStderr(b)
-	b.document = since(r.began, protocol.Object(protocol.M("ending", protocol.String(b.Summary))))
+	b.document = since(r.began, endingDocument(b.Summary))
 	if result.Err == nil && (b.Outcome == steps.OK || b.Outcome == steps.Error) {
 		b.document.body = result.Document(true)
 	}
@@ -65,6 +67,19 @@ func (s *Search) call(ctx context.Context, setup Setup, plan []Step) (*run, *Bra
 		s.untidy.Store(true)
 	}
 	return r, b
+}
+
+func endingDocument(summary string) protocol.JSON {
+	return protocol.Object(protocol.M("ending", protocol.String(summary)))
+}
+
+// awaitSent waits a moment for the answers to some questions to go out, so that the check on the server comes after them.
+func (s *Search) awaitSent(questions []*session.Question) {
+	for deadline := time.Now().Add(time.Second); len(questions) > 0 && time.Now().Before(deadline); time.Sleep(time.Millisecond) {
+		s.live.Read(func(*session.State) {
+			questions = slices.DeleteFunc(questions, func(q *session.Question) bool { return q.Resolution != session.Unanswered })
+		})
+	}
 }
 
 func (s *Search) lastFrame() (last protocol.Seq) {
@@ -107,20 +122,35 @@ func summarise(outcome session.Outcome) string {
 	return cmp.Or(answers.TextOf(result.Get("content")), string(result.Get("structuredContent").Compact()), string(result.Compact()))
 }
 
-// checkServer asks whether the server still answers. An error is an answer too.
+// probe returns an error unless the server answers. An error of its own is an answer too.
+func (s *Search) probe(ctx context.Context) error {
+	pinging, done := context.WithTimeout(ctx, time.Second)
+	defer done()
+	_, err := s.client.Ping(pinging)
+	if _, refused := errors.AsType[*protocol.Error](err); err == nil || refused {
+		return nil
+	}
+	// Some servers ignore a ping, or lose it while they wait for an answer.
+	_, err = s.client.Do(ctx, client.Request{Method: protocol.Tools.Method()})
+	if errors.As(err, new(session.InvalidResult)) {
+		return nil
+	}
+	return err
+}
+
+// checkServer asks whether the server still answers.
 func (s *Search) checkServer(ctx context.Context, b *Branch) {
-	const pingLimit = 5 * time.Second
+	const limitAfterFailure = 3 * time.Second
 	if b.Outcome == steps.Crash {
 		return
 	}
-	if b.Outcome == steps.Timeout {
+	if b.Outcome == steps.Timeout || b.Outcome == steps.Loop {
 		var done context.CancelFunc
-		ctx, done = context.WithTimeout(ctx, pingLimit)
+		ctx, done = context.WithTimeout(ctx, limitAfterFailure)
 		defer done()
 	}
-	_, err := s.client.Ping(ctx)
-	_, refused := errors.AsType[*protocol.Error](err)
-	b.Responsive = err == nil || refused || errors.As(err, new(session.InvalidResult))
+	err := s.probe(ctx)
+	b.Responsive = err == nil
 	if b.Responsive {
 		return
 	}
@@ -164,7 +194,7 @@ func (s *Search) takeFindings(b *Branch) {
 
 // isConnecting reports whether a call is a handshake or our check on the server, and so no part of a branch.
 func isConnecting(call *session.Call) bool {
-	return call != nil && call.From == protocol.Client && slices.Contains([]string{protocol.Initialize, protocol.Discover, protocol.Ping}, call.Method)
+	return call != nil && call.From == protocol.Client && slices.Contains([]string{protocol.Initialize, protocol.Discover, protocol.Ping, protocol.Tools.Method()}, call.Method)
 }
 
 func (s *Search) takeStderr(b *Branch) {

@@ -1,6 +1,7 @@
 package branches
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -76,13 +77,18 @@ func (s *Search) fill(q *session.Question, earlier protocol.JSON) (answer protoc
 	if rule != nil && rule.Action == answers.Accept {
 		content = content.Merge(rule.Content)
 	}
+	secret := answers.SecretFields(q)
+	for _, name := range secret {
+		if value := content.Get(name); value.IsString() {
+			s.options.Secrets.Add(name, value.Text())
+		}
+	}
 	unfit := f.unfit(content)
 	for _, name := range unfit {
 		if content.Get(name) != nil {
 			return nil, "", fmt.Errorf("the answer that was supplied does not fit the form %q: %w", s.oneLine(answers.Message(q)), answers.CheckForm(q, content))
 		}
 	}
-	secret := answers.SecretFields(q)
 	for _, field := range answers.Fields(q) {
 		if field.Required && content.Get(field.Name) == nil && slices.Contains(secret, field.Name) {
 			return answers.Decline.Answer(q), s.oneLine(field.Name) + " asks for a secret, which is never made up: supply it with --answers", nil
@@ -102,7 +108,7 @@ func openFields(q *session.Question) []*schema.Field {
 
 func (s *Search) setting(name string, value protocol.JSON) string {
 	const longest = 40
-	shown := value.Compact().Display()
+	shown := cmp.Or(value.Compact().Display(), `""`)
 	if value.IsArray() {
 		shown = "[" + strings.Join(value.Texts(), ",") + "]"
 	}

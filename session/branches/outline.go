@@ -193,11 +193,11 @@ func (l Layout) questions(routes []route, depth int) (items []*Item) {
 	return items
 }
 
-// group joins each leaf to the first that ends alike.
+// group joins each leaf to the first that ends alike. The default answer to a form keeps its own, for its Detail.
 func (l Layout) group(items []*Item) []*Item {
 	first := map[int]*Item{}
 	return slices.DeleteFunc(items, func(item *Item) bool {
-		if !l.Group || item.Kind != LeafItem {
+		if !l.Group || item.Kind != LeafItem || item.Detail != "" {
 			return false
 		}
 		joined := cmp.Or(first[item.Branches[0].Group], item)

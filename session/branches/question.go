@@ -63,7 +63,7 @@ func (d dated) alike(other dated, varied protocol.JSON) bool {
 	return !comparison.Differs()
 }
 
-const taskKind = "task"
+const taskKind, pageKind = "task", "page"
 
 func taskQuestion() *Question {
 	return &Question{Kind: taskKind, Text: "the call becomes a task", place: place{shape: taskKind}}
@@ -84,7 +84,7 @@ func (s *Search) newQuestion(q *session.Question, began time.Time) *Question {
 	case session.URLQuestion:
 		// A page's query is mostly made of one-time values.
 		page, _, _ := strings.Cut(q.Params.Get("url").Text(), "?")
-		kind, words = "page", words.With("url", protocol.String(page))
+		kind, words = pageKind, words.With("url", protocol.String(page))
 	case session.SamplingQuestion:
 		for _, tool := range answers.Tools(q) {
 			shape = append(shape, tool.Name)
@@ -123,9 +123,9 @@ func (q *Question) is(other *Question) bool {
 	return q.shape == other.shape && q.words.alike(other.words, q.otherWords)
 }
 
-// isRepeatedBy reports whether a later question of the same run is this one, perhaps with a count of attempts.
-func (q *Question) isRepeatedBy(later *Question) bool {
-	return q.shape == later.shape && (bytes.Equal(withoutDigits(q.words.body), withoutDigits(later.words.body)) || q.is(later))
+// isRetriedBy reports whether a later question of the same run is this one but for a number, such as a count of attempts.
+func (q *Question) isRetriedBy(later *Question) bool {
+	return q.shape == later.shape && bytes.Equal(withoutDigits(q.words.body), withoutDigits(later.words.body))
 }
 
 func withoutDigits(data []byte) []byte {

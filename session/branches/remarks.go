@@ -131,6 +131,14 @@ func (g *groups) place(b *Branch) int {
 	return b.Number
 }
 
+// forget takes back the latest branch.
+func (g *groups) forget(b *Branch) {
+	delete(g.exact, b.marks()+string(b.document.body))
+	for words, similar := range g.rough {
+		g.rough[words] = slices.DeleteFunc(similar, func(other *Branch) bool { return other == b })
+	}
+}
+
 // marks returns all of an ending but for its result.
 func (b *Branch) marks() string {
 	marks := append([]string{string(b.Outcome), b.Cause}, b.Remarks...)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/answers"
@@ -66,6 +67,8 @@ type run struct {
 	page       bool
 	// cancelling means that no more questions are answered, and untidy that the server may still be at work on the call.
 	cancelling, untidy, over bool
+	// dismissed are the questions that were still open after the call.
+	dismissed []*session.Question
 	// err is a fault in what the user supplied.
 	err error
 }
@@ -77,7 +80,12 @@ func (r *run) reached() bool { return len(r.taken) == 0 || r.taken[len(r.taken)-
 func (r *run) choose(met *Question) Step {
 	at := r.plannedFor(met)
 	if at < 0 {
-		step := r.unplanned(met)
+		step, endless := r.unplanned(met)
+		if endless {
+			r.untidy = r.untidy || met.asked.Via != session.InResult
+			r.stop(loopError(fmt.Sprintf("still asks after %s", text.Count(r.search.limits.MaxRounds, "answer"))))
+			return step
+		}
 		// A question off the planned path is answered, but has no place in the tree.
 		if !r.reached() && r.setup.Without == "" {
 			return r.made(step, met)
@@ -92,7 +100,7 @@ func (r *run) choose(met *Question) Step {
 		}
 	}
 	r.steps[at] = r.made(r.steps[at], met)
-	if met.asked != nil && met.asked.Via == session.InResult || met.asked != nil && met.asked.Via == session.InError {
+	if met.asked != nil && (met.asked.Via == session.InResult || met.asked.Via == session.InError) {
 		r.round = append(r.round, at)
 	}
 	return r.steps[at]
@@ -128,29 +136,29 @@ func (r *run) plannedFor(met *Question) int {
 	return -1
 }
 
-// unplanned returns the default step. A question that comes again after a no gets that no again.
-func (r *run) unplanned(met *Question) Step {
-	step := Step{Question: met, Choice: r.search.usualChoice(met)}
-	var repeats, exact int
+// unplanned returns the default step, and whether the question has come too often. One that comes again after a no gets that no again.
+func (r *run) unplanned(met *Question) (step Step, endless bool) {
+	step = Step{Question: met, Choice: r.search.usualChoice(met)}
+	var repeats int
 	var last Step
 	for _, earlier := range r.steps {
-		if earlier.Asked != nil && earlier.Question.isRepeatedBy(met) {
-			repeats, last = repeats+1, earlier
-			if earlier.Question.is(met) {
-				exact++
-			}
+		if earlier.Asked == nil {
+			continue
 		}
-	}
-	step.Again = repeats > 0
-	if exact > r.search.limits.MaxRounds {
-		r.untidy = r.untidy || met.asked.Via != session.InResult
-		r.stop(loopError(fmt.Sprintf("asks the same again, %d times so far", exact+1)))
+		same := earlier.Question.is(met)
+		if same || earlier.Action != Accept && earlier.Question.isRetriedBy(met) {
+			step.Again, last = true, earlier
+		}
+		// A conversation that grows is getting somewhere.
+		if same && len(earlier.Asked.Params.Get("messages")) == len(met.asked.Params.Get("messages")) {
+			repeats++
+		}
 	}
 	switch {
 	case !step.Again || step.Action != Accept:
 	case last.Action == Decline || last.Action == Cancel:
 		step.Choice = last.Choice
-	case met.asked.Kind == session.URLQuestion && repeats > 1:
+	case met.Kind == pageKind && repeats > 1:
 		// It may rightly ask until the page is completed.
 		step.Choice = cancel
 	case met.asked.Kind == session.FormQuestion && repeats > 1:
@@ -159,7 +167,7 @@ func (r *run) unplanned(met *Question) Step {
 			step.Choice = others[(repeats-2)%len(others)]
 		}
 	}
-	return step
+	return step, repeats >= r.search.limits.MaxRounds
 }
 
 // meet works out the default answer to a question, and returns the step that is made at it. It reports false if the run takes no more.
@@ -223,7 +231,7 @@ func (r *run) leaveOpen(ctx context.Context, q *session.Question) (protocol.JSON
 	case <-ctx.Done():
 	case <-time.After(withdrawalGrace):
 		r.mu.Lock()
-		r.untidy = true
+		r.untidy, r.dismissed = true, append(r.dismissed, q)
 		r.mu.Unlock()
 	}
 	return answers.Cancel.Answer(q), nil
@@ -276,149 +284,4 @@ func (r *run) beforeRetry(retry *client.Retry) {
 		case <-r.ctx.Done():
 		}
 	}
-}
-
-func (r *run) onTask(task *session.Task) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.noteTask(task)
-}
-
-// noteTask makes the choice at a task, which its first question may tell of before the call does. r.mu must be held.
-func (r *run) noteTask(task *session.Task) {
-	if r.task != nil {
-		return
-	}
-	r.task, r.lastAction = task, time.Now()
-	if step := r.choose(taskQuestion()); step.Action == CancelTask {
-		r.cancelTask()
-	}
-}
-
-// cancelTask asks the server to, and leaves the call to end with the task. r.mu must be held.
-func (r *run) cancelTask() {
-	r.cancelling = true
-	r.busy.Go(func() {
-		// The call ends as soon as the task does, which must not cut this request off.
-		err := r.search.client.CancelTask(context.WithoutCancel(r.ctx), r.task)
-		if _, silent := errors.AsType[*client.NoAnswer](err); silent {
-			r.stop(err)
-		}
-		select {
-		case <-time.After(taskGrace):
-			r.stop(errTaskGoesOn)
-		case <-r.ended:
-		}
-	})
-}
-
-// watch ends a call whose task has stood still for the timeout, or whose server waits for a page.
-func (r *run) watch() {
-	timeout := r.search.limits.Timeout
-	tick := time.NewTicker(min(timeout, pageLimit) / 10)
-	defer tick.Stop()
-	var progress *session.Progress
-	for {
-		select {
-		case <-r.ended:
-			return
-		case <-tick.C:
-		}
-		r.mu.Lock()
-		task, page := r.task, r.page
-		if task != nil {
-			r.search.live.Read(func(*session.State) {
-				if moved := task.Latest().At.Time(); moved.After(r.lastAction) {
-					r.lastAction = moved
-				}
-				if task.Call != nil && task.Call.Progress() != progress {
-					progress, r.lastAction = task.Call.Progress(), time.Now()
-				}
-			})
-		}
-		idle := time.Since(r.lastAction)
-		r.mu.Unlock()
-		if page && idle > min(timeout/2, pageLimit) {
-			r.stop(errAwaitsPage)
-		} else if task != nil && idle > timeout {
-			r.stop(fmt.Errorf("the task stood still for %s: %w", timeout, context.DeadlineExceeded))
-		}
-	}
-}
-
-// asker puts every question to the run that is under way.
-type asker struct {
-	client.Nobody
-	search *Search
-}
-
-// enter returns the run that is under way, if any, which then waits for a call of busy.Done.
-func (a asker) enter() *run {
-	r := a.search.current.Load()
-	if r == nil {
-		return nil
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.over {
-		return nil
-	}
-	r.busy.Add(1)
-	return r
-}
-
-func (a asker) Ask(ctx context.Context, q *session.Question) (protocol.JSON, error) {
-	if r := a.enter(); r != nil {
-		defer r.busy.Done()
-		return r.ask(ctx, q)
-	}
-	if q.Kind == session.RootsQuestion {
-		return a.search.client.Preferences().RootsResult(), nil
-	}
-	a.search.untidy.Store(true)
-	return a.Nobody.Ask(ctx, q)
-}
-
-func (a asker) Refused(q *session.Question) {
-	if r := a.enter(); r != nil {
-		defer r.busy.Done()
-		r.meet(q)
-	}
-}
-
-// MoreRounds leaves it to the run to see a loop, since many rounds may well be different questions.
-func (asker) MoreRounds(context.Context, *session.Call, int) bool { return true }
-
-// setUsual gives a question its default answer. earlier is the user's answer to it in another call, if any.
-func (s *Search) setUsual(met *Question, earlier protocol.JSON) (err error) {
-	switch q := met.asked; {
-	case q.Undeclared != "" || q.Malformed != "":
-	case q.Kind == session.FormQuestion:
-		met.usual, met.obstacle, err = s.fill(q, earlier)
-	case q.Kind == session.SamplingQuestion:
-		met.usual, err = s.reply(q, earlier)
-	case q.Kind == session.RootsQuestion:
-		met.usual = usualRoots(s.client.Preferences().RootsResult())
-	default:
-		met.usual = answers.Accept.Answer(q)
-	}
-	return err
-}
-
-func (s *Search) usualChoice(met *Question) Choice {
-	switch q := met.asked; {
-	case q == nil:
-		return Choice{Action: Accept, Label: "wait"}
-	case q.Undeclared != "" || q.Malformed != "":
-		return object
-	case met.obstacle != "":
-		return decline
-	case q.Kind == session.FormQuestion:
-		return Choice{Action: Accept, Label: accept.Label, Detail: s.describe(q, met.usual)}
-	case q.Kind == session.SamplingQuestion:
-		return Choice{Action: Accept, Label: s.replyLabel(met.usual)}
-	case q.Kind == session.RootsQuestion:
-		return Choice{Action: Accept, Label: rootsLabel(met.usual)}
-	}
-	return accept
 }
