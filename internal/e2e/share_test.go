@@ -69,7 +69,7 @@ func TestAnExcerptHasAllThatItsCallNeeds(t *testing.T) {
 			if findings := u.Findings("part.jsonl"); findings != "" {
 				t.Errorf("the excerpt of %s has findings: %s", tool, findings)
 			}
-			u.Run(on(u.Demo(), "replay", "part.jsonl", "--yes")...).Exits(0).Prints("2 same, 0 different")
+			u.Run(on(u.Demo(), "replay", "part.jsonl", "--yes")...).Exits(0).Prints("3 same, 0 different")
 		}
 	})
 }
