@@ -23,7 +23,7 @@ func (g *guesser) captureQuery(root *node, source *carry.Source) (found query, o
 			found = found.then("[]")
 		case secrets.Masked(s.name):
 			return found, false
-		case selector != "" && !(i == 1 && isBlockList(segments[0].name)):
+		case selector != "" && (i != 1 || !isBlockList(segments[0].name)):
 			found = found.then("[]").pipe(selector)
 		default:
 			found = found.follow(s)
