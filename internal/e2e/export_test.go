@@ -28,6 +28,15 @@ func TestAnExportedCallBringsWhatItNeedsAndNoSecret(t *testing.T) {
 	u.Run(on(server("dropped pl_longer71z"), "test", "x.YML", "--var", "password=other-9Qw81")...).Exits(1)
 }
 
+func TestAStepThatTimedOutIsExportedAsSuch(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	server := target(script.New(protocol.Rev20251125).Tools(`{"name":"slow","inputSchema":{"type":"object"}}`).On("tools/call slow", script.Await("notifications/cancelled")).Command(t))
+	u.Test(server, "- {call: slow, timeout: 100ms, fails: timeout}", "--record", "slow.jsonl").Exits(0)
+	u.Run("share", "slow.jsonl", "-o", "slow.yaml").Exits(0)
+	u.Run(on(server, "test", "slow.yaml")...).Exits(0).Prints("1 step passed")
+}
+
 func TestMarkedValuesAreTheExpectationsOfASavedScenario(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -28,8 +28,13 @@ type Step struct {
 	Limit time.Duration
 }
 
-// ErrLimit is the error of a step that ran past its Limit.
-var ErrLimit = errors.New("it did not end in time")
+// ErrLimit is the error of a step that ran past its Limit. The recording has that as a timeout.
+var ErrLimit error = limitError{}
+
+type limitError struct{}
+
+func (limitError) Error() string { return "it did not end in time" }
+func (limitError) Unwrap() error { return context.DeadlineExceeded }
 
 // Ending is how a step ended.
 type Ending string
@@ -251,7 +256,7 @@ func (r *Runner) ending(result Result) Ending {
 		return Error
 	case endless:
 		return Loop
-	case errors.Is(result.Err, ErrLimit) || errors.Is(result.Err, context.DeadlineExceeded):
+	case errors.Is(result.Err, context.DeadlineExceeded):
 		return Timeout
 	}
 	r.Session().Sync()

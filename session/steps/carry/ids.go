@@ -82,7 +82,7 @@ func sameKind(before, after string) bool {
 		return len(before) == len(after) && isHex(before+after) || only(before+after, isDigit)
 	}
 	wasPrefix, was = splitPrefix(before)
-	isPrefix, is = splitPrefix(after)
+	isPrefix, _ = splitPrefix(after)
 	const longRandom = 16
 	switch {
 	case len(before) == len(after) && len(before) >= longRandom && secrets.Random(before) && secrets.Random(after) && (wasPrefix == "" || isPrefix == ""):
