@@ -81,6 +81,7 @@ func (p *Plan) Run(ctx context.Context, c *client.Client, options Options, repor
 	r.Repeater = &steps.Repeater{
 		Runner:  steps.NewRunner(c, steps.Options{Asker: options.Asker, Exclusive: options.Exclusive}),
 		Carrier: p.carrier.Fork(), Values: options.Values, Rules: carry.Rules{Ignore: options.Ignore, Secrets: options.Secrets},
+		NeverRepeats: options.Once,
 		BeforeAnswer: func(given answers.Given) { r.progress.await(ctx, given.Question.Settled) },
 	}
 	for _, step := range p.Steps {

@@ -86,6 +86,8 @@ type Repeater struct {
 	Values secrets.Values
 	// Rules are those of every comparison, but for their periods and Repeatable.
 	Rules carry.Rules
+	// NeverRepeats says that Establish will not be called, so the tools need not be listed to learn which are safe.
+	NeverRepeats bool
 	// BeforeAnswer, if set, is called before a recorded answer is given again, and may wait.
 	BeforeAnswer func(answers.Given)
 
@@ -139,7 +141,9 @@ func (r *Repeater) AcrossEras(recorded *Recorded) bool {
 // Compare compares the documents of a call's recorded and live outcomes. Its Keep makes the live values known to later steps.
 func (r *Repeater) Compare(ctx context.Context, recorded *Recorded, request client.Request, before, after protocol.JSON) *carry.Comparison {
 	rules := r.rules(recorded)
-	rules.Repeatable = func() bool { return r.SafeToRepeat(ctx, request) }
+	if !r.NeverRepeats {
+		rules.Repeatable = func() bool { return r.SafeToRepeat(ctx, request) }
+	}
 	// A mock gives the placeholders back as they are.
 	if len(r.Values) > 0 && !diff.Equal(before, after) {
 		before = r.Values.Fill(before)

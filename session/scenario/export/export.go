@@ -96,6 +96,9 @@ func New(ctx context.Context, s *session.Session, options Options) (*File, error
 	if err != nil {
 		return nil, err
 	}
+	if err := outline.MatchTokens(ctx); err != nil {
+		return nil, err
+	}
 	all, err := e.readSteps(ctx, outline.Steps)
 	if err != nil {
 		return nil, err

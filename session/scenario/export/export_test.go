@@ -65,6 +65,10 @@ func TestWhatIsWritten(t *testing.T) {
 			transcript: call(2, "login", `{}`, `{"access_token":"CANARY-9Qw81"}`) + call(3, "me", `{"access_token":"[secret:access_token]"}`, "you"),
 			has:        []string{"access_token: .content[0].text | fromjson | .access_token"}, lacks: []string{"CANARY", "--var"},
 		},
+		"a date long past is data": {
+			transcript: call(2, "due", `{}`, `{"due":"1999-03-01 09:00:00","until":"2199-03-01 09:00:00"}`),
+			has:        []string{"1999-03-01 09:00:00"}, lacks: []string{"2199"},
+		},
 		"a masked word names no variable": {
 			transcript: call(2, "create_acme", `{}`, `{"id":"x_8f3k2"}`) + call(3, "get", `{"id":"x_8f3k2"}`, "ok"),
 			options:    export.Options{Redact: redact.Options{Extra: []string{"acme"}}}, has: []string{"capture:"}, lacks: []string{"acme"},

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"time"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
@@ -15,7 +16,7 @@ import (
 type guesser struct {
 	// made holds the values that the server made and the client used. They vary, however they look.
 	made map[string]bool
-	// typed holds the words that the client wrote itself. They stay, however they look.
+	// typed holds the words that the client wrote itself, and old times. They stay, however they look.
 	typed map[string]bool
 }
 
@@ -27,6 +28,21 @@ func (g *guesser) noteTyped(sent protocol.JSON) {
 				if carry.Distinctive(word.Text) && !secrets.Masked(word.Text) {
 					g.typed[strings.Clone(word.Text)] = true
 				}
+			}
+		}
+	}
+}
+
+// noteOldTimes takes the times of a result that lie long before its session for data, which stays, and not for readings of a clock.
+func (g *guesser) noteOldTimes(document protocol.JSON, began time.Time) {
+	const long, longestRead = 400 * 24 * time.Hour, 4 << 10
+	if len(document) > longestRead {
+		return
+	}
+	for leaf := range diff.Leaves(document) {
+		for word := range carry.Words(leaf.Value.Text()) {
+			if carry.IsBefore(word.Text, began.Add(-long)) {
+				g.typed[word.Text] = true
 			}
 		}
 	}

@@ -9,7 +9,6 @@ import (
 
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
-	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/diff"
@@ -25,10 +24,6 @@ type step struct {
 	rules  []protocol.JSON
 	// subject is its tool, prompt or URI, redacted.
 	subject string
-	// premasked names the placeholders that its params had in the recording already.
-	premasked []string
-	// remarks are comments on it, and untrusted.
-	remarks []string
 	asTask  bool
 	marks   []protocol.Mark
 	// otherAnswer means that a rule does not give quite what the recorded client did, which the result may show.
@@ -77,7 +72,6 @@ func (e *exporter) readSteps(ctx context.Context, recorded []*replay.Step) ([]*s
 		}
 		s.params, s.asTask = escape(e.mask(protocol.Client, "params", request.Params)), request.AsTask
 		s.subject = cmp.Or(s.params.Get("name").Text(), s.params.Get("uri").Text())
-		s.premasked = secrets.Placeholders(request.Params)
 		for _, given := range from.Given {
 			// A question of unknown cause is listed with each call that was open, and any of them can answer it.
 			if !answered[given.Question] {
@@ -92,7 +86,7 @@ func (e *exporter) readSteps(ctx context.Context, recorded []*replay.Step) ([]*s
 			s.marks = state.Marks[s.Call.Request]
 		}
 	})
-	return all, e.matchTokens(ctx, all)
+	return all, nil
 }
 
 func overlaps(all []*replay.Step, i int) bool {

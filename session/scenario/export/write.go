@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"mcploupe/protocol"
 	"mcploupe/session"
@@ -93,7 +94,12 @@ func (e *exporter) header(outline *replay.Plan, all []*step) []byte {
 		out.member(0, "protocol", protocol.String(string(outline.Revision)), true)
 	}
 	if len(outline.Without) > 0 {
-		out.member(0, "without", protocol.Strings(outline.Without...), true)
+		// A name covers those beneath it.
+		without := slices.DeleteFunc(slices.Clone(outline.Without), func(name string) bool {
+			parent, _, beneath := strings.Cut(name, ".")
+			return beneath && slices.Contains(outline.Without, parent)
+		})
+		out.member(0, "without", protocol.Strings(without...), true)
 	}
 	for i, rule := range e.allowed(all) {
 		if i == 0 {

@@ -56,9 +56,6 @@ func (w *writer) explain(s *step, indent int) {
 			break
 		}
 	}
-	for _, remark := range s.remarks {
-		w.out.comment(indent, w.redactor.Secrets().MaskText(remark))
-	}
 	if s.otherAnswer {
 		w.out.comment(indent, "No rule gives exactly the answer that the recorded client did.")
 	}
@@ -121,6 +118,7 @@ func (w *writer) expectations(s *step, raced bool) (protocol.JSON, error) {
 		return nil, nil
 	}
 	document, err := w.document(s)
+	w.guess.noteOldTimes(document, s.Period.From)
 	p := picker{guesser: &w.guess, references: s.uses[:min(len(s.uses), mostVisited)], unsteady: w.unsteady[s.Label()], onlyShapes: s.otherAnswer || carry.GivesChance(s.Call.Name)}
 	var all []expectation
 	switch {

@@ -113,6 +113,16 @@ func readings(word string) map[layout]time.Time {
 
 func isTime(word string) bool { return len(readings(word)) > 0 }
 
+// IsBefore reports whether a word is a date that lies before a time.
+func IsBefore(word string, limit time.Time) bool {
+	for l, read := range readings(word) {
+		if l.dated && read.Before(limit) {
+			return true
+		}
+	}
+	return false
+}
+
 // readsClock reports whether two words are times in one notation, of which each fell within its own session.
 func readsClock(before, after string, then, now Period) bool {
 	if was, unit, ok := unixTime(before); ok {
