@@ -44,6 +44,7 @@ func rows() []row {
 		{"tap-soak", tapSoak},
 		{"secrets", manySecrets},
 		{"scenario", longScenario},
+		{"branches", searchBranches},
 		{"export", exportScenario},
 	}
 }

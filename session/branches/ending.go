@@ -28,6 +28,8 @@ func (s *Search) call(ctx context.Context, setup Setup, plan []Step) (*run, *Bra
 	defer r.stop(nil)
 	request := s.options.Request
 	request.AsTask = (request.AsTask || setup.AsTask) && setup.Revision == protocol.Rev20251125 && setup.Without != "tasks"
+	// A search starts many tasks, which the server need not keep for ever.
+	request.TTL = cmp.Or(request.TTL, time.Hour)
 	request.OnTask, request.BeforeRetry, request.Detach = r.onTask, r.beforeRetry, false
 	b := &Branch{Setup: setup, From: s.lastFrame() + 1}
 
@@ -48,7 +50,7 @@ func (s *Search) call(ctx context.Context, setup Setup, plan []Step) (*run, *Bra
 	}
 	b.Steps, b.Call, b.Took, b.Result = r.steps, result.Call, result.Took, result.Outcome
 	if !r.reached() {
-		b.Steps = slices.DeleteFunc(slices.Clone(r.steps), func(step Step) bool { return step.Asked == nil })
+		b.Steps = r.steps[:slices.Index(r.taken, false)]
 	}
 	s.conclude(r, b, result)
 	if ctx.Err() == nil {
@@ -56,7 +58,7 @@ func (s *Search) call(ctx context.Context, setup Setup, plan []Step) (*run, *Bra
 	}
 	s.live.Sync()
 	b.To = s.lastFrame()
-	s.takeFindings(b)
+	s.takeFindings(b, len(r.dismissed) > 0)
 	s.takeStderr(b)
 	b.document = since(r.began, endingDocument(b.Summary))
 	if result.Err == nil && (b.Outcome == steps.OK || b.Outcome == steps.Error) {
@@ -119,6 +121,9 @@ func summarise(outcome session.Outcome) string {
 		return fmt.Sprintf("%s (%d)", failure.Message, failure.Code)
 	}
 	result := steps.WithoutEnvelope(outcome.Result)
+	if blocks := result.Get("content").List(); len(blocks) == 1 && blocks[0].Get("text").Is("") {
+		return "(empty text)"
+	}
 	return cmp.Or(answers.TextOf(result.Get("content")), string(result.Get("structuredContent").Compact()), string(result.Compact()))
 }
 
@@ -167,7 +172,8 @@ func (s *Search) checkServer(ctx context.Context, b *Branch) {
 }
 
 // takeFindings gives a branch what was found in its frames. A fault that every message has belongs to the whole tree.
-func (s *Search) takeFindings(b *Branch) {
+// The Python SDK answers a late reply with a log message, whether or not it declared logging. No author can help that.
+func (s *Search) takeFindings(b *Branch, repliedLate bool) {
 	hasRule := func(findings []*session.Finding, rule *session.Rule) bool {
 		return slices.ContainsFunc(findings, func(other *session.Finding) bool { return other.Rule == rule })
 	}
@@ -178,6 +184,7 @@ func (s *Search) takeFindings(b *Branch) {
 				masked.Detail = s.options.Secrets.MaskText(finding.Detail)
 				switch {
 				case finding.Side != protocol.Server || finding.Item != nil:
+				case repliedLate && state.Entry(finding.Seq).Method() == protocol.LogMessage:
 				case finding.Seq >= b.From && !isConnecting(state.Entry(finding.Seq).Call) && !finding.Recurs:
 					if !hasRule(b.Findings, group.Rule) {
 						b.Findings = append(b.Findings, &masked)

@@ -195,7 +195,7 @@ func (s *Search) invalidChoices(q *session.Question, usual protocol.JSON) (choic
 			}
 		}
 	}
-	if len(required) > 0 {
+	if len(required) > 0 && content.Get(required[0].Name) != nil {
 		name := required[0].Name
 		choices = append(choices, changing(Invalid, "invalid: no "+s.oneLine(name), func(_ *session.Question, content protocol.JSON) protocol.JSON {
 			return content.Without(name)

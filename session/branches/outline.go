@@ -144,16 +144,25 @@ func (l Layout) choice(routes []route, labels []string, detail string, behind in
 		item.Kind, item.Detail = UntriedItem, only.untried.Reason
 	case len(routes) == 1 && only.branch != nil:
 		item.Kind = LeafItem
-		// The default answers that follow go without saying.
-		rest := only.steps[behind:]
-		if slices.ContainsFunc(rest, func(step Step) bool { return step.Again || step.Action != Accept }) {
-			rest = slices.DeleteFunc(slices.Clone(rest), func(step Step) bool { return step.Action == Object })
+		if rest := worthNaming(only.steps[behind:]); len(rest) > 0 {
 			item.Labels[0], item.Detail = joinPath(append(labels, pathOf(Setup{}, rest)...)), ""
 		}
 	default:
 		item.Children = l.questions(routes, behind)
 	}
 	return item
+}
+
+// worthNaming returns the steps at the end of a branch that do not go without saying: those up to
+// the last that is no default answer, or else up to the first question that came again.
+func worthNaming(rest []Step) []Step {
+	rest = slices.DeleteFunc(slices.Clone(rest), func(step Step) bool { return step.Action == Object })
+	for at, step := range slices.Backward(rest) {
+		if step.Action != Accept {
+			return rest[:at+1]
+		}
+	}
+	return rest[:slices.IndexFunc(rest, func(step Step) bool { return step.Again })+1]
 }
 
 // questions returns what comes after so many steps. That is one question, unless the server is not consistent.

@@ -57,7 +57,8 @@ func acceptedRun(b *Branch, at int) *Branch {
 		at--
 	}
 	q := b.Steps[at].Question
-	if q.obstacle != "" || q.first == nil || q.first.Outcome != steps.OK {
+	if q.obstacle != "" || q.first == nil || q.first.Outcome != steps.OK ||
+		slices.ContainsFunc(q.first.Steps[at:], func(step Step) bool { return step.Action != Accept }) {
 		return nil
 	}
 	return q.first

@@ -63,8 +63,10 @@ type Search struct {
 	known  map[questionKind][]*Question
 	setups map[Setup]bool
 	// connected is how the server was last started, and used means that it has had a call since.
-	connected    Setup
-	used         bool
+	connected Setup
+	used      bool
+	// lastRun is that of the latest call, which may not be in the tree.
+	lastRun      *Branch
 	findingsSeen map[*session.Rule]int
 	groups       groups
 }

@@ -73,7 +73,7 @@ func (r *run) watch() {
 		if page && idle > min(timeout/2, pageLimit) {
 			r.stop(errAwaitsPage)
 		} else if task != nil && idle > timeout {
-			r.stop(fmt.Errorf("the task stood still for %s: %w", timeout, context.DeadlineExceeded))
+			r.stop(&client.NoAnswer{Cause: fmt.Sprintf("the task stood still for %s", timeout), Err: context.DeadlineExceeded})
 		}
 	}
 }

@@ -19,13 +19,13 @@ func (s *Search) try(ctx context.Context, w *work) error {
 	restart := slices.ContainsFunc(plan, func(step Step) bool { return step.Question.needsRestart })
 	if w.question != nil {
 		plan, restart = append(slices.Clip(plan), Step{Question: w.question, Choice: next[0]}), restart || w.question.needsRestart
-		if reason := s.impossible(next[0]); reason != "" {
-			s.addUntried(w, next, reason, true)
-			return nil
-		}
 	}
 	if goOn, err := s.prepare(ctx, w, restart); !goOn {
 		return err
+	}
+	if reason := s.impossible(next); reason != "" {
+		s.addUntried(w, next, reason, true)
+		return nil
 	}
 	r, b, err := s.runSurely(ctx, w, plan)
 	if err != nil {
@@ -36,7 +36,7 @@ func (s *Search) try(ctx context.Context, w *work) error {
 		return r.err
 	case !r.reached():
 		s.leave(w, next, "the server did not ask this again")
-		if b.Failed() {
+		if b.Failed() && !slices.ContainsFunc(s.tree.Branches, func(other *Branch) bool { return other.Failed() && other.Key() == b.Key() }) {
 			s.add(b)
 		}
 		return nil
@@ -77,7 +77,9 @@ func (s *Search) runSurely(ctx context.Context, w *work, plan []Step) (*run, *Br
 func (s *Search) runOnce(ctx context.Context, setup Setup, plan []Step) (*run, *Branch) {
 	s.tree.Runs++
 	s.used = true
-	return s.call(ctx, setup, plan)
+	r, b := s.call(ctx, setup, plan)
+	s.lastRun = b
+	return r, b
 }
 
 // hasNewRoots reports whether a branch was the first to be asked for roots. That is the call's doing only if a fresh server asks too.
@@ -88,12 +90,14 @@ func (s *Search) hasNewRoots(b *Branch, planned int) (found bool) {
 	return found
 }
 
-func (s *Search) impossible(choice Choice) (reason string) {
+// impossible says why a choice, if there is one, cannot be made on this connection.
+func (s *Search) impossible(next []Choice) (reason string) {
 	conn := s.runner.Connection()
 	switch {
-	case choice.Action == Restart && conn.Start.URL != "":
+	case len(next) == 0:
+	case next[0].Action == Restart && conn.Start.URL != "":
 		return "a server at a URL cannot be restarted"
-	case choice.Action == CancelTask && !s.connected.Revision.Modern() && !conn.Server.Has("tasks", "cancel"):
+	case next[0].Action == CancelTask && !s.connected.Revision.Modern() && !conn.Server.Has("tasks", "cancel"):
 		return "the server does not declare tasks.cancel"
 	}
 	return ""
@@ -170,7 +174,7 @@ func (s *Search) connect(ctx context.Context, setup Setup, restart bool) error {
 func (s *Search) noticeLateCrash() {
 	count := len(s.tree.Branches)
 	conn := s.runner.Connection()
-	if count == 0 || conn.Exit == nil || conn.Exit.Asked {
+	if count == 0 || s.tree.Branches[count-1] != s.lastRun || conn.Exit == nil || conn.Exit.Asked {
 		return
 	}
 	last := *s.tree.Branches[count-1]

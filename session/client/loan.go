@@ -66,11 +66,13 @@ func (c *Client) Borrow(ctx context.Context, terms Terms) (context.Context, *Loa
 	return context.WithValue(ctx, loanKey{}, loan), loan
 }
 
-// Change replaces the Revision and Without of the terms. They take a Connect, but for a modern server's capabilities.
+// Change replaces the Revision and Without of the terms, and lets go of the borrower's tasks.
+// The terms take a Connect, but for a modern server's capabilities.
 func (loan *Loan) Change(revision protocol.Revision, without []string) {
 	terms := *loan.terms.Load()
 	terms.Revision, terms.Without = revision, without
 	loan.terms.Store(&terms)
+	loan.client.tasks.exchange(nil)
 	loan.client.mu.Lock()
 	defer loan.client.mu.Unlock()
 	loan.client.preferences.Without = slices.Concat(loan.preferences.Without, without)

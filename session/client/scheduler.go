@@ -170,9 +170,8 @@ func interval(task *session.Task) time.Duration {
 func (s *scheduler) schedule(p *poll, wait time.Duration) {
 	p.at = time.Now().Add(wait + pollGrain).Truncate(pollGrain)
 	heap.Push(&s.due, p)
-	if s.due[0] == p {
-		s.arm()
-	}
+	// Also if it is not the first: the timer is not set again after it fires between connections.
+	s.arm()
 }
 
 func (s *scheduler) arm() {

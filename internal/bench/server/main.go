@@ -1,10 +1,11 @@
 // Command server is an MCP server that costs next to nothing, for benchmarks.
 //
-//	server [tools=N] [bytes=N] [items=N] [rate=N] [count=N] [tasks=N] [start=N] [modern=1] [http=1] [sse=1]
+//	server [tools=N] [bytes=N] [items=N] [rate=N] [count=N] [tasks=N] [options=N] [start=N] [modern=1] [http=1] [sse=1]
 //
 // It lists that many tools. A call returns that many bytes of text or, as JSON in
 // text, that many items. After the first tools/list it sends count log messages at
 // rate a second. tasks/list gives that many running tasks.
+// With options, a call of 2026-07-28 first asks for a form with that many, in fields of ten.
 // It takes start milliseconds to start. With modern, it speaks 2026-07-28 as well.
 // It speaks stdio or, with http, prints a loopback URL and serves that until its
 // input ends; sse then makes each reply an event.
@@ -25,12 +26,12 @@ import (
 )
 
 type server struct {
-	settings      map[string]int
-	tools, result protocol.JSON
+	settings              map[string]int
+	tools, result, asking protocol.JSON
 }
 
 func main() {
-	settings := map[string]int{"tools": 20, "bytes": 0, "items": 0, "rate": 0, "count": 0, "tasks": 0, "start": 0, "modern": 0, "http": 0, "sse": 0}
+	settings := map[string]int{"tools": 20, "bytes": 0, "items": 0, "rate": 0, "count": 0, "tasks": 0, "options": 0, "start": 0, "modern": 0, "http": 0, "sse": 0}
 	for _, word := range os.Args[1:] {
 		name, value, _ := strings.Cut(word, "=")
 		n, err := strconv.Atoi(value)
@@ -39,7 +40,7 @@ func main() {
 		}
 		settings[name] = n
 	}
-	s := server{settings, toolList(settings["tools"]), toolResult(settings["bytes"], settings["items"])}
+	s := server{settings, toolList(settings["tools"]), toolResult(settings["bytes"], settings["items"]), formRequest(settings["options"])}
 	time.Sleep(time.Duration(settings["start"]) * time.Millisecond)
 	if settings["http"] != 0 {
 		s.serveHTTP()
@@ -84,7 +85,13 @@ func (s server) answer(request protocol.Message) [][]byte {
 		}
 		return reply("result", s.tools)
 	case protocol.CallTool:
-		return reply("result", s.result)
+		if s.settings["options"] == 0 {
+			return reply("result", s.result)
+		}
+		if request.Body.Meta.Get(protocol.MetaCapabilities, "elicitation") == nil || request.Params.Get("inputResponses") != nil {
+			return reply("result", modernResult(s.result))
+		}
+		return reply("result", modernResult(s.asking))
 	case protocol.ListTasks:
 		return reply("result", taskList(s.settings["tasks"]))
 	case protocol.GetTask:
@@ -149,4 +156,13 @@ func flood(rate, count int) {
 		}
 		write(burst)
 	}
+}
+
+func formRequest(options int) protocol.JSON {
+	var fields []protocol.Member
+	for i := range options / 10 {
+		fields = append(fields, protocol.M(fmt.Sprint("field", i), protocol.JSON(`{"type":"string","enum":["a","b","c","d","e","f","g","h","i","j"]}`)))
+	}
+	return fmt.Appendf(nil, `{"resultType":"input_required","inputRequests":{"q":{"method":"elicitation/create","params":`+
+		`{"message":"Choose","requestedSchema":{"type":"object","properties":%s}}}}}`, protocol.Object(fields...))
 }

@@ -73,6 +73,16 @@ func TypeScript(t testing.TB) []string {
 	return []string{Node(), installed(t, "servers/sdk-server.js")}
 }
 
+// CarefulTypeScript returns the command of servers/careful-server.js, whose flows are right on every branch.
+func CarefulTypeScript(t testing.TB) []string {
+	return []string{Node(), installed(t, "servers/careful-server.js")}
+}
+
+// CarefulPython is CarefulTypeScript on the Python SDK, which speaks only the older era.
+func CarefulPython(t testing.TB) []string {
+	return []string{installed(t, "python/env/bin/python"), "-I", "-Wignore", installed(t, "python/careful-server.py")}
+}
+
 // EverythingHTTP starts server-everything on Streamable HTTP and returns its URL.
 func EverythingHTTP(t testing.TB) string { return startEverything(t, "streamableHttp") + "/mcp" }
 
