@@ -38,9 +38,9 @@ func TestInteropABugReportGoesRoundTheWholeLoop(t *testing.T) {
 	u.Open("open", "report.jsonl").WaitFor("get-sum").Press("5").WaitFor("simulate-research-query", "completed").Press("q").WaitExit()
 
 	replay := []string{"replay", "report.jsonl", "--yes", "--json", "-e", "SHOP_KEY=CANARY-other", "-e", "token=CANARY-another"}
-	run(0, on(target(everything), replay...)...).Prints(`"same":6,"different":0`)
+	run(0, on(target(everything), replay...)...).Prints(`"same":7,"different":0`)
 	changed := target(append([]string{"sh", "-c", `"$@" | sed -u 's/and 2 is 3/and 2 is 4/'`, "sh"}, everything...))
-	run(1, on(changed, replay...)...).Prints(`"same":5,"different":1`,
+	run(1, on(changed, replay...)...).Prints(`"same":6,"different":1`,
 		`"changes":[{"path":".content[0].text","kind":"changed","before":"The sum of 1 and 2 is 3.","after":"The sum of 1 and 2 is 4."}]`)
 
 	script, err := os.ReadFile("peers/servers/sdk-client.js")
@@ -70,7 +70,7 @@ func TestInteropReplayOnTheGoSDKInBothEras(t *testing.T) {
 		source := u.Record(stdioOf(peers.GoSDK(t)), revision, `{"name":"The reporter","color":"blue"}`,
 			callOf("test_tool_with_progress", `{}`), callOf("test_error_handling", `{}`), callOf(asking, `{}`))
 		for _, server := range [][]string{target(peers.GoSDK(t)), mockOf(source)} {
-			u.Run(on(server, "replay", source, "--yes")...).Exits(0).Prints("4 same")
+			u.Run(on(server, "replay", source, "--yes")...).Exits(0).Prints("5 same")
 		}
 	})
 }

@@ -117,6 +117,10 @@ func isDistinctive(value string) bool {
 	if scheme, credential, _ := strings.Cut(value, " "); strings.EqualFold(scheme, "bearer") || strings.EqualFold(scheme, "basic") {
 		value = credential
 	}
+	// Markdown's emphasis closes after a word, as in "**Key concepts:**".
+	if word, emphasised := strings.CutSuffix(value, "**"); emphasised {
+		value = strings.TrimRight(word, ":.!")
+	}
 	if strings.Trim(value, "0123456789") == "" {
 		return len(value) >= longerThanWords
 	}

@@ -68,6 +68,7 @@ func TestRedactionLeavesTheProtocolAndProseAlone(t *testing.T) {
 		`{"result":{"protocolVersion":"2025-11-25","tools":[{"name":"get_customer","inputSchema":{"required":["customer"],"properties":{"customer":{"description":"A customer"}}}}]}}`,
 		`{"env":{"PWD":"/srv/orders","OLDPWD":"/srv"}}`,
 		`! Invalid token: expired. API key: missing. AUTH_ENABLED=true, Bearer authentication, TOKEN= next`,
+		`! **Key Concepts:** and **the token required** here`,
 		`! 2027-01-02T12:04:31.120Z JsonWebTokenError: the token of get_user_v2 has expired`,
 		`!     at verifyAccessTokenSignature (/app/src/auth.js:120:15) ERR_UNHANDLED_REJECTION`,
 	}
