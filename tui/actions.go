@@ -40,7 +40,7 @@ func (m *model) rootActions() []views.Action {
 	}
 	w := m.workspace
 	return slices.Concat(w.questions.Actions(), w.breakpoints.Actions(), m.rewindActions(), w.saves.Actions(), m.globalActions(),
-		relaunch.Actions(w.Workspace, w.launch), m.reportActions(), w.scenarioActions(), m.tabActions(), ways)
+		relaunch.Actions(w.Workspace, w.launch), m.reportActions(), w.runActions(), m.tabActions(), ways)
 }
 
 // globalActions work in every pane.
@@ -61,7 +61,7 @@ func (m *model) tabActions() []views.Action {
 		key := strconv.Itoa(i + 1)
 		actions = append(actions, views.Action{
 			Keys: views.Keys(key, "alt+"+key), Label: "Go to " + tab.name,
-			Unavailable: views.Unless(!m.workspace.hidesTab(i), "No scenario has been run: F runs one"),
+			Unavailable: m.workspace.whyHidden(i),
 			Run:         func() tea.Cmd { return m.workspace.show(i) },
 		})
 	}

@@ -18,7 +18,7 @@ func (m *model) header() string {
 	if w.then.Rewound {
 		return m.rewoundHeader()
 	}
-	right := views.Join(theme, insecureState(theme, w.State.Current()), w.breakpoints.Status(), w.scenario().Status(), w.saves.Status(), w.recordingState(m.width/2), w.questions.Status(), taskState(theme, w.State), w.findingState()) + " "
+	right := views.Join(theme, insecureState(theme, w.State.Current()), w.breakpoints.Status(), w.scenario().Status(), w.branches().Status(), w.saves.Status(), w.recordingState(m.width/2), w.questions.Status(), taskState(theme, w.State), w.findingState()) + " "
 	mark, state := w.connectionState()
 	state = views.Join(theme, tapState(theme, w.State.Current()), state)
 	name := theme.Strong.Render(views.Clip(theme, text.Preview(w.serverName(), 40), 40))

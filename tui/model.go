@@ -62,10 +62,10 @@ func newModel(ctx context.Context, options Options) *model {
 	m.taps = tapWatcher{options.Taps, time.Now()}
 	m.view.AltScreen, m.view.MouseMode = true, tea.MouseModeCellMotion
 	if options.Source.Session == nil {
-		m.workspace, m.started = newWorkspace(ctx, m.theme, nothingYet())
+		m.workspace, m.started = newWorkspace(ctx, m.theme, nothingYet(), m.reports)
 		m.started = tea.Batch(m.started, m.pick(true))
 	} else {
-		m.workspace, m.started = newWorkspace(ctx, m.theme, options.Source)
+		m.workspace, m.started = newWorkspace(ctx, m.theme, options.Source, m.reports)
 	}
 	if len(options.Warnings) > 0 {
 		m.started = tea.Batch(m.started, views.Warn(strings.Join(options.Warnings, ". ")))
@@ -92,8 +92,8 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 			return m, views.Send(Switch{way.next})
 		}
 		m.dialogs = nil
-		m.workspace, started = newWorkspace(m.ctx, m.theme, way.next)
-		if way.next.SameServer {
+		m.workspace, started = newWorkspace(m.ctx, m.theme, way.next, m.reports)
+		if way.next.SameServer && way.old.tab != tabNamed(branchesTab) {
 			m.workspace.tab = way.old.tab
 		}
 	}
@@ -162,8 +162,10 @@ func (m *model) route(msg tea.Msg) (cmd tea.Cmd, redraw bool) {
 		return m.reconnect(msg.Call), true
 	case scenario.Run:
 		return tea.Batch(w.show(tabNamed(scenarioTab)), w.playScenario()), true
-	case scenario.ShowFrames:
-		return w.showStep(msg), true
+	case pane.VisitFrame:
+		return w.visit(pane.ShowFrame(msg)), true
+	case pane.TryBranches:
+		return w.branches().Offer(msg), true
 	case Switch:
 		// Jobs of the old panes may still finish later. By then their state no longer changes, so needs no lock.
 		return func() tea.Msg {

@@ -10,6 +10,7 @@ import (
 
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
+	"mcploupe/session/branches"
 	"mcploupe/session/breakpoints"
 	"mcploupe/session/client"
 	"mcploupe/session/scenario"
@@ -57,6 +58,8 @@ type Source struct {
 	// Scenarios is set with Client. Play makes a run of its scenario the first connection.
 	Scenarios *scenario.Player
 	Play      bool
+	// Branches is set with Client.
+	Branches *branches.Explorer
 	// Launch, if set, lets the palette start the server again with other settings.
 	Launch *relaunch.Launch
 	// SameServer marks a source that such a change has made, which opens on the tab that was in view.

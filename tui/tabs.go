@@ -10,6 +10,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/views"
+	"mcploupe/views/branches"
 	"mcploupe/views/catalog"
 	"mcploupe/views/findings"
 	"mcploupe/views/pane"
@@ -24,6 +25,7 @@ const (
 	tasksTab    = "Tasks"
 	serverTab   = "Server"
 	scenarioTab = "Scenario"
+	branchesTab = "Branches"
 	noTab       = -1
 )
 
@@ -51,6 +53,7 @@ func tabs() []tab {
 		{name: "Findings", open: func(w *pane.Workspace) pane.Pane { return findings.New(w) }, count: countFindings, inHeader: true},
 		{name: serverTab, open: server.New},
 		{name: scenarioTab, open: func(w *pane.Workspace) pane.Pane { return scenario.New(w) }},
+		{name: branchesTab, open: func(w *pane.Workspace) pane.Pane { return branches.New(w) }, takes: is[branches.Show]},
 	}
 }
 
@@ -120,7 +123,7 @@ func (m *model) tabBar() string {
 		bar, m.tabPlaces = "", m.tabPlaces[:0]
 		for i, tab := range tabs() {
 			var label string
-			if !m.workspace.hidesTab(i) {
+			if m.workspace.whyHidden(i) == "" {
 				label = m.tabLabel(i, tab, fit)
 			}
 			m.tabPlaces = append(m.tabPlaces, views.Rect{X: views.Width(bar), Y: tabBarRow, Width: views.Width(label), Height: 1})

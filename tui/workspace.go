@@ -11,6 +11,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/views"
+	"mcploupe/views/branches"
 	"mcploupe/views/breakpoints"
 	"mcploupe/views/pane"
 	"mcploupe/views/questions"
@@ -45,8 +46,8 @@ type workspace struct {
 	refreshed protocol.Seq
 	// resume is the tab to go back to once a failed start has been mended, or noTab.
 	resume int
-	// fromStep means that Traffic was reached from a step of the scenario.
-	fromStep bool
+	// visitedFrom is the tab of the step or branch from which Traffic was reached, or noTab.
+	visitedFrom int
 	// awaited is an item to show as soon as it is listed.
 	awaited *pane.ShowItem
 	// connecting counts the attempts under way.
@@ -62,12 +63,12 @@ type workspace struct {
 }
 
 // newWorkspace starts on a source at once. The command reports how that went, and must be run.
-func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*workspace, tea.Cmd) {
+func newWorkspace(ctx context.Context, theme *views.Theme, source Source, reports Reports) (*workspace, tea.Cmd) {
 	ctx, cancel := context.WithCancel(ctx)
-	w := &workspace{name: source.Name, launch: source.Launch, resume: noTab, awaited: source.Show, Workspace: &pane.Workspace{
+	w := &workspace{name: source.Name, launch: source.Launch, resume: noTab, visitedFrom: noTab, awaited: source.Show, Workspace: &pane.Workspace{
 		Context: ctx, Theme: theme, Session: source.Session, State: source.Session.State(),
 		Client: source.Client, Secrets: source.Secrets, Memory: source.Memory, Target: source.Target, Watch: source.Watch,
-		Scenarios: source.Scenarios,
+		Scenarios: source.Scenarios, Branches: source.Branches,
 	}}
 	w.leave = sync.OnceFunc(func() {
 		if source.Client != nil {
@@ -108,15 +109,16 @@ func newWorkspace(ctx context.Context, theme *views.Theme, source Source) (*work
 			w.panes = append(w.panes, tab.open(w.seenBy(i)))
 		}
 		w.strip = w.traffic().Strip()
+		w.branches().Options = branches.Options{Rules: source.Questions.Rules, Version: reports.Version, StartJob: w.startJob}
 	})
-	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.breakpoints.Listen(), w.scenario().Listen(), w.startWatching(), w.awaitChange())
+	return w, tea.Batch(started, signingIn, w.questions.Listen(), w.breakpoints.Listen(), w.scenario().Listen(), w.branches().Listen(), w.startWatching(), w.awaitChange())
 }
 
 func (w *workspace) pane() pane.Pane { return w.panes[w.tab] }
 
 // show brings a tab into view.
 func (w *workspace) show(tab int) tea.Cmd {
-	w.tab, w.resume, w.fromStep = tab, noTab, false
+	w.tab, w.resume, w.visitedFrom = tab, noTab, noTab
 	if tab == tabNamed(trafficTab) {
 		return w.pane().Refresh()
 	}
@@ -203,7 +205,7 @@ func (w *workspace) announceEnd() tea.Cmd {
 	}
 	w.announced = conn
 	if w.OnLoan() != "" {
-		return nil // The scenario says what it makes of that.
+		return nil // The scenario or the search says what it makes of that.
 	}
 	return views.Warn(w.Secrets.MaskText(cause) + ". R restarts it, and the Server pane has the details.")
 }

@@ -124,12 +124,8 @@ func runBranches(a *app, cmd *cobra.Command, args []string, f branchesFlags) err
 func (a *app) agreeToBranches(name string, tool protocol.JSON, s server, f branchesFlags) error {
 	if !f.yes || !a.flags.quiet {
 		a.Note("up to %s of %s, on %s", text.Count(f.maxRuns, "real call"), name, s.Launch)
-		switch hints := tool.Get("annotations"); {
-		case hints.Get("readOnlyHint").Bool():
-		case hints.Get("destructiveHint").Kind() == protocol.FalseKind:
-			a.Warn("not read-only: each call, with made-up answers, may change things")
-		default:
-			a.Warn("not read-only: each call, with made-up answers, may destroy things")
+		if risk := branches.Risk(tool); risk != "" {
+			a.Warn("%s", risk)
 		}
 	}
 	return a.agree(f.yes)

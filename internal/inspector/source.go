@@ -14,6 +14,7 @@ import (
 	"mcploupe/session"
 	"mcploupe/session/answers"
 	"mcploupe/session/answers/draft"
+	"mcploupe/session/branches"
 	"mcploupe/session/client"
 	"mcploupe/session/lint"
 	"mcploupe/session/replay"
@@ -51,7 +52,8 @@ func (in *Inspector) live(launch target.Launch, play bool) (tui.Source, error) {
 	}
 	player := scenario.NewPlayer(c, files, in.launcher.Secrets)
 	player.Choose(flags.Scenario)
-	loop, err := in.watchLoop(c, flags, player, play)
+	explorer := branches.NewExplorer(c, player.InTurn)
+	loop, err := in.watchLoop(c, flags, watch.Options{Scenarios: player, PlayFirst: play, Branches: explorer})
 	if err != nil {
 		return tui.Source{}, errors.Join(err, c.Session().Close())
 	}
@@ -67,7 +69,7 @@ func (in *Inspector) live(launch target.Launch, play bool) (tui.Source, error) {
 	return tui.Source{
 		Name: launch.Label(), Session: c.Session(), Client: c, Secrets: in.launcher.Secrets,
 		Memory: launch.History(), Target: launch.Words(), Questions: answering, Watch: loop, Launch: in.changesTo(launch, player),
-		Scenarios: player, Play: play,
+		Scenarios: player, Play: play, Branches: explorer,
 		SignIn: signin.Options{Authorizer: launch.Authorizer(), Open: launch.SignInBrowser()},
 	}, nil
 }
@@ -159,14 +161,13 @@ func checkWatch(flags target.Flags) error {
 }
 
 // watchLoop returns the edit loop that the flags ask for, or nil.
-func (in *Inspector) watchLoop(c *client.Client, flags target.Flags, player *scenario.Player, play bool) (*watch.Loop, error) {
+func (in *Inspector) watchLoop(c *client.Client, flags target.Flags, options watch.Options) (*watch.Loop, error) {
 	if len(flags.Watch) == 0 {
 		return nil, nil
 	}
-	loop, err := watch.New(c, watch.Options{
-		Secrets: in.launcher.Secrets, Scenarios: player, PlayFirst: play,
-		Paths: flags.Watch, Build: flags.Build, Skip: []string{in.launcher.Folders.State, c.Session().Log.Status().Path},
-	})
+	options.Secrets, options.Paths, options.Build = in.launcher.Secrets, flags.Watch, flags.Build
+	options.Skip = []string{in.launcher.Folders.State, c.Session().Log.Status().Path}
+	loop, err := watch.New(c, options)
 	if err != nil {
 		return nil, fmt.Errorf("--watch: %w", err)
 	}

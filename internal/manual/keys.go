@@ -26,6 +26,7 @@ var keySections = []keySection{
 	{"Breakpoints", []string{"views/breakpoints"}},
 	{"Sharing and replay", []string{"views/share", "views/replay"}},
 	{"Scenarios", []string{"views/scenario"}},
+	{"Branches", []string{"views/branches"}},
 	{"Watching files", []string{"views/watch"}},
 }
 

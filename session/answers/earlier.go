@@ -89,14 +89,14 @@ func take(left *[]Given, q *session.Question) (Given, bool) {
 	return given, true
 }
 
-// Offer returns what was answered at the same step of the latest run of the same call. The state must be locked.
-func Offer(state *session.State, q *session.Question) (Given, bool) {
+// Offer returns what was answered at the same step of the latest run of the same call, among some questions. The state must be locked.
+func Offer(questions []*session.Question, q *session.Question) (Given, bool) {
 	const mostRuns = 8
 	if q.Call == nil {
 		return Given{}, false
 	}
 	var tried []*session.Call
-	for _, other := range slices.Backward(state.Questions) {
+	for _, other := range slices.Backward(questions) {
 		run := other.Call
 		if run == nil || run == q.Call || run.Method != q.Call.Method || run.Name != q.Call.Name || slices.Contains(tried, run) {
 			continue

@@ -119,10 +119,10 @@ func (r *Rules) next(q *session.Question) *Rule {
 	return last
 }
 
-// LatestRuns returns the answers of a session, and of a call that was made
+// LatestRuns returns the answers to some questions, and of a call that was made
 // several times only those of the latest. The state must be locked.
-func LatestRuns(state *session.State) []Given {
-	all, latest := Earlier(state.Questions), map[string]*session.Call{}
+func LatestRuns(questions []*session.Question) []Given {
+	all, latest := Earlier(questions), map[string]*session.Call{}
 	for _, given := range all {
 		if call := given.Question.Call; call != nil {
 			latest[call.Name] = call

@@ -20,6 +20,17 @@ import (
 // DefaultMaxRuns is how many calls a search makes at most, unless it is told otherwise.
 const DefaultMaxRuns = 200
 
+// Risk is the warning to give before a search of a tool, from its definition. It is empty for one that is read-only.
+func Risk(tool protocol.JSON) string {
+	switch hints := tool.Get("annotations"); {
+	case hints.Get("readOnlyHint").Bool():
+		return ""
+	case hints.Get("destructiveHint").Kind() == protocol.FalseKind:
+		return "not read-only: each call, with made-up answers, may change things"
+	}
+	return "not read-only: each call, with made-up answers, may destroy things"
+}
+
 // Options say what a search tries.
 type Options struct {
 	// Request is the call: of a tool, a prompt or a resource.

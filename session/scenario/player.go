@@ -24,13 +24,13 @@ type Store interface {
 }
 
 // Player runs the chosen scenario again and again, on a client that has other uses in between.
-// Only Play, PlayThen, Accept and Find wait; the rest may be called anywhere.
+// Only Play, PlayThen, InTurn, Accept and Find wait; the rest may be called anywhere.
 type Player struct {
 	client  *client.Client
 	store   Store
 	secrets *secrets.Set
 	changed chan struct{}
-	// turn is held by the one Play or PlayThen that may use the client.
+	// turn is held by the one Play, PlayThen or InTurn that may use the client.
 	turn sync.Mutex
 	// accepting keeps changes to the snapshots in order.
 	accepting sync.Mutex
@@ -122,6 +122,13 @@ func (p *Player) PlayThen(ctx context.Context, then func()) {
 		return false
 	})
 	then()
+}
+
+// InTurn runs other work that borrows the client, in the place of any run under way. A later run ends its context.
+func (p *Player) InTurn(ctx context.Context, work func(ctx context.Context)) {
+	ctx, endTurn := p.takeTurn(ctx)
+	defer endTurn()
+	work(ctx)
 }
 
 // takeTurn ends the turn under way, and waits for it.

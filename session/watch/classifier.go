@@ -15,13 +15,13 @@ import (
 // lateWrite is how long after a run ends a write may still be that run's.
 const lateWrite = 2 * time.Second
 
-// step is something that runs again and again, and may write files: the build, the server's start, a scenario, or a call.
+// step is something that runs again and again, and may write files: the build, the server's start, a scenario, a search, or a call.
 type step struct {
 	method, name string
 	arguments    [sha256.Size]byte
 }
 
-var buildStep, startStep, scenarioStep = step{name: "build"}, step{name: "start"}, step{name: "scenario"}
+var buildStep, startStep, scenarioStep, searchStep = step{name: "build"}, step{name: "start"}, step{name: "scenario"}, step{name: "search"}
 
 // effect is what a run did to the files: it changed one path, or it added or
 // removed some file with an extension, since such names may differ in each run.
@@ -72,8 +72,8 @@ type changeClassifier struct {
 	calls map[*session.Call]*run
 	// start is the run of the start under way, if any.
 	start atomic.Pointer[run]
-	// inScenario means that the calls are a scenario's, which count as one step.
-	inScenario atomic.Bool
+	// inSeries means that the calls are a scenario's or a search's, which count as one step.
+	inSeries atomic.Bool
 
 	mu        sync.Mutex
 	histories map[step]history
@@ -134,13 +134,13 @@ func (c *changeClassifier) endStart(started bool) {
 	}
 }
 
-// beginScenario notes that a scenario runs until the function is called. Its calls may differ in
+// beginSeries notes that a scenario or a search runs until the function is called. Its calls may differ in
 // each run, by the ids that they carry, so they could not be told from one run to the next.
-func (c *changeClassifier) beginScenario() (end func(complete bool)) {
-	r := c.begin(scenarioStep, time.Now())
-	c.inScenario.Store(true)
+func (c *changeClassifier) beginSeries(s step) (end func(complete bool)) {
+	r := c.begin(s, time.Now())
+	c.inSeries.Store(true)
 	return func(complete bool) {
-		c.inScenario.Store(false)
+		c.inSeries.Store(false)
 		c.end(r, time.Now(), complete)
 	}
 }
@@ -166,7 +166,7 @@ func (c *changeClassifier) observe(update *session.Update) {
 		c.endStart(true)
 	}
 	call := update.Call
-	if call != nil && update.Message.Type == protocol.Request && call.From == protocol.Client && call.Role == session.Operation && !isAutomatic(call.Method) && !c.inScenario.Load() {
+	if call != nil && update.Message.Type == protocol.Request && call.From == protocol.Client && call.Role == session.Operation && !isAutomatic(call.Method) && !c.inSeries.Load() {
 		c.calls[call] = c.begin(step{call.Method, call.Name, sha256.Sum256(update.Params.Get("arguments").Compact())}, update.Frame.Time)
 	}
 	for _, ended := range update.Ended {

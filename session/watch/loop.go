@@ -14,6 +14,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
+	"mcploupe/session/branches"
 	"mcploupe/session/client"
 	"mcploupe/session/compat"
 	"mcploupe/session/scenario"
@@ -30,6 +31,8 @@ const (
 	Testing
 	Restarting
 	Rerunning
+	// Searching is the search of the pinned tree.
+	Searching
 	Finished
 	BuildFailed
 	StartFailed
@@ -51,6 +54,8 @@ type Report struct {
 	Written []string
 	Catalog []compat.Change
 	Reruns  []Rerun
+	// Tree is the search of the pinned tree, once that has ended.
+	Tree *branches.Exploration
 }
 
 // Busy reports whether the cycle has yet to end.
@@ -69,6 +74,8 @@ type Options struct {
 	Scenarios *scenario.Player
 	// PlayFirst also runs it after the first build.
 	PlayFirst bool
+	// Branches has the tree to search again at each save, once one is pinned.
+	Branches *branches.Explorer
 }
 
 // Loop keeps one client's server up to date with its files.
@@ -76,6 +83,7 @@ type Loop struct {
 	client     *client.Client
 	files      *Files
 	scenarios  *scenario.Player
+	explorer   *branches.Explorer
 	playFirst  bool
 	build      string
 	secrets    *secrets.Set
@@ -100,7 +108,8 @@ func New(c *client.Client, options Options) (*Loop, error) {
 		return nil, err
 	}
 	l := &Loop{client: c, files: files, build: options.Build, secrets: options.Secrets, changed: make(chan struct{}, 1), classifier: newChangeClassifier()}
-	l.scenarios, l.playFirst = options.Scenarios, options.PlayFirst
+	l.scenarios, l.playFirst, l.explorer = options.Scenarios, options.PlayFirst, options.Branches
+	l.explorer.Observe(func() func(bool) { return l.classifier.beginSeries(searchStep) })
 	l.followScenario(l.scenarios.Path())
 	l.scenarios.Observe(l.noteScenario)
 	if !l.Builds() {
@@ -143,8 +152,8 @@ func (l *Loop) Run(ctx context.Context) error {
 		if len(output) > 0 {
 			l.client.Session().Remark(protocol.Notice{Text: relative(output)[0] + " changed as it did in the run before, so it is taken for output and not for a save"})
 		}
-		// What a pinned call or a scenario writes late looks like a save, but comes after every cycle.
-		if report := l.Report(); len(report.Reruns) == 0 && l.scenarios.Path() == "" || time.Since(l.lastEnded) > lateWrite || l.classifier.surelySaved(saves) {
+		// What a pinned call, a search or a scenario writes late looks like a save, but comes after every cycle.
+		if report := l.Report(); len(report.Reruns) == 0 && report.Tree == nil && l.scenarios.Path() == "" || time.Since(l.lastEnded) > lateWrite || l.classifier.surelySaved(saves) {
 			l.cyclesInARow = 0
 		}
 		saves = l.unlessLooping(saves)
@@ -249,7 +258,7 @@ func (l *Loop) testAndRestart(ctx context.Context, pins []*pin, test bool) {
 // noteScenario is told of every run, whether or not a save caused it.
 func (l *Loop) noteScenario(path string) (ended func(complete bool)) {
 	l.followScenario(path)
-	return l.classifier.beginScenario()
+	return l.classifier.beginSeries(scenarioStep)
 }
 
 // followScenario watches a scenario's file in the place of any other. Its snapshots are our own output.
@@ -288,6 +297,12 @@ func (l *Loop) restart(ctx context.Context, pins []*pin) {
 	}
 	l.update(func(r *Report) { r.Stage, r.Catalog = Rerunning, changes })
 	l.rerunPins(ctx, pins)
+	// The search comes last, since it takes longest.
+	if l.explorer.Pinned() != nil && ctx.Err() == nil {
+		l.update(func(r *Report) { r.Stage = Searching })
+		tree := l.explorer.Rerun(ctx)
+		l.update(func(r *Report) { r.Tree = tree })
+	}
 	if ctx.Err() == nil {
 		l.known = nil
 		l.update(func(r *Report) { r.Stage = Finished })

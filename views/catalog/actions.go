@@ -142,6 +142,7 @@ func (p *Pane) runActions() []views.Action {
 			Run:         p.edit,
 		},
 		ws.PinAction(call),
+		p.branchesAction(),
 		p.causes.ReadAction(p.theme),
 		{Keys: views.Keys("["), Label: "Show the run before", Unavailable: notRun, Run: func() tea.Cmd { return p.stepRun(-1) }},
 		{Keys: views.Keys("]"), Label: "Show the run after", Unavailable: notRun, Run: func() tea.Cmd { return p.stepRun(1) }},

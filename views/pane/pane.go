@@ -11,6 +11,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
+	"mcploupe/session/branches"
 	"mcploupe/session/client"
 	"mcploupe/session/scenario"
 	"mcploupe/session/watch"
@@ -49,6 +50,8 @@ type Workspace struct {
 	Watch *watch.Loop
 	// Scenarios is nil unless there is a Client.
 	Scenarios *scenario.Player
+	// Branches is nil unless there is a Client.
+	Branches *branches.Explorer
 	// Account is nil unless the server is one that can be signed in to.
 	Account Account
 }
@@ -85,8 +88,11 @@ func (w *Workspace) CannotSend() string {
 	return "The server is not connected: R restarts it"
 }
 
-// OnLoan says, for an action's Unavailable, that a scenario has the server. It is empty if none has.
+// OnLoan says, for an action's Unavailable, that a scenario or a search has the server. It is empty if none has.
 func (w *Workspace) OnLoan() string {
+	if w.Branches != nil && w.Branches.Busy() {
+		return "The Branches pane is using the server: x there stops it"
+	}
 	return views.Unless(w.Client == nil || !w.Client.OnLoan(), "A scenario is running: x in its pane stops it")
 }
 
@@ -129,6 +135,8 @@ type (
 		Seq  protocol.Seq
 		Path string
 	}
+	// VisitFrame is ShowFrame with a way back to the pane in view.
+	VisitFrame ShowFrame
 	// ShowCall selects a call in Traffic.
 	ShowCall struct{ Call *session.Call }
 	// ShowItem selects a tool, resource, template or prompt, and fills its form if Arguments is set.

@@ -2,6 +2,7 @@ package pane
 
 import (
 	"mcploupe/session"
+	"mcploupe/session/check"
 	"mcploupe/views"
 )
 
@@ -32,4 +33,17 @@ func SeverityStyle(theme *views.Theme, severity session.Severity) views.Style {
 	default:
 		return theme.Info
 	}
+}
+
+// Verdict draws the outcome of a test or a search in a word.
+func Verdict(theme *views.Theme, outcome check.Outcome) string {
+	style, glyph := theme.Warning, theme.Alert
+	switch outcome {
+	case check.Pass:
+		style, glyph = theme.Success, theme.Check
+	case check.Fail:
+		style, glyph = theme.Failure, theme.Cross
+	case check.Incomplete:
+	}
+	return style.Over(theme.Strong).Render(glyph + " " + string(outcome))
 }

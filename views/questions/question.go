@@ -25,7 +25,7 @@ type openQuestion struct {
 // rule that is unfit, or else from what was answered when the call was last made.
 func (a *Asker) questionStep(ctx context.Context, q *session.Question, start protocol.JSON, unfit error, settle func(protocol.JSON) tea.Cmd) (*step, tea.Cmd) {
 	o := openQuestion{step: a.newStep(q), ctx: ctx, settle: settle}
-	earlier, offered := answers.Offer(a.State, q)
+	earlier, offered := answers.Offer(a.UsersQuestions(), q)
 	switch {
 	case unfit != nil:
 		offered = false

@@ -144,7 +144,7 @@ func (a *Asker) chooseQuestion() tea.Cmd {
 }
 
 func (a *Asker) saveAnswers() tea.Cmd {
-	given := answers.LatestRuns(a.State)
+	given := answers.LatestRuns(a.UsersQuestions())
 	if len(given) == 0 {
 		return views.Warn("No question has been answered yet")
 	}

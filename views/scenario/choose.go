@@ -97,11 +97,7 @@ func (p *Pane) confirm(path string) tea.Cmd {
 	if p.agreed {
 		return run()
 	}
-	restart := "Each run restarts the server, so whatever it holds in memory is lost."
-	if conn := p.ws.State.Current(); conn != nil && conn.Start.URL != "" {
-		restart = "Each run restarts the session with the server, so whatever that session holds is lost."
-	}
-	body := restart + " Then it makes the file's calls, which are real."
+	body := p.ws.RestartNote("Each run") + " Then it makes the file's calls, which are real."
 	if running := p.ws.State.RunningTasks; running > 0 {
 		body += "\n\nThe restart may end " + text.Count(running, "running task") + "."
 	}

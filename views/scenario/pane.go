@@ -33,13 +33,8 @@ type Pane struct {
 	listArea, detailArea views.Rect
 }
 
-// Messages for the root model.
-type (
-	// Run brings the pane into view, and runs the chosen scenario.
-	Run struct{}
-	// ShowFrames goes to a step's first frame in Traffic, with a way back.
-	ShowFrames struct{ pane.ShowFrame }
-)
+// Run is the message that brings the pane into view, and runs the chosen scenario.
+type Run struct{}
 
 // New returns the pane. A scenario that is chosen already was asked for on the command line.
 func New(ws *pane.Workspace) *Pane {
@@ -107,10 +102,8 @@ func (p *Pane) cannotRun() string {
 		return "A scenario needs a server of our own: O opens one"
 	case p.progress.Running:
 		return "A scenario is running: x in its pane stops it"
-	case p.ws.Watch != nil && p.ws.Watch.Report().Busy():
-		return "The latest save is still being acted on"
 	}
-	return ""
+	return p.ws.CannotBorrow()
 }
 
 // Actions implements views.Widget.
@@ -162,7 +155,7 @@ func (p *Pane) showFrames(step scenario.StepResult) tea.Cmd {
 		seq = p.ws.State.Last()
 	}
 	p.following = false
-	return views.Send(ShowFrames{pane.ShowFrame{Seq: seq}})
+	return views.Send(pane.VisitFrame{Seq: seq})
 }
 
 // toFailure selects the nearest failure in a direction, going round at the ends.

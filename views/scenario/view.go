@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"mcploupe/internal/text"
-	"mcploupe/session/check"
 	"mcploupe/session/scenario"
 	"mcploupe/views"
 	"mcploupe/views/pane"
@@ -159,13 +158,5 @@ func verdictLine(theme *views.Theme, progress scenario.Progress, width int) stri
 	case progress.Report == nil:
 		return word(theme.Failure, theme.Cross, "NOT RUN") + "no step was made"
 	}
-	line := word(theme.Warning, theme.Alert, string(progress.Outcome))
-	switch progress.Outcome {
-	case check.Pass:
-		line = word(theme.Success, theme.Check, string(progress.Outcome))
-	case check.Fail:
-		line = word(theme.Failure, theme.Cross, string(progress.Outcome))
-	case check.Incomplete:
-	}
-	return line + views.Join(theme, progress.Tally, theme.Muted.Render(text.Duration(progress.Report.Took)))
+	return pane.Verdict(theme, progress.Outcome) + "  " + views.Join(theme, progress.Tally, theme.Muted.Render(text.Duration(progress.Report.Took)))
 }

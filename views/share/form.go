@@ -2,6 +2,7 @@ package share
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"mcploupe/recordings/redact"
@@ -85,8 +86,11 @@ func (d *draft) fillReport(ctx context.Context, s *session.Session, options repo
 	return err
 }
 
-func (d *draft) fillScenario(ctx context.Context, s *session.Session, options report.Options) error {
-	file, err := export.New(ctx, s, export.Options{Chosen: options.Chosen, Redact: options.Redact})
+func (d *draft) fillScenario(ctx context.Context, s *session.Session, options report.Options, part Part) error {
+	if part.NoScenario != "" {
+		return errors.New(part.NoScenario)
+	}
+	file, err := export.New(ctx, s, export.Options{Chosen: options.Chosen, Trials: part.Trials, Redact: options.Redact})
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"mcploupe/recordings/redact"
 	"mcploupe/session"
 	"mcploupe/session/report"
+	"mcploupe/session/scenario/export"
 	"mcploupe/views"
 	"mcploupe/views/dialog"
 	"mcploupe/views/input"
@@ -32,12 +33,25 @@ type Options struct {
 	Call    *session.Call
 	Filter  string
 	Version string
+	// Parts are offered before the whole session. AsScenario starts with that form.
+	Parts      []Part
+	AsScenario bool
 }
 
-// scope is a part of the session. With neither a frame nor a filter it is all.
+// Part is some calls of the session that each stand alone.
+type Part struct {
+	Label string
+	// Frames choose the calls of a report, and Trials those of a scenario.
+	Frames []protocol.Seq
+	Trials *export.Trials
+	// NoScenario says why they make none, if so.
+	NoScenario string
+}
+
+// scope is a part of the session. With neither frames nor a filter it is all.
 type scope struct {
-	label, filter string
-	frame         protocol.Seq
+	Part
+	filter string
 }
 
 // Dialog implements views.Dialog.
@@ -67,11 +81,14 @@ type target struct {
 	choose func() tea.Cmd
 }
 
-// Open opens the dialog on the whole session, as a scenario if any value is marked for one.
+// Open opens the dialog on the first of the Parts or else on the whole session, as a scenario if any value is marked for one.
 func Open(workspace *pane.Workspace, options Options) tea.Cmd {
 	d := &Dialog{
 		workspace: workspace, theme: workspace.Theme, version: options.Version, pager: pager.New(workspace.Theme),
-		scopes: []scope{{label: "the whole session"}}, stop: func() {},
+		stop: func() {},
+	}
+	for _, part := range append(slices.Clip(options.Parts), Part{Label: "the whole session"}) {
+		d.scopes = append(d.scopes, scope{Part: part})
 	}
 	if options.Call != nil {
 		call := options.Call.Root()
@@ -79,12 +96,12 @@ func Open(workspace *pane.Workspace, options Options) tea.Cmd {
 		if name == "" {
 			name = call.Method
 		}
-		d.scopes = append(d.scopes, scope{label: "only " + views.Clip(d.theme, text.Preview(name, 24), 24), frame: call.Request})
+		d.scopes = append(d.scopes, scope{Part: Part{Label: "only " + views.Clip(d.theme, text.Preview(name, 24), 24), Frames: []protocol.Seq{call.Request}}})
 	}
 	if options.Filter != "" {
-		d.scopes = append(d.scopes, scope{label: "the filtered calls", filter: options.Filter})
+		d.scopes = append(d.scopes, scope{Part: Part{Label: "the filtered calls"}, filter: options.Filter})
 	}
-	if len(workspace.State.Marks) > 0 {
+	if options.AsScenario || len(workspace.State.Marks) > 0 && options.Parts == nil {
 		d.form = asScenario
 	}
 	d.pager.SetFocused(true)
@@ -112,9 +129,7 @@ func (d *Dialog) prepare() tea.Cmd {
 
 func (d *draft) fill(ctx context.Context, s *session.Session, chosen scope, options report.Options, as form) (err error) {
 	s.Sync()
-	if chosen.frame != 0 {
-		options.Chosen = []protocol.Seq{chosen.frame}
-	}
+	options.Chosen = chosen.Frames
 	if chosen.filter != "" {
 		if options.Chosen, err = report.Matching(ctx, s, chosen.filter); err != nil {
 			return err
@@ -122,7 +137,7 @@ func (d *draft) fill(ctx context.Context, s *session.Session, chosen scope, opti
 	}
 	options.Redact.Home, _ = os.UserHomeDir()
 	if as == asScenario {
-		err = d.fillScenario(ctx, s, options)
+		err = d.fillScenario(ctx, s, options, chosen.Part)
 	} else {
 		err = d.fillReport(ctx, s, options, as)
 	}
@@ -250,7 +265,7 @@ func (d *Dialog) View(width, height int) []string {
 	t := d.theme
 	var scopes []string
 	for _, s := range d.scopes {
-		scopes = append(scopes, s.label)
+		scopes = append(scopes, s.Label)
 	}
 	d.targets = nil
 	head := []string{

@@ -135,7 +135,7 @@ func (p *Pane) callActions() []views.Action {
 		}},
 	}
 	if call != nil {
-		actions = append(actions, p.workspace.PinAction(subjectOf(call)))
+		actions = append(actions, p.workspace.PinAction(subjectOf(call)), p.workspace.BranchesOfCall(subjectOf(call)))
 	}
 	if call != nil && call.Root().Task() != nil {
 		task := pane.ShowTask{Task: call.Root().Task()}

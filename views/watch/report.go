@@ -12,6 +12,7 @@ import (
 	"mcploupe/session/compat"
 	"mcploupe/session/watch"
 	"mcploupe/views"
+	"mcploupe/views/branches"
 	"mcploupe/views/jsonview"
 	"mcploupe/views/result"
 )
@@ -51,7 +52,7 @@ func (p *Panel) draw(width int) []string {
 			lines = append(lines, views.Wrap(views.Style{}, text.SafeText(output), width)...)
 		}
 		return lines
-	case watch.Rerunning, watch.Finished:
+	case watch.Rerunning, watch.Searching, watch.Finished:
 	}
 
 	var breaking, harmless, changed, same []string
@@ -69,6 +70,11 @@ func (p *Panel) draw(width int) []string {
 			same = append(same, lines...)
 		}
 	}
+	if report.Stage == watch.Searching {
+		same = append(same, theme.Info.Render(theme.Wait+" searching the pinned tree"+theme.Ellipsis))
+	} else if report.Tree != nil {
+		changed = append(changed, branches.Summary(theme, report.Tree, width)...)
+	}
 	return slices.Concat(breaking, changed, harmless, same, p.remarks(width))
 }
 
@@ -84,7 +90,7 @@ func (p *Panel) remarks(width int) []string {
 	if len(report.Written) > 0 {
 		notes = append(notes, "Taken for output, not for a save: "+nameFiles(report.Written)+".")
 	}
-	if len(report.Reruns) == 0 && p.ws.Scenarios.Path() == "" && report.Stage == watch.Finished {
+	if len(report.Reruns) == 0 && report.Tree == nil && p.ws.Scenarios.Path() == "" && report.Stage == watch.Finished {
 		notes = append(notes, "p pins a call, to run it again at each save.")
 	}
 	if notes == nil {

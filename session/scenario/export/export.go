@@ -30,6 +30,8 @@ type Options struct {
 	LastMustSucceed bool
 	// Disallow names rules that are not allowed, though the recorded server broke them.
 	Disallow []string
+	// Trials, if set, stand in the place of Chosen.
+	Trials *Trials
 }
 
 // File is a scenario as it is saved.
@@ -89,6 +91,9 @@ func New(ctx context.Context, s *session.Session, options Options) (*File, error
 	}
 	e := &exporter{Options: options, source: s, redactor: redactor}
 	outline := replay.Outline(s)
+	if trials := options.Trials; trials != nil {
+		outline.Revision, outline.Without = trials.Revision, trials.Without
+	}
 	err = s.Log.Scan(ctx, 1, s.Log.Len(), func(frame protocol.Frame) bool {
 		redactor.Learn(frame)
 		return true

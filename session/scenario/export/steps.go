@@ -24,8 +24,10 @@ type step struct {
 	rules  []protocol.JSON
 	// subject is its tool, prompt or URI, redacted.
 	subject string
-	asTask  bool
-	marks   []protocol.Mark
+	// name is its title in the file, if it has one. It is untrusted.
+	name   string
+	asTask bool
+	marks  []protocol.Mark
 	// otherAnswer means that a rule does not give quite what the recorded client did, which the result may show.
 	otherAnswer bool
 	// fails and timeout are as they are written.
@@ -163,6 +165,10 @@ func (e *exporter) document(s *step) (protocol.JSON, error) {
 
 // choose returns the steps of the file, linked, in groups that run together.
 func (e *exporter) choose(ctx context.Context, all []*step) ([][]*step, error) {
+	if e.Trials != nil {
+		kept := e.Trials.keep(e, all)
+		return group(kept), e.link(ctx, kept)
+	}
 	e.keepWanted(all)
 	usable := slices.DeleteFunc(slices.Clone(all), func(s *step) bool { return s.problem != "" })
 	if len(e.Chosen) > 0 {

@@ -112,14 +112,14 @@ func (e *exporter) header(outline *replay.Plan, all []*step) []byte {
 	return out.Bytes()
 }
 
-// findUnsteady compares the outcomes of each request that was made twice in a row.
+// findUnsteady compares the outcomes of each request that was made twice in a row, with the same answers.
 func (w *writer) findUnsteady(ctx context.Context, all []*step) error {
 	const mostPaths, mostRepeats = 50, 20
 	compared := map[string]int{}
 	for i := 1; i < len(all); i++ {
 		first, second, label := all[i-1], all[i], all[i].Label()
 		if first.List() != nil || !first.hasOutcome() || !second.hasOutcome() || first.fails != second.fails || first.Label() != label ||
-			compared[label] == mostRepeats || string(first.params) != string(second.params) {
+			compared[label] == mostRepeats || string(first.params) != string(second.params) || string(protocol.Array(first.rules...)) != string(protocol.Array(second.rules...)) {
 			continue
 		}
 		before, err := w.document(first)

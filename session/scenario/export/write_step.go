@@ -21,6 +21,9 @@ func (w *writer) writeStep(s *step, indent int, raced bool) error {
 		w.guess.noteTyped(sent)
 	}
 	fields := s.request(w.redactor.Secrets())
+	if s.name != "" {
+		fields = slices.Insert(fields, 0, protocol.M("name", protocol.String(w.redactor.Secrets().MaskText(s.name))))
+	}
 	fields = append(fields, protocol.M("answers", protocol.When(len(s.rules) > 0, protocol.Array(s.sent[1:]...))))
 	fields = append(fields, s.ending()...)
 	expected, err := w.expectations(s, raced)
