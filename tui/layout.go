@@ -33,7 +33,7 @@ func (m *model) wantsStrip() bool { return !m.stripHidden && m.workspace.tab != 
 
 func (m *model) place() places {
 	body := views.Rect{Y: tabBarRow + 1, Width: m.width, Height: max(m.height-chromeRows, 0)}
-	m.workspace.saves.SetBrief(m.workspace.tab == tabNamed(scenarioTab))
+	m.workspace.saves.SetBrief(m.workspace.tab == tabNamed(scenarioTab), m.workspace.tab == tabNamed(branchesTab))
 	saves := min(m.workspace.saves.Height(m.width), body.Height*2/5)
 	body.Height -= saves
 	p := places{pane: body, saves: views.Rect{Y: body.Y + body.Height, Width: m.width, Height: saves}}

@@ -109,7 +109,7 @@ func TestASaveSearchesThePinnedTreeAndMarksWhatChanged(t *testing.T) {
 	saveServer(t, u, "src/serve.sh", askingServer(script.Text("costs 10")))
 	s := u.OpenSized(120, 50, "--watch", "src", "--", "sh", "src/serve.sh").tryAsk().Press("y").WaitFor("costs 10", "r again").Press("p").WaitFor("pinned")
 	saveServer(t, u, "src/serve.sh", askingServer(script.Text("costs 12")))
-	s.WaitFor("[changed]", "was ✓ ok costs 10", "✓ ok → ✓ ok  accept · 2025-11-25 · costs 12")
+	s.WaitFor("[changed]", "was ✓ ok costs 10").Press("alt+1").WaitFor("✓ ok → ✓ ok  accept · 2025-11-25 · costs 12")
 	u.WriteFile("src/notes.txt", "saved")
-	s.WaitFor("Watch · src/notes.txt", "none changed").WaitGone("[changed]")
+	s.Press("alt+9").WaitFor("Watch · src/notes.txt", "none changed", "form: Sure?").WaitGone("[changed]")
 }

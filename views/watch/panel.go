@@ -25,8 +25,8 @@ type Panel struct {
 	// hidden is the cycle that the user has put away.
 	hidden int
 	drawn  views.Memo
-	// brief gives a scenario only its verdict.
-	brief bool
+	// brief gives a scenario only its verdict, and briefTree does the same for the pinned tree.
+	brief, briefTree bool
 }
 
 // New returns the panel of a loop, or nil if there is none.
@@ -113,11 +113,15 @@ func (p *Panel) View(width, height int) []string {
 	})
 }
 
-// SetBrief says whether the scenario's own pane is in view, so that the panel need not repeat its failure.
-func (p *Panel) SetBrief(brief bool) {
-	if p != nil {
-		p.brief = brief
+// SetBrief says whether the scenario's or the tree's own pane is in view, so that the panel need not repeat it.
+func (p *Panel) SetBrief(scenario, tree bool) {
+	if p == nil {
+		return
 	}
+	if tree != p.briefTree {
+		p.drawn.Forget()
+	}
+	p.brief, p.briefTree = scenario, tree
 }
 
 // scenarioRows returns how many the panel gives a scenario, so that a long failure leaves some for the rest.

@@ -73,7 +73,11 @@ func (p *Panel) draw(width int) []string {
 	if report.Stage == watch.Searching {
 		same = append(same, theme.Info.Render(theme.Wait+" searching the pinned tree"+theme.Ellipsis))
 	} else if report.Tree != nil {
-		changed = append(changed, branches.Summary(theme, report.Tree, width)...)
+		lines := branches.Summary(theme, report.Tree, width)
+		if p.briefTree {
+			lines = lines[:1]
+		}
+		changed = append(changed, lines...)
 	}
 	return slices.Concat(breaking, changed, harmless, same, p.remarks(width))
 }
