@@ -65,7 +65,7 @@ var scripts = map[string][]step{
 	"sampling.png": slices.Concat(started,
 		open("ask_assistant"), press("enter", "Call a tool", 0), press("ctrl+f", "toolUse", 0), typing("1040"),
 	),
-	"branches.png": slices.Concat(started,
+	"tree.png": slices.Concat(started,
 		press("/", "", 0), typing("book_delivery"), press("esc", "", 0), press("D", "real calls", 0), press("y", "FAIL", 0),
 	),
 	"tasks.png": slices.Concat(started,

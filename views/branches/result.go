@@ -62,7 +62,7 @@ func (d *resultDialog) Update(msg tea.Msg) tea.Cmd { return d.viewer.Update(msg)
 func (d *resultDialog) View(width, height int) []string {
 	theme, b := d.theme, d.branch
 	if b.Result.Result.Exists() || b.Result.Error.Exists() {
-		return d.causes.ViewAbove(theme, d.viewer, width, height, b.Failed())
+		return views.Fill(theme, d.causes.ViewAbove(theme, d.viewer, width, height, b.Failed()), width, height)
 	}
 	lines := pane.Hang(views.Style{}, " "+outcomeWord(theme, b)+" ", b.Summary, width)
 	return views.Fill(theme, append(lines, d.causes.View(theme, width, max(height-len(lines), 0))...), width, height)
