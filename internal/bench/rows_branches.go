@@ -5,8 +5,8 @@ import "time"
 // searchBranches times the whole of mcploupe branches, with every start of its server.
 func searchBranches(b *bench) ([]figure, error) {
 	// Twenty fields of ten options, and the choices that any form has.
-	const count = 189
-	wide := b.printing("PASS 189 branches", b.binary, "branches", "tool_0000", "--yes", "--protocol", "2026-07-28", "--", b.server, "modern=1", "options=200")
+	const count = 190
+	wide := b.printing("PASS 190 branches", b.binary, "branches", "tool_0000", "--yes", "--protocol", "2026-07-28", "--", b.server, "modern=1", "options=200")
 	demo := b.printing("PASS", b.binary, "branches", "return_item", "--yes", "--", b.binary, "demo", "serve")
 	took, err := inTurns(b.runs, wide, demo)
 	if err != nil {

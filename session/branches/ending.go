@@ -18,7 +18,7 @@ import (
 // call makes the call once, with the planned choices, and returns the run and its branch.
 func (s *Search) call(ctx context.Context, setup Setup, plan []Step) (*run, *Branch) {
 	r := &run{
-		search: s, setup: setup, began: time.Now(), lastAction: time.Now(), ended: make(chan struct{}),
+		search: s, setup: setup, fresh: !s.used, began: time.Now(), lastAction: time.Now(), ended: make(chan struct{}),
 		earlier: answers.NewRepeater(s.options.Earlier), steps: slices.Clone(plan), taken: make([]bool, len(plan)),
 	}
 	for i := range r.steps {

@@ -89,9 +89,9 @@ func (s *Search) fill(q *session.Question, earlier protocol.JSON) (answer protoc
 			return nil, "", fmt.Errorf("the answer that was supplied does not fit the form %q: %w", s.oneLine(answers.Message(q)), answers.CheckForm(q, content))
 		}
 	}
-	for _, field := range answers.Fields(q) {
-		if field.Required && content.Get(field.Name) == nil && slices.Contains(secret, field.Name) {
-			return answers.Decline.Answer(q), s.oneLine(field.Name) + " asks for a secret, which is never made up: supply it with --answers", nil
+	for _, name := range secret {
+		if content.Get(name) == nil && slices.Contains(answers.Schema(q).Get("required").Texts(), name) {
+			return answers.Decline.Answer(q), s.oneLine(name) + " asks for a secret, which is never made up: supply it with --answers", nil
 		}
 	}
 	if len(unfit) > 0 {

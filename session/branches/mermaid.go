@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"mcploupe/internal/text"
+	"mcploupe/session"
 	"mcploupe/session/steps"
 )
 
@@ -46,7 +47,9 @@ func (d *diagram) draw(from string, edge []string, item *Item) {
 		b := item.Branches[0]
 		lines := append([]string{string(b.Outcome) + ": " + b.Summary}, b.Remarks...)
 		for _, finding := range b.Findings {
-			lines = append(lines, finding.Severity.String()+" "+finding.Rule.ID)
+			if finding.Severity > session.Hint {
+				lines = append(lines, finding.Severity.String()+" "+finding.Rule.ID)
+			}
 		}
 		to, edge = d.node("[%s]", classOf(b), lines...), item.Labels
 	case UntriedItem:

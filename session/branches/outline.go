@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"mcploupe/session/steps"
+
 	"mcploupe/protocol"
 )
 
@@ -144,7 +146,7 @@ func (l Layout) choice(routes []route, labels []string, detail string, behind in
 		item.Kind, item.Detail = UntriedItem, only.untried.Reason
 	case len(routes) == 1 && only.branch != nil:
 		item.Kind = LeafItem
-		if rest := worthNaming(only.steps[behind:]); len(rest) > 0 {
+		if rest := worthNaming(only.steps[behind:], only.branch.Outcome); len(rest) > 0 {
 			item.Labels[0], item.Detail = joinPath(append(labels, pathOf(Setup{}, rest)...)), ""
 		}
 	default:
@@ -155,10 +157,10 @@ func (l Layout) choice(routes []route, labels []string, detail string, behind in
 
 // worthNaming returns the steps at the end of a branch that do not go without saying: those up to
 // the last that is no default answer, or else up to the first question that came again.
-func worthNaming(rest []Step) []Step {
+func worthNaming(rest []Step, outcome steps.Ending) []Step {
 	rest = slices.DeleteFunc(slices.Clone(rest), func(step Step) bool { return step.Action == Object })
 	for at, step := range slices.Backward(rest) {
-		if step.Action != Accept {
+		if step.Action != Accept || outcome == steps.Loop {
 			return rest[:at+1]
 		}
 	}

@@ -3,6 +3,7 @@ package branches
 import (
 	"bytes"
 	"cmp"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -71,7 +72,7 @@ func taskQuestion() *Question {
 
 func (s *Search) newQuestion(q *session.Question, began time.Time) *Question {
 	kind, said := q.Kind.String(), answers.Message(q)
-	shape := []string{kind, q.Undeclared}
+	shape := []string{kind, q.Undeclared, strconv.Itoa(int(q.Via))}
 	if q.Task != nil {
 		shape = append(shape, taskKind)
 	}
@@ -123,8 +124,8 @@ func (q *Question) is(other *Question) bool {
 	return q.shape == other.shape && q.words.alike(other.words, q.otherWords)
 }
 
-// isRetriedBy reports whether a later question of the same run is this one but for a number, such as a count of attempts.
-func (q *Question) isRetriedBy(later *Question) bool {
+// isButForNumbers reports whether a later question is this one but for a number, such as a count of attempts.
+func (q *Question) isButForNumbers(later *Question) bool {
 	return q.shape == later.shape && bytes.Equal(withoutDigits(q.words.body), withoutDigits(later.words.body))
 }
 

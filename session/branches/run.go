@@ -46,6 +46,8 @@ type run struct {
 	setup   Setup
 	began   time.Time
 	earlier *answers.Repeater
+	// fresh means that the server has had no call before.
+	fresh bool
 	// ctx is the call's, which stop ends. ended is closed once the call has returned.
 	ctx   context.Context
 	stop  context.CancelCauseFunc
@@ -67,6 +69,8 @@ type run struct {
 	page       bool
 	// cancelling means that no more questions are answered, and untidy that the server may still be at work on the call.
 	cancelling, untidy, over bool
+	// sawVariation means that a planned question came in other words.
+	sawVariation bool
 	// dismissed are the questions that were still open after the call.
 	dismissed []*session.Question
 	// err is a fault in what the user supplied.
@@ -96,7 +100,7 @@ func (r *run) choose(met *Question) Step {
 	} else {
 		r.taken[at] = true
 		if planned := r.steps[at].Question; planned.otherWords == nil && r.setup == planned.setup && !planned.is(met) {
-			planned.otherWords = met.words.body
+			planned.otherWords, r.sawVariation = met.words.body, true
 		}
 	}
 	r.steps[at] = r.made(r.steps[at], met)
@@ -129,7 +133,12 @@ func (r *run) plannedFor(met *Question) int {
 		return -1
 	}
 	for at, taken := range r.taken {
-		if !taken && r.steps[at].Question.shape == met.shape {
+		planned := r.steps[at].Question
+		if taken || planned.shape != met.shape {
+			continue
+		}
+		// Other words may mean another question, unless a fresh server has shown that they vary.
+		if r.fresh || r.setup != planned.setup || planned.otherWords != nil || planned.isButForNumbers(met) || planned.is(met) {
 			return at
 		}
 	}
@@ -146,7 +155,7 @@ func (r *run) unplanned(met *Question) (step Step, endless bool) {
 			continue
 		}
 		same := earlier.Question.is(met)
-		if same || earlier.Action != Accept && earlier.Question.isRetriedBy(met) {
+		if same || earlier.Action != Accept && earlier.Question.isButForNumbers(met) {
 			step.Again, last = true, earlier
 		}
 		// A conversation that grows is getting somewhere.

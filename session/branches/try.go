@@ -35,7 +35,7 @@ func (s *Search) try(ctx context.Context, w *work) error {
 	case r.err != nil || ctx.Err() != nil:
 		return r.err
 	case !r.reached():
-		s.leave(w, next, "the server did not ask this again")
+		s.addUntried(w, next, "the server did not ask this again", w.question.isPushedRoots())
 		if b.Failed() && !slices.ContainsFunc(s.tree.Branches, func(other *Branch) bool { return other.Failed() && other.Key() == b.Key() }) {
 			s.add(b)
 		}
@@ -49,9 +49,8 @@ func (s *Search) try(ctx context.Context, w *work) error {
 
 // runSurely makes a run, and makes it again on a fresh server if what earlier calls left there may have had a part in it.
 func (s *Search) runSurely(ctx context.Context, w *work, plan []Step) (*run, *Branch, error) {
-	wasUsed := s.used
 	r, b := s.runOnce(ctx, w.setup, plan)
-	doubtful := wasUsed && (b.Outcome == steps.Crash || !r.reached() && !b.Failed()) || !b.Failed() && s.hasNewRoots(b, len(r.taken))
+	doubtful := !r.fresh && (b.Outcome == steps.Crash || !r.reached() && !b.Failed()) || !b.Failed() && s.hasNewRoots(b, len(r.taken))
 	// A server at a URL that has crashed stays down.
 	gone := b.Outcome == steps.Crash && s.runner.Connection().Start.URL != ""
 	if !doubtful || gone || r.err != nil || ctx.Err() != nil || s.tree.Runs >= s.options.MaxRuns {
@@ -68,7 +67,7 @@ func (s *Search) runSurely(ctx context.Context, w *work, plan []Step) (*run, *Br
 		b.Remarks = append(b.Remarks, "no crash on a fresh server, so an earlier branch may be the cause")
 		return r, b, nil
 	}
-	if !r.reached() && again.reached() && w.question != nil {
+	if !r.reached() && again.reached() && !again.sawVariation && w.question != nil {
 		w.question.needsRestart = true
 	}
 	return again, second, nil
@@ -76,9 +75,8 @@ func (s *Search) runSurely(ctx context.Context, w *work, plan []Step) (*run, *Br
 
 func (s *Search) runOnce(ctx context.Context, setup Setup, plan []Step) (*run, *Branch) {
 	s.tree.Runs++
-	s.used = true
 	r, b := s.call(ctx, setup, plan)
-	s.lastRun = b
+	s.used, s.lastRun = true, b
 	return r, b
 }
 
