@@ -43,7 +43,7 @@ func main() {
 
 // save writes every screen of a script as a GIF, or its last as a PNG.
 func save(binary string, script []step, path string) error {
-	captures, err := play(binary, script)
+	captures, err := play(binary, commandOf(binary, filepath.Base(path)), script)
 	if err != nil {
 		return err
 	}
@@ -64,14 +64,14 @@ func save(binary string, script []step, path string) error {
 	return os.WriteFile(path, encoded.Bytes(), 0o644)
 }
 
-// play runs a script in a new inspector, and captures the screen after each step.
-func play(binary string, script []step) (captures []capture, err error) {
+// play runs a script in a new process, and captures the screen after each step.
+func play(binary string, args []string, script []step) (captures []capture, err error) {
 	home, err := os.MkdirTemp("", "mcploupe-screenshot")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
-	inspector := exec.Command(binary, "demo", "--theme", "dark")
+	inspector := exec.Command(binary, args...)
 	inspector.Env = []string{"MCPLOUPE_HOME=" + home, "TERM=xterm-256color", "COLORTERM=truecolor"}
 	screen, err := terminal.Start(inspector, columns, rows)
 	if err != nil {

@@ -5,6 +5,7 @@
 package branches
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 	"time"
@@ -183,7 +184,9 @@ func (b *Branch) Inexpressible() string {
 			return "a scenario cannot cancel a call or a task"
 		case step.Action >= OmitAnswer && step.Action <= Restart:
 			return "a scenario cannot change a retry"
-		case step.Label == imageReply:
+		case step.Question.Kind == "roots" && (step.answer != nil || bytes.Contains(step.Answer, madeUpRoots[0])):
+			return "a scenario cannot choose the roots"
+		case step.Question.Kind == "sampling" && step.Label == imageReply:
 			return "a scenario cannot reply with an image"
 		}
 	}

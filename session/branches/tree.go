@@ -87,25 +87,39 @@ func countBranches(count int) string {
 	return fmt.Sprint(count, " branches")
 }
 
-// joinPath puts labels on one line, with one that is repeated named once.
+// joinPath puts labels on one line, with those that are repeated named once.
 func joinPath(path []string) string {
 	var parts []string
 	for len(path) > 0 {
-		count := 1
-		for count < len(path) && path[count] == path[0] {
-			count++
+		length, times := repetition(path)
+		switch {
+		case times == 1:
+			parts = append(parts, path[0])
+		case length == 1:
+			parts = append(parts, fmt.Sprintf("%s x%d", path[0], times))
+		default:
+			parts = append(parts, fmt.Sprintf("(%s) x%d", strings.Join(path[:length], ", "), times))
 		}
-		if count > 2 {
-			parts = append(parts, fmt.Sprintf("%s x%d", path[0], count))
-		} else {
-			parts = append(parts, path[:count]...)
-		}
-		path = path[count:]
+		path = path[length*times:]
 	}
 	if parts == nil {
 		return "the call"
 	}
 	return strings.Join(parts, " > ")
+}
+
+// repetition finds the fewest labels with which a path starts three times or more. If there are none, it is one label once.
+func repetition(path []string) (length, times int) {
+	for length := 1; 3*length <= len(path); length++ {
+		times := 1
+		for (times+1)*length <= len(path) && slices.Equal(path[:length], path[times*length:][:length]) {
+			times++
+		}
+		if times >= 3 {
+			return length, times
+		}
+	}
+	return 1, 1
 }
 
 // Change is a path that ends in another way than it did. Before is nil for a new one, and After for one that is gone.
