@@ -96,7 +96,7 @@ func (p *treePrinter) items(items []*branches.Item, guides string) {
 }
 
 func (p *treePrinter) question(item *branches.Item) string {
-	return p.theme.Server.Render(item.Question.Kind+":") + " " + p.theme.Strong.Render(text.Safe(item.Question.Text))
+	return p.theme.Code.Render(item.Question.Kind+":") + " " + p.theme.Strong.Render(text.Safe(item.Question.Text))
 }
 
 // choice draws a choice with the question that it leads to, which spares a level.
@@ -233,6 +233,12 @@ func (p *treePrinter) failures(tree *branches.Tree) {
 		}
 		p.paragraph("  ", t.Muted, where)
 		p.line("")
+	}
+	for _, section := range tree.Unjudged {
+		p.line(t.Warning.Render(section.Label) + " " + section.Title)
+		for line := range strings.Lines(section.Body) {
+			p.paragraph("  ", themes.Style{}, strings.TrimSpace(line))
+		}
 	}
 	for _, finding := range tree.Findings {
 		if finding.Severity > session.Hint {

@@ -71,6 +71,9 @@ func play(binary string, args []string, script []step) (captures []capture, err 
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(home)) }()
+	if err := os.WriteFile(filepath.Join(home, "config.toml"), []byte(`theme = "dark"`), 0o600); err != nil {
+		return nil, err
+	}
 	inspector := exec.Command(binary, args...)
 	inspector.Env = []string{"MCPLOUPE_HOME=" + home, "TERM=xterm-256color", "COLORTERM=truecolor"}
 	screen, err := terminal.Start(inspector, columns, rows)

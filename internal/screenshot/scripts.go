@@ -81,5 +81,5 @@ func commandOf(binary, picture string) []string {
 	if picture == "branches.png" {
 		return []string{"branches", "book_delivery", "--yes", "--quiet", "--no-record", "--protocol", "2025-11-25", "--", binary, "demo", "serve"}
 	}
-	return []string{"demo", "--theme", "dark"}
+	return []string{"demo"}
 }

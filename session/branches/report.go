@@ -41,13 +41,16 @@ func (t *Tree) JSON() protocol.JSON {
 		protocol.M("untried", protocol.Array(untried...)), protocol.M("findings", findingsJSON(t.Findings)))
 }
 
-// WhyIncomplete says why not all was tried that could be. It is empty if all was.
+// WhyIncomplete says why not all was tried and judged that could be. It is empty if all was.
 func (t *Tree) WhyIncomplete() string {
 	if t.Unasked() {
 		return "the call failed before it asked anything"
 	}
 	if at := slices.IndexFunc(t.Untried, func(u Untried) bool { return !u.Unreachable }); at >= 0 {
 		return cmp.Or(t.CutShort, t.Untried[at].Reason)
+	}
+	if len(t.Unjudged) > 0 {
+		return cmp.Or(t.CutShort, "not all could be judged: "+t.Unjudged[0].Title)
 	}
 	return t.CutShort
 }

@@ -13,6 +13,7 @@ import (
 	"mcploupe/protocol/secrets"
 	"mcploupe/session"
 	"mcploupe/session/answers"
+	"mcploupe/session/check"
 	"mcploupe/session/client"
 	"mcploupe/session/steps"
 )
@@ -76,6 +77,8 @@ type Search struct {
 	// connected is how the server was last started, and used means that it has had a call since.
 	connected Setup
 	used      bool
+	// listed is the latest connection on which the tools were listed.
+	listed uint32
 	// lastRun is that of the latest call, which may not be in the tree.
 	lastRun      *Branch
 	findingsSeen map[*session.Rule]int
@@ -160,8 +163,13 @@ func (s *Search) borrowAndSearch(ctx context.Context) error {
 		err = s.client.Connect(ctx)
 	}
 	if err == nil {
+		judging := check.Options{Secrets: s.options.Secrets}
+		earlier := check.Unjudged(s.live, "a search of branches starts: "+s.tree.Name, judging)
 		err = s.search(ctx)
 		s.noticeLateCrash()
+		s.tree.Unjudged = slices.DeleteFunc(check.Unjudged(s.live, "the search of branches has ended", judging), func(section check.Section) bool {
+			return slices.Contains(earlier, section)
+		})
 	}
 	s.loan.Release()
 	if s.options.Disposable {

@@ -297,3 +297,20 @@ func TestADiagramHasNoMarkupOfTheServer(t *testing.T) {
 		}
 	})
 }
+
+func TestAResultIsHeldToItsSchemaAfterARestartToo(t *testing.T) {
+	f := func(c *call) string {
+		count := "1"
+		switch c.choose("Plan?", "plan", "free", "team", "pro") {
+		case "team":
+			return c.crash()
+		case "pro":
+			count = `"many"`
+		}
+		panic(ending(textResult("done").With("structuredContent", protocol.JSON(`{"count":`+count+`}`))))
+	}
+	s := &server{flow: f, output: `,"outputSchema":{"type":"object","properties":{"count":{"type":"integer"}}}`}
+	connected(t, s, client.Options{}, func(t *testing.T, c *client.Client) {
+		run(t, c, branches.Options{}).counts("plan=pro: ok: done; MUST tool-output", 2)
+	})
+}

@@ -26,6 +26,8 @@ type server struct {
 	flow flow
 	// careless asks whatever the client declared.
 	careless bool
+	// output is added to the tool's definition.
+	output string
 
 	mu            sync.Mutex
 	calls, starts int
@@ -129,7 +131,7 @@ func (c *call) serve(request protocol.Message) {
 	case protocol.Discover:
 		result = protocol.JSON(`{"supportedVersions":["2026-07-28"],"capabilities":{"tools":{}},` + cached + `}`)
 	case protocol.ListTools:
-		result = protocol.JSON(`{"tools":[{"name":"t","inputSchema":{"type":"object"}}],` + cached + `}`)
+		result = protocol.JSON(`{"tools":[{"name":"t","inputSchema":{"type":"object"}` + c.output + `}],` + cached + `}`)
 	case protocol.CallTool:
 		result = c.run()
 	}

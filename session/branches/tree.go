@@ -23,6 +23,8 @@ type Tree struct {
 	Untried  []Untried
 	// Findings are the faults that all of the server's messages have, and so belong to no one branch.
 	Findings []*session.Finding
+	// Unjudged is what the rules could not be applied to, once the search is done.
+	Unjudged []check.Section
 	// Runs counts the calls that were made, and Waiting those that are known to be left.
 	Runs, MaxRuns, Waiting int
 	// Done means that the search has ended. CutShort says why, if work was left.
@@ -36,7 +38,7 @@ func (t *Tree) Outcome() check.Outcome {
 	switch {
 	case slices.ContainsFunc(t.Branches, (*Branch).Failed) || slices.ContainsFunc(t.Findings, isMust):
 		return check.Fail
-	case !t.Done || t.CutShort != "" || t.Unasked() || slices.ContainsFunc(t.Untried, func(u Untried) bool { return !u.Unreachable }):
+	case !t.Done || t.WhyIncomplete() != "":
 		return check.Incomplete
 	}
 	return check.Pass

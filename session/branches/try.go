@@ -137,7 +137,6 @@ func (s *Search) prepare(ctx context.Context, w *work, restart bool) (goOn bool,
 		s.addUntried(w, nil, "the server does not list the tool in this revision", true)
 		return false, nil
 	}
-	s.runner.Tool(ctx, name) // The list says whether the tool needs a task.
 	var optional bool
 	s.live.Read(func(state *session.State) { optional = client.TaskOptional(state, name) })
 	if optional && !s.options.Request.AsTask && s.client.Preferences().Declares("tasks") {
@@ -154,16 +153,16 @@ func (s *Search) connect(ctx context.Context, setup Setup, restart bool) error {
 	s.connected = setup
 	untidy := s.untidy.Swap(false)
 	restart = restart && s.used || untidy || s.runner.Connection().Exit != nil
-	if !restart && was.Revision == setup.Revision && (setup.Revision.Modern() || was.Without == setup.Without) {
-		return nil
+	if restart || was.Revision != setup.Revision || !setup.Revision.Modern() && was.Without != setup.Without {
+		s.used = false
+		if err := s.client.Connect(ctx); err != nil {
+			return err
+		}
 	}
-	s.used = false
-	if err := s.client.Connect(ctx); err != nil {
-		return err
-	}
-	if was.Revision != setup.Revision && s.options.Request.Method == protocol.CallTool {
-		// A tool may differ between revisions. A failure is in the log, and leaves the earlier list.
+	if number := s.runner.Connection().Number; number != s.listed && s.options.Request.Method == protocol.CallTool {
+		// The list says whether the tool needs a task, and what its result is held to. A failure is in the log.
 		_, _ = s.client.List(ctx, protocol.Tools)
+		s.listed = number
 	}
 	return nil
 }

@@ -9,7 +9,6 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/session"
 	"mcploupe/session/check"
-	"mcploupe/session/lint"
 )
 
 // beginFindings sets aside what was found, or left unjudged, before the run.
@@ -83,22 +82,8 @@ func (r *run) takeDoubts() {
 }
 
 // doubts logs a notice, and returns what the linter could not judge up to there.
-func (r *run) doubts(notice string) (sections []check.Section) {
-	linter, ok := r.live.Linter().(*lint.Linter)
-	if !ok {
-		return []check.Section{{Label: "UNJUDGED", Title: "no rules", Body: "The session is not linted.\n", Effect: check.Incomplete}}
-	}
-	// Each step is judged on its own reply, and the connection may stay open.
-	ignore := append([]string{string(lint.ReplyMissing), string(lint.EndMissing)}, r.scenario.allow...)
-	frame := protocol.EventFrame(protocol.Client, protocol.Notice{Text: notice})
-	r.live.Read(func(state *session.State) { frame.Conn = uint32(max(len(state.Connections), 1)) })
-	// Only the fold's goroutine may read the linter.
-	r.live.AppendThen(frame, func(*session.Update) {
-		sections = check.Judge(r.live, linter, check.Options{Ignore: ignore, Secrets: r.Secrets}).Sections(false)
-	})
-	r.live.Sync()
-	sections = slices.DeleteFunc(sections, func(section check.Section) bool { return section.Effect != check.Incomplete })
-	return append(sections, r.uncounted()...)
+func (r *run) doubts(notice string) []check.Section {
+	return append(check.Unjudged(r.live, notice, check.Options{Ignore: r.scenario.allow, Secrets: r.Secrets}), r.uncounted()...)
 }
 
 // uncounted returns the MUSTs with more findings than the session keeps, since the rest cannot be put down to steps.
