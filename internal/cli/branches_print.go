@@ -242,7 +242,7 @@ func (p *treePrinter) failures(tree *branches.Tree) {
 	}
 	for _, finding := range tree.Findings {
 		if finding.Severity > session.Hint {
-			p.paragraph("", t.Warning, "In every message: "+branches.DescribeFinding(finding))
+			p.paragraph("", t.Warning, "Since the handshake: "+branches.DescribeFinding(finding))
 		}
 	}
 }

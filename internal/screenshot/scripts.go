@@ -62,7 +62,7 @@ var scripts = map[string][]step{
 		open("cancel_order"), typing("1041"), press("enter", "Decline", 0), typing("Ordered twice"), press("enter", "r repeat", 0), back,
 		press("g down down enter", "enter call", 0), typing("1040"), press("enter", "outputSchema", 0),
 	),
-	"branches.png": {{shows: "FAIL"}},
+	"branches-command.png": {{shows: "FAIL"}},
 	"sampling.png": slices.Concat(started,
 		open("ask_assistant"), press("enter", "Call a tool", 0), press("ctrl+f", "toolUse", 0), typing("1040"),
 	),
@@ -78,7 +78,7 @@ var scripts = map[string][]step{
 
 // commandOf returns the arguments that a picture's script starts with.
 func commandOf(binary, picture string) []string {
-	if picture == "branches.png" {
+	if picture == "branches-command.png" {
 		return []string{"branches", "book_delivery", "--yes", "--quiet", "--no-record", "--protocol", "2025-11-25", "--", binary, "demo", "serve"}
 	}
 	return []string{"demo"}

@@ -171,7 +171,7 @@ func (s *Search) checkServer(ctx context.Context, b *Branch) {
 	}
 }
 
-// takeFindings gives a branch what was found in its frames. A fault that every message has belongs to the whole tree.
+// takeFindings gives a branch what was found in its frames. One that began with the connection, and recurs, belongs to the whole tree.
 // The Python SDK answers a late reply with a log message, whether or not it declared logging. No author can help that.
 func (s *Search) takeFindings(b *Branch, repliedLate bool) {
 	hasRule := func(findings []*session.Finding, rule *session.Rule) bool {
@@ -185,7 +185,7 @@ func (s *Search) takeFindings(b *Branch, repliedLate bool) {
 				switch {
 				case finding.Side != protocol.Server || finding.Item != nil:
 				case repliedLate && state.Entry(finding.Seq).Method() == protocol.LogMessage:
-				case finding.Seq >= b.From && !isConnecting(state.Entry(finding.Seq).Call) && !finding.Recurs:
+				case finding.Seq >= b.From && !isConnecting(state.Entry(finding.Seq).Call):
 					if !hasRule(b.Findings, group.Rule) {
 						b.Findings = append(b.Findings, &masked)
 					}

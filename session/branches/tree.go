@@ -21,7 +21,7 @@ type Tree struct {
 	// Branches are in the order in which they were tried.
 	Branches []*Branch
 	Untried  []Untried
-	// Findings are the faults that all of the server's messages have, and so belong to no one branch.
+	// Findings are the faults that began with a connection and recur, and so belong to no one branch.
 	Findings []*session.Finding
 	// Unjudged is what the rules could not be applied to, once the search is done.
 	Unjudged []check.Section
