@@ -258,7 +258,7 @@ func (p *picker) template(leaf protocol.JSON, member string) (template protocol.
 	text := leaf.Display()
 	for _, c := range p.references {
 		named := member == "id" || strings.EqualFold(member, c.member)
-		if c.value == text && c.number != leaf.IsString() && (carry.Distinctive(text) || named) {
+		if c.value == text && c.number != leaf.IsString() && (carry.StandsOut(text) || named) {
 			return protocol.String(reference(c.name)), ""
 		}
 	}

@@ -53,6 +53,8 @@ type Carrier struct {
 	// replaced holds the live counterpart of each distinctive value that has one, and replacedPlain the other such pairs.
 	replaced      map[string]counterpart
 	replacedPlain map[[2]string]Reason
+	// replacedKeys holds the counterparts of short numbers, for where one names a member.
+	replacedKeys map[string]string
 }
 
 type counterpart struct {
@@ -67,7 +69,7 @@ const mostSettings = 32
 func New() *Carrier {
 	return &Carrier{
 		names: nameCache{}, uses: map[string][]use{}, sources: map[string][]*Source{}, recorded: newSightings(), live: newSightings(),
-		replaced: map[string]counterpart{}, replacedPlain: map[[2]string]Reason{},
+		replaced: map[string]counterpart{}, replacedPlain: map[[2]string]Reason{}, replacedKeys: map[string]string{},
 	}
 }
 
@@ -88,7 +90,7 @@ func (c *Carrier) setting(name string, names diff.Names, subject string) setting
 func (c *Carrier) WillSend(sent Message) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.rewriteSent(sent, func(text string, at setting, _ protocol.JSON) (string, bool) {
+	c.rewriteSent(sent, func(text string, at setting, _ protocol.JSON, _ bool) (string, bool) {
 		uses := c.uses[text]
 		if i := slices.IndexFunc(uses, func(u use) bool { return u.setting == at }); i >= 0 {
 			uses[i].first, uses[i].last = min(uses[i].first, sent.At), max(uses[i].last, sent.At)
@@ -112,9 +114,10 @@ func (c *Carrier) Rewrite(sent Message, replace func(source *Source, leaf protoc
 	if len(c.sources) == 0 {
 		return sent.Body
 	}
-	return c.rewriteSent(sent, func(text string, at setting, leaf protocol.JSON) (string, bool) {
+	return c.rewriteSent(sent, func(text string, at setting, leaf protocol.JSON, inSentence bool) (string, bool) {
 		source := c.sourceFor(text, at)
-		if source == nil {
+		// Within a sentence, only the word before four digits can say that they are the id.
+		if source == nil || inSentence && len(text) == 4 && !at.name.id && !shareWord(at.name.nouns, source.setting.owner()) {
 			return "", false
 		}
 		other := replace(source, leaf)
@@ -125,7 +128,7 @@ func (c *Carrier) Rewrite(sent Message, replace func(source *Source, leaf protoc
 // sourceFor returns the latest source of a value that suits a setting, and first one whose names say that it does.
 func (c *Carrier) sourceFor(text string, at setting) (found *Source) {
 	for _, source := range slices.Backward(c.sources[text]) {
-		if !linked(text, source.setting, at) {
+		if !c.linked(text, source.setting, at) {
 			continue
 		}
 		if shareWord(source.setting.owner(), at.owner()) {
@@ -138,12 +141,19 @@ func (c *Carrier) sourceFor(text string, at setting) (found *Source) {
 	return found
 }
 
-// linked reports whether a value in two settings is one thing.
-func linked(text string, a, b setting) bool {
-	if Distinctive(text) {
-		return unique(text) || !a.name.measure && !b.name.measure
+// linked reports whether a value that the server said in one setting, and the client in another, is one thing.
+func (c *Carrier) linked(text string, said, sent setting) bool {
+	measured := said.name.measure || sent.name.measure
+	switch {
+	case StandsOut(text):
+		return unique(text) || !measured
+	case sameThing(said, sent):
+		return true
+	case measured || !isShortNumber(text):
+		return false
 	}
-	return sameThing(a, b)
+	// Such a number may go under another name, unless the client also sends it under its own.
+	return len(sent.name.nouns) == 0 || !slices.ContainsFunc(c.uses[text], func(u use) bool { return sameThing(said, u.setting) })
 }
 
 // Pair says that the live server gave a thing, such as a task, another id than the recorded one did.
@@ -160,10 +170,13 @@ func (c *Carrier) Pair(recorded, live string) {
 
 func (c *Carrier) replace(before, after string, reason Reason) {
 	before, after = strings.Clone(before), strings.Clone(after)
-	if Distinctive(before) {
+	if StandsOut(before) {
 		c.replaced[before] = counterpart{after, reason}
-	} else {
-		c.replacedPlain[[2]string{before, after}] = reason
+		return
+	}
+	c.replacedPlain[[2]string{before, after}] = reason
+	if isShortNumber(before) {
+		c.replacedKeys[before] = after
 	}
 }
 
@@ -191,7 +204,7 @@ func (c *Carrier) read(received Message, wantSources bool) (seen sightings, sour
 		whole := leaf.Value.Display()
 		for v := range values(whole, leaf.Member) {
 			text := v.in(whole)
-			distinctive, used := Distinctive(text), c.uses[text] != nil
+			distinctive, used := StandsOut(text), c.uses[text] != nil
 			if !distinctive && !used && !strings.ContainsFunc(text, isDigit) {
 				continue
 			}
@@ -199,7 +212,7 @@ func (c *Carrier) read(received Message, wantSources bool) (seen sightings, sour
 			if wantSources && used && !seen.has(text, at) && c.isNew(text, at, received.At) && c.usedAfter(text, at, received.At) {
 				sources = append(sources, &Source{Value: strings.Clone(text), Name: at.name.text, Leaf: leaf, Start: v.start, setting: at})
 			}
-			if distinctive || used || at.name.id {
+			if distinctive || used || at.name.id || isShortNumber(text) {
 				seen.add(text, at)
 			}
 		}
@@ -213,11 +226,11 @@ func (c *Carrier) isNew(text string, at setting, frame protocol.Seq) bool {
 }
 
 func (c *Carrier) sentBefore(text string, at setting, frame protocol.Seq) bool {
-	return slices.ContainsFunc(c.uses[text], func(u use) bool { return u.first < frame && (Distinctive(text) || sameThing(at, u.setting)) })
+	return slices.ContainsFunc(c.uses[text], func(u use) bool { return u.first < frame && (StandsOut(text) || c.linked(text, at, u.setting)) })
 }
 
 func (c *Carrier) usedAfter(text string, at setting, frame protocol.Seq) bool {
-	return slices.ContainsFunc(c.uses[text], func(u use) bool { return u.last > frame && linked(text, at, u.setting) })
+	return slices.ContainsFunc(c.uses[text], func(u use) bool { return u.last > frame && c.linked(text, at, u.setting) })
 }
 
 // sightings are the values that a server has said.
@@ -231,7 +244,7 @@ var seed = maphash.MakeSeed()
 func newSightings() sightings { return sightings{map[uint64]struct{}{}, map[string][]setting{}} }
 
 func (s sightings) add(text string, at setting) {
-	if Distinctive(text) {
+	if StandsOut(text) {
 		s.distinctive[maphash.String(seed, text)] = struct{}{}
 	} else if known := s.plain[text]; len(known) < mostSettings && !slices.Contains(known, at) {
 		s.plain[strings.Clone(text)] = append(known, at)
@@ -244,7 +257,7 @@ func (s sightings) has(text string, at setting) bool {
 
 // hasWhere reports whether a value was said: anywhere if it is distinctive, and else in a setting that fits.
 func (s sightings) hasWhere(text string, fits func(setting) bool) bool {
-	if Distinctive(text) {
+	if StandsOut(text) {
 		_, found := s.distinctive[maphash.String(seed, text)]
 		return found
 	}

@@ -85,6 +85,21 @@ func TestAValueThatTheServerMadeIsCarried(t *testing.T) {
 		{"open", `{"handle":"%s"}`, "qzxwv", "pplmk", "join", `{"handle":"%s"}`},
 		{"page", `{"next":"%s"}`, "ab+cd/9EF12==", "Zm9vYmFyMQ==", "page", `{"from":"%s"}`},
 		{"write", `{"text":"Saved to %s"}`, "/tmp/run-x8f3/out.json", "/tmp/run-77qa/out.json", "cat", `{"path":"%s"}`},
+		{"open", `{"id":%s}`, "-2302389741889190289", "6392000929143757291", "close", `{"id":%s}`},
+		{"open", `{"text":"Made “%s”…"}`, "4821", "977", "close", `{"id":%s}`},
+		{"open", `{"text":"已创建%s。"}`, "bptduFNJ2/qTxtH3Q1GswQ==", "WrQ81M6vGQQTaLJsIqFn+g==", "close", `{"id":"%s"}`},
+		{"open", `{"text":"ok vm=%s zone=a"}`, "bptduFNJ2/qTxtH3Q1GswQ==", "WrQ81M6vGQQTaLJsIqFn+g==", "close", `{"vm":"%s"}`},
+		{"create_ticket", `{"text":"Created ticket %s."}`, "qotbfk", "jrkrti", "close", `{"ticket":"%s"}`},
+		{"hold", `{"lock":"%s"}`, "hwxvud", "zaycx2", "release", `{"lock":"%s"}`},
+		{"hold", `{"id":"%s"}`, "XXQO-DJ7F", "MMRB-L1GN", "release", `{"id":"%s"}`},
+		{"hold", `{"id":"%s"}`, "jxz_Z8r61O", "VDZiCCaYge", "release", `{"id":"%s"}`},
+		{"hold", `{"id":"%s"}`, "brave-otter-23", "calm-fox-1", "release", `{"id":"%s"}`},
+		{"save", `{"text":"Saved as note://notes/%s"}`, "a8f3k2", "zz91b0", "", `{"uri":"note://notes/%s"}`},
+		{"create_doc", `{"text":"Saved %s"}`, "7", "12", "share", `{"docId":%s}`},
+		{"unpack", `{"dir":"%s"}`, "/tmp/tmph0007dzj/out", "/tmp/tmpsw_vc54i/out", "ls", `{"path":"%s"}`},
+		{"save", `{"text":"Saved as note://notes/%s"}`, "7", "12", "", `{"uri":"note://notes/%s"}`},
+		{"create_order", `{"id":%s}`, "1234", "4001", "add_item", `{"order_id":%s,"user_id":1234,"calories":1234,"note":"pay 1234 now"}`},
+		{"create_order", `{"id":%s}`, "1234", "4001", "search", `{"query":"about order %s"}`},
 		{"open", `{"id":"%s"}`, "k_8f3k2", "k_99xy1", "set", `{"values":{"%s":1}}`},
 	} {
 		sent, verdicts := replay([]call{
@@ -110,6 +125,12 @@ func TestACoincidenceIsNeitherCarriedNorLetPass(t *testing.T) {
 		{"get", `{"id":3}`, `{"text":"Found 3 things"}`, `{"text":"Found 4 things"}`, false, ""},
 		{"apply", `{"id":"` + uuidA + `"}`, `{"id":"` + uuidA + `"}`, `{"id":"00000000-0000-0000-0000-000000000000"}`, false, ""},
 		{"apply", `{"id":"ord_8f3k2"}`, `{"id":"ord_8f3k2"}`, `{"id":"undefined"}`, false, ""},
+		{"pay", `{"what":1234}`, `{"text":"It costs 1234 cents"}`, `{"text":"It costs 4321 cents"}`, false, ""},
+		{"pay", `{"points":1234}`, `{"points":1234}`, `{"points":4321}`, true, ""},
+		{"mail", `{"to":"amy1@x.io"}`, `{"owner":"amy1@x.io"}`, `{"owner":"bob2@x.io"}`, false, ""},
+		{"cat", `{"path":"report_draft.txt"}`, `{"file":"report_draft.txt"}`, `{"file":"report_final.txt"}`, false, ""},
+		{"run", `{"job":"list-items"}`, `{"next":"list-items"}`, `{"next":"delete-all"}`, true, ""},
+		{"apply", `{"id":"ord_8f3k2"}`, `{"id":"ord_8f3k2"}`, `{"id":"inv_77abc"}`, false, ""},
 		// Another thing has the place in the list, or the list has another order.
 		{"delete", `{"id":"u_8f3k2"}`, `{"users":[{"id":"u_8f3k2","name":"a"}]}`, `{"users":[{"id":"u_77abc","name":"b"}]}`, true, ""},
 		{"delete", `{"id":"u_8f3k2"}`, `{"text":"u_8f3k2 a\nend"}`, `{"text":"u_77abc b\nend"}`, false, ""},
@@ -140,6 +161,10 @@ func TestOnlyWhatIsKnownToVaryIsLetPass(t *testing.T) {
 		{before: `"today is 2027-01-02"`, after: `"today is 2027-01-05"`, want: "clock"},
 		{before: fmt.Sprint(recordedAt.UnixMilli()), after: fmt.Sprint(replayedAt.UnixMilli()), want: "clock"},
 		{before: fmt.Sprint(recordedAt.Unix(), ".25"), after: fmt.Sprint(replayedAt.Unix(), ".5"), want: "clock"},
+		{before: `"backup-20270102-120001.tar"`, after: `"backup-20270105-093001.tar"`, want: "clock"},
+		{before: `"02.01.2027 12:00:01"`, after: `"05.01.2027 09:30:01"`, want: "clock"},
+		{before: `"backup-20270102-120001.tar"`, after: `"backup-20270105-093001.zip"`, want: differs},
+		{before: `"backup-20190102-120001.tar"`, after: `"backup-20270105-093001.tar"`, want: differs},
 		{before: `"2019-03-01 09:00:00"`, after: `"2031-12-25 23:59:59"`, want: differs},
 		{before: `"2027-02-01T12:00:00Z"`, after: `"2027-02-04T09:30:00Z"`, want: differs},
 		{before: `"2027-01-02T12:00:01Z"`, after: `"1970-01-01T00:00:00Z"`, want: differs},
@@ -201,6 +226,15 @@ func TestIdsAreFollowedThroughASession(t *testing.T) {
 		},
 		"two counters": {
 			[]call{made("create_user", "1", "1"), made("create_order", "1", "9"), uses("assign", `{"user_id":1,"order_id":1}`)}, `{"user_id":1,"order_id":9}`, "",
+		},
+		"two counters that start at a thousand": {
+			[]call{made("create_user", "1001", "1007"), made("create_order", "1001", "1001"), uses("assign", `{"user_id":1001,"order_id":1001}`)}, `{"user_id":1007,"order_id":1001}`, "",
+		},
+		"a number that names a member": {
+			[]call{made("add", "4821", "9177"), {tool: "all", readOnly: true, before: `{"4821":1}`, after: `{"9177":1}`}}, "", "carried",
+		},
+		"an address, and then the id in it": {
+			[]call{made("add", `"n://a/x8f3k2"`, `"n://a/zz91b0"`), uses("read", `{"uri":"n://a/x8f3k2"}`), uses("drop", `{"id":"x8f3k2"}`)}, `{"id":"zz91b0"}`, "",
 		},
 		"a list of what was made": {
 			[]call{made("add_note", "1", "2"), made("add_note", "2", "3"), {tool: "list_notes", readOnly: true, before: `[{"id":1},{"id":2}]`, after: `[{"id":2},{"id":3}]`}}, "", "fresh id",

@@ -25,7 +25,7 @@ var timePattern = sync.OnceValue(func() *regexp.Regexp {
 	const (
 		day  = `(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)`
 		date = `\d{4}[-/]\d\d[-/]\d\d[T ]|\d\d?[/.]\d\d?[/.]\d{4},? |` + day + `, \d\d [A-Z][a-z]{2} \d{4} |` + day + ` [A-Z][a-z]{2} +\d\d? (?:\d{4} )?`
-		zone = `Z|[+-]\d\d:?\d\d| [+-]\d{4}| GMT(?:[+-]\d{4})?| UTC(?: \d{4}\b)?|[ \x{202f}][AP]M| \d{4}\b`
+		zone = `Z|[+-]\d\d:?\d\d| [+-]\d{4}| GMT(?:[+-]\d{4})?| UTC(?: \d{4}\b)?|[ \x{202f}](?:[AP]M|[ap]m\b)| \d{4}\b`
 	)
 	return regexp.MustCompile(`\b(?:` + date + `)?\d?\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:` + zone + `)?`)
 })
@@ -65,9 +65,9 @@ var layouts = sync.OnceValue(func() map[outline][]layout {
 		{time.DateOnly, false, true, 24 * time.Hour}, {"1/2/2006", false, true, 24 * time.Hour},
 		{"20060102T150405Z0700", true, true, time.Second}, {time.ANSIC, false, true, time.Second}, {"Mon Jan _2 15:04:05 UTC 2006", true, true, time.Second},
 	}
-	dates := []string{"2006-01-02T", "2006-01-02 ", "2006/01/02 ", "1/2/2006, ", "2/1/2006, ", "1/2/2006 ", "2.1.2006, ", "Mon, 02 Jan 2006 ", "Mon Jan 02 2006 ", ""}
+	dates := []string{"2006-01-02T", "2006-01-02 ", "2006/01/02 ", "1/2/2006, ", "2/1/2006, ", "1/2/2006 ", "2.1.2006, ", "2.1.2006 ", "2/1/2006 ", "Mon, 02 Jan 2006 ", "Mon Jan 02 2006 ", ""}
 	for _, date := range dates {
-		for clock, unit := range map[string]time.Duration{"15:04:05": time.Second, "15:04": time.Minute, "3:04:05 PM": time.Second, "3:04 PM": time.Minute} {
+		for clock, unit := range map[string]time.Duration{"15:04:05": time.Second, "15:04": time.Minute, "3:04:05 PM": time.Second, "3:04 PM": time.Minute, "3:04:05 pm": time.Second, "3:04 pm": time.Minute} {
 			for _, zone := range []string{"", "Z07:00", "Z0700", " -0700", " GMT", " GMT-0700", " UTC"} {
 				all = append(all, layout{date + clock + zone, zone != "", date != "", unit})
 			}
@@ -129,6 +129,7 @@ func readsClock(before, after string, then, now Period) bool {
 		is, sameUnit, ok := unixTime(after)
 		return ok && unit == sameUnit && then.holds(was, unit) && now.holds(is, unit)
 	}
+	before, after = plainStamps(before, after)
 	earlier := readings(before)
 	for l, is := range readings(after) {
 		// With a date and a time of day there is little left to chance, so the recording may come from any zone.
@@ -138,6 +139,21 @@ func readsClock(before, after string, then, now Period) bool {
 		}
 	}
 	return false
+}
+
+// stampPattern matches a date and time as the name of a file has it, such as 20270104_182336.
+var stampPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\D*)(20\d\d)-?(\d\d)-?(\d\d)[T_-]?(\d\d)-?(\d\d)-?(\d\d)(\D*)$`)
+})
+
+// plainStamps returns two words that differ only in such a stamp as ordinary times, and any others as they are.
+func plainStamps(before, after string) (was, is string) {
+	withoutDigits := func(word string) string { return strings.Join(strings.FieldsFunc(word, isDigit), "0") }
+	if len(before) != len(after) || !stampPattern().MatchString(before) || !stampPattern().MatchString(after) || withoutDigits(before) != withoutDigits(after) {
+		return before, after
+	}
+	const plain = "$2-$3-$4 $5:$6:$7"
+	return stampPattern().ReplaceAllString(before, plain), stampPattern().ReplaceAllString(after, plain)
 }
 
 // within reports whether a reading fell within a period. One that names no zone is taken as UTC or as local time.

@@ -51,6 +51,7 @@ type Comparison struct {
 	// inRecorded and inLive are the values of the two, and sources those that the recorded one made.
 	inRecorded, inLive sightings
 	sources            []*Source
+	sourcesOf          map[string][]*Source
 	// readings are the differences with arrays paired in order and, if that leaves any, by content.
 	readings []reading
 	kept     bool
@@ -85,9 +86,16 @@ func (c *Carrier) Compare(recorded Message, live protocol.JSON, rules Rules) *Co
 	if !differs {
 		return m
 	}
+	m.sourcesOf = map[string][]*Source{}
+	for _, source := range m.sources {
+		m.sourcesOf[source.Value] = append(m.sourcesOf[source.Value], source)
+	}
 	m.inLive, _ = c.read(Message{Subject: recorded.Subject, Body: live}, false)
-	if len(c.replaced) > 0 {
-		m.expected = rewrite(recorded.Body, diff.Names{}, 0, func(text string, _ value, _ diff.Names, _ protocol.JSON) (string, bool) {
+	if len(c.replaced)+len(c.replacedKeys) > 0 {
+		m.expected = rewrite(recorded.Body, diff.Names{}, 0, func(text string, v value, names diff.Names, leaf protocol.JSON) (string, bool) {
+			if key, known := c.replacedKeys[text]; known && v.alone && leaf.IsString() && names.Member == names.Parent {
+				return key, true
+			}
 			other, known := c.replaced[text]
 			return other.value, known
 		})
@@ -109,10 +117,6 @@ func hasText(c diff.Change) bool {
 }
 
 func (m *Comparison) read(changes []diff.Change) (found reading) {
-	made := map[string]bool{}
-	for _, source := range m.sources {
-		made[source.Value] = true
-	}
 	for _, c := range changes {
 		item := itemOf(c.Path)
 		if !hasText(c) {
@@ -122,7 +126,7 @@ func (m *Comparison) read(changes []diff.Change) (found reading) {
 		before, after := c.Before.Display(), c.After.Display()
 		var places []place
 		line, counted := 0, 0
-		for _, r := range align(before, after, c.Member, func(word string) bool { return made[word] }) {
+		for _, r := range align(before, after, c.Member, func(word string) bool { return m.sourcesOf[word] != nil }) {
 			p := place{replacement: r, was: r.before.in(before), is: r.after.in(after), group: item}
 			if c.Lines != nil && item == "" {
 				line, counted = line+strings.Count(before[counted:r.before.start], "\n"), r.before.start
@@ -226,11 +230,28 @@ func (m *Comparison) Keep() {
 			if p.source != nil && (p.reason != "" || change.Ignored) {
 				p.source.now = strings.Clone(p.is)
 				c.replace(p.was, p.is, Carried)
+				m.keepParts(p)
 				for _, name := range secrets.Placeholders([]byte(p.was)) {
 					m.rules.Secrets.Add(name, p.source.now)
 				}
 			} else if p.reason == FreshID {
 				c.replace(p.was, p.is, FreshID)
+			}
+		}
+	}
+}
+
+// keepParts hands on the ids within a carried address, which the server or the client may later give alone.
+func (m *Comparison) keepParts(p place) {
+	for _, r := range splitWord(p.was, p.is, replacement{before: span{0, len(p.was)}, after: span{0, len(p.is)}}) {
+		was, is := r.before.in(p.was), r.after.in(p.is)
+		if !r.paired || m.carrier.replaced[was].value != "" {
+			continue
+		}
+		m.carrier.replace(was, is, Carried)
+		for _, source := range m.sourcesOf[was] {
+			if source.now == "" && (StandsOut(was) || source.InAddress()) {
+				source.now = strings.Clone(is)
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package carry
 import (
 	"bytes"
 	"slices"
+	"strings"
 
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
@@ -13,7 +14,6 @@ import (
 type explainer struct {
 	*Comparison
 	repeatable bool
-	sourcesOf  map[string][]*Source
 	// after and before hold each distinctive value's counterpart, since a value has only one.
 	after, before map[string]string
 	// explained holds the pairs that were found to be ids, and idPaths the paths, without indexes, of the carried ones.
@@ -22,14 +22,10 @@ type explainer struct {
 }
 
 func newExplainer(m *Comparison, repeatable bool) *explainer {
-	e := &explainer{
-		Comparison: m, repeatable: repeatable, sourcesOf: map[string][]*Source{},
+	return &explainer{
+		Comparison: m, repeatable: repeatable,
 		after: map[string]string{}, before: map[string]string{}, explained: map[[2]string]Reason{}, idPaths: map[string]bool{},
 	}
-	for _, source := range m.sources {
-		e.sourcesOf[source.Value] = append(e.sourcesOf[source.Value], source)
-	}
-	return e
 }
 
 // explain goes over the places three times, since a value's other places, and those of its like, follow from the first.
@@ -47,7 +43,7 @@ func (e *explainer) explain(found reading) {
 
 // byEvidence explains what the clock, the client's later calls or the known secrets account for.
 func (e *explainer) byEvidence(c change, p *place, at setting) Reason {
-	if i := slices.IndexFunc(e.sourcesOf[p.was], func(s *Source) bool { return Distinctive(p.was) || s.setting == at }); i >= 0 && e.isFresh(p, at) {
+	if i := slices.IndexFunc(e.sourcesOf[p.was], func(s *Source) bool { return StandsOut(p.was) || s.setting == at }); i >= 0 && e.isFresh(p, at) {
 		p.source = e.sourcesOf[p.was][i]
 	}
 	switch {
@@ -55,13 +51,25 @@ func (e *explainer) byEvidence(c change, p *place, at setting) Reason {
 		return e.masked(c, p)
 	case readsClock(p.was, p.is, e.rules.Then, e.rules.Now):
 		return Clock
-	case p.source == nil || !sameKind(p.was, p.is):
+	case p.source == nil || !sameKind(p.was, p.is) && !randomThroughout(p.was, p.is) || e.mayBeData(p, at):
 		return ""
-	case only(p.was, isLetter) && !Distinctive(p.was) && (e.repeatable || !e.isNamedID(p.was, at)):
-		return "" // A word that was renamed is no new id.
 	}
 	e.idPaths[anyItem(c.Path)] = true
 	return e.pair(p, Carried)
+}
+
+// mayBeData reports whether a value that the client passed on is as likely to be data that has changed as a new id.
+func (e *explainer) mayBeData(p *place, at setting) bool {
+	named, reads := e.isNamedID(p.was, at), e.repeatable || at.subject.reads
+	switch {
+	case only(p.was, isLetter) && !StandsOut(p.was) && !strings.ContainsFunc(p.is, isDigit):
+		return e.repeatable || !named && (!at.subject.makes || len(p.was) != len(p.is))
+	case named:
+		return false
+	case isNumber(p.was):
+		return isShortNumber(p.was) && (at.subject.measure && !at.subject.makes || reads && p.group == "")
+	}
+	return (reads || !at.subject.makes && strings.ContainsAny(p.was, "._@")) && readsAsWords(p.was) && readsAsWords(p.is)
 }
 
 // isNamedID reports whether either side calls a value an id.
@@ -84,7 +92,7 @@ func (e *explainer) byKind(c change, p *place, at setting) Reason {
 // byEcho explains another place of a pair that is known.
 func (e *explainer) byEcho(_ change, p *place, at setting) Reason {
 	pair := [2]string{p.was, p.is}
-	if at.name.measure && !Distinctive(p.was) {
+	if at.name.measure && !StandsOut(p.was) {
 		return ""
 	}
 	if reason := e.explained[pair]; reason != "" {
@@ -103,7 +111,7 @@ func (e *explainer) pair(p *place, reason Reason) Reason {
 func (e *explainer) isFresh(p *place, at setting) bool {
 	c := e.carrier
 	sameName := func(other setting) bool { return other.name == at.name && other.parent == at.parent }
-	if Distinctive(p.was) {
+	if StandsOut(p.was) {
 		after, hasAfter := e.after[p.was]
 		before, hasBefore := e.before[p.is]
 		// A value that the recorded outcome lacks was put there as a known counterpart.

@@ -12,6 +12,9 @@ import (
 // Distinctive reports whether a value is unlikely to turn up twice by chance, so that wherever it stands it is the same thing.
 func Distinctive(value string) bool {
 	if isNumber(value) {
+		if isLongNumber(value) {
+			return true
+		}
 		year, _ := strconv.Atoi(value)
 		return len(value) >= 4 && only(value, isDigit) && (len(value) >= 7 || !strings.HasSuffix(value, "00")) && (year < 1900 || year > 2100)
 	}
@@ -22,6 +25,20 @@ func Distinctive(value string) bool {
 	return strings.ContainsFunc(value, isDigit) || secrets.Masked(value) ||
 		len(value) >= 8 && strings.ContainsAny(inner, "_-/") || len(value) >= 8 && strings.ContainsFunc(inner, isCapital) && strings.ToUpper(value) != value
 }
+
+// isShortNumber reports whether a value has so few digits that two counters, or an id and an amount, may share it.
+func isShortNumber(value string) bool {
+	return len(value) >= 4 && len(value) <= 6 && isNumber(value) && only(value, isDigit)
+}
+
+// isLongNumber reports whether a value is a whole number as long as a random one of 64 bits, which may be negative.
+func isLongNumber(value string) bool {
+	digits := strings.TrimPrefix(value, "-")
+	return len(digits) > 10 && only(digits, isDigit)
+}
+
+// StandsOut reports whether a value can be followed without the names around it.
+func StandsOut(value string) bool { return Distinctive(value) && !isShortNumber(value) }
 
 // unique reports whether a value is so long that not even its name, such as "state", can make it an ordinary word or amount.
 func unique(value string) bool { return len(value) >= 16 && strings.ContainsFunc(value, isDigit) }
@@ -64,7 +81,7 @@ func splitPrefix(value string) (prefix, rest string) {
 // isBlank reports whether a value is what a program gives when it has no id.
 func isBlank(value string) bool {
 	_, rest := splitPrefix(value)
-	return strings.Trim(value, "0-") == "" || len(value) > 8 && strings.Trim(value, "fF-") == "" || isNumber(value) && value[0] == '-' ||
+	return strings.Trim(value, "0-") == "" || len(value) > 8 && strings.Trim(value, "fF-") == "" || isNumber(value) && value[0] == '-' && !isLongNumber(value) ||
 		slices.Contains([]string{"undefined", "null", "none", "nil", "nan", "error", "unknown", "true", "false"}, strings.ToLower(rest))
 }
 
@@ -79,7 +96,7 @@ func sameKind(before, after string) bool {
 		return wasUUID && isUUID && wasPrefix == isPrefix && !isBlank(is) && (uuidVersion(was) == 0 || uuidVersion(was) == uuidVersion(is))
 	}
 	if isNumber(before) && isNumber(after) {
-		return len(before) == len(after) && isHex(before+after) || only(before+after, isDigit)
+		return len(before) == len(after) && isHex(before+after) || only(before+after, isDigit) || isLongNumber(before) && isLongNumber(after)
 	}
 	wasPrefix, was = splitPrefix(before)
 	isPrefix, _ = splitPrefix(after)
@@ -92,6 +109,43 @@ func sameKind(before, after string) bool {
 		return false
 	}
 	return len(after) <= 2*len(before)+4 && len(before) <= 2*len(after)+4
+}
+
+// randomThroughout reports whether what sameKind takes for the prefixes of two ids is more likely a random part of each.
+func randomThroughout(before, after string) bool {
+	if isBlank(before) || isBlank(after) || isTime(before) || isTime(after) {
+		return false
+	}
+	wasPrefix, was := splitPrefix(before)
+	isPrefix, is := splitPrefix(after)
+	groups := func(value string) []string { return strings.Split(value, "-") }
+	a, b := groups(before), groups(after)
+	switch {
+	case wasPrefix == isPrefix:
+		return false
+	case strings.Contains(wasPrefix+isPrefix, "/") && len(before) == len(after): // /tmp/tmpk8_jf4gi/out.txt
+		return true
+	case len(a) > 2 && len(a) == len(b): // brave-otter-17
+		return a[0] != b[0] || only(was+is, isDigit)
+	case len(before) != len(after):
+		return false
+	case len(a) == 2 && len(b) == 2 && len(a[0]) == len(a[1]) && len(a[0]) == len(b[0]): // XXQO-DJ7F
+		return !only(a[1]+b[1], isDigit)
+	}
+	// A separator that is one of the random characters seldom falls on the same place twice.
+	return len(wasPrefix) != len(isPrefix) && !strings.ContainsAny(before+after, ".@")
+}
+
+// readsAsWords reports whether a value is made of words and small numbers, as the name of a file, a person or a model is.
+func readsAsWords(value string) bool {
+	const mostDigits = 3
+	for _, word := range strings.FieldsFunc(value, func(r rune) bool { return r < 0x80 && !isLetter(r) && !isDigit(r) }) {
+		letters := strings.TrimRightFunc(word, isDigit)
+		if len(word)-len(letters) > mostDigits || strings.ContainsFunc(letters, isDigit) || secrets.Random(word) {
+			return false
+		}
+	}
+	return true
 }
 
 // looksGenerated reports whether two values of one kind are ids by their own evidence, though the client used neither.

@@ -9,18 +9,25 @@ import (
 var (
 	idWords = strings.Fields("id uuid guid handle token cursor slug ref reference key number num no pid")
 	// measureWords name an amount or a state, which is never an id.
-	measureWords = strings.Fields(`amount at balance color colour count currency date deadline due duration format height index kind language length level limit
-		max min mode offset page percent price priority qty quantity region score size state status sum time timestamp total type unit version weight width year`)
+	measureWords = strings.Fields(`amount at balance byte cent color colour cost count currency date deadline dollar due duration fee format gram height index kind
+		language length level limit max min mode model offset page percent price priority qty quantity region score size state status stock sum
+		time timestamp total type unit version weight width year`)
 	digestWords = strings.Fields("checksum commit crc digest etag fingerprint hash mac md5 sha sha1 sha256 sha512 signature")
+	// The verb in a tool's name says whether it is likely to have made what it returns.
+	makingWords  = strings.Fields("add begin book create generate insert issue make new open place plan register reserve save schedule start submit upload")
+	readingWords = strings.Fields("check describe fetch find get list lookup query read search show")
 	// blankWords say nothing about whose a value is.
 	blankWords = strings.Fields(`argument by content data detail info item message output param progress response result structured text the uri value with
-		add cancel check close create created delete fetch find get list make new open read remove set show start stop update`)
+		child from other parent source target to
+		add cancel check close create created delete fetch find get list make new open read remove set show start stop update
+		added booked inserted made opened placed queued saved scheduled started stored submitted`)
 )
 
 // name is what the words of a member's or a tool's name say.
 type name struct {
 	text                string
 	id, measure, digest bool
+	makes, reads        bool
 	// nouns are the words that say whose the value is.
 	nouns []string
 }
@@ -33,6 +40,9 @@ func readName(text string) *name {
 			return slices.Contains(list, word) || slices.Contains(list, strings.TrimSuffix(word, "s"))
 		}
 		n.digest = n.digest || is(digestWords)
+		if !n.makes && !n.reads {
+			n.makes, n.reads = slices.Contains(makingWords, word), slices.Contains(readingWords, word)
+		}
 		switch {
 		case is(idWords):
 			n.id = i == len(all)-1

@@ -11,13 +11,13 @@ import (
 type replacer func(text string, v value, names diff.Names, leaf protocol.JSON) (string, bool)
 
 // rewriteSent offers each value that a client may have taken from a server: a distinctive one anywhere, and any other where it stands alone.
-func (c *Carrier) rewriteSent(sent Message, replace func(text string, at setting, leaf protocol.JSON) (string, bool)) protocol.JSON {
+func (c *Carrier) rewriteSent(sent Message, replace func(text string, at setting, leaf protocol.JSON, inSentence bool) (string, bool)) protocol.JSON {
 	return rewrite(sent.Body, diff.Names{}, 0, func(text string, v value, names diff.Names, leaf protocol.JSON) (string, bool) {
 		// The name of a tool or prompt, and an answer's action, are no values.
 		if names.Parent == "" && (names.Member == "name" || names.Member == "action") || !v.alone && !Distinctive(text) {
 			return "", false
 		}
-		return replace(text, c.setting(v.name, names, sent.Subject), leaf)
+		return replace(text, c.setting(v.name, names, sent.Subject), leaf, !v.alone)
 	})
 }
 

@@ -3,6 +3,8 @@ package carry
 import (
 	"iter"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
@@ -29,13 +31,14 @@ func words(text string) iter.Seq[span] {
 				}
 				if len(unbroken) > 0 && unbroken[0].start == word.end {
 					word.end = unbroken[0].end
-				} else if c := text[word.end]; c > ' ' && !strings.ContainsRune("\"'`<>(){}[],;|*", rune(c)) {
-					word.end++
+				} else if r, size := utf8.DecodeRuneInString(text[word.end:]); !endsWord(r) {
+					word.end += size
 				} else {
 					break
 				}
 			}
-			at = word.end
+			_, size := utf8.DecodeRuneInString(text[word.end:])
+			at = word.end + max(size, 1) - 1
 			word.start = word.end - len(strings.TrimLeft(word.in(text), "#:"))
 			word.end = word.start + len(strings.TrimRight(word.in(text), ".:!?"))
 			if word.start < word.end && !yield(word) {
@@ -43,6 +46,14 @@ func words(text string) iter.Seq[span] {
 			}
 		}
 	}
+}
+
+// endsWord reports whether a character is part of no word. Scripts that put no spaces around an id count as such.
+func endsWord(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r <= ' ' || strings.ContainsRune("\"'`<>(){}[],;|*", r)
+	}
+	return unicode.In(r, unicode.P, unicode.Z, unicode.Han, unicode.Hiragana, unicode.Katakana)
 }
 
 // unbrokenSpans returns a text's placeholders and times, in order.
@@ -64,6 +75,10 @@ func parts(text string, word span) (all []span) {
 	if !strings.ContainsFunc(whole, func(r rune) bool { return !isPartRune(r) }) || isNumber(whole) || secrets.Masked(whole) {
 		return nil
 	}
+	// In name=value, a number or padded base64 is one value.
+	if name, rest, _ := strings.Cut(whole, "="); only(name, isPartRune) && (isNumber(rest) || isPadded(rest)) {
+		return []span{{word.start, word.start + len(name)}, {word.end - len(rest), word.end}}
+	}
 	times := appendTimes(nil, text[:word.end], word.start)
 	for at := word.start; at < word.end; at++ {
 		part := span{at, at}
@@ -81,6 +96,11 @@ func parts(text string, word span) (all []span) {
 		}
 	}
 	return all
+}
+
+func isPadded(text string) bool {
+	body := strings.TrimRight(text, "=")
+	return body != text && only(body, func(r rune) bool { return isPartRune(r) || r == '+' || r == '/' })
 }
 
 func isPartRune(r rune) bool { return isDigit(r) || isLetter(r) || r == '_' || r == '-' }
