@@ -13,7 +13,7 @@ func TestInteropReplayCarriesIDsAndShrinkKeepsTheCallsThatMakeThem(t *testing.T)
 	// The server does not check the shelf, and trips over one that it lacks.
 	const exploring = `
 - {call: create_order, args: {qty: 3}, capture: {made: '.content[0].text | split(" ")[2][:-1]'}}
-- {call: list_shelves, capture: {shelf: '.content[0].text | fromjson | .[1].id'}}
+- {call: list_shelves, capture: {shelf: '.content[0].text | fromjson | map(select(.name == "south"))[0].id'}}
 - {call: ship, args: {order: "{{made}}", shelfId: "{{shelf}}"}, answers: [{content: {express: true}}]}
 - {call: ship, args: {order: "{{made}}", shelfId: 0}, answers: [{content: {express: true}}], fails: true}
 `

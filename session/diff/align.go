@@ -2,6 +2,7 @@ package diff
 
 import (
 	"hash/maphash"
+	"slices"
 	"strconv"
 
 	"mcploupe/protocol"
@@ -17,6 +18,14 @@ func compareArrays(before, after []protocol.JSON, at *place, found report) bool 
 			}
 		}
 		return true
+	}
+	if from := moves(before, after, at); from != nil {
+		for j, i := range from {
+			if !compare(before[i], after[j], at.item(j), found) {
+				return false
+			}
+		}
+		return found(at, Change{Kind: Changed, Before: protocol.Array(before...), After: protocol.Array(after...)})
 	}
 	old, fresh, named := names(before, after, at)
 	if !named {
@@ -52,6 +61,45 @@ func compareArrays(before, after []protocol.JSON, at *place, found report) bool 
 		}
 	}
 	return pair(len(before) - i)
+}
+
+// moves returns the earlier place of each item, if the items themselves or one of their members show that they changed places.
+func moves(before, after []protocol.JSON, at *place) (from []int) {
+	const mostMembers = 16
+	if !at.options.Moves || len(before) != len(after) || len(before) == 0 {
+		return nil
+	}
+	if !before[0].IsObject() {
+		return permutation(before, after, protocol.JSON.Display)
+	}
+	tried := 0
+	for name := range before[0].RawMembers() {
+		from = permutation(before, after, func(item protocol.JSON) string { return item.Get(name.Text()).Display() })
+		if tried++; from != nil || tried == mostMembers {
+			break
+		}
+	}
+	return from
+}
+
+// permutation returns nil unless each key is once in each list, and some are in another place.
+func permutation(before, after []protocol.JSON, key func(protocol.JSON) string) (from []int) {
+	places := map[string]int{}
+	for i, item := range before {
+		places[key(item)] = i
+	}
+	for _, item := range after {
+		i, found := places[key(item)]
+		if !found {
+			return nil
+		}
+		delete(places, key(item))
+		from = append(from, i)
+	}
+	if slices.IsSorted(from) {
+		return nil
+	}
+	return from
 }
 
 // names returns each item's value of a member that tells the items of each list apart, and that the lists have in common.

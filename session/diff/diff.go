@@ -59,6 +59,8 @@ type Options struct {
 	KeepIgnored bool
 	// InOrder pairs the items of two arrays of one length by their places, not by their names or content.
 	InOrder bool
+	// Moves pairs the items of two arrays that hold the same things in another order, and gives that order as one change of the array.
+	Moves bool
 }
 
 // Compare lists how after differs from before, leaving out what the patterns match.

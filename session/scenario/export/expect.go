@@ -269,7 +269,7 @@ func (p *picker) template(leaf protocol.JSON, member string) (template protocol.
 	done := 0
 	for word := range carry.Words(text) {
 		at := slices.IndexFunc(p.references, func(c *capture) bool { return c.value == word.Text })
-		if at >= 0 && word.Text != text && carry.Distinctive(word.Text) {
+		if at >= 0 && word.Text != text && carry.Distinctive(word.Text) && !p.typed[word.Text] {
 			out.WriteString(scenario.Escape(text[done:word.Start]) + reference(p.references[at].name))
 			left.WriteString(text[done:word.Start] + "it")
 			done = word.End

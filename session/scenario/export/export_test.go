@@ -57,6 +57,18 @@ func TestWhatIsWritten(t *testing.T) {
 			transcript: request(2, "long", `{}`) + call(3, "a", `{}`, "1") + call(4, "b", `{}`, "2") + reply(2, textResult("3")),
 			has:        []string{"  - together:\n      - call: long\n", "      - call: a\n", "\n  - call: b\n", "b #4 began while long #2 was open"},
 		},
+		"calls that one crash ended run together": {
+			transcript: request(2, "long", `{}`) + call(3, "a", `{}`, "1") + request(4, "b", `{}`) + crash, has: []string{"      - call: b\n"},
+		},
+		"a small id is not expected": {
+			transcript: call(2, "a", `{}`, `{"plan":7}`) + call(3, "b", `{"plan":7}`, "ok"), has: []string{`{plan: "{{plan}}"}`}, lacks: []string{"7"},
+		},
+		"a negative id is captured": {
+			transcript: call(2, "a", `{}`, "Made -2302389741889190289") + call(3, "b", `{"id":-2302389741889190289}`, "ok"), lacks: []string{"2302"},
+		},
+		"the id in an address is not expected": {
+			transcript: call(2, "a", `{}`, "Made n://a/qotbfk") + call(3, "b", `{"uri":"n://a/qotbfk"}`, "Note qotbfk is open"), lacks: []string{"qotbfk"},
+		},
 		"a secret answer is a variable": {
 			transcript: request(2, "a", `{}`) + asks + `> {"id":"q","result":{"action":"accept","content":{"password":"CANARY-1"}}}` + "\n" + reply(2, textResult("got CANARY-1")),
 			has:        []string{`- {content: {password: "{{password}}"}}`, "--var password=TEXT"}, lacks: []string{"CANARY", "[secret:"},

@@ -16,6 +16,8 @@ import (
 type guesser struct {
 	// made holds the values that the server made and the client used. They vary, however they look.
 	made map[string]bool
+	// madeAs holds the captured ones, each after the name under which it came.
+	madeAs map[[2]string]bool
 	// typed holds the words that the client wrote itself, and old times. They stay, however they look.
 	typed map[string]bool
 }
@@ -89,7 +91,7 @@ func (g *guesser) stable(n *node, member string) bool {
 		})
 	case !value.IsString() && value.Kind() != protocol.NumberKind:
 		return true
-	case carry.NameMayVary(member) && !g.typed[value.Display()]:
+	case carry.NameMayVary(member) && !g.typed[value.Display()] || g.madeAs[[2]string{member, value.Display()}]:
 		return false
 	case !value.IsString() && !carry.NameMayVary(member) && member != "" && len(value) <= len("999"):
 		// A small number that equals some id is most likely a count.

@@ -122,7 +122,7 @@ func (e *exporter) refer(s *step, source *carry.Source, from *origin, leaf proto
 		number = !leaf.IsString()
 	}
 	if number != from.number {
-		if !isDigits(source.Value) {
+		if !isDigits(strings.TrimPrefix(source.Value, "-")) {
 			return ""
 		}
 		found = found.pipe(map[bool]string{true: "tonumber", false: "tostring"}[number])

@@ -240,11 +240,14 @@ func (e *exporter) warnOfEarlierCalls(all []*step) {
 	}
 }
 
-// group puts together the steps that were all open at one moment. Steps that followed each other never race.
+// group puts together the steps that were all open at one moment. Steps that followed each other never race,
+// unless the later one ended in the same crash as an earlier one, which needs them both.
 func group(all []*step) (groups [][]*step) {
 	var firstEnd protocol.Seq
 	for i, s := range all {
-		if i > 0 && s.Call.Request < firstEnd && s.life == all[i-1].life && s.List() == nil && all[i-1].List() == nil {
+		crashed := func(other *step) bool { return other.fails == "crash" && s.Call.Request < other.End() }
+		overlaps := i > 0 && (s.Call.Request < firstEnd || s.fails == "crash" && slices.ContainsFunc(groups[len(groups)-1], crashed))
+		if overlaps && s.life == all[i-1].life && s.List() == nil && all[i-1].List() == nil {
 			groups[len(groups)-1], firstEnd = append(groups[len(groups)-1], s), min(firstEnd, s.End())
 		} else {
 			groups, firstEnd = append(groups, []*step{s}), s.End()

@@ -25,7 +25,7 @@ type writer struct {
 }
 
 func (e *exporter) write(ctx context.Context, outline *replay.Plan, all []*step, groups [][]*step) (*File, error) {
-	w := &writer{exporter: e, guess: guesser{made: map[string]bool{}, typed: map[string]bool{}}, captured: map[string]*capture{}, unsteady: map[string][]string{}}
+	w := &writer{exporter: e, guess: guesser{made: map[string]bool{}, madeAs: map[[2]string]bool{}, typed: map[string]bool{}}, captured: map[string]*capture{}, unsteady: map[string][]string{}}
 	if err := w.findUnsteady(ctx, all); err != nil {
 		return nil, err
 	}

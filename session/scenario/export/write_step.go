@@ -15,6 +15,13 @@ import (
 func (w *writer) writeStep(s *step, indent int, raced bool) error {
 	for _, value := range s.made {
 		w.guess.made[value] = true
+		// The id that ends an address may later be said alone.
+		if at := strings.LastIndexByte(value, '/'); at >= 0 && strings.Contains(value, "://") {
+			w.guess.made[value[at+1:]] = true
+		}
+	}
+	for _, c := range s.captures {
+		w.guess.madeAs[[2]string{c.member, c.value}] = true
 	}
 	w.explain(s, indent-2)
 	for _, sent := range s.sent {

@@ -95,6 +95,9 @@ func TestAValueThatTheServerMadeIsCarried(t *testing.T) {
 		{"hold", `{"id":"%s"}`, "jxz_Z8r61O", "VDZiCCaYge", "release", `{"id":"%s"}`},
 		{"hold", `{"id":"%s"}`, "brave-otter-23", "calm-fox-1", "release", `{"id":"%s"}`},
 		{"save", `{"text":"Saved as note://notes/%s"}`, "a8f3k2", "zz91b0", "", `{"uri":"note://notes/%s"}`},
+		{"list_shelves", `[{"id":%s}]`, "7", "12", "ship", `{"shelfId":%s}`},
+		{"list_categories", `[{"id":%s}]`, "7", "12", "file", `{"category":%s}`},
+		{"list_addresses", `[{"id":%s}]`, "7", "12", "ship", `{"address_id":%s}`},
 		{"create_doc", `{"text":"Saved %s"}`, "7", "12", "share", `{"docId":%s}`},
 		{"unpack", `{"dir":"%s"}`, "/tmp/tmph0007dzj/out", "/tmp/tmpsw_vc54i/out", "ls", `{"path":"%s"}`},
 		{"save", `{"text":"Saved as note://notes/%s"}`, "7", "12", "", `{"uri":"note://notes/%s"}`},
@@ -235,6 +238,17 @@ func TestIdsAreFollowedThroughASession(t *testing.T) {
 		},
 		"an address, and then the id in it": {
 			[]call{made("add", `"n://a/x8f3k2"`, `"n://a/zz91b0"`), uses("read", `{"uri":"n://a/x8f3k2"}`), uses("drop", `{"id":"x8f3k2"}`)}, `{"id":"zz91b0"}`, "",
+		},
+		"a list that is sorted by random ids": {
+			[]call{made("add", `"n_1aaaa"`, `"n_9cccc"`), made("add", `"n_2bbbb"`, `"n_3dddd"`),
+				{tool: "all", readOnly: true, before: `[{"id":"n_1aaaa"},{"id":"n_2bbbb"}]`, after: `[{"id":"n_3dddd"},{"id":"n_9cccc"}]`}}, "", "fresh id; sorted by id",
+		},
+		"a list that was not sorted by them": {
+			[]call{made("add", `"n_2bbbb"`, `"n_9cccc"`), made("add", `"n_1aaaa"`, `"n_3dddd"`),
+				{tool: "all", readOnly: true, before: `["n_2bbbb","n_1aaaa"]`, after: `["n_3dddd","n_9cccc"]`}}, "", "fresh id; differs at .",
+		},
+		"a row that has moved with its new id": {
+			[]call{{tool: "all", before: `[{"id":11,"n":"a"},{"id":12,"n":"b"}]`, after: `[{"id":5,"n":"b"},{"id":40,"n":"a"}]`}, uses("get", `{"id":11}`)}, `{"id":40}`, "",
 		},
 		"a list of what was made": {
 			[]call{made("add_note", "1", "2"), made("add_note", "2", "3"), {tool: "list_notes", readOnly: true, before: `[{"id":1},{"id":2}]`, after: `[{"id":2},{"id":3}]`}}, "", "fresh id",

@@ -26,6 +26,8 @@ const (
 	Varies Reason = "varies"
 	// FreshID is a new id of the recorded one's kind, from a call that cannot be repeated.
 	FreshID Reason = "fresh id"
+	// Sorted is another order of a list that is sorted by its ids, both then and now.
+	Sorted Reason = "sorted by id"
 	// Secret is a credential that is masked just as the recorded one was.
 	Secret Reason = "secret"
 	// Hidden is a value in a placeholder's place. It could not be compared, so it is no ground for "same".
@@ -52,7 +54,7 @@ type Comparison struct {
 	inRecorded, inLive sightings
 	sources            []*Source
 	sourcesOf          map[string][]*Source
-	// readings are the differences with arrays paired in order and, if that leaves any, by content.
+	// readings are the differences with arrays paired in order and, if that leaves any, by content and then wherever their items moved.
 	readings []reading
 	kept     bool
 }
@@ -100,8 +102,9 @@ func (c *Carrier) Compare(recorded Message, live protocol.JSON, rules Rules) *Co
 			return other.value, known
 		})
 	}
-	for _, inOrder := range []bool{true, false} {
-		found := m.read(diff.Options{Ignore: rules.Ignore, KeepIgnored: true, InOrder: inOrder}.Compare(m.expected, live))
+	for _, options := range []diff.Options{{InOrder: true}, {}, {Moves: true}} {
+		options.Ignore, options.KeepIgnored = rules.Ignore, true
+		found := m.read(options.Compare(m.expected, live))
 		newExplainer(m, repeatable).explain(found)
 		m.readings = append(m.readings, found)
 		if found.differences() == 0 {
@@ -199,13 +202,14 @@ func (r reading) differences() (count int) {
 }
 
 func (m *Comparison) best() reading {
-	switch {
-	case len(m.readings) == 0:
-		return nil
-	case len(m.readings) == 2 && m.readings[1].differences() <= m.readings[0].differences():
-		return m.readings[1].settled()
+	var best reading
+	fewest := 0
+	for i, found := range m.readings {
+		if count := found.differences(); i == 0 || count <= fewest {
+			best, fewest = found, count
+		}
 	}
-	return m.readings[0].settled()
+	return best.settled()
 }
 
 // Differs reports whether any difference is unexplained.

@@ -8,6 +8,7 @@ import (
 	"mcploupe/internal/text"
 	"mcploupe/protocol"
 	"mcploupe/protocol/secrets"
+	"mcploupe/session/diff"
 )
 
 // explainer finds the reasons for the differences of one reading. The carrier is locked.
@@ -19,6 +20,8 @@ type explainer struct {
 	// explained holds the pairs that were found to be ids, and idPaths the paths, without indexes, of the carried ones.
 	explained map[[2]string]Reason
 	idPaths   map[string]bool
+	// originals holds the recorded value of each known counterpart, once it is needed.
+	originals map[string]string
 }
 
 func newExplainer(m *Comparison, repeatable bool) *explainer {
@@ -37,6 +40,11 @@ func (e *explainer) explain(found reading) {
 					p.reason = reason(c, p, e.carrier.setting(p.name, c.Names, e.recorded.Subject))
 				}
 			}
+		}
+	}
+	for _, c := range found {
+		if c.Kind == diff.Changed && c.Before.IsArray() && c.After.IsArray() && e.sortedByID(c.Before.List(), c.After.List()) {
+			c.places[0].reason = Sorted
 		}
 	}
 }

@@ -102,7 +102,23 @@ func (s setting) owner() []string {
 }
 
 func shareWord(a, b []string) bool {
-	return slices.ContainsFunc(a, func(word string) bool { return slices.Contains(b, word) })
+	return slices.ContainsFunc(a, func(word string) bool {
+		return slices.ContainsFunc(b, func(other string) bool { return sameNoun(word, other) })
+	})
+}
+
+// plurals are the endings of a noun and of its plural, less the closing s.
+var plurals = [][2]string{{"y", "ie"}, {"f", "ve"}, {"fe", "ve"}, {"x", "xe"}, {"ch", "che"}, {"sh", "she"}, {"s", "sse"}, {"person", "people"}}
+
+func sameNoun(a, b string) bool {
+	pluralOf := func(one, many string) bool {
+		return slices.ContainsFunc(plurals, func(ending [2]string) bool {
+			stem, singular := strings.CutSuffix(one, ending[0])
+			other, plural := strings.CutSuffix(many, ending[1])
+			return singular && plural && stem == other
+		})
+	}
+	return a == b || pluralOf(a, b) || pluralOf(b, a)
 }
 
 // sameThing reports whether the names around two plain values say that they stand for one thing.
@@ -115,7 +131,7 @@ func sameThing(a, b setting) bool {
 		return len(ofA) == 0 || len(ofB) == 0 || shareWord(ofA, ofB)
 	}
 	if a.name.id == b.name.id && len(a.name.nouns) > 0 && len(b.name.nouns) > 0 {
-		return slices.Equal(a.name.nouns, b.name.nouns)
+		return slices.EqualFunc(a.name.nouns, b.name.nouns, sameNoun)
 	}
 	// One is an id, or a bare result: it must be of the thing that the other names. A bare count is none.
 	counts := func(s setting) bool { return !s.name.id && len(s.name.nouns) == 0 && s.subject.measure }
