@@ -103,6 +103,19 @@ func TestALeafIsSharedAndSavedAsATestThatRuns(t *testing.T) {
 	u.Run(on(u.Demo(), "test", "leaf.yaml")...).Exits(0)
 }
 
+func TestASavedTreeLacksTheAnswersThatNoRuleGives(t *testing.T) {
+	t.Parallel()
+	// A rule would fill in the default of the field that a branch leaves out.
+	form := `{"message":"How many?","requestedSchema":{"type":"object","properties":{"n":{"type":"integer","default":5}},"required":["n"]}}`
+	u, server := newUser(t), script.New(protocol.Rev20251125).Tools(`{"name":"ask","inputSchema":{"type":"object"}}`).
+		On("tools/call ask", script.Ask(`"q"`, protocol.Elicit, form), script.Result(`{"content":[],"structuredContent":$answer}`))
+	s := u.OpenSized(120, 40, target(server.Command(t))...).WaitFor("1 Tools 1").openItem("ask").Press("enter").WaitFor(formReady)
+	s.Press("ctrl+k").WaitFor("r repeat").Press("D").WaitFor("may destroy things").Press("y").WaitFor("r again")
+	if saved := s.Press("g", "s").saveShared(u, "tree.yaml"); !strings.Contains(saved, "invalid: no n is left out") {
+		t.Errorf("the scenario has an answer that it cannot give:\n%s", saved)
+	}
+}
+
 func TestASaveSearchesThePinnedTreeAndMarksWhatChanged(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

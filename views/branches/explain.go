@@ -72,7 +72,10 @@ func (p *Pane) nodeLines(r row, width int) (lines []string) {
 		lines = append(lines, pane.Hang(theme.Warning, theme.Warning.Render(theme.Alert)+" ", why, width)...)
 	}
 	for _, finding := range tree.Findings {
-		lines = append(lines, findingLines(theme, finding, "In every message: ", width)...)
+		lines = append(lines, findingLines(theme, finding, "Since the handshake: ", width)...)
+	}
+	for _, section := range tree.Unjudged {
+		lines = slices.Concat(lines, pane.Hang(theme.Warning, "", section.Label+" "+section.Title, width), pane.Hang(views.Style{}, "  ", strings.TrimSpace(section.Body), width))
 	}
 	for _, change := range p.shown.Changes {
 		if was := change.Before; change.After == nil {

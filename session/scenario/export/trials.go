@@ -42,6 +42,8 @@ func (t *Trials) keep(e *exporter, all []*step) (kept []*step) {
 		case !wanted:
 		case s.problem != "":
 			e.warn("%s is left out: %s", trial.Name, s.problem)
+		case s.otherAnswer:
+			e.warn("%s is left out: no rule gives exactly its answers", trial.Name)
 		default:
 			s.kept, s.name, s.mustSucceed = true, trial.Name, trial.MustSucceed
 			kept = append(kept, s)
