@@ -37,7 +37,7 @@ func (s *Search) otherChoices(at *Question) (choices []Choice) {
 			const mostFirst = 20
 			valid := s.validChoices(q, at.usual)
 			first := min(len(valid), mostFirst)
-			choices, last = append(valid[:first:first], decline), valid[first:]
+			choices, last = slices.Concat(valid[:first], []Choice{decline}), valid[first:]
 		}
 		choices = append(append(choices, cancel), s.invalidChoices(q, at.usual)...)
 	case session.URLQuestion:

@@ -66,7 +66,6 @@ async def count_roots(ctx):
 
 async def plan_later(ctx):
     need(ctx.session, "elicitation")
-    ctx.experimental.validate_task_mode(types.TASK_REQUIRED)
 
     async def work(task):
         try:
@@ -93,6 +92,19 @@ async def list_tools():
 @server.call_tool()
 async def call_tool(name, _arguments):
     return await TOOLS[name](server.request_context)
+
+
+run_tool = server.request_handlers[types.CallToolRequest]
+
+
+async def require_task(request):
+    # Inside call_tool, the SDK would turn this error into a tool's failure.
+    if request.params.name == "plan_later":
+        server.request_context.experimental.validate_task_mode(types.TASK_REQUIRED)
+    return await run_tool(request)
+
+
+server.request_handlers[types.CallToolRequest] = require_task
 
 
 async def main():
