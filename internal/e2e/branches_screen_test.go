@@ -70,6 +70,12 @@ func TestASearchIsStoppedWithWhatItHas(t *testing.T) {
 	server := askingServer(script.Text("done")).On("tools/call ask")
 	s := newUser(t).OpenSized(120, 40, target(server.Command(t))...).tryAsk().Press("y").WaitFor("RUNNING", "form: Sure?", "done", "branches 1")
 	s.Press("R").WaitFor("The Branches pane is using the server").Press("x").WaitFor("INCOMPLETE", "1 ok", "untried", "the search was stopped")
+
+	// A call in Traffic starts one too, and quitting does not wait for its hang.
+	s.Press("g", "down", "down", "t").WaitFor("esc goes back").Press("D").WaitFor("real calls").Press("y").WaitFor("RUNNING", "branches 1").Press("q")
+	if code := s.WaitExit(); code != 0 {
+		t.Errorf("it exited with %d", code)
+	}
 }
 
 func TestTakingOverGivesThePathsAnswersAndThenAsksTheUser(t *testing.T) {

@@ -126,11 +126,14 @@ func stderrLines(theme *views.Theme, b *branches.Branch, width int) (lines []str
 	return lines
 }
 
+func describeSetup(setup branches.Setup) string {
+	return strings.Join(append([]string{string(setup.Revision)}, setup.Labels()...), ", ")
+}
+
 // pathLines give each question of a branch with the answer that went out.
 func (p *Pane) pathLines(b *branches.Branch, width int) []string {
 	theme := p.ws.Theme
-	setup := append([]string{string(b.Revision)}, b.Setup.Labels()...)
-	lines := pane.Hang(theme.Muted, "", fmt.Sprintf("%s, frames %d-%d, %s", strings.Join(setup, ", "), b.From, b.To, text.Duration(b.Took)), width)
+	lines := pane.Hang(theme.Muted, "", fmt.Sprintf("%s, frames %d-%d, %s", describeSetup(b.Setup), b.From, b.To, text.Duration(b.Took)), width)
 	for left := b.Steps; len(left) > 0; {
 		step, times := left[0], 1
 		for times < len(left) && left[times].Again && left[times].Label == step.Label && left[times].Question.Text == step.Question.Text {

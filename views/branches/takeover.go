@@ -73,8 +73,7 @@ func (p *Pane) offerPoints(b *branches.Branch) tea.Cmd {
 func (p *Pane) confirmTakeOver(b *branches.Branch, depth int) tea.Cmd {
 	var notes []string
 	if !b.Suits(p.ws.State.Current()) {
-		setup := strings.Join(append([]string{string(b.Revision)}, b.Setup.Labels()...), ", ")
-		notes = append(notes, "This branch was made in "+setup+". "+p.ws.RestartNote("To connect so, and to come back after the call, it"))
+		notes = append(notes, "This branch was made in "+describeSetup(b.Setup)+". "+p.ws.RestartNote("To connect so, and to come back after the call, it"))
 	}
 	if slices.ContainsFunc(b.Steps[:depth], isRoots) {
 		notes = append(notes, "The server gets your own roots, not those of the branch, and so may take another way.")
