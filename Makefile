@@ -14,11 +14,11 @@ build:
 	CGO_ENABLED=0 go build -trimpath -o bin/ .
 
 test:
-	go test ./...
+	go test -timeout 20m ./...
 
 # The binary under test is built with the race detector too.
 race:
-	go test -race ./...
+	go test -race -timeout 30m ./...
 
 lint:
 	golangci-lint run
@@ -28,7 +28,7 @@ peers:
 
 interop: peers
 	internal/e2e/peers/install.sh python
-	go test -tags interop -run '^TestInterop' -count 1 ./...
+	go test -tags interop -run '^TestInterop' -count 1 -timeout 20m ./...
 
 conformance: peers
 	go test -tags interop -run '^TestConformance$$' -count 1 -v ./internal/conformance

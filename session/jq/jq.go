@@ -159,7 +159,8 @@ func workerFailure(state *os.ProcessState, stderr string) error {
 	case strings.Contains(stderr, "stack overflow"):
 		return errors.New("stopped: it nests too deeply")
 	case strings.Contains(stderr, "out of memory") || strings.Contains(stderr, "cannot allocate memory"),
-		strings.Contains(stderr, "address space collisions"): // as the race detector's build puts it
+		// The race detector's build has other words for it.
+		strings.Contains(stderr, "address space collisions") || strings.Contains(stderr, "failed to allocate"):
 		return errMemory
 	}
 	cause, _, _ := strings.Cut(stderr, "\n")

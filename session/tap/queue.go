@@ -13,7 +13,10 @@ const (
 	// frameCost is what a waiting frame takes beyond its own bytes.
 	frameCost = 128
 	// maxStall is how long the host may wait on a writer that makes no room, before frames are skipped instead.
-	maxStall = time.Second
+	// A frame that overfills the queue takes longer to write, and earns a second for each stallBytes, up to longestStall.
+	maxStall     = time.Second
+	stallBytes   = 2 << 20
+	longestStall = 15 * time.Second
 	// Frames gather for this long, or to this size, so that a message costs no wake-up
 	// of the writer, and has been delivered before the writer competes for a processor.
 	gatherTime = 10 * time.Millisecond
@@ -76,13 +79,13 @@ func (q *queue) awaitRoom() bool {
 	if q.room == nil {
 		q.room = make(chan struct{})
 	}
-	room := q.room
+	room, patience := q.room, min(maxStall+time.Duration((q.held-maxQueued)/stallBytes)*time.Second, longestStall)
 	q.mu.Unlock()
 	defer q.mu.Lock()
 	select {
 	case <-room:
 		return true
-	case <-time.After(maxStall):
+	case <-time.After(patience):
 		return false
 	}
 }
