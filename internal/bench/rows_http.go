@@ -43,7 +43,7 @@ func httpCall(b *bench) ([]figure, error) {
 	middles, err := inTurns(3*b.runs, func() (sample, error) {
 		defer os.Remove(again)
 		// Reading its verdicts would take a core from it, and the exit code says as much.
-		if err := b.command(b.binary, "replay", "--yes", "--record", again, script, url).Run(); err != nil {
+		if err := b.command(b.binary, "replay", "--yes", "--ignore-path", ".capabilities", "--record", again, script, url).Run(); err != nil {
 			return sample{}, fmt.Errorf("replay: %w", err)
 		}
 		return betweenCalls(again, calls)
