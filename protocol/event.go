@@ -253,6 +253,8 @@ type Notice struct {
 	Next string `json:"next,omitempty"`
 	// OnPurpose says that the client's next answer or retry is wrong on purpose, and so is no finding.
 	OnPurpose bool `json:"onPurpose,omitzero"`
+	// Searching, if set, says whether the calls that follow are those of a search of branches.
+	Searching *bool `json:"searching,omitzero"`
 }
 
 func (Notice) EventType() string { return "notice" }

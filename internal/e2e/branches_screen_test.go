@@ -93,6 +93,7 @@ func TestALeafIsSharedAndSavedAsATestThatRuns(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	s := openDemoTree(u, 120, 50)
+	u.Run("share", "-o", "all.yaml").Exits(2).Says("calls of a search of branches")
 	s.Press("s").saveShared(u, "bug.yaml")
 	u.Run(on(u.Demo(), "test", "bug.yaml")...).Exits(1).Prints("When should the courier come?")
 	if report := s.Press("S").saveShared(u, "bug.jsonl"); !strings.Contains(report, `"decline"`) || strings.Contains(report, "Booked for") {

@@ -164,10 +164,11 @@ func (s *Search) borrowAndSearch(ctx context.Context) error {
 	}
 	if err == nil {
 		judging := check.Options{Secrets: s.options.Secrets}
-		earlier := check.Unjudged(s.live, "a search of branches starts: "+s.tree.Name, judging)
+		earlier := check.Unjudged(s.live, protocol.Notice{Text: "a search of branches starts: " + s.tree.Name, Searching: new(true)}, judging)
 		err = s.search(ctx)
 		s.noticeLateCrash()
-		s.tree.Unjudged = slices.DeleteFunc(check.Unjudged(s.live, "the search of branches has ended", judging), func(section check.Section) bool {
+		ended := protocol.Notice{Text: "the search of branches has ended", Searching: new(false)}
+		s.tree.Unjudged = slices.DeleteFunc(check.Unjudged(s.live, ended, judging), func(section check.Section) bool {
 			return slices.Contains(earlier, section)
 		})
 	}

@@ -83,7 +83,7 @@ func (r *run) takeDoubts() {
 
 // doubts logs a notice, and returns what the linter could not judge up to there.
 func (r *run) doubts(notice string) []check.Section {
-	return append(check.Unjudged(r.live, notice, check.Options{Ignore: r.scenario.allow, Secrets: r.Secrets}), r.uncounted()...)
+	return append(check.Unjudged(r.live, protocol.Notice{Text: notice}, check.Options{Ignore: r.scenario.allow, Secrets: r.Secrets}), r.uncounted()...)
 }
 
 // uncounted returns the MUSTs with more findings than the session keeps, since the rest cannot be put down to steps.

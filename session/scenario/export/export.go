@@ -3,6 +3,7 @@
 package export
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -78,7 +79,9 @@ type exporter struct {
 	source   *session.Session
 	redactor *redact.Redactor
 	names    names
-	warnings []string
+	// searchEdges are the frames at which a search of branches starts and ends, in turns.
+	searchEdges []protocol.Seq
+	warnings    []string
 	// omitted counts the warnings beyond those that are kept.
 	omitted int
 }
@@ -96,6 +99,7 @@ func New(ctx context.Context, s *session.Session, options Options) (*File, error
 	}
 	err = s.Log.Scan(ctx, 1, s.Log.Len(), func(frame protocol.Frame) bool {
 		redactor.Learn(frame)
+		e.noteSearch(frame)
 		return true
 	})
 	if err != nil {
@@ -116,6 +120,20 @@ func New(ctx context.Context, s *session.Session, options Options) (*File, error
 		return nil, errors.New(strings.Join(append([]string{"there is no call to make a scenario of"}, e.warnings...), "; "))
 	}
 	return e.write(ctx, outline, all, groups)
+}
+
+func (e *exporter) noteSearch(frame protocol.Frame) {
+	if frame.Channel != protocol.Meta || !bytes.Contains(frame.Data, []byte(`"searching"`)) {
+		return
+	}
+	if notice, ok := frame.Event().(protocol.Notice); ok && notice.Searching != nil && *notice.Searching != e.inSearch(frame.Seq) {
+		e.searchEdges = append(e.searchEdges, frame.Seq)
+	}
+}
+
+func (e *exporter) inSearch(seq protocol.Seq) bool {
+	before, _ := slices.BinarySearch(e.searchEdges, seq)
+	return before%2 == 1
 }
 
 // warn takes untrusted text.

@@ -204,16 +204,23 @@ func (e *exporter) keepWanted(all []*step) {
 		}
 	})
 	onlyIncidental := !slices.ContainsFunc(all, func(s *step) bool { return !s.incidental() })
+	searched := 0
 	for _, s := range all {
 		// A list stands for all its pages, and for the fetches just before it.
 		wanted := calls[s.Source] || s.List() != nil && methods[s.Call.Method]
 		if len(e.Chosen) == 0 {
 			wanted = onlyIncidental || !s.incidental() || len(s.marks) > 0
 		}
+		if wanted && len(e.Chosen) == 0 && e.inSearch(s.Call.Request) {
+			wanted, searched = false, searched+1
+		}
 		if wanted && s.problem != "" {
 			e.warn("%s is left out: %s", s.title(), s.problem)
 		}
 		s.kept = wanted && s.problem == ""
+	}
+	if searched > 0 {
+		e.warn("it leaves out the %s of a search of branches, which a scenario cannot all repeat; save those from its tree, or choose some with --call", text.Count(searched, "call"))
 	}
 }
 
