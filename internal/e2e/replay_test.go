@@ -143,6 +143,7 @@ func TestACrashIsReplayedAndMocked(t *testing.T) {
 	source := u.Record(stdioOf(crashing.Command(t)), "", "", callOf("t", `{}`))
 	u.Run(on(target(crashing.Command(t)), "replay", source, "--yes")...).Exits(0).Prints("no answer, as recorded")
 	u.Run(on(target(script.New(protocol.Rev20251125).On("tools/call t", script.Text("mended")).Command(t)), "replay", source, "--yes")...).Exits(1).Prints("mended")
+	u.Run(on(target(script.New(protocol.Rev20251125).On("tools/call t", script.Exit(4)).Command(t)), "replay", source, "--yes")...).Exits(1).Prints("code 9", "code 4")
 	u.Run(on(mockOf(source), "call", "t")...).Exits(3).Says("out of paper", "code 9")
 }
 

@@ -106,13 +106,19 @@ func (r *run) compareCalls(ctx context.Context, a *attempt) {
 	}
 	if a.before == nil || call.Late {
 		a.before = steps.NoAnswerDocument(cmp.Or(call.Problem(), call.Status.String()))
-		if a.live.Err != nil && a.live.Ending == a.step.Ending {
+		if a.live.Err != nil && a.live.Ending == a.step.Ending && sameExit(a.step.Exit, r.Connection().Exit) {
 			a.result.Verdict, a.result.Note = Same, "no answer, as recorded: "+r.Secrets.MaskText(a.live.Err.Error())
 			return
 		}
 	}
 	a.comparison = r.Compare(ctx, &a.step.Recorded, a.request, a.before, a.live.Document(r.AcrossEras(&a.step.Recorded)))
 	a.comparison.Keep()
+}
+
+// sameExit reports whether two servers ended alike, as far as both say how.
+func sameExit(recorded, live *protocol.Exit) bool {
+	says := func(exit *protocol.Exit) bool { return exit != nil && (exit.Code != nil || exit.Signal != "") }
+	return !says(recorded) || !says(live) || recorded.Summary() == live.Summary()
 }
 
 // conclude finds out what varies, where that is needed and safe, and gives the verdict.

@@ -24,6 +24,8 @@ type Recorded struct {
 	TaskID   string
 	Ending   Ending
 	Revision protocol.Revision
+	// Exit is how the server ended, for a Crash.
+	Exit *protocol.Exit
 	// Period is the time from the start of its session to its end.
 	Period carry.Period
 }
@@ -36,7 +38,7 @@ func NewRecorded(state *session.State, call *session.Call) Recorded {
 	case call.Status == session.TimedOut || call.Late:
 		recorded.Ending = Timeout
 	case call.Status == session.Lost && exit != nil && !exit.Asked:
-		recorded.Ending = Crash
+		recorded.Ending, recorded.Exit = Crash, exit
 	case call.Status == session.Succeeded:
 		recorded.Ending = OK
 	default:
