@@ -41,7 +41,7 @@ func TestEveryPaneAndDialogSurvivesAnySize(t *testing.T) {
 		"held":        "B|?Breakpoints|s|?stepping|enter|enter|?Held:",
 		"findings":    "6|?Findings",
 		"server":      "7|?Server capabilities",
-		"help":        "?|?Everywhere",
+		"help":        "?|?Moving",
 		"palette":     ":|=" + wide + "|?注文",
 		"picker":      "O|?What do you want",
 		"share":       "S|?Share",

@@ -317,7 +317,7 @@ func TestBreakpointsInOurOwnSession(t *testing.T) {
 		Tools(`{"name":"weigh","annotations":{"destructiveHint":true},"inputSchema":{"type":"object"}}`)
 	u, command := newUser(t), target(server.Command(t))
 	s := u.Open(command...).WaitFor("weigh").Press("enter", "enter").WaitFor("3 kg")
-	s.Press("alt+4").WaitFor("pause").Press("b").WaitFor("tool:weigh is:request").Press("enter").WaitFor("1 breakpoint")
+	s.Press("alt+4").WaitFor("c compose").Press("b").WaitFor("tool:weigh is:request").Press("enter").WaitFor("1 breakpoint")
 	s.Press("r").waitHeld("tools/call weigh").Press("a").WaitFor("The result to answer with").Press("ctrl+s")
 	s.WaitGone("Held:").WaitFor("answered at a breakpoint").Press("q").WaitExit()
 
