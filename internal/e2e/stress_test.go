@@ -171,7 +171,7 @@ func TestStressAFloodNeitherFillsMemoryNorFreezesTheKeys(t *testing.T) {
 			var slowest time.Duration
 			for over := false; !over; over = recording.holds(`"result":{"content":[]}`) {
 				asked := time.Now()
-				s.Press("f1").WaitFor("Everywhere").Press("esc").WaitGone("Everywhere")
+				s.Press("f1").WaitFor("─ Keys ─").Press("esc").WaitGone("─ Keys ─")
 				slowest = max(slowest, time.Since(asked))
 				time.Sleep(200 * time.Millisecond) // a person's pace, which leaves the flood its CPU
 			}
