@@ -43,8 +43,9 @@ func TestMarkedValuesAreTheExpectationsOfASavedScenario(t *testing.T) {
 	server := target(script.New(protocol.Rev20251125).Tools(`{"name":"report","inputSchema":{"type":"object"}}`).On("tools/call report", script.Result(
 		`{"content":[{"type":"text","text":"first\nsecond"},{"type":"text","text":"{\"held\":[7]}"}],"structuredContent":{"total":72.00}}`)).Command(t))
 	s := u.Open(on(server, "--record", "explored.jsonl")...).WaitFor("report").Press("enter", "enter").WaitFor("structuredContent")
-	mark := func(sought, said string) { s.Press("/").Type(sought).Press("enter", "!").WaitFor(said) }
-	mark("first", "Expecting line 1 of .content[0].text")
+	// A search runs in the background, so the cursor is on the match only once the match is shown.
+	s.Press("/").Type("first").WaitFor("/ first", "match 1 of 1")
+	s.Press("enter", "!").WaitFor("Expecting line 1 of .content[0].text")
 	s.WaitFor("● first").Press("!").WaitFor("No longer expecting")
 	s.Press("down", "!").WaitFor("● second")
 	s.Press("down", "down", "down", "down", "down", "!").WaitFor("Expecting .content[1].text | fromjson | .held[0]")

@@ -35,7 +35,7 @@ func TestEveryPaneAndDialogSurvivesAnySize(t *testing.T) {
 		"quitting":    call("export_orders") + "enter|?working|alt+5|q|?Stay",
 		"diagram":     searched + "4|?tools/call|d|?server",
 		"resend":      searched + "4|?tools/call|e|?Edit and resend",
-		"note":        searched + "4|?tools/call|m|=" + wide + "|?goes along",
+		"note":        searched + "4|?tools/call|m|?goes along|=" + wide + "|?goes along",
 		"rewound":     searched + "4|?tools/call|w|?REWOUND",
 		"breakpoints": "B|?Breakpoints",
 		"held":        "B|?Breakpoints|s|?stepping|enter|enter|?Held:",
