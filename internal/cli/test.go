@@ -51,7 +51,7 @@ is broken, 2 for a mistake in a file, and 3 if something could not be judged.`,
 	flags.BoolVarP(&own.update, "update", "u", false, "write the snapshots; at a terminal, ask about each change")
 	flags.BoolVarP(&own.yes, "yes", "y", false, "with --update, accept every change without asking")
 	flags.IntVarP(&own.jobs, "jobs", "j", 1, "run this many (`N`) files side by side")
-	flags.StringVar(&own.junit, "junit", "", "also write the report as JUnit XML to this `FILE`; with -, print only that")
+	addJUnitFlag(cmd, &own.junit)
 	flags.BoolVar(&own.schema, "schema", false, "print the JSON Schema of a scenario, for editors")
 	flags.BoolVar(&a.flags.json, "json", false, "print the report as JSON")
 	flags.BoolVarP(&a.flags.verbose, "verbose", "v", false, "list every step, and every recording")
@@ -66,9 +66,10 @@ is broken, 2 for a mistake in a file, and 3 if something could not be judged.`,
 }
 
 func (f testFlags) check(a *app, cmd *cobra.Command) error {
+	if err := a.checkJUnitFlag(cmd, f.junit); err != nil {
+		return err
+	}
 	switch {
-	case a.flags.json && f.junit == "-":
-		return usageError(cmd, "--json and --junit - cannot share stdout: give --junit a file")
 	case f.jobs < 1:
 		return usageError(cmd, "--jobs must be at least 1")
 	case f.yes && !f.update:

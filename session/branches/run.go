@@ -288,9 +288,6 @@ func (r *run) beforeRetry(retry *client.Retry) {
 	r.round, r.page = nil, false
 	r.mu.Unlock()
 	if pause > 0 {
-		select {
-		case <-time.After(pause):
-		case <-r.ctx.Done():
-		}
+		client.Sleep(r.ctx, pause)
 	}
 }

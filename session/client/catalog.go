@@ -95,7 +95,7 @@ func (l *link) refresh(kind protocol.ListKind) {
 		for rest := firstRest; ; rest = min(2*rest, longestRest) {
 			// A failure is on the list and in the log.
 			_, _ = l.list(l.ctx, kind)
-			if !sleep(l.ctx, rest) || !l.refreshWanted(kind) {
+			if !Sleep(l.ctx, rest) || !l.refreshWanted(kind) {
 				return
 			}
 		}

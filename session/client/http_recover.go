@@ -40,7 +40,7 @@ func (c *Client) noticeLoss(update *session.Update) {
 func (c *Client) keepRecovering(lost *link, attempts int) {
 	var err error
 	for ; attempts < maxRecoveries; attempts++ {
-		if attempts > 0 && !sleep(lost.attemptCtx, max(transport.Backoff(attempts-1), transport.RetryAfter(err))) {
+		if attempts > 0 && !Sleep(lost.attemptCtx, max(transport.Backoff(attempts-1), transport.RetryAfter(err))) {
 			return
 		}
 		if err = c.replace(lost.attemptCtx, lost); err == nil || lost.attemptCtx.Err() != nil {

@@ -160,7 +160,7 @@ func (l *link) findEra(ctx context.Context) error {
 	go func() {
 		initialized <- l.sendInitialize(initializing, protocol.LatestLegacy)
 		// A server that has answered initialize is awake, so its answer to the probe is near or never coming.
-		if sleep(probing, probeTimeout) {
+		if Sleep(probing, probeTimeout) {
 			giveUp()
 		}
 	}()

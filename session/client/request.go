@@ -177,7 +177,7 @@ func timedOut(cause string) error {
 func (l *link) explainUnsent(w *waiter, err error) reply {
 	// A write to a pipe fails a moment before the process is known to have exited.
 	if !l.overHTTP() || l.http.Lost() != nil {
-		sleep(l.ctx, time.Second)
+		Sleep(l.ctx, time.Second)
 	}
 	l.client.session.Sync()
 	select {

@@ -138,7 +138,7 @@ func (l *link) listen(topic string, filter protocol.JSON) <-chan listenStart {
 			if ctx.Err() == nil && !l.closing.Load() {
 				l.note(protocol.Notice{Text: fmt.Sprintf("the subscription (%s) ended; listening again in %v", topic, rest)})
 			}
-			if !sleep(ctx, rest) {
+			if !Sleep(ctx, rest) {
 				return
 			}
 		}

@@ -78,7 +78,7 @@ func (l *link) pingPast() <-chan struct{} {
 	passed := make(chan struct{})
 	go func() {
 		_, err := l.roundTrip(l.ctx, l.newRequest(protocol.Ping, nil))
-		if err == nil && sleep(l.ctx, replyGrace) {
+		if err == nil && Sleep(l.ctx, replyGrace) {
 			close(passed)
 		}
 	}()

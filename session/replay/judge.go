@@ -88,7 +88,7 @@ func (r *run) compareLists(ctx context.Context, a *attempt) {
 		if settled || !a.comparison.Differs() {
 			break
 		}
-		steps.Pause(ctx, settling)
+		client.Sleep(ctx, settling)
 	}
 	a.comparison.Keep()
 }

@@ -10,6 +10,7 @@ import (
 	"mcploupe/protocol"
 	"mcploupe/protocol/serve"
 	"mcploupe/session"
+	"mcploupe/session/client"
 )
 
 // longestPause is all that is kept of a pause, unless the mock runs in real time.
@@ -172,10 +173,7 @@ func (p *playback) pauseBefore(f recordedFrame) {
 	if pause < time.Millisecond || f.kind == stderrFrame && !p.options.Realtime {
 		return
 	}
-	select {
-	case <-time.After(pause):
-	case <-p.ctx.Done():
-	}
+	client.Sleep(p.ctx, pause)
 }
 
 func (p *playback) renamed(value protocol.JSON) protocol.JSON {

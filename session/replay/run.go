@@ -143,7 +143,7 @@ func (r *run) send(ctx context.Context, a *attempt) (err error) {
 		return known
 	})
 	if len(r.open) > 0 {
-		steps.Pause(ctx, min(time.Duration(step.Call.Started-r.open[len(r.open)-1].step.Call.Started)/2, longestGap))
+		client.Sleep(ctx, min(time.Duration(step.Call.Started-r.open[len(r.open)-1].step.Call.Started)/2, longestGap))
 	}
 	a.request.Detach = step.detached()
 	next := r.Step(ctx, &step.Recorded, a.request)

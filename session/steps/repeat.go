@@ -168,7 +168,7 @@ func (r *Repeater) Establish(ctx context.Context, recorded *Recorded, request cl
 		const mostPauses = 30
 		if round == 1 && r.pauses < mostPauses && comparison.MayFollowClock() {
 			r.pauses++
-			Pause(ctx, time.Second)
+			client.Sleep(ctx, time.Second)
 		}
 		again := r.Do(ctx, r.Step(ctx, recorded, request))
 		if again.Err != nil || again.Ending != first.Ending {
@@ -181,13 +181,5 @@ func (r *Repeater) Establish(ctx context.Context, recorded *Recorded, request cl
 			return
 		}
 		earlier = append(slices.Clip(earlier), again)
-	}
-}
-
-// Pause waits for some time, or until ctx ends.
-func Pause(ctx context.Context, length time.Duration) {
-	select {
-	case <-time.After(length):
-	case <-ctx.Done():
 	}
 }
